@@ -1,0 +1,40 @@
+cmake_minimum_required(VERSION 3.25)
+project(hloscope VERSION 0.1.0 DESCRIPTION "An inspector for XLA's HLO" LANGUAGES CXX)
+
+option(HLOSCOPE_BUILD_TESTS "Build the tests and benchmarks" ON)
+option(HLOSCOPE_BUILD_WINDOW "Build the Qt window" ON)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+# Designated initialisers leave out fields on purpose, and dimensions are signed throughout.
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-sign-compare
+                    -fno-semantic-interposition)
+# g++ 12 reports these inside std::string and absl::InlinedVector on correct code.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  add_compile_options(-Wno-restrict -Wno-stringop-overflow -Wno-uninitialized
+                      -Wno-maybe-uninitialized)
+endif()
+include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
+
+find_package(absl REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+include(cmake/targets.cmake)
+
+# In dependency order: a room includes only those before it. tools/check_includes.py holds us to it.
+foreach(room base ir io eval analysis passes diff timeline picture)
+  add_subdirectory(core/${room})
+endforeach()
+if(HLOSCOPE_BUILD_WINDOW)
+  add_subdirectory(ui)
+endif()
+add_subdirectory(app)
+if(HLOSCOPE_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
