@@ -1,0 +1,36 @@
+#include "core/ir/op/opcode.h"
+
+#include <absl/container/flat_hash_map.h>
+
+namespace hloscope {
+namespace {
+
+using enum OpcodeInfo::Trait;
+
+constexpr Arity Exactly(int count) { return {count, count}; }
+constexpr Arity AtLeast(int count) { return {count, std::numeric_limits<int>::max()}; }
+
+constexpr OpcodeInfo kOpcodes[] = {
+#define HLOSCOPE_OPCODE(enumerator, spelling, arity, attributes, callees, category, traits, text) \
+  {Opcode::enumerator, spelling, arity, Callees::callees, OpCategory::category, traits, text},
+#include "core/ir/op/opcodes.def"
+#undef HLOSCOPE_OPCODE
+};
+
+}  // namespace
+
+absl::Span<const OpcodeInfo> AllOpcodes() { return kOpcodes; }
+
+std::optional<Opcode> ParseOpcode(absl::string_view spelling) {
+  static const auto kBySpelling = [] {
+    absl::flat_hash_map<absl::string_view, Opcode> opcodes;
+    for (const OpcodeInfo& info : kOpcodes) {
+      if (info.opcode != Opcode::kUnknown) opcodes.emplace(info.spelling, info.opcode);
+    }
+    return opcodes;
+  }();
+  const auto found = kBySpelling.find(spelling);
+  return found == kBySpelling.end() ? std::nullopt : std::optional(found->second);
+}
+
+}  // namespace hloscope
