@@ -1,0 +1,17 @@
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+# The commands are a library, so that tests can run them without starting a process.
+hloscope_add_precompiled_header(cli HEADERS <CLI/CLI.hpp> <nlohmann/json.hpp>)
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cc)
+add_library(hloscope_cli STATIC ${cli_sources})
+target_link_libraries(hloscope_cli PUBLIC hloscope_timeline hloscope_picture)
+target_precompile_headers(hloscope_cli REUSE_FROM hloscope_pch_cli)
+set_source_files_properties(cli/command_line.cc PROPERTIES
+                            COMPILE_DEFINITIONS HLOSCOPE_VERSION="${PROJECT_VERSION}")
+# Parsing flags and writing JSON are slow to optimise, and take no time to run.
+target_compile_options(hloscope_pch_cli PRIVATE -O0)
+target_compile_options(hloscope_cli PRIVATE -O0)
+
+add_executable(hloscope-cli cli_main.cc)
+target_link_libraries(hloscope-cli PRIVATE hloscope_cli)

@@ -1,0 +1,62 @@
+#include "app/cli/command.h"
+
+#include <ostream>
+
+#include <nlohmann/json.hpp>
+
+#include "core/ir/verifier/verifier.h"
+
+namespace hloscope {
+
+void Console::PrintJson(const Json& answer) {
+  out_ << answer.dump(2, ' ', false, Json::error_handler_t::replace) << '\n';
+}
+
+ExitCode Console::Trouble(const absl::Status& error) {
+  err_ << "hloscope-cli: error: " << error.message() << '\n';
+  if (json_) PrintJson({{"error", std::string(error.message())}});
+  return ExitCode::kTrouble;
+}
+
+void Console::Report(const ModuleFile& file, absl::Span<const Diagnostic> problems) {
+  err_ << file.Format(problems);
+  if (!json_) return;
+  Json list = Json::array();
+  for (const Diagnostic& problem : problems) list.push_back(ToJson(problem, file));
+  PrintJson({{"error", problems.front().message}, {"problems", list}});
+}
+
+std::optional<ModuleFile> Console::Read(const std::filesystem::path& path) {
+  ModuleFile file = ReadModuleFile(path);
+  if (file.module != nullptr) return file;
+  Report(file, file.diagnostics);
+  return std::nullopt;
+}
+
+std::optional<ModuleFile> Console::ReadVerified(const std::filesystem::path& path) {
+  std::optional<ModuleFile> file = Read(path);
+  if (!file) return std::nullopt;
+  const std::vector<Diagnostic> problems = Verify(*file->module);
+  if (!HasErrors(problems)) return file;
+  Report(*file, problems);
+  return std::nullopt;
+}
+
+Json ToJson(const Diagnostic& diagnostic, const ModuleFile& file) {
+  Json json = {{"file", file.name},
+               {"severity", diagnostic.severity == Severity::kError ? "error" : "warning"},
+               {"message", diagnostic.message},
+               {"notes", diagnostic.notes}};
+  if (diagnostic.span.known()) {
+    json["line"] = diagnostic.span.line;
+    json["column"] = diagnostic.span.column;
+  }
+  if (diagnostic.instruction && file.module != nullptr) {
+    if (const HloInstruction* instruction = file.module->Find(*diagnostic.instruction)) {
+      json["instruction"] = instruction->name();
+    }
+  }
+  return json;
+}
+
+}  // namespace hloscope

@@ -1,0 +1,66 @@
+#pragma once
+
+// What the commands of hloscope-cli share.
+
+#include <filesystem>
+#include <iosfwd>
+#include <optional>
+#include <string>
+
+#include <absl/status/status.h>
+#include <nlohmann/json_fwd.hpp>
+
+#include "core/io/module_file.h"
+
+namespace CLI {
+class App;
+}
+
+namespace hloscope {
+
+using Json = nlohmann::ordered_json;
+
+enum class ExitCode : int {
+  kYes = 0,
+  kNo = 1,       // Invalid, different, blocked, found.
+  kTrouble = 2,  // Usage, unreadable, cannot evaluate.
+};
+
+// Where a command's answer goes.
+class Console {
+ public:
+  Console(std::ostream& out, std::ostream& err, bool json) : out_(out), err_(err), json_(json) {}
+
+  std::ostream& out() { return out_; }
+  std::ostream& err() { return err_; }
+  bool wants_json() const { return json_; }
+
+  void PrintJson(const Json& answer);
+  // Reports an error, as JSON too if that was asked for, and gives kTrouble.
+  ExitCode Trouble(const absl::Status& error);
+
+  // Each gives nothing, having reported why, if the file cannot be read or does not verify.
+  std::optional<ModuleFile> Read(const std::filesystem::path& path);
+  std::optional<ModuleFile> ReadVerified(const std::filesystem::path& path);
+
+ private:
+  void Report(const ModuleFile& file, absl::Span<const Diagnostic> problems);
+
+  std::ostream& out_;
+  std::ostream& err_;
+  bool json_;
+};
+
+Json ToJson(const Diagnostic& diagnostic, const ModuleFile& file);
+
+// One subcommand. It keeps the values of its flags as members.
+class Command {
+ public:
+  virtual ~Command() = default;
+
+  // Adds the subcommand to the program, and returns it. --json is added for it.
+  virtual CLI::App* Declare(CLI::App& program) = 0;
+  virtual ExitCode Run(Console& console) = 0;
+};
+
+}  // namespace hloscope

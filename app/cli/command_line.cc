@@ -1,0 +1,53 @@
+#include "app/cli/command_line.h"
+
+#include <algorithm>
+#include <memory>
+#include <ostream>
+
+#include <CLI/CLI.hpp>
+
+#include "app/cli/command.h"
+
+namespace hloscope {
+
+#define HLOSCOPE_COMMAND(Name) std::unique_ptr<Command> Make##Name##Command();
+#include "app/cli/commands.def"
+#undef HLOSCOPE_COMMAND
+
+int RunCommandLine(std::vector<std::string> arguments, std::ostream& out, std::ostream& err) {
+  std::vector<std::unique_ptr<Command>> commands;
+#define HLOSCOPE_COMMAND(Name) commands.push_back(Make##Name##Command());
+#include "app/cli/commands.def"
+#undef HLOSCOPE_COMMAND
+
+  CLI::App program("Checks, transforms, runs and draws XLA's HLO.", "hloscope-cli");
+  program.set_version_flag("--version", HLOSCOPE_VERSION);
+  program.require_subcommand(0, 1);
+  bool json = false;
+  Command* chosen = nullptr;
+  for (const std::unique_ptr<Command>& command : commands) {
+    CLI::App* subcommand = command->Declare(program);
+    subcommand->add_flag("--json", json, "Give the answer as JSON");
+    subcommand->callback([&chosen, &command] { chosen = command.get(); });
+  }
+
+  constexpr int kTrouble = static_cast<int>(ExitCode::kTrouble);
+  try {
+    std::ranges::reverse(arguments);  // CLI11 takes them from the back.
+    program.parse(arguments);
+  } catch (const CLI::ParseError& error) {
+    return program.exit(error, out, err) == 0 ? 0 : kTrouble;
+  }
+  if (chosen == nullptr) {
+    err << program.help();
+    return kTrouble;
+  }
+
+  Console console(out, err, json);
+  const ExitCode code = chosen->Run(console);
+  if (out.flush()) return static_cast<int>(code);
+  err << "hloscope-cli: error: cannot write to standard output\n";
+  return kTrouble;
+}
+
+}  // namespace hloscope

@@ -1,0 +1,1 @@
+hloscope_add_room(analysis hloscope_eval)

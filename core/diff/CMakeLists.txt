@@ -1,0 +1,1 @@
+hloscope_add_room(diff hloscope_io)

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/ir/module.h"
+#include "core/ir/rewrite/rewrite_log.h"
+
+namespace hloscope {
+
+enum class Side : uint8_t { kBefore, kAfter };
+
+enum class DiffState : uint8_t {
+  kUnchanged,
+  kChanged,
+  kAdded,
+  kRemoved,
+  kMoved,  // Into or out of a called computation.
+};
+
+// One thing that differs between two matched instructions.
+struct FieldChange {
+  std::string field;   // "shape", "operands", "root", or an attribute's key.
+  std::string before;  // Empty if it was not there.
+  std::string after;
+  bool is_loss = false;  // A precision, group count, sharding or backend config that is gone.
+};
+
+// An instruction of either module, with its match in the other.
+struct InstructionDiff {
+  const HloInstruction* on(Side side) const { return side == Side::kBefore ? before : after; }
+
+  DiffState state = DiffState::kUnchanged;
+  const HloInstruction* before = nullptr;  // Null if added.
+  const HloInstruction* after = nullptr;   // Null if removed.
+  std::vector<FieldChange> changes;
+};
+
+// A computation of either module, with its match in the other.
+struct ComputationDiff {
+  const HloComputation* on(Side side) const { return side == Side::kBefore ? before : after; }
+
+  const HloComputation* before = nullptr;
+  const HloComputation* after = nullptr;
+  // The union of both sides' instructions, as indices into ModuleDiff::instructions, merged so that
+  // each side keeps its text order as far as the two agree. A moved instruction is listed in both
+  // of its computations, and is present on the side whose parent is this one.
+  std::vector<int32_t> instructions;
+  int64_t change_count = 0;  // Of those, how many are not unchanged.
+};
+
+struct DiffCounts {
+  int64_t unchanged = 0;
+  int64_t changed = 0;
+  int64_t added = 0;
+  int64_t removed = 0;
+  int64_t moved = 0;
+};
+
+// How two modules differ, as plain data. It keeps both alive.
+struct ModuleDiff {
+  const HloModule& module(Side side) const { return side == Side::kBefore ? *before : *after; }
+  // The entry for an instruction or a computation of either module.
+  const InstructionDiff& Of(const HloInstruction* instruction) const;
+  const ComputationDiff& Of(const HloComputation* computation) const;
+
+  std::shared_ptr<const HloModule> before;
+  std::shared_ptr<const HloModule> after;
+  std::vector<InstructionDiff> instructions;
+  std::vector<ComputationDiff> computations;  // In text order.
+  std::vector<FieldChange> header_changes;
+  DiffCounts counts;
+  // For Of: indices by id, for each side.
+  std::vector<int32_t> instruction_index[2];
+  std::vector<int32_t> computation_index[2];
+};
+
+// Compares a module with one that was made from it, matching by id. The log, if there is one, tells
+// what was moved rather than removed and added.
+ModuleDiff DiffById(std::shared_ptr<const HloModule> before, std::shared_ptr<const HloModule> after,
+                    const RewriteLog* log = nullptr);
+
+}  // namespace hloscope

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "core/eval/evaluator.h"
+
+namespace hloscope {
+
+// Whether two modules compute the same.
+struct Verdict {
+  enum class Outcome : uint8_t { kSame, kSameWithinRounding, kDifferent, kNotChecked };
+
+  Outcome outcome = Outcome::kNotChecked;
+  std::string summary;  // For a badge: "same results on 3 inputs", "not checked: too large".
+  std::string detail;   // Whole sentences: the largest error, what differs, or why not.
+  std::optional<InstructionId> first_difference;  // In the second module.
+};
+
+struct CheckOptions {
+  EvalOptions eval;
+  int input_count = 3;
+  // The second module was made from the first, so equal ids are the same instruction, and an elided
+  // constant may get the same seeded stand-in on both sides.
+  bool related_by_id = false;
+  // For an elided constant of the second module that is a copy of one in the first: its original.
+  std::function<InstructionId(InstructionId)> original_of;
+};
+
+// Evaluates both on the same seeded inputs. It never claims a check that it did not run.
+Verdict CheckSameResults(const HloModule& before, const HloModule& after,
+                         const CheckOptions& options = {});
+
+}  // namespace hloscope

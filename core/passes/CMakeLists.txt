@@ -1,0 +1,1 @@
+hloscope_add_room(passes hloscope_analysis)

@@ -1,0 +1,1 @@
+hloscope_add_room(picture hloscope_diff hloscope_analysis)

@@ -1,0 +1,1 @@
+hloscope_add_room(timeline hloscope_diff hloscope_passes)
