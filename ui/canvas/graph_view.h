@@ -1,0 +1,96 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include <QPoint>
+#include <QPointF>
+#include <QString>
+#include <QWidget>
+#include <absl/status/status.h>
+
+#include "core/picture/subject.h"
+
+namespace hloscope {
+
+// The canvas: one computation, or both sides of one in a diff under a shared camera. It folds, cuts
+// and lays out in the background, and shows progress and errors in place. It follows the palette
+// from light to dark. The mouse, the wheel and pinching are its own; of the keys, only Enter is.
+class GraphView final : public QWidget {
+  Q_OBJECT
+
+ public:
+  enum class DiffStyle { kSideBySide, kOverlaid };
+
+  // Where the view looks, in terms that outlast a new layout of the same computation.
+  struct Camera {
+    double zoom = 1;
+    std::optional<InstructionRef> anchor;  // A node near the middle, if one was laid out.
+    int section = 0;
+    QPointF offset;  // Of the middle of the view, from the anchor or else from the section.
+  };
+
+  explicit GraphView(QWidget* parent = nullptr);
+  ~GraphView() override;
+
+  // Opens at a readable zoom on something useful, unless Reveal or RestoreCamera follows. With only
+  // its pins, values or focus changed, the view stays where it is. Marks and selection are kept.
+  void Show(Subject subject);
+  void Clear();
+  const Subject& subject() const;
+
+  void SetMarks(Marks marks);
+  // Neither moves the view nor emits selected(). In a diff, its match is selected too.
+  void SetSelection(std::optional<InstructionRef> instruction);
+  std::optional<InstructionRef> selection() const;
+  void SetDiffStyle(DiffStyle style);
+  void SetLegendVisible(bool visible);
+
+  // Pans to its node, or to a chip if it is folded: smoothly, only as far as needed, and as soon as
+  // its section is laid out.
+  void Reveal(InstructionRef instruction);
+  void Fit();
+  void ZoomIn();
+  void ZoomOut();
+  void ResetZoom();
+  Camera camera() const;
+  void RestoreCamera(const Camera& camera);
+
+  // Whether everything visible is laid out and the camera is at rest.
+  bool IsDrawn() const;
+  // A point of this widget at which a click selects it. None until its section is laid out.
+  std::optional<QPoint> PositionOf(InstructionRef instruction) const;
+
+  // Writes the whole picture in the background, as SVG, PNG, PDF or DOT by the path's suffix, and
+  // then emits exported().
+  void Export(const QString& path);
+
+ signals:
+  // By a click on a node, a chip or a stub; none, by a click on the background.
+  void selected(std::optional<hloscope::InstructionRef> instruction);
+  // By a double click or Enter, on an instruction that calls computations.
+  void activated(hloscope::InstructionRef instruction);
+  void contextMenuRequested(std::optional<hloscope::InstructionRef> instruction,
+                            QPoint global_position);
+  // Whenever IsDrawn() has become true, after the frame that shows it.
+  void drawn();
+  void exported(const QString& path, const absl::Status& status);
+
+ protected:
+  bool event(QEvent* event) override;
+  void paintEvent(QPaintEvent* event) override;
+  void resizeEvent(QResizeEvent* event) override;
+  void mousePressEvent(QMouseEvent* event) override;
+  void mouseMoveEvent(QMouseEvent* event) override;
+  void mouseReleaseEvent(QMouseEvent* event) override;
+  void mouseDoubleClickEvent(QMouseEvent* event) override;
+  void wheelEvent(QWheelEvent* event) override;
+  void keyPressEvent(QKeyEvent* event) override;
+  void contextMenuEvent(QContextMenuEvent* event) override;
+
+ private:
+  class Canvas;
+  std::unique_ptr<Canvas> canvas_;
+};
+
+}  // namespace hloscope
