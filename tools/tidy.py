@@ -1,0 +1,109 @@
+"""Runs clang-tidy on the sources of a finished build: tidy.py BUILD_DIR [PATH...]
+
+A clean result is remembered by content (the file, our headers that it includes, its flags and the
+checks), so only what changed is checked again. Third-party headers are precompiled for clang too.
+"""
+
+import functools
+import hashlib
+import json
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "hloscope-tidy"
+TIDY, CLANG = "clang-tidy-19", "clang++-19"
+
+
+@dataclass(frozen=True)
+class Unit:
+    source: Path
+    flags: tuple[str, ...]
+    precompiled: Path | None
+    key: str
+
+
+def output_of(*command: object) -> str:
+    return subprocess.run(list(map(str, command)), capture_output=True, text=True, check=True).stdout
+
+
+@functools.cache
+def digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+def dependencies(build: Path) -> dict[str, list[Path]]:
+    """For each object file, the files of ours that went into it, generated ones included."""
+    found: dict[str, list[Path]] = {}
+    current: list[Path] = []
+    for line in output_of("ninja", "-C", build, "-t", "deps").splitlines():
+        if line and not line.startswith(" "):
+            current = found.setdefault(line.partition(": #deps")[0], [])
+        elif line and not line.lstrip().startswith("/usr/") and "cmake_pch" not in line:
+            current.append(Path(os.path.normpath(build / line.strip())))
+    return found
+
+
+def read_units(build: Path) -> list[Unit]:
+    inputs = dependencies(build)
+    checks = output_of(TIDY, "--version").splitlines()[0] + digest(ROOT / ".clang-tidy")
+    units = []
+    for entry in json.loads((build / "compile_commands.json").read_text()):
+        source, words = Path(entry["file"]), shlex.split(entry["command"])
+        target = words[words.index("-o") + 1]
+        if source.is_relative_to(build):
+            continue
+        # Code generation and warnings are the compiler's business.
+        flags = ["-w", "-fPIC"]
+        for previous, word in zip(words, words[1:]):
+            if word.startswith(("-I", "-D", "-std=", "-isystem")) or previous == "-isystem":
+                flags.append(word)
+        precompiled = Path(words[words.index("-include") + 1]) if "-include" in words else None
+        contents = sorted(digest(path) for path in inputs.get(target) or [source])
+        identity = repr((checks, flags, contents)).replace(str(ROOT), "")
+        key = hashlib.sha256(identity.encode()).hexdigest()
+        units.append(Unit(source, tuple(flags), precompiled, key if target in inputs else ""))
+    return units
+
+
+def precompile(unit: Unit, scratch: Path) -> Path:
+    target = scratch / f"{unit.precompiled.parent.name}.pch"
+    flags = [flag for flag in unit.flags if not flag.startswith("-DHLOSCOPE")]
+    output_of(CLANG, *flags, "-fpch-instantiate-templates", "-xc++-header", unit.precompiled, "-o", target)
+    return target
+
+
+def check(unit: Unit, header: Path | None) -> bool:
+    flags = [*unit.flags, *(["-include-pch", str(header)] if header else [])]
+    command = [TIDY, "--quiet", str(unit.source), "--", *flags]
+    done = subprocess.run(command, capture_output=True, text=True)
+    if done.returncode != 0:
+        print(done.stdout or done.stderr, flush=True)
+    elif unit.key:
+        (CACHE / unit.key).touch()
+    return done.returncode == 0
+
+
+def main() -> int:
+    build, *wanted = (Path(argument).resolve() for argument in sys.argv[1:])
+    units = [
+        unit for unit in read_units(build) if any(map(unit.source.is_relative_to, wanted or [ROOT]))
+    ]
+    CACHE.mkdir(parents=True, exist_ok=True)
+    stale = [unit for unit in units if not (unit.key and (CACHE / unit.key).exists())]
+    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(os.cpu_count()) as pool:
+        users = {unit.precompiled: unit for unit in stale if unit.precompiled}
+        headers = dict(zip(users, pool.map(lambda u: precompile(u, Path(scratch)), users.values())))
+        failed = list(pool.map(lambda u: check(u, headers.get(u.precompiled)), stale)).count(False)
+    print(f"clang-tidy: {len(units)} files, {len(stale)} checked anew, {failed} with findings")
+    return 1 if failed or not units else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <QString>
+#include <absl/strings/string_view.h>
+
+namespace hloscope {
+
+// Core speaks UTF-8.
+inline QString Q(absl::string_view text) {
+  return QString::fromUtf8(text.data(), static_cast<qsizetype>(text.size()));
+}
+
+// For a tooltip, which would otherwise take a user's text for HTML if it looked like it.
+inline QString PlainTooltip(const QString& text) {
+  return Q("<p style='white-space:pre-wrap'>%1</p>").arg(text.toHtmlEscaped());
+}
+
+}  // namespace hloscope
