@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <limits>
 #include <vector>
 
 #include <absl/status/statusor.h>
@@ -17,12 +19,21 @@ struct EvalOptions {
   int64_t max_loop_trips = kDefaultMaxLoopTrips;
   uint64_t seed = 0;  // Of `rng`.
   Cancellation cancellation;
+  // In estimated element operations, of which a core does about a billion a second.
+  double max_work = std::numeric_limits<double>::infinity();
+  // Gives an elided constant a value. Without it, such a constant is refused.
+  std::function<absl::StatusOr<Literal>(const HloInstruction& constant)> stand_in;
 };
 
 // Runs the entry computation of a module that verifies, on one argument per parameter. What cannot
-// be run is refused before any work, naming the instruction or the size.
+// be run is refused before any work, naming the instruction or the size. Errors are Unimplemented
+// for an op, ResourceExhausted for memory or work, and OutOfRange for the trips of a loop.
 absl::StatusOr<Literal> Evaluate(const HloModule& module, std::vector<Literal> arguments,
                                  const EvalOptions& options = {});
+
+// The refusal that Evaluate would give, or else the work of a run in which each loop makes one
+// trip. Ask before making arguments, which may be too large themselves.
+absl::StatusOr<double> EstimateWork(const HloModule& module, const EvalOptions& options = {});
 
 // Runs one instruction, and whatever it calls, on the given operand values.
 absl::StatusOr<Literal> EvaluateInstruction(const HloInstruction& instruction,

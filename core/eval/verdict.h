@@ -27,6 +27,12 @@ struct CheckOptions {
   bool related_by_id = false;
   // For an elided constant of the second module that is a copy of one in the first: its original.
   std::function<InstructionId(InstructionId)> original_of;
+  // For modules that are not related by id: the match in the first of an instruction of the second,
+  // or null. It serves only to name the first instruction that differs.
+  std::function<const HloInstruction*(const HloInstruction*)> match_of;
+  // For both sides and all inputs together, in the unit of EvalOptions::max_work. Fewer inputs are
+  // tried if not all fit; if none does, the answer is "not checked: too large".
+  double work_budget = 6e9;
 };
 
 // Evaluates both on the same seeded inputs. It never claims a check that it did not run.

@@ -1,0 +1,90 @@
+#pragma once
+
+// Looking inside a run. Nothing here keeps a run's values: each question is answered by evaluating.
+// Reducers, comparators and other computations that are applied to elements are not looked into.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/status/statusor.h>
+
+#include "core/eval/array_view.h"
+#include "core/eval/evaluator.h"
+
+namespace hloscope {
+
+struct CallSite {
+  bool operator==(const CallSite&) const = default;
+
+  InstructionId caller;   // A call, fusion, conditional, async-start, while or scan.
+  int64_t iteration = 0;  // From 0, if the caller is a while or a scan; otherwise 0.
+};
+
+// One run of a computation: the callers that led to it, from the entry down.
+using CallPath = std::vector<CallSite>;
+
+struct ValueSummary {
+  static constexpr int64_t kSmallCount = 8;
+
+  // For a node: "3.5", "{1, 2, 3}", "-0.93 … 1.2, 3 NaN". Empty for a tuple or a token.
+  std::string ToString() const;
+
+  std::optional<Literal> value;  // If it is an array of at most kSmallCount elements.
+  ArrayStatistics statistics;    // All zero unless it is an array.
+  int64_t run_count = 0;         // Over the whole evaluation.
+  std::optional<int64_t> trips;  // Of a while or a scan.
+  bool in_focus = false;         // The figures are of a run on the focus path, or called from it.
+};
+
+struct RunSummary {
+  Literal result;
+  // Has no entry for an instruction that never ran.
+  absl::flat_hash_map<InstructionId, ValueSummary> instructions;
+};
+
+// Evaluates, and summarises one run of each instruction: its first on the `focus` path or below it,
+// and failing that its first of all. So a path that ends in {loop, 3} shows the loop's fourth trip.
+absl::StatusOr<RunSummary> SummarizeRun(const HloModule& module, std::vector<Literal> arguments,
+                                        const CallPath& focus = {},
+                                        const EvalOptions& options = {});
+
+// Evaluates up to the first run of `instruction` on `path` or below it, and gives its value. It is
+// NotFound if there is none: a branch was not taken, or a loop ended sooner.
+absl::StatusOr<Literal> ValueAt(const HloModule& module, std::vector<Literal> arguments,
+                                InstructionId instruction, const CallPath& path = {},
+                                const EvalOptions& options = {});
+
+// Where a NaN or an infinity first appears.
+struct NanBirth {
+  struct Operand {
+    InstructionId instruction;
+    std::string value;  // Its element, for an elementwise op; otherwise a summary.
+  };
+
+  InstructionId instruction;
+  CallPath path;
+  std::vector<int64_t> iterations;  // Of the loops on the path, outermost first.
+  ShapeIndex tuple_index;           // Of the array, if the instruction gives a tuple.
+  Dims element;
+  std::string value;  // "nan", "inf", "-inf", or a complex number.
+  std::vector<Operand> operands;
+  std::optional<SourceFrame> source;  // In the user's program.
+  std::string description;            // "%sqrt.1 makes nan at [2], in iteration 3 of %while.6"
+};
+
+struct NanSearch {
+  std::optional<NanBirth> birth;
+  std::optional<Literal> result;  // None if the search ended the run early.
+};
+
+// Finds the first instruction that makes a NaN from operands that have none, or an infinity from
+// finite ones. An infinity that is only a constant, such as a mask, is not a birth. If nothing
+// makes one and yet the result has one, the answer is the argument or the select that brought it
+// in.
+absl::StatusOr<NanSearch> FindFirstNan(const HloModule& module, std::vector<Literal> arguments,
+                                       const EvalOptions& options = {});
+
+}  // namespace hloscope
