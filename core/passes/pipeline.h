@@ -30,6 +30,7 @@ struct PipelineResult {
   RewriteLog log;
   std::vector<Diagnostic> problems;  // What Verify says of the result.
   // What the passes did wrong, each naming the pass: new problems, and attributes that were lost.
+  // A fixed point that was not reached is here too, as a warning.
   std::vector<Diagnostic> faults;
 };
 

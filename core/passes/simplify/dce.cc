@@ -1,0 +1,88 @@
+// Removes instructions that nothing uses, users before operands, and computations that nothing
+// calls. Parameters stay, since they make up a signature.
+
+#include <ranges>
+#include <string>
+
+#include <absl/container/flat_hash_set.h>
+#include <absl/strings/str_format.h>
+#include <absl/strings/str_split.h>
+
+#include "core/base/status_macros.h"
+#include "core/passes/guards.h"
+
+namespace hloscope {
+namespace {
+
+using Op = const HloInstruction*;
+
+constexpr Rule kDeadInstruction = {"dead-instruction"};
+constexpr Rule kDeadComputation = {"dead-computation"};
+
+Obstacle ReasonToKeep(Rewriter& rewriter, Op unused) {
+  const auto because = [&](absl::string_view reason) {
+    return absl::StrFormat("Nothing uses the result of %s, but %s.", unused->Ref(), reason);
+  };
+  if (rewriter.HasSideEffect(unused)) return because("running it has a side effect");
+  if (unused->HasControlEdges()) return because("its control edges order other instructions");
+  if (IsAsyncPart(unused)) return because("work that was started must be waited for");
+  return std::nullopt;
+}
+
+absl::Status RemoveIfUnused(Rewriter& rewriter, Op instruction) {
+  if (!instruction->uses().empty() || instruction->is_root() ||
+      instruction->opcode() == Opcode::kParameter || !rewriter.IsSound(instruction)) {
+    return absl::OkStatus();
+  }
+  if (const Obstacle obstacle = ReasonToKeep(rewriter, instruction)) {
+    rewriter.Decline(kDeadInstruction, instruction, *obstacle);
+    return absl::OkStatus();
+  }
+  return rewriter.Apply(kDeadInstruction, instruction,
+                        absl::StrFormat("Nothing uses %s and it has no side effect, so it can go.",
+                                        instruction->Ref()),
+                        [&](Edit& edit) { edit.Remove(instruction); });
+}
+
+// Any of these may be the name of a computation.
+absl::flat_hash_set<std::string> WordsOfUnknownAttributes(const HloModule& module) {
+  absl::flat_hash_set<std::string> words;
+  for (const HloComputation* computation : module.computations()) {
+    for (const Op instruction : computation->instructions()) {
+      for (const KeyValue& attribute : instruction->annotations().unknown) {
+        for (auto word : absl::StrSplit(attribute.value, absl::ByAnyChar("{}(),=% "))) {
+          words.emplace(word);
+        }
+      }
+    }
+  }
+  return words;
+}
+
+}  // namespace
+
+absl::Status EliminateDeadCode(Rewriter& rewriter) {
+  const auto mentioned = WordsOfUnknownAttributes(rewriter.module());
+  const Computations computations = rewriter.module().computations();
+  for (const HloComputation* computation : std::views::reverse(computations)) {
+    if (computation->is_removed()) continue;
+    if (computation->is_entry() || !computation->callers().empty()) {
+      const auto& in_order = computation->instructions();
+      for (const Op instruction : Instructions(in_order.rbegin(), in_order.rend())) {
+        HLOSCOPE_RETURN_IF_ERROR(RemoveIfUnused(rewriter, instruction));
+      }
+    } else if (mentioned.contains(computation->name())) {
+      rewriter.Decline(kDeadComputation, computation->root(),
+                       absl::StrFormat("An attribute that hloscope does not know mentions %%%s.",
+                                       computation->name()));
+    } else {
+      HLOSCOPE_RETURN_IF_ERROR(
+          rewriter.Apply(kDeadComputation, computation->root(),
+                         absl::StrFormat("Nothing calls %%%s, so it can go.", computation->name()),
+                         [&](Edit& edit) { edit.RemoveIfUncalled(computation); }));
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace hloscope

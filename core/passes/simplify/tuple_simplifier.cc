@@ -1,0 +1,90 @@
+// Rewrites get-tuple-element(tuple(a, b), 1) to b, and a tuple of all the elements of t, in their
+// order, to t.
+
+#include <string>
+#include <utility>
+
+#include <absl/strings/str_format.h>
+
+#include "core/passes/guards.h"
+
+namespace hloscope {
+namespace {
+
+using Op = const HloInstruction*;
+
+constexpr Rule kElementOfTuple = {"element-of-tuple"};
+constexpr Rule kTupleOfElements = {"tuple-of-elements"};
+
+absl::Status ReadThroughTuple(Rewriter& rewriter, const LayoutGuard& layouts, Op read) {
+  const Op tuple = read->operand(0);
+  if (!rewriter.Is(tuple, Opcode::kTuple)) return absl::OkStatus();
+  const Op element = tuple->operand(read->tuple_index());
+  Obstacle obstacle = BypassObstacle(tuple);
+  if (!obstacle) obstacle = layouts.ReplaceObstacle(read, element);
+  if (obstacle) {
+    rewriter.Decline(kElementOfTuple, read, *obstacle);
+    return absl::OkStatus();
+  }
+  return rewriter.Apply(
+      kElementOfTuple, read,
+      absl::StrFormat("%s takes element %d out of %s, which is just %s.", read->Ref(),
+                      read->tuple_index(), tuple->Ref(), element->Ref()),
+      [&](Edit& edit) { edit.Replace(read, element); });
+}
+
+// The tuple of the same size that every operand is read from, or null.
+Op CommonSource(const Rewriter& rewriter, Op tuple) {
+  Op source = nullptr;
+  for (const Op read : tuple->operands()) {
+    if (!rewriter.Is(read, Opcode::kGetTupleElement)) return nullptr;
+    if (source != nullptr && read->operand(0) != source) return nullptr;
+    source = read->operand(0);
+  }
+  return source != nullptr && source->shape().tuple_size() == tuple->operand_count() ? source
+                                                                                     : nullptr;
+}
+
+Obstacle RepackObstacle(const LayoutGuard& layouts, Op tuple, Op source) {
+  for (int64_t i = 0; i < tuple->operand_count(); ++i) {
+    const Op read = tuple->operand(i);
+    if (read->tuple_index() != i) {
+      return absl::StrFormat("%s has element %d of %s at position %d, so it is another tuple.",
+                             tuple->Ref(), read->tuple_index(), source->Ref(), i);
+    }
+    if (Obstacle obstacle = BypassObstacle(read)) return obstacle;
+  }
+  return layouts.ReplaceObstacle(tuple, source);
+}
+
+absl::Status UndoRepacking(Rewriter& rewriter, const LayoutGuard& layouts, Op tuple) {
+  const Op source = CommonSource(rewriter, tuple);
+  if (source == nullptr) return absl::OkStatus();
+  if (const Obstacle obstacle = RepackObstacle(layouts, tuple, source)) {
+    rewriter.Decline(kTupleOfElements, tuple, *obstacle);
+    return absl::OkStatus();
+  }
+  return rewriter.Apply(
+      kTupleOfElements, tuple,
+      absl::StrFormat("%s packs every element of %s again in the same order, so it is that tuple.",
+                      tuple->Ref(), source->Ref()),
+      [&](Edit& edit) { edit.Replace(tuple, source); });
+}
+
+}  // namespace
+
+absl::Status SimplifyTuples(Rewriter& rewriter) {
+  const LayoutGuard layouts(rewriter.module());
+  return ForEachInstruction(rewriter, [&](Op instruction) {
+    switch (instruction->opcode()) {
+      case Opcode::kGetTupleElement:
+        return ReadThroughTuple(rewriter, layouts, instruction);
+      case Opcode::kTuple:
+        return UndoRepacking(rewriter, layouts, instruction);
+      default:
+        return absl::OkStatus();
+    }
+  });
+}
+
+}  // namespace hloscope
