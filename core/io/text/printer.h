@@ -29,6 +29,9 @@ std::string PrintInstruction(const HloInstruction& instruction, const PrintOptio
 std::vector<KeyValue> PrintAttributes(const HloInstruction& instruction,
                                       const PrintOptions& options = {});
 
+// The same for what follows the name of a module.
+std::vector<KeyValue> PrintHeaderAttributes(const ModuleHeader& header);
+
 // "{ { 1, 2 }, { 3, 4 } }", and one element of an array by its row-major position.
 std::string PrintLiteral(const Literal& literal);
 std::string PrintElement(const Literal& array, int64_t position);
