@@ -12,6 +12,8 @@
 namespace hloscope {
 
 enum class Side : uint8_t { kBefore, kAfter };
+constexpr Side Other(Side side) { return side == Side::kBefore ? Side::kAfter : Side::kBefore; }
+constexpr size_t ToIndex(Side side) { return static_cast<size_t>(side); }
 
 enum class DiffState : uint8_t {
   kUnchanged,
@@ -23,7 +25,7 @@ enum class DiffState : uint8_t {
 
 // One thing that differs between two matched instructions.
 struct FieldChange {
-  std::string field;   // "shape", "operands", "root", or an attribute's key.
+  std::string field;   // "opcode", "shape", "operands", "root", or an attribute's key.
   std::string before;  // Empty if it was not there.
   std::string after;
   bool is_loss = false;  // A precision, group count, sharding or backend config that is gone.
@@ -63,6 +65,10 @@ struct DiffCounts {
 // How two modules differ, as plain data. It keeps both alive.
 struct ModuleDiff {
   const HloModule& module(Side side) const { return side == Side::kBefore ? *before : *after; }
+  // Whether there is no difference at all.
+  bool empty() const {
+    return header_changes.empty() && counts.unchanged == std::ssize(instructions);
+  }
   // The entry for an instruction or a computation of either module.
   const InstructionDiff& Of(const HloInstruction* instruction) const;
   const ComputationDiff& Of(const HloComputation* computation) const;
@@ -79,8 +85,19 @@ struct ModuleDiff {
 };
 
 // Compares a module with one that was made from it, matching by id. The log, if there is one, tells
-// what was moved rather than removed and added.
+// what was moved rather than removed and added. Users of a call that was inlined, or of what went
+// into a fusion, have the same value as before, and so are unchanged.
 ModuleDiff DiffById(std::shared_ptr<const HloModule> before, std::shared_ptr<const HloModule> after,
                     const RewriteLog* log = nullptr);
+
+struct DiffOptions {
+  bool ignore_layouts = false;  // Even without this, a missing layout equals the default one.
+  bool ignore_shapes = false;
+  bool compare_metadata = false;
+};
+
+// Compares any two modules, matching by structure: names, order and numbering are no differences.
+ModuleDiff DiffByStructure(std::shared_ptr<const HloModule> before,
+                           std::shared_ptr<const HloModule> after, const DiffOptions& options = {});
 
 }  // namespace hloscope

@@ -20,11 +20,23 @@ struct ModuleFile {
   std::string name;                     // For messages: the path as it was given.
   std::string text;                     // What the spans of diagnostics point into.
   std::unique_ptr<HloModule> module;    // Null if the file cannot be read. Not verified.
-  std::vector<Diagnostic> diagnostics;  // Why not.
+  std::vector<Diagnostic> diagnostics;  // Why not. With a module, only warnings.
+  bool unreadable = false;         // It is missing or is no HLO, rather than HLO with an error.
+  std::vector<Literal> arguments;  // Of the run that a snapshot recorded.
+  // Of a file with several modules: which this is, from 0, and where `text` starts in the file.
+  // Spans count the lines of the file.
+  int part = 0;
+  int part_count = 1;
+  int32_t first_line = 1;
 };
 
 // Tells HLO's formats apart, and says so if the contents are something else. "-" is standard input.
+// Of a file with several modules between `// -----` lines, these give the first, with a warning.
 ModuleFile ReadModuleFile(const std::filesystem::path& path);
 ModuleFile ReadModule(std::string name, std::string contents);
+
+// The same, but every module of the file. Never empty.
+std::vector<ModuleFile> ReadModuleFiles(const std::filesystem::path& path);
+std::vector<ModuleFile> ReadModules(std::string name, std::string contents);
 
 }  // namespace hloscope

@@ -33,7 +33,8 @@ inline constexpr MetadataField kMetadataFields[] = {
     {"metadata_payload", &OpMetadata::payload},
 };
 
-// A field of `metadata` that we do not know is kept among the unknown attributes, under this prefix.
+// A field of `metadata` that we do not know is kept among the unknown attributes, under this
+// prefix.
 inline constexpr absl::string_view kUnknownMetadataPrefix = "metadata.";
 
 // How text spells the kinds of Sharding that are one word, in the order of the enum.

@@ -19,10 +19,9 @@ namespace hloscope {
 namespace {
 
 // In the order of ComparisonDirection.
-constexpr absl::string_view kOlderComparisons[] = {
-    "equal-to",     "not-equal-to",
-    "less-than",    "less-than-or-equal-to",
-    "greater-than", "greater-than-or-equal-to"};
+constexpr absl::string_view kOlderComparisons[] = {"equal-to",     "not-equal-to",
+                                                   "less-than",    "less-than-or-equal-to",
+                                                   "greater-than", "greater-than-or-equal-to"};
 
 absl::string_view CurrentKey(Opcode opcode, absl::string_view key) {
   if (opcode == Opcode::kGather) {

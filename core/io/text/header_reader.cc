@@ -80,7 +80,8 @@ void ReadRow(Scanner& in, absl::Span<const std::pair<absl::string_view, int32_t*
   while (!in.Take('}')) {
     const absl::string_view key = in.Key();
     const auto column = std::ranges::find(columns, key, [](auto& each) { return each.first; });
-    if (column == columns.end()) in.Fail(key, absl::StrCat("the table has no column ", Quoted(key)));
+    if (column == columns.end())
+      in.Fail(key, absl::StrCat("the table has no column ", Quoted(key)));
     *column->second = in.Integer32();
     in.Take(',');
   }

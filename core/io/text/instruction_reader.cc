@@ -138,10 +138,10 @@ const HloInstruction* ModuleReader::ReadOperand() {
   const HloInstruction* operand = found->second;
   while (in_.TakeTouching('#')) operand = ReadElementOf(operand, name.begin());
   if (shape && !Compatible(*shape, operand->shape())) {
-    in_.Fail(in_.Since(start), absl::StrFormat("the operand %%%s is written as %s, but it is %s",
-                                               in_.Since(name.begin()),
-                                               shape->ToStringWithoutLayout(),
-                                               operand->shape().ToStringWithoutLayout()));
+    in_.Fail(
+        in_.Since(start),
+        absl::StrFormat("the operand %%%s is written as %s, but it is %s", in_.Since(name.begin()),
+                        shape->ToStringWithoutLayout(), operand->shape().ToStringWithoutLayout()));
   }
   return operand;
 }
@@ -190,12 +190,13 @@ void ModuleReader::WrapAsync(const WrittenOpcode& written, Attributes async_attr
                         .callees = std::exchange(spec.callees, {computation}),
                         .span = spec.span};
   for (const Shape& shape : spec.shape.element(0).elements()) {
-    inner.operands.push_back(AddUnnamed(computation,
-                                        {.opcode = Opcode::kParameter,
-                                         .shape = shape,
-                                         .attributes = ParameterAttributes{std::ssize(inner.operands)},
-                                         .span = spec.span},
-                                        "async_param"));
+    inner.operands.push_back(
+        AddUnnamed(computation,
+                   {.opcode = Opcode::kParameter,
+                    .shape = shape,
+                    .attributes = ParameterAttributes{std::ssize(inner.operands)},
+                    .span = spec.span},
+                   "async_param"));
   }
   if (spec.annotations != nullptr) {
     // The start keeps the sharding, which is of its shape; unknown attributes go with the op.

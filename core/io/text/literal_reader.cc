@@ -143,8 +143,9 @@ uint64_t LiteralReader::ReadInteger(ElementType type) {
     const int64_t limit = int64_t{1} << (BitWidth(type) - IsSignedInteger(type));
     const int64_t lowest = IsSignedInteger(type) ? -limit : 0;
     if (value < lowest || value >= limit || (value < 0 && *start != '-')) {
-      in_.Fail(in_.Since(start), absl::StrFormat("%s is outside the range of %s, %d to %d",
-                                                 in_.Since(start), Spelling(type), lowest, limit - 1));
+      in_.Fail(in_.Since(start),
+               absl::StrFormat("%s is outside the range of %s, %d to %d", in_.Since(start),
+                               Spelling(type), lowest, limit - 1));
     }
   }
   return static_cast<uint64_t>(value);
@@ -154,7 +155,8 @@ uint64_t LiteralReader::ReadFloat(ElementType type) {
   const char* start = in_.Start();
   const FloatFormat format = FormatOf(type);
   if (in_.Take("nan") || in_.Take("-nan")) {
-    const double nan = std::copysign(std::numeric_limits<double>::quiet_NaN(), *start == '-' ? -1 : 1);
+    const double nan =
+        std::copysign(std::numeric_limits<double>::quiet_NaN(), *start == '-' ? -1 : 1);
     const uint64_t bits = EncodeFloat(type, nan);
     if (in_.Touching() != '(') return bits;
     in_.Expect("(0x");

@@ -108,8 +108,8 @@ const HloComputation* ModuleReader::ReadComputation() {
   ReadBody(computation);
   const HloInstruction* root = computation->root();
   if (result && !Compatible(*result, root->shape())) {
-    in_.Fail(result_text, absl::StrFormat("%%%s is declared to return %s, but its root %s is %s", name,
-                                          result->ToStringWithoutLayout(), root->Ref(),
+    in_.Fail(result_text, absl::StrFormat("%%%s is declared to return %s, but its root %s is %s",
+                                          name, result->ToStringWithoutLayout(), root->Ref(),
                                           root->shape().ToStringWithoutLayout()));
   }
   if (in_.Take(',')) {
@@ -155,8 +155,9 @@ void ModuleReader::NameTheUnnamed() {
   for (const auto& [instruction, base] : unnamed_instructions_) {
     // An element of a tuple has only its index, and is named after the tuple.
     const bool is_element = IsDigit(base[0]);
-    module_->Mutable(instruction).set_name(module_->UniqueName(
-        is_element ? absl::StrCat(instruction->operand(0)->name(), "_", base) : base));
+    module_->Mutable(instruction)
+        .set_name(module_->UniqueName(
+            is_element ? absl::StrCat(instruction->operand(0)->name(), "_", base) : base));
   }
   // Those computations were begun after their callers.
   if (!unnamed_computations_.empty()) module_->RestoreOrder();
@@ -189,9 +190,10 @@ const HloComputation* ModuleReader::FindComputation(absl::string_view name) cons
 void ModuleReader::Undefined(absl::string_view name) {
   std::vector<std::string> notes;
   if (const HloInstruction* elsewhere = module_->FindInstruction(name)) {
-    notes.push_back(absl::StrFormat("%%%s has a %%%s, but values enter a computation only as "
-                                    "parameters",
-                                    elsewhere->parent()->name(), name));
+    notes.push_back(
+        absl::StrFormat("%%%s has a %%%s, but values enter a computation only as "
+                        "parameters",
+                        elsewhere->parent()->name(), name));
   } else if (absl::StrContains(in_.Rest(), absl::StrCat(name, " = "))) {
     notes.push_back("an instruction must be defined before it is used");
   } else if (scope_->invents_parameters) {

@@ -63,7 +63,8 @@ class ModuleReader final : private NameResolver {
   void WrapAsync(const WrittenOpcode& written, Attributes async_attributes, InstructionSpec& spec);
   void InferResult(const WrittenOpcode& written, InstructionSpec& spec);
   void CheckInferredSize(const Shape& shape, int depth, absl::string_view where);
-  void NoteCalls(const HloComputation* caller, const Computations& callees, absl::string_view where);
+  void NoteCalls(const HloComputation* caller, const Computations& callees,
+                 absl::string_view where);
   const HloInstruction* AddUnnamed(const HloComputation* computation, InstructionSpec spec,
                                    std::string base);
 

@@ -24,7 +24,8 @@ std::optional<Diagnostic> Recognise(absl::string_view text) {
   const absl::string_view word = in.PeekWord();
   const SourceSpan span = in.SpanOf(word);
   const bool opens_like_mlir = word == "module" || word == "func.func" || word == "func" ||
-                               in.Peek() == '#' || absl::StartsWith(in.Rest(), "\"builtin.module\"");
+                               in.Peek() == '#' ||
+                               absl::StartsWith(in.Rest(), "\"builtin.module\"");
   const auto mentions = [&](absl::string_view dialect) { return absl::StrContains(text, dialect); };
   if (opens_like_mlir && (mentions("stablehlo.") || mentions("mhlo.") || mentions("tensor<"))) {
     return Diagnostic{

@@ -152,9 +152,11 @@ std::string PrintInstruction(const HloInstruction& instruction, const PrintOptio
 }
 
 std::string PrintComputationHeader(const HloComputation& computation) {
-  std::string out = absl::StrCat(computation.is_entry() ? "ENTRY %" : "%", computation.name(), " (");
+  std::string out =
+      absl::StrCat(computation.is_entry() ? "ENTRY %" : "%", computation.name(), " (");
   for (const HloInstruction* parameter : computation.parameters()) {
-    absl::StrAppend(&out, parameter == computation.parameter(0) ? "" : ", ", parameter->name(), ": ");
+    absl::StrAppend(&out, parameter == computation.parameter(0) ? "" : ", ", parameter->name(),
+                    ": ");
     parameter->shape().AppendTo(out, /*with_layout=*/false);
   }
   out += ") -> ";
@@ -176,7 +178,8 @@ std::vector<KeyValue> PrintHeaderAttributes(const ModuleHeader& header) {
   if (header.alias_passthrough_params) pairs.push_back({"alias_passthrough_params", "true"});
   pairs.push_back({"entry_computation_layout", "{" + header.entry_layout.ToString() + "}"});
   const auto add_flags = [&](const char* key, const std::vector<bool>& flags) {
-    if (flags.size() > 1 || (flags.size() == 1 && flags[0])) pairs.push_back({key, PrintBools(flags)});
+    if (flags.size() > 1 || (flags.size() == 1 && flags[0]))
+      pairs.push_back({key, PrintBools(flags)});
   };
   add_flags("allow_spmd_sharding_propagation_to_parameters", header.spmd_propagation_to_parameters);
   add_flags("allow_spmd_sharding_propagation_to_output", header.spmd_propagation_to_output);

@@ -56,7 +56,9 @@ std::string Print(const Literal& literal) {
   return out;
 }
 
-std::string Print(const std::vector<Dims>& lists) { return Braced(Join(lists, ",", PrintIntegers)); }
+std::string Print(const std::vector<Dims>& lists) {
+  return Braced(Join(lists, ",", PrintIntegers));
+}
 
 std::string Print(const std::vector<Shape>& shapes) {
   return Braced(Join(shapes, ", ", [](const Shape& shape) { return shape.ToString(); }));
@@ -71,7 +73,8 @@ std::string Print(const std::vector<Precision>& precisions) {
 std::string Print(const std::vector<SliceRange>& ranges) {
   const bool strided = absl::c_any_of(ranges, [](const SliceRange& r) { return r.stride != 1; });
   return Braced(Join(ranges, ", ", [&](const SliceRange& r) {
-    return absl::StrCat("[", r.start, ":", r.limit, strided ? absl::StrCat(":", r.stride) : "", "]");
+    return absl::StrCat("[", r.start, ":", r.limit, strided ? absl::StrCat(":", r.stride) : "",
+                        "]");
   }));
 }
 
@@ -155,7 +158,9 @@ template <typename T>
 std::string PrintTarget(const T* value) {
   return Print(*value);
 }
-std::string PrintTarget(EnumRef<const uint8_t> ref) { return std::string(ref.spellings[*ref.value]); }
+std::string PrintTarget(EnumRef<const uint8_t> ref) {
+  return std::string(ref.spellings[*ref.value]);
+}
 std::string PrintTarget(DimensionRef<const int64_t> ref) { return Braced(Print(*ref.value)); }
 
 // Each is empty for a field of metadata that is not set.

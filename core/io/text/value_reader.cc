@@ -89,7 +89,8 @@ void ValueReader::Read(DimensionRef<int64_t> target) {
 }
 
 void ValueReader::Read(float* target) {
-  *target = std::bit_cast<float>(static_cast<uint32_t>(EncodeFloat(ElementType::kF32, in_.Number())));
+  *target =
+      std::bit_cast<float>(static_cast<uint32_t>(EncodeFloat(ElementType::kF32, in_.Number())));
 }
 
 void ValueReader::Read(SliceRange* target) {

@@ -1,0 +1,37 @@
+#include "core/diff/matching.h"
+
+#include <cassert>
+
+namespace hloscope {
+
+Matching::Matching(const HloModule& before, const HloModule& after)
+    : modules_{&before, &after},
+      instructions_{Instructions(before.instruction_id_limit()),
+                    Instructions(after.instruction_id_limit())},
+      computations_{Computations(before.computation_id_limit()),
+                    Computations(after.computation_id_limit())},
+      heirs_(before.instruction_id_limit()) {}
+
+void Matching::Add(const HloInstruction* before, const HloInstruction* after) {
+  assert(AreFree(before, after));
+  instructions_[ToIndex(Side::kBefore)][ToIndex(before->id())] = after;
+  instructions_[ToIndex(Side::kAfter)][ToIndex(after->id())] = before;
+}
+
+void Matching::Add(const HloComputation* before, const HloComputation* after) {
+  assert(AreFree(before, after));
+  computations_[ToIndex(Side::kBefore)][ToIndex(before->id())] = after;
+  computations_[ToIndex(Side::kAfter)][ToIndex(after->id())] = before;
+}
+
+void Matching::Remove(const HloInstruction* before) {
+  instructions_[ToIndex(Side::kAfter)][ToIndex(Of(Side::kBefore, before)->id())] = nullptr;
+  instructions_[ToIndex(Side::kBefore)][ToIndex(before->id())] = nullptr;
+}
+
+bool Matching::IsMoved(const HloInstruction* before) const {
+  const HloInstruction* after = Of(Side::kBefore, before);
+  return after != nullptr && after->parent() != Of(Side::kBefore, before->parent());
+}
+
+}  // namespace hloscope
