@@ -15,3 +15,8 @@ target_compile_options(hloscope_cli PRIVATE -O0)
 
 add_executable(hloscope-cli cli_main.cc)
 target_link_libraries(hloscope-cli PRIVATE hloscope_cli)
+
+# Only the worker links Graphviz.
+pkg_check_modules(Graphviz REQUIRED IMPORTED_TARGET libgvc)
+add_executable(hloscope-layout layout_main.cc)
+target_link_libraries(hloscope-layout PRIVATE hloscope_layout_messages PkgConfig::Graphviz)

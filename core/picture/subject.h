@@ -67,6 +67,8 @@ struct Subject {
   // A short line to show on a node, such as its value in a run.
   absl::flat_hash_map<InstructionRef, std::string> values;
   std::optional<Focus> focus;
+  // Fusions and calls that show their computation inside their box. See CanOpenInPlace.
+  absl::flat_hash_set<InstructionRef> opened;
 };
 
 enum class StepState : uint8_t { kPending, kDone, kCurrent, kBlocked };

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/status/statusor.h>
+#include <absl/types/span.h>
+
+#include "core/base/cancellation.h"
+
+namespace hloscope {
+
+// An edge between two numbered nodes. The heavier it is, the straighter it is kept.
+struct Arc {
+  int32_t tail = 0;
+  int32_t head = 0;
+  int32_t weight = 1;
+};
+
+// Graphviz's dot, in the process hloscope-layout. The process starts when first needed and stays;
+// it is killed to cancel, and if it dies the request is put to a new one. Answers are cached by the
+// structure of the request, because the layers of a model repeat. For one thread at a time.
+class LayoutWorker {
+ public:
+  LayoutWorker();  // Runs the hloscope-layout that is beside the running program.
+  explicit LayoutWorker(std::filesystem::path program) : program_(std::move(program)) {}
+  LayoutWorker(const LayoutWorker&) = delete;
+  LayoutWorker& operator=(const LayoutWorker&) = delete;
+  ~LayoutWorker() { Stop(); }
+
+  // Both take a connected graph without cycles or parallel arcs, and give a number for each node:
+  // its rank, from 0, such that arcs point down and are as short as they can be,
+  absl::StatusOr<std::vector<int32_t>> Rank(int32_t node_count, absl::Span<const Arc> arcs,
+                                            const Cancellation& cancellation);
+  // and the x of its middle, such that few arcs cross.
+  absl::StatusOr<std::vector<int32_t>> Place(absl::Span<const int32_t> widths, int32_t gap,
+                                             absl::Span<const Arc> arcs,
+                                             const Cancellation& cancellation);
+
+  pid_t process_id() const { return process_; }           // 0 if it is not running.
+  int64_t request_count() const { return request_count_; }  // That the cache did not answer.
+
+ private:
+  absl::StatusOr<std::vector<int32_t>> Ask(std::string request, size_t node_count,
+                                           const Cancellation& cancellation);
+  // Gives kUnavailable if the process died.
+  absl::StatusOr<std::vector<int32_t>> Exchange(const std::string& request, size_t node_count,
+                                                const Cancellation& cancellation);
+  absl::Status Start();
+  void Stop();
+
+  std::filesystem::path program_;
+  pid_t process_ = 0;
+  int socket_ = -1;
+  int64_t request_count_ = 0;
+  absl::flat_hash_map<std::string, std::vector<int32_t>> cache_;
+};
+
+}  // namespace hloscope

@@ -1,0 +1,176 @@
+#include "core/picture/picture.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <tuple>
+#include <utility>
+
+#include <absl/algorithm/container.h>
+#include <absl/strings/match.h>
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_join.h>
+
+#include "core/ir/post_order.h"
+#include "core/picture/label.h"
+
+namespace hloscope {
+namespace {
+
+constexpr size_t kScopeSamples = 40;
+constexpr size_t kMaxTitle = 64;
+constexpr size_t kMainOpCount = 4;
+
+// The deepest scope that holds at least half of the names. A name's last part is its op.
+std::string CommonScope(std::vector<absl::string_view> names) {
+  const size_t quorum = (names.size() + 1) / 2;
+  std::vector<absl::string_view> scope;
+  while (true) {
+    std::map<absl::string_view, std::vector<absl::string_view>> by_first_part;
+    for (const absl::string_view name : names) {
+      const size_t slash = name.find('/');
+      if (slash != name.npos) by_first_part[name.substr(0, slash)].push_back(name.substr(slash + 1));
+    }
+    const auto most = absl::c_max_element(by_first_part, [](const auto& a, const auto& b) {
+      return a.second.size() < b.second.size();
+    });
+    if (most == by_first_part.end() || most->second.size() < quorum) break;
+    // The scopes that jit opens are the same everywhere.
+    const bool is_jit = absl::StartsWith(most->first, "jit(") || absl::StartsWith(most->first, "pjit(");
+    if (!is_jit || !scope.empty()) scope.push_back(most->first);
+    names = std::move(most->second);
+  }
+  return absl::StrJoin(scope, "/");
+}
+
+std::string TitleOf(const Graph& graph, absl::Span<const int32_t> vertices) {
+  std::vector<absl::string_view> names;
+  for (size_t i = 0; i < vertices.size(); i += vertices.size() / kScopeSamples + 1) {
+    const std::string& name = graph[vertices[i]].any().metadata().op_name;
+    if (absl::StrContains(name, '/')) names.push_back(name);
+  }
+  const std::string scope = CommonScope(std::move(names));
+  if (!scope.empty()) return Elide(scope, kMaxTitle);
+  return absl::StrCat(Elide(graph[vertices.front()].any().name(), kMaxTitle / 2), " to ",
+                      Elide(graph[vertices.back()].any().name(), kMaxTitle / 2));
+}
+
+// What tells sections apart is their heavy work, however little of it there is.
+int Prominence(OpCategory category) {
+  switch (category) {
+    case OpCategory::kContraction:
+    case OpCategory::kCommunication:
+    case OpCategory::kFusion:
+    case OpCategory::kCall:
+      return 2;
+    case OpCategory::kReduction:
+      return 1;
+    default:
+      return 0;
+  }
+}
+
+std::string MainOpsOf(const Graph& graph, absl::Span<const int32_t> vertices) {
+  std::array<int, 256> counts = {};
+  for (const int32_t vertex : vertices) ++counts[static_cast<int>(graph[vertex].any().opcode())];
+  std::vector<std::tuple<int, int, absl::string_view>> ops;
+  for (const OpcodeInfo& op : AllOpcodes()) {
+    const int count = counts[static_cast<int>(op.opcode)];
+    if (count > 0) ops.emplace_back(-Prominence(op.category), -count, op.spelling);
+  }
+  absl::c_sort(ops);
+  ops.resize(std::min(ops.size(), kMainOpCount));
+  return absl::StrJoin(ops, ", ", [](std::string* out, const auto& op) {
+    absl::StrAppend(out, -std::get<1>(op), " ", std::get<2>(op));
+  });
+}
+
+}  // namespace
+
+Picture::Picture(Subject subject)
+    : subject_(std::move(subject)), graph_(subject_), forms_(Fold(graph_, subject_.focus)) {
+  Cut();
+  for (const Side side : kEachSide) FindHomes(side);
+}
+
+std::vector<int32_t> Picture::BoxesOf(Group group) const {
+  std::vector<int32_t> boxes;
+  bool in_order = true;
+  for (int32_t vertex = group.begin; vertex < group.end; ++vertex) {
+    if (forms_[vertex] != Form::kBox) continue;
+    boxes.push_back(vertex);
+    for (const Link& link : graph_.inputs(vertex)) in_order &= link.from < vertex;
+  }
+  if (in_order) return boxes;
+  // The two sides of a diff may disagree on the order.
+  return StablePostOrder(boxes, [&](int32_t vertex) {
+    std::vector<int32_t> needed;
+    for (const Link& link : graph_.inputs(vertex)) {
+      const bool in_group = group.begin <= link.from && link.from < group.end;
+      if (in_group && forms_[link.from] == Form::kBox) needed.push_back(link.from);
+    }
+    return needed;
+  });
+}
+
+// Runs of the text order keep more edges than any walk of the graph that was tried, and name scopes
+// cannot be used: they are often missing, huge, or cyclic.
+void Picture::Cut() {
+  const std::vector<int32_t> boxes = BoxesOf(graph_.top());
+  const size_t count = boxes.size() <= kMaxUncut ? std::min<size_t>(boxes.size(), 1)
+                                                 : (boxes.size() + kSectionSize - 1) / kSectionSize;
+  for (size_t i = 0; i < count; ++i) {
+    Section& section = sections_.emplace_back();
+    section.vertices.assign(boxes.begin() + boxes.size() * i / count,
+                            boxes.begin() + boxes.size() * (i + 1) / count);
+    section.title = TitleOf(graph_, section.vertices);
+    section.main_ops = MainOpsOf(graph_, section.vertices);
+    section.change_count = absl::c_count_if(section.vertices, [&](int32_t vertex) {
+      return graph_[vertex].state != DiffState::kUnchanged;
+    });
+  }
+}
+
+void Picture::FindHomes(Side side) {
+  std::vector<Home>& homes = homes_[static_cast<int>(side)];
+  homes.resize(graph_.size());
+  for (int32_t section = 0; section < sections_.size(); ++section) {
+    const std::vector<int32_t>& boxes = sections_[section].vertices;
+    for (size_t i = 0; i < boxes.size(); ++i) {
+      const float depth = (static_cast<float>(i) + 0.5f) / static_cast<float>(boxes.size());
+      homes[boxes[i]] = {.section = section, .box = boxes[i], .depth = depth};
+    }
+  }
+  for (int32_t vertex = graph_.top().end; vertex < graph_.size(); ++vertex) {
+    if (forms_[vertex] != Form::kBox) continue;
+    homes[vertex] = homes[graph_[vertex].container];
+    homes[vertex].box = vertex;
+  }
+  // Backwards, because a chip that is folded into another comes before it.
+  for (int32_t vertex = graph_.size() - 1; vertex >= 0; --vertex) {
+    if (forms_[vertex] != Form::kChip) continue;
+    for (const Link& link : graph_.outputs(vertex)) {
+      if (!(link.sides & SidesOf(side)) || homes[link.to].section < 0) continue;
+      homes[vertex] = homes[link.to];
+      if (forms_[link.to] != Form::kBox) continue;
+      homes[vertex].chip = vertex;
+      break;
+    }
+  }
+}
+
+int32_t Picture::Opening() const {
+  if (subject_.focus && !subject_.focus->anchors.empty()) {
+    const int32_t anchor = graph_.Find(subject_.focus->anchors.front());
+    if (anchor != kNoVertex) return anchor;
+  }
+  for (const Section& section : sections_) {
+    if (section.change_count == 0) continue;
+    return *absl::c_find_if(section.vertices, [&](int32_t vertex) {
+      return graph_[vertex].state != DiffState::kUnchanged;
+    });
+  }
+  return sections_.empty() ? kNoVertex : sections_.front().vertices.front();
+}
+
+}  // namespace hloscope

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/picture/fold.h"
+#include "core/picture/graph.h"
+#include "core/picture/subject.h"
+
+namespace hloscope {
+
+// A run of boxes that Graphviz lays out together.
+struct Section {
+  std::vector<int32_t> vertices;  // Operands first, unless there is a cycle.
+  std::string title;              // The name scope that most of them are in, or else their names.
+  std::string main_ops;           // "4 dot, 2 reduce, 31 multiply".
+  int32_t change_count = 0;
+};
+
+// Where to look for a vertex.
+struct Home {
+  int32_t section = -1;      // -1 if it is nowhere, which only a focus brings about.
+  int32_t box = kNoVertex;   // Itself, or a user.
+  int32_t chip = kNoVertex;  // The chip on that box that stands for it, if it is folded.
+  float depth = 0;           // How far through its section that box comes, from 0 to 1.
+};
+
+// A subject, folded and cut into sections but not yet laid out. Takes time in step with its size.
+class Picture {
+ public:
+  static constexpr size_t kMaxUncut = 300;
+  static constexpr size_t kSectionSize = 200;
+
+  explicit Picture(Subject subject);
+
+  const Subject& subject() const { return subject_; }
+  bool is_diff() const { return subject_.diff != nullptr; }
+  const Graph& graph() const { return graph_; }
+  Form form(int32_t vertex) const { return forms_[vertex]; }
+  const std::vector<Section>& sections() const { return sections_; }
+  const Home& home(int32_t vertex, Side side) const { return homes_[static_cast<int>(side)][vertex]; }
+
+  // The boxes of a computation, in the order in which they are cut and laid out.
+  std::vector<int32_t> BoxesOf(Group group) const;
+  // What to look at first: the anchor of a focus, else the first change, else the first box.
+  // kNoVertex if there is no box.
+  int32_t Opening() const;
+
+ private:
+  void Cut();
+  void FindHomes(Side side);
+
+  Subject subject_;
+  Graph graph_;
+  std::vector<Form> forms_;
+  std::vector<Section> sections_;
+  std::vector<Home> homes_[2];
+};
+
+}  // namespace hloscope

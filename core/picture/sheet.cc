@@ -1,0 +1,63 @@
+#include "core/picture/sheet.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include <absl/algorithm/container.h>
+
+#include "core/base/status_macros.h"
+
+namespace hloscope {
+namespace {
+
+constexpr double kEstimatedWidth = 1500;
+constexpr double kEstimatedHeightPerBox = 45;
+
+}  // namespace
+
+Sheet::Sheet(std::shared_ptr<const Picture> picture)
+    : picture_(std::move(picture)),
+      layouts_(picture_->sections().size()),
+      frames_(picture_->sections().size()) {
+  Restack();
+}
+
+int32_t Sheet::SectionAt(double y) const {
+  const auto below =
+      absl::c_partition_point(frames_, [&](const Rect& frame) { return frame.bottom() < y; });
+  return std::min(static_cast<int32_t>(below - frames_.begin()), section_count() - 1);
+}
+
+void Sheet::Put(int32_t section, std::shared_ptr<const SectionLayout> layout) {
+  layouts_[section] = std::move(layout);
+  Restack();
+}
+
+absl::Status Sheet::Complete(const TextMeasurer& measure, LayoutWorker& worker,
+                             const Cancellation& cancellation) {
+  for (int32_t section = 0; section < section_count(); ++section) {
+    if (layouts_[section] != nullptr) continue;
+    HLOSCOPE_RETURN_IF_ERROR(cancellation.Check());
+    HLOSCOPE_ASSIGN_OR_RETURN(SectionLayout layout,
+                              LayOutSection(*picture_, section, measure, worker, cancellation));
+    layouts_[section] = std::make_shared<const SectionLayout>(std::move(layout));
+  }
+  Restack();
+  return absl::OkStatus();
+}
+
+void Sheet::Restack() {
+  bounds_ = {};
+  for (int32_t section = 0; section < section_count(); ++section) {
+    const auto boxes = static_cast<double>(picture_->sections()[section].vertices.size());
+    const Size size = layouts_[section] != nullptr
+                          ? layouts_[section]->size
+                          : Size{kEstimatedWidth, boxes * kEstimatedHeightPerBox};
+    const double top = bounds_.bottom() + (section_count() > 1 ? kHeading : 0);
+    frames_[section] = Rect::At({std::round(-size.width / 2), top}, size);
+    bounds_ = bounds_.United(frames_[section]);
+  }
+}
+
+}  // namespace hloscope
