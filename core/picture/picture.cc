@@ -70,9 +70,39 @@ int Prominence(OpCategory category) {
   }
 }
 
-std::string MainOpsOf(const Graph& graph, absl::Span<const int32_t> vertices) {
-  std::array<int, 256> counts = {};
-  for (const int32_t vertex : vertices) ++counts[static_cast<int>(graph[vertex].any().opcode())];
+using OpcodeCounts = std::array<int32_t, 256>;
+
+void Tally(const Graph& graph, Section& section) {
+  OpcodeCounts counts = {};
+  for (const int32_t vertex : section.vertices) {
+    const Opcode opcode = graph[vertex].any().opcode();
+    ++counts[static_cast<size_t>(opcode)];
+    ++section.categories[static_cast<size_t>(Info(opcode).category)];
+    if (graph[vertex].state != DiffState::kUnchanged) ++section.change_count;
+  }
+  for (size_t i = 0; i < counts.size(); ++i) {
+    if (counts[i] > 0) section.opcodes.emplace_back(static_cast<Opcode>(i), counts[i]);
+  }
+}
+
+}  // namespace
+
+Picture::Picture(Subject subject)
+    : subject_(std::move(subject)), graph_(subject_), forms_(Fold(graph_, subject_.focus)) {
+  Cut();
+  for (const Side side : kEachSide) FindHomes(side);
+}
+
+int32_t Picture::SectionOf(InstructionRef instruction) const {
+  const int32_t vertex = graph_.Find(instruction);
+  return vertex == kNoVertex ? -1 : home(vertex, instruction.side).section;
+}
+
+std::string Picture::MainOps(int32_t first, int32_t last) const {
+  OpcodeCounts counts = {};
+  for (int32_t section = first; section <= last; ++section) {
+    for (const auto& [opcode, count] : sections_[section].opcodes) counts[static_cast<size_t>(opcode)] += count;
+  }
   std::vector<std::tuple<int, int, absl::string_view>> ops;
   for (const OpcodeInfo& op : AllOpcodes()) {
     const int count = counts[static_cast<int>(op.opcode)];
@@ -83,14 +113,6 @@ std::string MainOpsOf(const Graph& graph, absl::Span<const int32_t> vertices) {
   return absl::StrJoin(ops, ", ", [](std::string* out, const auto& op) {
     absl::StrAppend(out, -std::get<1>(op), " ", std::get<2>(op));
   });
-}
-
-}  // namespace
-
-Picture::Picture(Subject subject)
-    : subject_(std::move(subject)), graph_(subject_), forms_(Fold(graph_, subject_.focus)) {
-  Cut();
-  for (const Side side : kEachSide) FindHomes(side);
 }
 
 std::vector<int32_t> Picture::BoxesOf(Group group) const {
@@ -124,10 +146,7 @@ void Picture::Cut() {
     section.vertices.assign(boxes.begin() + boxes.size() * i / count,
                             boxes.begin() + boxes.size() * (i + 1) / count);
     section.title = TitleOf(graph_, section.vertices);
-    section.main_ops = MainOpsOf(graph_, section.vertices);
-    section.change_count = absl::c_count_if(section.vertices, [&](int32_t vertex) {
-      return graph_[vertex].state != DiffState::kUnchanged;
-    });
+    Tally(graph_, section);
   }
 }
 

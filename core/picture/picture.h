@@ -1,20 +1,26 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "core/picture/fold.h"
 #include "core/picture/graph.h"
+#include "core/picture/style.h"
 #include "core/picture/subject.h"
 
 namespace hloscope {
+
+using CategoryCounts = std::array<int32_t, kOpCategoryCount>;
 
 // A run of boxes that Graphviz lays out together.
 struct Section {
   std::vector<int32_t> vertices;  // Operands first, unless there is a cycle.
   std::string title;              // The name scope that most of them are in, or else their names.
-  std::string main_ops;           // "4 dot, 2 reduce, 31 multiply".
+  std::vector<std::pair<Opcode, int32_t>> opcodes;  // How many of them have each.
+  CategoryCounts categories = {};
   int32_t change_count = 0;
 };
 
@@ -40,6 +46,9 @@ class Picture {
   Form form(int32_t vertex) const { return forms_[vertex]; }
   const std::vector<Section>& sections() const { return sections_; }
   const Home& home(int32_t vertex, Side side) const { return homes_[static_cast<int>(side)][vertex]; }
+  int32_t SectionOf(InstructionRef instruction) const;  // -1 if it is not shown.
+  // "4 dot, 2 reduce, 31 multiply", over a range of sections, both ends included.
+  std::string MainOps(int32_t first, int32_t last) const;
 
   // The boxes of a computation, in the order in which they are cut and laid out.
   std::vector<int32_t> BoxesOf(Group group) const;

@@ -302,7 +302,7 @@ void DrawHeading(const Sheet& sheet, int32_t index, const Look& look, Surface& s
   if (look.zoom < kFullDetailZoom) return;
   surface.DrawText({0, y + 62}, section.title, {Font::kTitle, look.palette.text, Align::kCentre});
   surface.DrawText({0, y + 81},
-                   absl::StrCat(index + 1, " of ", sheet.section_count(), " · ", section.main_ops),
+                   absl::StrCat(index + 1, " of ", sheet.section_count(), " · ", sheet.picture().MainOps(index, index)),
                    {Font::kText, look.palette.muted, Align::kCentre});
 }
 

@@ -12,6 +12,8 @@
 
 namespace hloscope {
 
+inline constexpr size_t kOpCategoryCount = static_cast<size_t>(OpCategory::kCommunication) + 1;
+
 // 0xRRGGBB.
 enum class Color : uint32_t { kNone = 0xFFFFFFFF };
 
@@ -58,7 +60,7 @@ struct Palette {
   Tone green;
   Tone red;
   Tone violet;
-  std::array<Color, static_cast<size_t>(OpCategory::kCommunication) + 1> stripes;
+  std::array<Color, kOpCategoryCount> stripes;
 };
 
 enum class Font : uint8_t { kTitle, kText, kCaption, kShape, kName, kChip };

@@ -54,6 +54,11 @@ struct Subject {
     return {.diff = std::move(diff), .pair = &pair};
   }
 
+  bool IsOfSameComputation(const Subject& other) const {
+    return module == other.module && computation == other.computation && pair == other.pair;
+  }
+  bool operator==(const Subject&) const = default;
+
   // Either a computation of a module,
   std::shared_ptr<const HloModule> module;
   ComputationId computation{};

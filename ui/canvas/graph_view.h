@@ -10,8 +10,13 @@
 #include <absl/status/status.h>
 
 #include "core/picture/subject.h"
+#include "ui/document/jobs.h"
+
+class QHelpEvent;
 
 namespace hloscope {
+
+class Canvas;
 
 // The canvas: one computation, or both sides of one in a diff under a shared camera. It folds, cuts
 // and lays out in the background, and shows progress and errors in place. It follows the palette
@@ -38,6 +43,9 @@ class GraphView final : public QWidget {
   void Show(Subject subject);
   void Clear();
   const Subject& subject() const;
+  // Shows a fusion's or a call's computation inside its box, or stops doing so, as a click on its
+  // icon does. This lasts while the same computation is shown. See CanOpenInPlace.
+  void ToggleOpened(InstructionRef instruction);
 
   void SetMarks(Marks marks);
   // Neither moves the view nor emits selected(). In a diff, its match is selected too.
@@ -89,8 +97,19 @@ class GraphView final : public QWidget {
   void contextMenuEvent(QContextMenuEvent* event) override;
 
  private:
-  class Canvas;
+  // What a press of the left button began.
+  enum class Gesture { kNone, kClick, kPan, kMinimap };
+
+  void Click(QPointF position);
+  void Activate(InstructionRef instruction);
+  void ShowTooltip(const QHelpEvent& event);
+
   std::unique_ptr<Canvas> canvas_;
+  JobSlot export_job_;
+  Gesture gesture_ = Gesture::kNone;
+  QPointF press_position_;
+  QPointF last_position_;
+  std::optional<InstructionRef> clicked_card_;  // By the last click, which a double click opens.
 };
 
 }  // namespace hloscope

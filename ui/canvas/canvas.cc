@@ -1,0 +1,406 @@
+#include "ui/canvas/canvas.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include <absl/algorithm/container.h>
+
+#include "core/picture/scene.h"
+#include "ui/canvas/overlays.h"
+
+namespace hloscope {
+namespace {
+
+constexpr double kMaxZoom = 4;
+constexpr double kReadableZoom = 0.9;
+constexpr double kLookAhead = 2;  // Pane heights, above and below.
+constexpr int kFrameMilliseconds = 12;
+constexpr int kPatienceMilliseconds = 200;
+
+// A neighbourhood that only grows is still the same one.
+bool IsNewFocus(const std::optional<Focus>& was, const std::optional<Focus>& is) {
+  if (!is || is->anchors.empty()) return false;
+  return !was || was->kind != is->kind || was->anchors.empty() || was->anchors[0] != is->anchors[0];
+}
+
+}  // namespace
+
+Canvas::Canvas(GraphView& view)
+    : view_(view),
+      fonts_(PictureFonts()),
+      measure_(MeasurerOf(fonts_)),
+      typesetter_(fonts_),
+      loader_(measure_) {
+  load_timer_.setSingleShot(true);
+  load_timer_.callOnTimeout([this] { Load(); });
+  patience_.setSingleShot(true);
+  patience_.callOnTimeout([this] { view_.update(); });
+  frame_timer_.setInterval(kFrameMilliseconds);
+  frame_timer_.callOnTimeout([this] {
+    viewport_.Advance();
+    Settle();
+  });
+}
+
+void Canvas::Show(Subject subject) {
+  const bool same = subject.IsOfSameComputation(subject_);
+  if (same && subject.opened.empty()) subject.opened = subject_.opened;
+  if (subject == subject_) return;
+  if (same && !IsNewFocus(subject_.focus, subject.focus)) {
+    if (ready() && !wish_opening_) wish_restore_ = camera();
+  } else {
+    wish_restore_.reset();
+    wish_reveal_.reset();
+    wish_fit_ = false;
+    wish_opening_ = true;
+  }
+  subject_ = std::move(subject);
+  loading_ = true;
+  error_ = absl::OkStatus();
+  loader_.Cancel();
+  load_timer_.start(0);  // By then the caller has said where to look.
+  patience_.start(kPatienceMilliseconds);
+  Settle();
+}
+
+void Canvas::ToggleOpened(InstructionRef instruction) {
+  if (!ready() || Find(instruction) == nullptr) return;
+  const Graph& graph = sheet_->picture().graph();
+  const Vertex& vertex = graph[graph.Find(instruction)];
+  GraphView::Camera kept = camera();
+  if (const std::optional<Rect> rect = RectOf(instruction)) {
+    kept.anchor = instruction;
+    kept.offset = ToQt(viewport_.destination().middle - rect->corner());
+  }
+  if (subject_.opened.erase(vertex.Ref()) == 0) subject_.opened.insert(vertex.Ref());
+  wish_restore_ = kept;
+  loading_ = true;
+  patience_.start(kPatienceMilliseconds);
+  Load();
+}
+
+void Canvas::Load() {
+  announced_ = false;
+  const std::optional<InstructionRef> first = wish_restore_ ? wish_restore_->anchor : wish_reveal_;
+  loader_.Load(subject_, first, [this](absl::StatusOr<Sheet> sheet) {
+    loading_ = false;
+    hovered_ = kNoVertex;
+    opened_on_.reset();
+    error_ = sheet.status();
+    sheet_ = sheet.ok() ? std::optional(*std::move(sheet)) : std::nullopt;
+    minimap_.Invalidate();
+    viewport_.JumpTo(viewport_.destination());
+    Resized();
+  });
+}
+
+bool Canvas::Retry() {
+  if (error_.ok()) return false;
+  error_ = absl::OkStatus();
+  loading_ = !sheet_;
+  if (loading_) Load();
+  Settle();
+  return true;
+}
+
+const HloInstruction* Canvas::Find(InstructionRef instruction) const {
+  if (!ready()) return nullptr;
+  const Graph& graph = sheet_->picture().graph();
+  const int32_t vertex = graph.Find(instruction);
+  return vertex == kNoVertex ? nullptr : graph[vertex].on(instruction.side);
+}
+
+ExportRequest Canvas::ToExport(std::filesystem::path path) const {
+  return {std::move(path), subject_, marks_, &LookOf(0).palette,
+          diff_style_ == GraphView::DiffStyle::kSideBySide, fonts_, measure_};
+}
+
+void Canvas::SetSelection(std::optional<InstructionRef> instruction) {
+  selection_ = instruction;
+  view_.update();
+}
+
+void Canvas::SetHovered(int32_t vertex) {
+  if (std::exchange(hovered_, vertex) != vertex) view_.update();
+}
+
+void Canvas::SetMarks(Marks marks) {
+  marks_ = std::move(marks);
+  Restyle();
+}
+
+void Canvas::SetDiffStyle(GraphView::DiffStyle style) {
+  if (std::exchange(diff_style_, style) != style) Resized();
+}
+
+void Canvas::SetLegendVisible(bool visible) {
+  legend_visible_ = visible;
+  view_.update();
+}
+
+void Canvas::Restyle() {
+  minimap_.Invalidate();
+  view_.update();
+}
+
+std::optional<Rect> Canvas::RectOf(InstructionRef instruction) const {
+  if (Find(instruction) == nullptr) return std::nullopt;
+  return Locate(*sheet_, LookOf(PaneOf(instruction.side)),
+                sheet_->picture().graph().Find(instruction), instruction.side);
+}
+
+// The selection if it is in view, or else the nearest box. One that both sides have is preferred,
+// since it is still there when a preview is applied or discarded.
+std::optional<InstructionRef> Canvas::AnchorNear(Point point) const {
+  if (ShowsCards()) return std::nullopt;
+  const std::optional<Rect> selected = selection_ ? RectOf(*selection_) : std::nullopt;
+  if (selected && viewport_.Visible(viewport_.destination()).Intersects(*selected)) return selection_;
+  const int32_t section = sheet_->SectionAt(point.y);
+  if (sheet_->layout(section) == nullptr) return std::nullopt;
+  const Graph& graph = sheet_->picture().graph();
+  const auto remoteness = [&](const Box& box) {
+    const Point way = box.rect.middle() + sheet_->frame(section).corner() - point;
+    return std::pair(graph[box.vertex].sides() != kBothSides, std::hypot(way.x, way.y));
+  };
+  const auto nearest = std::ranges::min_element(sheet_->layout(section)->boxes, {}, remoteness);
+  return graph[nearest->vertex].Ref();
+}
+
+GraphView::Camera Canvas::camera() const {
+  if (wish_restore_) return *wish_restore_;
+  if (!ready() || wish_opening_) return {.section = -1};
+  const Viewport::Pose& pose = viewport_.destination();
+  GraphView::Camera camera = {pose.zoom, AnchorNear(pose.middle), sheet_->SectionAt(pose.middle.y)};
+  const Rect origin = camera.anchor ? *RectOf(*camera.anchor) : sheet_->frame(camera.section);
+  camera.offset = ToQt(pose.middle - origin.corner());
+  return camera;
+}
+
+void Canvas::RestoreCamera(const GraphView::Camera& camera) {
+  wish_restore_ = camera;
+  wish_reveal_.reset();
+  Settle();
+}
+
+void Canvas::Reveal(InstructionRef instruction) {
+  wish_reveal_ = instruction;
+  Settle();
+}
+
+void Canvas::Fit() {
+  wish_fit_ = true;
+  wish_reveal_.reset();
+  Settle();
+}
+
+void Canvas::MoveTo(Viewport::Pose pose, bool glide) {
+  const Rect& bounds = sheet_->bounds();
+  pose.middle = {std::clamp(pose.middle.x, bounds.x, bounds.right()),
+                 std::clamp(pose.middle.y, bounds.y, bounds.bottom())};
+  wish_restore_.reset();
+  wish_reveal_.reset();
+  wish_opening_ = false;
+  opened_on_.reset();
+  if (glide) {
+    viewport_.GlideTo(pose);
+  } else {
+    viewport_.JumpTo(pose);
+  }
+  Settle();
+}
+
+void Canvas::Pan(Point pixels) {
+  if (!ready()) return;
+  if (ShowsCards()) pixels.x = 0;
+  MoveTo({viewport_.pose().middle - pixels * (1 / viewport_.zoom()), viewport_.zoom()}, false);
+}
+
+Viewport::Pose Canvas::Zoomed(const Viewport::Pose& pose, Point fixed, double zoom) const {
+  const double least = std::min(viewport_.Fitting(sheet_->bounds()).zoom, kOpcodeZoom);
+  zoom = std::clamp(zoom, std::min(least, pose.zoom), kMaxZoom);
+  // Cards are as wide as the pane, so the pointer says nothing of where to go sideways.
+  if (ShowsCards()) return {{0, fixed.y + (pose.middle.y - fixed.y) * pose.zoom / zoom}, zoom};
+  return {fixed + (pose.middle - fixed) * (pose.zoom / zoom), zoom};
+}
+
+void Canvas::ZoomAt(Point position, double factor) {
+  if (!ready()) return;
+  const Point fixed = viewport_.ToSheet(position - PaneCorner(PaneAt(position)));
+  MoveTo(Zoomed(viewport_.pose(), fixed, viewport_.zoom() * factor), false);
+}
+
+void Canvas::GlideToZoom(double zoom) {
+  if (!ready()) return;
+  const Viewport::Pose pose = viewport_.destination();
+  const std::optional<Rect> selected = selection_ ? RectOf(*selection_) : std::nullopt;
+  const bool in_view = selected && viewport_.Visible(pose).Contains(selected->middle());
+  MoveTo(Zoomed(pose, in_view ? selected->middle() : pose.middle, zoom), true);
+}
+
+void Canvas::Resized() {
+  viewport_.Resize({std::floor(view_.width() / static_cast<double>(PaneCount())),
+                    static_cast<double>(view_.height())});
+  if (opened_on_ && ready()) wish_opening_ = true;
+  Settle();
+}
+
+std::optional<Canvas::Target> Canvas::TargetAt(Point position) const {
+  if (!ready() || ShowsCards() || minimap_.Covers(position)) return std::nullopt;
+  const int pane = PaneAt(position);
+  const Look look = LookOf(pane);
+  const std::optional<Hit> hit = HitTest(*sheet_, look, viewport_.ToSheet(position - PaneCorner(pane)));
+  if (!hit) return std::nullopt;
+  return Target{sheet_->picture().graph()[hit->vertex].Ref(look.sides), *hit};
+}
+
+std::optional<Point> Canvas::PositionOf(InstructionRef instruction) const {
+  const std::optional<Rect> rect = RectOf(instruction);
+  if (!rect) return std::nullopt;
+  // On the line of a card's opcode, clear of its chips.
+  const Point point = {rect->middle().x, rect->y + std::min(rect->height / 2, 14.0)};
+  return viewport_.ToPane(point) + PaneCorner(PaneOf(instruction.side));
+}
+
+bool Canvas::EnterCardAt(Point position) {
+  if (!ready() || !ShowsCards()) return false;
+  const Picture& picture = sheet_->picture();
+  const Section& section = picture.sections()[sheet_->SectionAt(viewport_.ToSheet(position).y)];
+  const auto changed = absl::c_find_if(section.vertices, [&](int32_t vertex) {
+    return picture.graph()[vertex].state != DiffState::kUnchanged;
+  });
+  wish_opening_ = true;
+  Reveal(picture.graph()[section.change_count > 0 ? *changed : section.vertices.front()].Ref());
+  return true;
+}
+
+void Canvas::DragMinimap(Point position) {
+  if (ready()) MoveTo({minimap_.PointFor(*sheet_, position), viewport_.zoom()}, false);
+}
+
+std::optional<int32_t> Canvas::GrantRestore() {
+  if (!wish_restore_) return std::nullopt;
+  const GraphView::Camera camera = *wish_restore_;
+  const int32_t section = camera.anchor ? sheet_->picture().SectionOf(*camera.anchor) : camera.section;
+  const bool exists = section >= 0 && section < sheet_->section_count();
+  if (exists && camera.anchor && sheet_->layout(section) == nullptr) return section;
+  wish_restore_.reset();
+  wish_opening_ = !exists;
+  if (!exists) return std::nullopt;
+  const Rect origin = camera.anchor ? *RectOf(*camera.anchor) : sheet_->frame(section);
+  viewport_.JumpTo({origin.corner() + FromQt(camera.offset), camera.zoom});
+  opened_on_.reset();
+  return std::nullopt;
+}
+
+std::optional<int32_t> Canvas::GrantOpening() {
+  if (!wish_opening_) return std::nullopt;
+  const Picture& picture = sheet_->picture();
+  InstructionRef target = opened_on_.value_or(picture.graph()[picture.Opening()].Ref());
+  if (wish_reveal_ && picture.SectionOf(*wish_reveal_) >= 0) target = *wish_reveal_;
+  const int32_t section = picture.SectionOf(target);
+  if (sheet_->layout(section) == nullptr) return section;
+  viewport_.JumpTo(viewport_.Opening(*RectOf(target), sheet_->frame(section), sheet_->bounds()));
+  wish_opening_ = false;
+  opened_on_ = target;
+  return std::nullopt;
+}
+
+std::optional<int32_t> Canvas::GrantReveal() {
+  if (!wish_reveal_) return std::nullopt;
+  const InstructionRef target = *wish_reveal_;
+  const int32_t section = sheet_->picture().SectionOf(target);
+  if (section >= 0 && sheet_->layout(section) == nullptr) return section;
+  if (section < 0 && Find(target) != nullptr && subject_.focus &&
+      !absl::c_linear_search(subject_.focus->anchors, target)) {
+    // The focus grows to take it in, and the wish waits for that.
+    Subject grown = subject_;
+    grown.focus->anchors.push_back(target);
+    Show(std::move(grown));
+    return std::nullopt;
+  }
+  wish_reveal_.reset();
+  if (section < 0) return std::nullopt;
+  const Rect rect = *RectOf(target);
+  const Viewport::Pose from = viewport_.destination();
+  const Viewport::Pose to = from.zoom < kOpcodeZoom ? Viewport::Pose{rect.middle(), kReadableZoom}
+                                                    : viewport_.Showing(rect, from);
+  if (to != from) opened_on_.reset();
+  if (ShowsCards()) viewport_.JumpTo(to);
+  viewport_.GlideTo(to);
+  return std::nullopt;
+}
+
+std::optional<int32_t> Canvas::MissingSection(double reach) const {
+  const Viewport::Pose& pose = viewport_.destination();
+  if (pose.zoom < kCardZoom && sheet_->section_count() > 1) return std::nullopt;
+  const Rect view = viewport_.Visible(pose);
+  std::optional<int32_t> nearest;
+  const auto distance = [&](int32_t section) {
+    const Rect& frame = sheet_->frame(section);
+    return std::max({frame.y - pose.middle.y, pose.middle.y - frame.bottom(), 0.0});
+  };
+  const int32_t last = sheet_->SectionAt(view.bottom() + reach * view.height);
+  for (int32_t section = sheet_->SectionAt(view.y - reach * view.height); section <= last; ++section) {
+    if (sheet_->layout(section) != nullptr) continue;
+    if (!nearest || distance(section) < distance(*nearest)) nearest = section;
+  }
+  return nearest;
+}
+
+// The new size moves sections on the sheet. The view moves with one that it already shows, or
+// failing that stays as far through the new one as it was.
+void Canvas::Accept(int32_t section, SheetLoader::Layout layout) {
+  const Viewport::Pose pose = viewport_.destination();
+  const Rect view = viewport_.Visible(pose);
+  int32_t anchor = sheet_->SectionAt(pose.middle.y);
+  for (const double y : {view.y, view.bottom()}) {
+    const int32_t other = sheet_->SectionAt(y);
+    if (sheet_->layout(anchor) == nullptr && sheet_->layout(other) != nullptr) anchor = other;
+  }
+  const Rect before = sheet_->frame(anchor);
+  sheet_->Put(section, std::move(layout));
+  const Rect& after = sheet_->frame(anchor);
+  const double share = std::clamp((pose.middle.y - before.y) / before.height, 0.0, 1.0);
+  viewport_.Shift({0, after.y - before.y + share * (after.height - before.height)});
+}
+
+void Canvas::Settle() {
+  announced_ = false;
+  view_.update();
+  std::optional<int32_t> needed;
+  if (ready()) {
+    needed = GrantRestore();
+    if (!needed) needed = GrantOpening();
+    if (!needed && std::exchange(wish_fit_, false)) {
+      const Viewport::Pose whole = viewport_.Fitting(sheet_->bounds());
+      if (sheet_->section_count() > 1) viewport_.JumpTo(whole);
+      viewport_.GlideTo(whole);
+      opened_on_.reset();
+    }
+    if (!needed) needed = GrantReveal();
+  }
+  if (!viewport_.gliding()) {
+    frame_timer_.stop();
+  } else if (!frame_timer_.isActive()) {
+    frame_timer_.start();
+  }
+  if (!ready() || !error_.ok() || loader_.busy()) return;
+  if (!needed) needed = MissingSection(kLookAhead);
+  if (!needed) return;
+  loader_.LayOut(sheet_->shared_picture(), *needed,
+                 [this, section = *needed](absl::StatusOr<SheetLoader::Layout> layout) {
+                   error_ = layout.status();
+                   if (layout.ok()) Accept(section, *std::move(layout));
+                   Settle();
+                 });
+}
+
+bool Canvas::IsDrawn() const {
+  if (loading_) return false;
+  if (!ready() || !error_.ok()) return true;
+  const bool wishing = wish_restore_ || wish_opening_ || wish_fit_ || wish_reveal_;
+  return !wishing && !viewport_.gliding() && !MissingSection(0);
+}
+
+}  // namespace hloscope

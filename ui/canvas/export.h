@@ -1,0 +1,28 @@
+#pragma once
+
+#include <filesystem>
+
+#include <absl/status/status.h>
+
+#include "core/base/cancellation.h"
+#include "core/picture/graph.h"
+#include "core/picture/subject.h"
+#include "ui/canvas/painter_surface.h"
+
+namespace hloscope {
+
+// All that an export needs, copied from the canvas so that it can run on another thread.
+struct ExportRequest {
+  std::filesystem::path path;
+  Subject subject;
+  Marks marks;
+  const Palette* palette = nullptr;
+  bool side_by_side = true;
+  Fonts fonts;
+  TextMeasurer measure;
+};
+
+// Writes the whole picture as SVG, PNG, PDF or DOT, by the path's suffix.
+absl::Status ExportPicture(const ExportRequest& request, const Cancellation& cancellation);
+
+}  // namespace hloscope

@@ -1,0 +1,237 @@
+#include "ui/canvas/graph_view.h"
+
+#include <cmath>
+#include <utility>
+
+#include <QApplication>
+#include <QContextMenuEvent>
+#include <QGestureEvent>
+#include <QHelpEvent>
+#include <QKeyEvent>
+#include <QMouseEvent>
+#include <QNativeGestureEvent>
+#include <QPinchGesture>
+#include <QToolTip>
+#include <QWheelEvent>
+
+#include "ui/canvas/canvas.h"
+
+namespace hloscope {
+namespace {
+
+constexpr double kZoomStep = 1.4;
+constexpr double kZoomPerNotch = 1.25;
+constexpr double kPixelsPerNotch = 90;
+constexpr double kAnglePerNotch = 120;
+
+}  // namespace
+
+GraphView::GraphView(QWidget* parent) : QWidget(parent), canvas_(std::make_unique<Canvas>(*this)) {
+  setAccessibleName(tr("Graph"));
+  setAttribute(Qt::WA_OpaquePaintEvent);
+  setFocusPolicy(Qt::StrongFocus);
+  setMouseTracking(true);
+  setMinimumSize(200, 120);
+  setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Expanding);
+  grabGesture(Qt::PinchGesture);
+}
+
+GraphView::~GraphView() = default;
+
+void GraphView::Show(Subject subject) { canvas_->Show(std::move(subject)); }
+void GraphView::Clear() { canvas_->Show({}); }
+const Subject& GraphView::subject() const { return canvas_->subject(); }
+void GraphView::ToggleOpened(InstructionRef instruction) { canvas_->ToggleOpened(instruction); }
+void GraphView::SetMarks(Marks marks) { canvas_->SetMarks(std::move(marks)); }
+std::optional<InstructionRef> GraphView::selection() const { return canvas_->selection(); }
+void GraphView::SetDiffStyle(DiffStyle style) { canvas_->SetDiffStyle(style); }
+void GraphView::SetLegendVisible(bool visible) { canvas_->SetLegendVisible(visible); }
+void GraphView::Reveal(InstructionRef instruction) { canvas_->Reveal(instruction); }
+void GraphView::Fit() { canvas_->Fit(); }
+void GraphView::ZoomIn() { canvas_->GlideToZoom(canvas_->destination_zoom() * kZoomStep); }
+void GraphView::ZoomOut() { canvas_->GlideToZoom(canvas_->destination_zoom() / kZoomStep); }
+void GraphView::ResetZoom() { canvas_->GlideToZoom(1); }
+GraphView::Camera GraphView::camera() const { return canvas_->camera(); }
+void GraphView::RestoreCamera(const Camera& camera) { canvas_->RestoreCamera(camera); }
+bool GraphView::IsDrawn() const { return canvas_->IsDrawn(); }
+
+void GraphView::SetSelection(std::optional<InstructionRef> instruction) {
+  canvas_->SetSelection(instruction);
+  const HloInstruction* found = instruction ? canvas_->Find(*instruction) : nullptr;
+  setAccessibleDescription(found != nullptr ? QString::fromStdString(Tooltip(*found)) : QString());
+}
+
+std::optional<QPoint> GraphView::PositionOf(InstructionRef instruction) const {
+  const std::optional<Point> position = canvas_->PositionOf(instruction);
+  return position ? std::optional(ToQt(*position).toPoint()) : std::nullopt;
+}
+
+void GraphView::Export(const QString& path) {
+  export_job_.Start(
+      [request = canvas_->ToExport(path.toStdString())](const Cancellation& cancellation) {
+        return ExportPicture(request, cancellation);
+      },
+      [this, path](const absl::Status& status) { emit exported(path, status); });
+}
+
+bool GraphView::event(QEvent* event) {
+  switch (event->type()) {
+    case QEvent::ToolTip:
+      ShowTooltip(*static_cast<QHelpEvent*>(event));
+      return true;
+    case QEvent::Leave:
+      canvas_->SetHovered(kNoVertex);
+      break;
+    case QEvent::PaletteChange:
+      canvas_->Restyle();
+      break;
+    case QEvent::NativeGesture: {  // A touchpad.
+      const auto* gesture = static_cast<QNativeGestureEvent*>(event);
+      if (gesture->gestureType() != Qt::ZoomNativeGesture) break;
+      canvas_->ZoomAt(FromQt(gesture->position()), 1 + gesture->value());
+      return true;
+    }
+    case QEvent::Gesture: {  // A touch screen.
+      QGesture* gesture = static_cast<QGestureEvent*>(event)->gesture(Qt::PinchGesture);
+      const auto* pinch = static_cast<QPinchGesture*>(gesture);
+      if (pinch == nullptr) break;
+      canvas_->ZoomAt(FromQt(mapFromGlobal(pinch->centerPoint())), pinch->scaleFactor());
+      return true;
+    }
+    default:
+      break;
+  }
+  return QWidget::event(event);
+}
+
+void GraphView::ShowTooltip(const QHelpEvent& event) {
+  const std::optional<Canvas::Target> target = canvas_->TargetAt(FromQt(event.pos()));
+  if (!target) return QToolTip::hideText();
+  const HloInstruction& instruction = *canvas_->Find(target->instruction);
+  QString text = QString::fromStdString(Tooltip(instruction));
+  if (target->hit.part == Hit::Part::kIcon) {
+    text = CanOpenInPlace(instruction) ? tr("Open or close in place. Double-click the box to enter.")
+                                       : tr("Enter");
+  }
+  QToolTip::showText(event.globalPos(),
+                     QStringLiteral("<p style='white-space:pre-wrap'>%1</p>").arg(text.toHtmlEscaped()),
+                     this);
+}
+
+void GraphView::paintEvent(QPaintEvent*) {
+  QPainter painter(this);
+  canvas_->Paint(painter);
+}
+
+void GraphView::resizeEvent(QResizeEvent*) { canvas_->Resized(); }
+
+void GraphView::mousePressEvent(QMouseEvent* event) {
+  press_position_ = last_position_ = event->position();
+  clicked_card_.reset();
+  if (event->button() == Qt::MiddleButton) gesture_ = Gesture::kPan;
+  if (event->button() != Qt::LeftButton) return;
+  gesture_ = canvas_->GrabMinimap(FromQt(press_position_)) ? Gesture::kMinimap : Gesture::kClick;
+  if (gesture_ == Gesture::kMinimap) canvas_->DragMinimap(FromQt(press_position_));
+}
+
+void GraphView::mouseMoveEvent(QMouseEvent* event) {
+  const QPointF position = event->position();
+  if (event->buttons() == Qt::NoButton) gesture_ = Gesture::kNone;
+  if (gesture_ == Gesture::kClick) {
+    if ((position - press_position_).manhattanLength() < QApplication::startDragDistance()) return;
+    gesture_ = Gesture::kPan;
+  }
+  if (gesture_ == Gesture::kPan) {
+    setCursor(Qt::ClosedHandCursor);
+    canvas_->Pan(FromQt(position - std::exchange(last_position_, position)));
+  } else if (gesture_ == Gesture::kMinimap) {
+    canvas_->DragMinimap(FromQt(position));
+  } else {
+    const std::optional<Canvas::Target> target = canvas_->TargetAt(FromQt(position));
+    canvas_->SetHovered(target ? target->hit.vertex : kNoVertex);
+    const bool is_link = target && target->hit.part != Hit::Part::kCard;
+    setCursor(is_link ? Qt::PointingHandCursor : Qt::ArrowCursor);
+  }
+}
+
+void GraphView::mouseReleaseEvent(QMouseEvent*) {
+  const Gesture ended = std::exchange(gesture_, Gesture::kNone);
+  if (ended == Gesture::kPan) unsetCursor();
+  if (ended == Gesture::kClick) Click(press_position_);
+}
+
+void GraphView::Click(QPointF position) {
+  if (canvas_->Retry() || canvas_->EnterCardAt(FromQt(position))) return;
+  const std::optional<Canvas::Target> target = canvas_->TargetAt(FromQt(position));
+  if (!target) {
+    SetSelection(std::nullopt);
+    emit selected(std::nullopt);
+    return;
+  }
+  const InstructionRef instruction = target->instruction;
+  const Hit::Part part = target->hit.part;
+  const bool opens = part == Hit::Part::kIcon && CanOpenInPlace(*canvas_->Find(instruction));
+  if (part == Hit::Part::kCard) clicked_card_ = instruction;
+  // First, so that a listener can note where the view was and come back to it.
+  SetSelection(instruction);
+  emit selected(instruction);
+  if (opens) {
+    ToggleOpened(instruction);
+  } else if (part == Hit::Part::kIcon) {
+    Activate(instruction);
+  } else if (part == Hit::Part::kStub) {
+    Reveal(instruction);
+  }
+}
+
+void GraphView::Activate(InstructionRef instruction) {
+  const HloInstruction* found = canvas_->Find(instruction);
+  if (found != nullptr && !found->callees().empty()) emit activated(instruction);
+}
+
+void GraphView::mouseDoubleClickEvent(QMouseEvent* event) {
+  if (event->button() != Qt::LeftButton) return;
+  // The first click may have set the view moving.
+  std::optional<InstructionRef> instruction = std::exchange(clicked_card_, std::nullopt);
+  if (!instruction || (event->position() - press_position_).manhattanLength() > QApplication::startDragDistance()) {
+    const std::optional<Canvas::Target> target = canvas_->TargetAt(FromQt(event->position()));
+    if (!target || target->hit.part != Hit::Part::kCard) return;
+    instruction = target->instruction;
+  }
+  Activate(*instruction);
+}
+
+void GraphView::wheelEvent(QWheelEvent* event) {
+  const QPointF notches = QPointF(event->angleDelta()) / kAnglePerNotch;
+  if (event->modifiers() & Qt::ControlModifier) {
+    canvas_->ZoomAt(FromQt(event->position()), std::pow(kZoomPerNotch, notches.y()));
+    return;
+  }
+  // Only a device that tells of phases has pixel deltas that can be trusted.
+  const bool precise = event->phase() != Qt::NoScrollPhase && !event->pixelDelta().isNull();
+  Point pixels = FromQt(precise ? QPointF(event->pixelDelta()) : notches * kPixelsPerNotch);
+  if (event->modifiers() & Qt::ShiftModifier && pixels.x == 0) std::swap(pixels.x, pixels.y);
+  canvas_->Pan(pixels);
+}
+
+void GraphView::keyPressEvent(QKeyEvent* event) {
+  const bool is_enter = event->key() == Qt::Key_Return || event->key() == Qt::Key_Enter;
+  const bool plain = !(event->modifiers() & ~Qt::KeypadModifier);
+  if (!is_enter || !plain || !selection()) return QWidget::keyPressEvent(event);
+  Activate(*selection());
+}
+
+void GraphView::contextMenuEvent(QContextMenuEvent* event) {
+  std::optional<InstructionRef> instruction = selection();
+  QPoint position = event->pos();
+  if (event->reason() == QContextMenuEvent::Mouse) {
+    const std::optional<Canvas::Target> target = canvas_->TargetAt(FromQt(position));
+    instruction = target ? std::optional(target->instruction) : std::nullopt;
+  } else if (const std::optional<QPoint> node = instruction ? PositionOf(*instruction) : std::nullopt;
+             node && rect().contains(*node)) {
+    position = *node;
+  }
+  emit contextMenuRequested(instruction, mapToGlobal(position));
+}
+
+}  // namespace hloscope

@@ -1,0 +1,163 @@
+#include "ui/canvas/minimap.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace hloscope {
+namespace {
+
+constexpr size_t kLeastBoxes = 40;
+constexpr size_t kTickCount = 300;
+constexpr double kStripWidth = 10;
+constexpr double kInset = 12;
+constexpr Size kMaxThumbnail = {116, 176};
+constexpr double kThumbnailPadding = 7;
+
+// From 0 to 1 along the strip.
+double ShareAt(const Sheet& sheet, double y) {
+  const int32_t section = sheet.SectionAt(y);
+  const Rect& frame = sheet.frame(section);
+  return (section + std::clamp((y - frame.y) / frame.height, 0.0, 1.0)) / sheet.section_count();
+}
+
+std::optional<double> ShareOf(const Picture& picture, int32_t vertex) {
+  if (vertex == kNoVertex) return std::nullopt;
+  const Home& home = picture.home(vertex, picture.graph()[vertex].Ref().side);
+  if (home.section < 0) return std::nullopt;
+  return (home.section + double{home.depth}) / static_cast<double>(picture.sections().size());
+}
+
+// The colour of what is marked on a vertex, if anything is.
+Color MarkColor(const Vertex& vertex, const Look& look) {
+  const Palette& palette = look.palette;
+  if (IsMarked(look.marks.hits, vertex)) return Mix(palette.hit, palette.amber.ink, 0.25);
+  if (IsMarked(look.marks.problems, vertex)) return palette.red.ink;
+  if (const StepMark* step = StepOf(look.marks, vertex)) return palette.Of(RoleOf(step->state)).ink;
+  if (IsMarked(look.marks.lit, vertex)) return palette.accent.ink;
+  if (vertex.state != DiffState::kUnchanged) return palette.Of(RoleOf(vertex.state)).ink;
+  const auto heat = look.marks.heat.find(vertex.Ref());
+  return heat != look.marks.heat.end() && heat->second > 0.7 ? palette.heat : Color::kNone;
+}
+
+}  // namespace
+
+void Minimap::Draw(const Sheet& sheet, const Look& look, const Viewport& viewport, Size widget,
+                   Surface& surface) {
+  strip_.reset();
+  thumbnail_.reset();
+  if (sheet.section_count() == 0) return;
+  const bool is_cut = sheet.section_count() > 1;
+  if (is_cut) {
+    strip_ = {widget.width - kStripWidth - 6, kInset, kStripWidth, widget.height - 2 * kInset};
+    DrawStrip(sheet, look, viewport, surface);
+  }
+  thumbnail_section_ = sheet.SectionAt(viewport.pose().middle.y);
+  const SectionLayout* layout = sheet.layout(thumbnail_section_);
+  if (layout == nullptr || layout->boxes.size() < kLeastBoxes) return;
+  if (viewport.Fitting(sheet.frame(thumbnail_section_)).zoom * 1.5 > viewport.zoom()) return;
+  if (widget.width < 3 * kMaxThumbnail.width || widget.height < 1.5 * kMaxThumbnail.height) return;
+  // A section may be fifty times as tall as it is wide, so it is stretched up to a point.
+  const double scale =
+      std::min(kMaxThumbnail.width / layout->size.width, kMaxThumbnail.height / layout->size.height);
+  const Size size = {std::round(std::min(kMaxThumbnail.width, std::max(layout->size.width * scale * 2, 48.0))),
+                     std::round(std::max(layout->size.height * scale, 48.0))};
+  const double right = (is_cut ? strip_->x + 4 : widget.width) - kInset - kThumbnailPadding;
+  const double bottom = widget.height - kInset - kThumbnailPadding;
+  thumbnail_ = Rect::At({right - size.width, bottom - size.height}, size);
+  DrawThumbnail(sheet, look, viewport, surface);
+}
+
+void Minimap::FindTicks(const Picture& picture, const Look& look) {
+  ticks_.assign(kTickCount, Color::kNone);
+  std::vector<bool> is_hit(kTickCount);  // What was searched for is never hidden by other marks.
+  for (int32_t vertex = 0; vertex < picture.graph().size(); ++vertex) {
+    const Color color = MarkColor(picture.graph()[vertex], look);
+    const std::optional<double> share = color != Color::kNone ? ShareOf(picture, vertex) : std::nullopt;
+    if (!share) continue;
+    const size_t tick = std::min(static_cast<size_t>(*share * kTickCount), kTickCount - 1);
+    if (is_hit[tick]) continue;
+    ticks_[tick] = color;
+    is_hit[tick] = IsMarked(look.marks.hits, picture.graph()[vertex]);
+  }
+}
+
+void Minimap::DrawStrip(const Sheet& sheet, const Look& look, const Viewport& viewport,
+                        Surface& surface) {
+  const Rect& strip = *strip_;
+  const Palette& palette = look.palette;
+  const auto y_at = [&](double share) { return strip.y + share * strip.height; };
+  surface.DrawRect(strip, 3, palette.stub.fill, {});
+  if (strip.height / sheet.section_count() >= 8) {
+    for (int32_t section = 1; section < sheet.section_count(); ++section) {
+      const double y = y_at(static_cast<double>(section) / sheet.section_count());
+      surface.DrawRect({strip.x, y, strip.width, 1}, 0, palette.border, {});
+    }
+  }
+  if (ticks_.empty()) FindTicks(sheet.picture(), look);
+  for (size_t i = 0; i < kTickCount; ++i) {
+    if (ticks_[i] == Color::kNone) continue;
+    const double y = y_at(static_cast<double>(i) / kTickCount);
+    surface.DrawRect({strip.x + 2, y, strip.width - 4, std::max(2.0, strip.height / kTickCount)}, 0,
+                     ticks_[i], {});
+  }
+  if (const std::optional<double> share = ShareOf(sheet.picture(), look.selected)) {
+    surface.DrawRect(Rect::Around({strip.middle().x, y_at(*share)}, 3), 3, palette.accent.ink, {});
+  }
+  const double top = y_at(ShareAt(sheet, viewport.visible().y));
+  const double bottom = y_at(ShareAt(sheet, viewport.visible().bottom()));
+  surface.DrawRect(Rect{strip.x, top, strip.width, bottom - top}.Grown(2), 3, Color::kNone,
+                   {palette.accent.ink, 1.5});
+}
+
+void Minimap::DrawThumbnail(const Sheet& sheet, const Look& look, const Viewport& viewport,
+                            Surface& surface) {
+  const Rect& area = *thumbnail_;
+  const Rect& frame = sheet.frame(thumbnail_section_);
+  const Palette& palette = look.palette;
+  const auto shrunk = [&](const Rect& rect) {
+    const double x_scale = area.width / frame.width;
+    const double y_scale = area.height / frame.height;
+    return Rect{area.x + rect.x * x_scale, area.y + rect.y * y_scale,
+                std::max(rect.width * x_scale, 1.0), std::max(rect.height * y_scale, 1.0)};
+  };
+  const Rect panel = area.Grown(kThumbnailPadding);
+  surface.DrawRect(panel, 6, palette.card, {palette.border});
+  for (const Box& box : sheet.layout(thumbnail_section_)->boxes) {
+    const Vertex& vertex = sheet.picture().graph()[box.vertex];
+    if (!vertex.contents.empty()) continue;
+    const Color mark = box.vertex == look.selected ? palette.accent.ink : MarkColor(vertex, look);
+    surface.DrawRect(shrunk(box.rect), 0, mark != Color::kNone ? mark : palette.border, {});
+  }
+  const Rect view = shrunk(viewport.visible().Moved(frame.corner() * -1));
+  const Rect limit = panel.Grown(-2);
+  if (!view.Intersects(limit)) return;
+  const Point low = {std::max(view.x, limit.x), std::max(view.y, limit.y)};
+  surface.DrawRect(Rect::At(low, {std::min(view.right(), limit.right()) - low.x,
+                                  std::min(view.bottom(), limit.bottom()) - low.y}),
+                   2, Color::kNone, {palette.accent.ink, 1.5});
+}
+
+bool Minimap::Covers(Point position) const {
+  return (strip_ && strip_->Grown(5).Contains(position)) ||
+         (thumbnail_ && thumbnail_->Grown(kThumbnailPadding).Contains(position));
+}
+
+bool Minimap::Grab(Point position) {
+  holds_strip_ = strip_ && strip_->Grown(5).Contains(position);
+  return Covers(position);
+}
+
+Point Minimap::PointFor(const Sheet& sheet, Point position) const {
+  const auto share = [](double offset, double length) { return std::clamp(offset / length, 0.0, 0.9999); };
+  if (holds_strip_ && strip_) {
+    const double place = share(position.y - strip_->y, strip_->height) * sheet.section_count();
+    const Rect& frame = sheet.frame(static_cast<int32_t>(place));
+    return {0, frame.y + (place - std::floor(place)) * frame.height};
+  }
+  const Rect& frame = sheet.frame(std::min(thumbnail_section_, sheet.section_count() - 1));
+  if (!thumbnail_) return frame.middle();
+  return frame.corner() + Point{share(position.x - thumbnail_->x, thumbnail_->width) * frame.width,
+                                share(position.y - thumbnail_->y, thumbnail_->height) * frame.height};
+}
+
+}  // namespace hloscope

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/picture/face.h"
+#include "core/picture/sheet.h"
+#include "core/picture/surface.h"
+#include "ui/canvas/viewport.h"
+
+namespace hloscope {
+
+// For pictures that are too large to take in: a thumbnail of the section in view, in the lower right
+// corner, and for a cut picture a strip of all its sections down the right edge, with a tick for
+// each change, problem, step and search hit. Sections are equally long on the strip, so it holds
+// still as they are laid out.
+class Minimap {
+ public:
+  // Call it when the picture, the marks or the palette have changed.
+  void Invalidate() { ticks_.clear(); }
+  void Draw(const Sheet& sheet, const Look& look, const Viewport& viewport, Size widget,
+            Surface& surface);
+
+  // Whether a press here is on it. If so, PointFor tells where that press and its drag point to.
+  bool Grab(Point position);
+  Point PointFor(const Sheet& sheet, Point position) const;
+  bool Covers(Point position) const;
+
+ private:
+  void FindTicks(const Picture& picture, const Look& look);
+  void DrawStrip(const Sheet& sheet, const Look& look, const Viewport& viewport, Surface& surface);
+  void DrawThumbnail(const Sheet& sheet, const Look& look, const Viewport& viewport, Surface& surface);
+
+  std::vector<Color> ticks_;
+  // As last drawn.
+  std::optional<Rect> strip_;
+  std::optional<Rect> thumbnail_;
+  int32_t thumbnail_section_ = 0;
+  bool holds_strip_ = false;
+};
+
+}  // namespace hloscope

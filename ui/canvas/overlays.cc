@@ -1,0 +1,180 @@
+#include "ui/canvas/overlays.h"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <absl/strings/str_cat.h>
+
+#include "core/base/wording.h"
+#include "core/picture/scene.h"
+
+namespace hloscope {
+namespace {
+
+constexpr double kMinCardHeight = 62;
+constexpr double kMaxCardWidth = 520;
+constexpr double kLegendRow = 19;
+constexpr double kLegendColumn = 142;
+
+std::string FitText(absl::string_view text, Font font, double room, const Look& look) {
+  const double width = look.measure(text, font);
+  if (width <= room) return std::string(text);
+  return Elide(text, std::max<size_t>(1, text.size() * std::max(room, 0.0) / width * 0.92));
+}
+
+// How much of the sections' work is of each category, as a bar.
+void DrawMix(const Picture& picture, int32_t first, int32_t last, const Rect& bar,
+             const Palette& palette, Surface& pane) {
+  CategoryCounts counts = {};
+  double total = 0;
+  for (int32_t section = first; section <= last; ++section) {
+    for (size_t i = 0; i < counts.size(); ++i) counts[i] += picture.sections()[section].categories[i];
+    total += static_cast<double>(picture.sections()[section].vertices.size());
+  }
+  double x = bar.x;
+  for (size_t i = 0; i < counts.size(); ++i) {
+    const double width = bar.width * counts[i] / total;
+    if (width > 0) pane.DrawRect({x, bar.y, width, bar.height}, 0, palette.stripes[i], {});
+    x += width;
+  }
+}
+
+void DrawCard(const Picture& picture, int32_t first, int32_t last, const Rect& card, const Look& look,
+              Surface& pane) {
+  const Palette& palette = look.palette;
+  int64_t boxes = 0;
+  int64_t changes = 0;
+  for (int32_t section = first; section <= last; ++section) {
+    boxes += static_cast<int64_t>(picture.sections()[section].vertices.size());
+    changes += picture.sections()[section].change_count;
+  }
+  const Tone tone = palette.Of(changes > 0 ? Role::kChanged : Role::kPlain);
+  pane.DrawRect(card, 7, tone.fill, {tone.ink});
+
+  const Section& typical = picture.sections()[(first + last) / 2];
+  const std::string place = first == last ? absl::StrCat(first + 1) : absl::StrCat(first + 1, "–", last + 1);
+  const std::string size = changes > 0 ? Count(changes, "change") : Count(boxes, "node");
+  const double left = card.x + 14;
+  const double right = card.right() - 14;
+  // On a tall card the words stay in view.
+  const double top = std::min(std::max(card.y, 24.0), std::max(card.y, card.bottom() - 56));
+  const auto row = [&](double y, absl::string_view text, const TextStyle& style, absl::string_view note) {
+    const double room = right - left - look.measure(note, Font::kText) - 12;
+    pane.DrawText({left, y}, FitText(text, style.font, room, look), style);
+    pane.DrawText({right, y}, note, {Font::kText, palette.muted, Align::kRight});
+  };
+  row(top + 20, typical.title, {Font::kTitle, palette.text}, place);
+  row(top + 37, picture.MainOps(first, last), {Font::kText, palette.muted}, size);
+  DrawMix(picture, first, last, {left, top + 44, right - left, 4}, palette, pane);
+}
+
+}  // namespace
+
+void DrawSectionCards(const Sheet& sheet, const Look& look, const Viewport& viewport, Surface& pane) {
+  const double width = std::min(kMaxCardWidth, viewport.size().width - 72);
+  const auto pane_y = [&](double y) { return viewport.ToPane({0, y}).y; };
+  // From the top of the sheet, so that the groups do not change as the view pans.
+  for (int32_t first = 0, last = 0; first < sheet.section_count(); first = ++last) {
+    const double top = pane_y(sheet.frame(first).y - Sheet::kHeading);
+    if (top > viewport.size().height) break;
+    const auto height = [&] { return pane_y(sheet.frame(last).bottom()) - top; };
+    while (last + 1 < sheet.section_count() && height() < kMinCardHeight) ++last;
+    const Rect card = {std::round((viewport.size().width - width) / 2), std::round(top), width,
+                       std::round(std::max(height(), kMinCardHeight)) - 6};
+    if (card.bottom() >= 0) DrawCard(sheet.picture(), first, last, card, look, pane);
+  }
+}
+
+void DrawSectionTags(const Sheet& sheet, const Look& look, const Viewport& viewport, Surface& pane) {
+  const Rect visible = viewport.visible();
+  const double highest = sheet.picture().is_diff() ? 30 : 10;
+  const int32_t last = sheet.SectionAt(visible.bottom());
+  for (int32_t section = sheet.SectionAt(visible.y); section <= last; ++section) {
+    const double top = viewport.ToPane(sheet.frame(section).corner()).y;
+    const double bottom = viewport.ToPane({0, sheet.frame(section).bottom()}).y;
+    const bool pending = sheet.layout(section) == nullptr;
+    if (viewport.zoom() >= kFullDetailZoom && top > highest + 30 && !pending) continue;
+    const std::string note = absl::StrCat(section + 1, " of ", sheet.section_count(),
+                                          pending ? " · laying out…" : "");
+    const double note_width = look.measure(note, Font::kText);
+    const std::string title = FitText(sheet.picture().sections()[section].title, Font::kCaption,
+                                      viewport.size().width - note_width - 80, look);
+    const Rect tag = {12, std::round(std::min(std::max(top, highest), bottom - 28)),
+                      std::round(look.measure(title, Font::kCaption) + note_width + 28), 24};
+    pane.DrawRect(tag, 12, look.palette.stub.fill, {look.palette.border});
+    pane.DrawText({tag.x + 10, tag.y + 16}, title, {Font::kCaption, look.palette.text});
+    pane.DrawText({tag.right() - 10, tag.y + 16}, note, {Font::kText, look.palette.muted, Align::kRight});
+  }
+}
+
+void DrawCaption(absl::string_view text, const Look& look, Surface& pane) {
+  pane.DrawRect({9, 8, look.measure(text, Font::kCaption) + 14, 20}, 5, look.palette.background, {});
+  pane.DrawText({16, 22}, text, {Font::kCaption, look.palette.muted});
+}
+
+void DrawNotice(absl::Span<const std::string> lines, Tone tone, Point middle, const Look& look,
+                Surface& surface) {
+  const double room = 2 * middle.x - 64;
+  double width = 0;
+  for (const std::string& line : lines) width = std::max(width, look.measure(line, Font::kText));
+  const Size size = {std::min(width, room) + 32, 19.0 * static_cast<double>(lines.size()) + 16};
+  const Rect panel = Rect::At(middle - Point{size.width / 2, size.height / 2}, size);
+  surface.DrawRect(panel, 8, tone.fill, {Mix(tone.fill, tone.ink, 0.3)});
+  Point at = {middle.x, panel.y + 22};
+  for (const std::string& line : lines) {
+    surface.DrawText(at, FitText(line, Font::kText, room, look), {Font::kText, tone.ink, Align::kCentre});
+    at.y += 19;
+  }
+}
+
+void DrawLegend(const Picture& picture, const Look& look, Size widget, Surface& surface) {
+  static constexpr absl::string_view kCategories[] = {
+      "Parameter", "Constant",  "Elementwise", "Data movement", "Copy",         "Dot, convolution",
+      "Reduction", "Structure", "Call, loop",  "Fusion",        "Communication"};
+  static_assert(std::size(kCategories) == kOpCategoryCount);
+  const Palette& palette = look.palette;
+  std::vector<std::pair<Role, absl::string_view>> roles = {{Role::kBlocked, "Problem"}};
+  if (!look.marks.steps.empty()) {
+    roles = {{Role::kDone, "Done"},
+             {Role::kCurrent, "Current step"},
+             {Role::kPending, "To come"},
+             {Role::kBlocked, "Blocked"}};
+  } else if (picture.is_diff()) {
+    roles.insert(roles.begin(), {{Role::kChanged, "Changed"},
+                                 {Role::kAdded, "Added"},
+                                 {Role::kRemoved, "Removed"},
+                                 {Role::kMoved, "Moved"}});
+  }
+
+  const double height = kOpCategoryCount * kLegendRow + 18;
+  const Rect panel = {12, widget.height - height - 12, 2 * kLegendColumn + 24, height};
+  surface.DrawRect(panel, 8, palette.card, {palette.border});
+  Point at = panel.corner() + Point{14, 18};
+  const auto name = [&](absl::string_view text, double indent, double pitch) {
+    surface.DrawText(at + Point{indent, 4}, text, {Font::kText, palette.text});
+    at.y += pitch;
+  };
+  for (size_t i = 0; i < kOpCategoryCount; ++i) {
+    surface.DrawRect({at.x, at.y - 7, 4, 14}, 2, palette.stripes[i], {});
+    name(kCategories[i], 12, kLegendRow);
+  }
+  at = panel.corner() + Point{kLegendColumn, 20};
+  for (const auto& [role, text] : roles) {
+    DrawBadge(role, at + Point{12, 0}, {palette.card, palette.Of(role).ink}, surface);
+    name(text, 32, kLegendRow + 4);
+  }
+  const auto chip = [&](Tone tone, absl::string_view sign, absl::string_view text) {
+    surface.DrawRect({at.x, at.y - 8, 24, 16}, 4, tone.fill, {});
+    surface.DrawText(at + Point{12, 3.5}, sign, {Font::kChip, tone.ink, Align::kCentre});
+    name(text, 32, kLegendRow + 2);
+  };
+  chip(palette.chip, "1:", "Folded operand");
+  chip(palette.stub, "↑", "Operand elsewhere");
+  chip(palette.stub, "↓", "User elsewhere");
+  surface.DrawLine({at, at + Point{24, 0}}, {palette.edge, 1.2, /*dashed=*/true});
+  name("Control edge", 32, kLegendRow);
+}
+
+}  // namespace hloscope
