@@ -3,6 +3,7 @@ find_package(Protobuf REQUIRED)
 # The messages stand apart so that the worker, which the room needs at run time, can link them.
 add_library(hloscope_layout_messages STATIC layout/messages.proto)
 protobuf_generate(TARGET hloscope_layout_messages)
+target_include_directories(hloscope_layout_messages PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(hloscope_layout_messages PUBLIC protobuf::libprotobuf)
 
 hloscope_add_room(picture hloscope_diff hloscope_io hloscope_analysis hloscope_layout_messages)

@@ -20,7 +20,9 @@ std::string Escape(absl::string_view text) {
   return absl::StrReplaceAll(text, {{"\\", "\\\\"}, {"\"", "\\\""}, {"&", "&amp;"}, {"\n", "\\n"}});
 }
 
-std::string Quoted(Color color) { return absl::StrFormat("\"#%06x\"", static_cast<uint32_t>(color)); }
+std::string Quoted(Color color) {
+  return absl::StrFormat("\"#%06x\"", static_cast<uint32_t>(color));
+}
 
 void AppendNode(const Picture& picture, int32_t vertex, std::string& out) {
   const Graph& graph = picture.graph();
@@ -28,8 +30,8 @@ void AppendNode(const Picture& picture, int32_t vertex, std::string& out) {
   const Label label = LabelOf(instruction);
   absl::StrAppend(&out, "  n", vertex, " [label=\"", Escape(label.opcode),
                   label.detail.empty() ? "" : " ", Escape(label.detail), kNextLine,
-                  instruction.is_root() ? "ROOT %" : "%", Escape(Elide(instruction.name(), kMaxName)),
-                  kNextLine, Escape(label.shape));
+                  instruction.is_root() ? "ROOT %" : "%",
+                  Escape(Elide(instruction.name(), kMaxName)), kNextLine, Escape(label.shape));
   for (const Link& link : graph.inputs(vertex)) {
     const Form form = picture.form(link.from);
     if (form == Form::kBox) continue;

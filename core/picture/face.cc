@@ -12,14 +12,16 @@ namespace {
 constexpr Size kMaxLocated = {420, 140};
 
 int RowCount(const Box& box, Sides sides) {
-  const auto count = absl::c_count_if(box.chips, [&](const Chip& chip) { return chip.sides & sides; });
+  const auto count =
+      absl::c_count_if(box.chips, [&](const Chip& chip) { return chip.sides & sides; });
   return static_cast<int>((count + box.chip_columns - 1) / box.chip_columns);
 }
 
 }  // namespace
 
 Role RoleOf(DiffState state) {
-  constexpr Role kRoles[] = {Role::kPlain, Role::kChanged, Role::kAdded, Role::kRemoved, Role::kMoved};
+  constexpr Role kRoles[] = {Role::kPlain, Role::kChanged, Role::kAdded, Role::kRemoved,
+                             Role::kMoved};
   return kRoles[static_cast<size_t>(state)];
 }
 
@@ -109,7 +111,8 @@ std::optional<Rect> Locate(const Sheet& sheet, const Look& look, int32_t vertex,
   });
   const Size head = {std::min(face.card.width, kMaxLocated.width),
                      std::min(face.card.height, kMaxLocated.height)};
-  return found.value_or(Rect::At(face.card.corner(), head)).Moved(sheet.frame(home.section).corner());
+  return found.value_or(Rect::At(face.card.corner(), head))
+      .Moved(sheet.frame(home.section).corner());
 }
 
 }  // namespace hloscope

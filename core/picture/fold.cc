@@ -19,8 +19,8 @@ bool MustBeBox(const Vertex& vertex) {
   if (vertex.pinned || vertex.state != DiffState::kUnchanged) return true;
   return absl::c_any_of(kEachSide, [&](Side side) {
     const HloInstruction* instruction = vertex.on(side);
-    return instruction != nullptr &&
-           (instruction->is_root() || instruction->uses().empty() || instruction->HasControlEdges());
+    return instruction != nullptr && (instruction->is_root() || instruction->uses().empty() ||
+                                      instruction->HasControlEdges());
   });
 }
 
@@ -83,8 +83,8 @@ VertexSet Reach(const Graph& graph, std::vector<int32_t> pending, bool downwards
 }
 
 // Adds the boxes nearest to `centre`. It looks through chips, but not through hubs.
-void AddNeighbourhood(const Graph& graph, const std::vector<Form>& forms, int32_t centre, int radius,
-                      VertexSet& kept) {
+void AddNeighbourhood(const Graph& graph, const std::vector<Form>& forms, int32_t centre,
+                      int radius, VertexSet& kept) {
   absl::flat_hash_set<int32_t> seen = {centre};
   std::vector<std::pair<int32_t, int>> queue = {{centre, 0}};
   size_t boxes = 0;

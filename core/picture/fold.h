@@ -20,8 +20,8 @@ enum class Form : uint8_t {
 };
 
 // Folds constants and their broadcasts, weights, and loop state that is only passed along; in a
-// large computation, also parameters and reads of wide tuples. Never folds a root, what is pinned or
-// changed, what has control edges or what has no user to appear on.
+// large computation, also parameters and reads of wide tuples. Never folds a root, what is pinned
+// or changed, what has control edges or what has no user to appear on.
 std::vector<Form> Fold(const Graph& graph, const std::optional<Focus>& focus);
 
 }  // namespace hloscope

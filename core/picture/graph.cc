@@ -76,7 +76,8 @@ Group Graph::AddComputation(const Subject& subject, const HloComputation* comput
     const InstructionDiff& entry = subject.diff->instructions[index];
     const auto here = [&](Side side) {
       const HloInstruction* instruction = entry.on(side);
-      return instruction != nullptr && instruction->parent() == pair.on(side) ? instruction : nullptr;
+      return instruction != nullptr && instruction->parent() == pair.on(side) ? instruction
+                                                                              : nullptr;
     };
     if (here(Side::kBefore) || here(Side::kAfter)) {
       add(here(Side::kBefore), here(Side::kAfter), entry.state);
@@ -107,7 +108,8 @@ void Graph::AddInputs(int32_t vertex, bool control) {
     const int32_t was = i < before.size() ? Find({before[i]->id(), Side::kBefore}) : kNoVertex;
     const int32_t is = i < after.size() ? Find({after[i]->id(), Side::kAfter}) : kNoVertex;
     const auto add = [&](int32_t from, Sides sides) {
-      if (from != kNoVertex) inputs_.links.push_back({from, vertex, control ? Link::kControl : i, sides});
+      if (from != kNoVertex)
+        inputs_.links.push_back({from, vertex, control ? Link::kControl : i, sides});
     };
     if (was == is) {
       add(is, kBothSides);

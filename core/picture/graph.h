@@ -70,7 +70,7 @@ class Graph {
 
   int32_t size() const { return static_cast<int32_t>(vertices_.size()); }
   const Vertex& operator[](int32_t vertex) const { return vertices_[vertex]; }
-  Group top() const { return top_; }  // The subject's own computation, in text order.
+  Group top() const { return top_; }               // The subject's own computation, in text order.
   int32_t Find(InstructionRef instruction) const;  // Or kNoVertex.
 
   // Operands in their order, then control predecessors.
@@ -88,7 +88,8 @@ class Graph {
     std::vector<int32_t> starts;
   };
 
-  Group AddComputation(const Subject& subject, const HloComputation* computation, int32_t container);
+  Group AddComputation(const Subject& subject, const HloComputation* computation,
+                       int32_t container);
   void OpenInPlace(const Subject& subject);
   void AddInputs(int32_t vertex, bool control);
   void IndexOutputs();

@@ -111,8 +111,9 @@ std::string DetailOf(const HloInstruction& instruction) {
   }
   if (instruction.callees().size() != 1) return "";
   if (instruction.opcode() == Opcode::kCall) return instruction.callee()->name();
-  return Info(instruction.opcode()).callees == Callees::kToApply ? ReducerWord(*instruction.callee())
-                                                                 : "";
+  return Info(instruction.opcode()).callees == Callees::kToApply
+             ? ReducerWord(*instruction.callee())
+             : "";
 }
 
 }  // namespace
@@ -126,7 +127,8 @@ std::string Elide(absl::string_view text, size_t limit) {
     text.remove_prefix(std::max<size_t>(length, 1));
   }
   if (characters.size() > limit && limit > 0) {
-    const auto gap = characters.erase(characters.begin() + limit / 2, characters.end() - (limit - 1) / 2);
+    const auto gap =
+        characters.erase(characters.begin() + limit / 2, characters.end() - (limit - 1) / 2);
     characters.insert(gap, "…");
   }
   return absl::StrJoin(characters, "");
@@ -144,7 +146,8 @@ ShapeChangeText DescribeShapeChange(const Shape& before, const Shape& after) {
   std::string opening;
   std::string closing;
   while (was->is_tuple() && is->is_tuple() && was->tuple_size() == is->tuple_size()) {
-    const auto index = absl::c_mismatch(was->elements(), is->elements()).first - was->elements().begin();
+    const auto index =
+        absl::c_mismatch(was->elements(), is->elements()).first - was->elements().begin();
     if (index == was->tuple_size()) break;
     absl::StrAppend(&opening, index > 0 ? "(…, " : "(", index, ": ");
     closing.insert(0, index + 1 < was->tuple_size() ? ", …)" : ")");
@@ -184,7 +187,8 @@ std::string ChipText(const HloInstruction& instruction) {
     case Opcode::kGetTupleElement:
       return absl::StrCat(BriefName(*instruction.operand(0)), "[", instruction.tuple_index(), "]");
     default:
-      return absl::StrCat(BriefName(instruction), " ", Elide(BriefShape(instruction.shape()), kMaxName));
+      return absl::StrCat(BriefName(instruction), " ",
+                          Elide(BriefShape(instruction.shape()), kMaxName));
   }
 }
 

@@ -29,14 +29,16 @@ std::string CommonScope(std::vector<absl::string_view> names) {
     std::map<absl::string_view, std::vector<absl::string_view>> by_first_part;
     for (const absl::string_view name : names) {
       const size_t slash = name.find('/');
-      if (slash != name.npos) by_first_part[name.substr(0, slash)].push_back(name.substr(slash + 1));
+      if (slash != name.npos)
+        by_first_part[name.substr(0, slash)].push_back(name.substr(slash + 1));
     }
     const auto most = absl::c_max_element(by_first_part, [](const auto& a, const auto& b) {
       return a.second.size() < b.second.size();
     });
     if (most == by_first_part.end() || most->second.size() < quorum) break;
     // The scopes that jit opens are the same everywhere.
-    const bool is_jit = absl::StartsWith(most->first, "jit(") || absl::StartsWith(most->first, "pjit(");
+    const bool is_jit =
+        absl::StartsWith(most->first, "jit(") || absl::StartsWith(most->first, "pjit(");
     if (!is_jit || !scope.empty()) scope.push_back(most->first);
     names = std::move(most->second);
   }
@@ -101,7 +103,8 @@ int32_t Picture::SectionOf(InstructionRef instruction) const {
 std::string Picture::MainOps(int32_t first, int32_t last) const {
   OpcodeCounts counts = {};
   for (int32_t section = first; section <= last; ++section) {
-    for (const auto& [opcode, count] : sections_[section].opcodes) counts[static_cast<size_t>(opcode)] += count;
+    for (const auto& [opcode, count] : sections_[section].opcodes)
+      counts[static_cast<size_t>(opcode)] += count;
   }
   std::vector<std::tuple<int, int, absl::string_view>> ops;
   for (const OpcodeInfo& op : AllOpcodes()) {

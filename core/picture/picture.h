@@ -45,7 +45,9 @@ class Picture {
   const Graph& graph() const { return graph_; }
   Form form(int32_t vertex) const { return forms_[vertex]; }
   const std::vector<Section>& sections() const { return sections_; }
-  const Home& home(int32_t vertex, Side side) const { return homes_[static_cast<int>(side)][vertex]; }
+  const Home& home(int32_t vertex, Side side) const {
+    return homes_[static_cast<int>(side)][vertex];
+  }
   int32_t SectionOf(InstructionRef instruction) const;  // -1 if it is not shown.
   // "4 dot, 2 reduce, 31 multiply", over a range of sections, both ends included.
   std::string MainOps(int32_t first, int32_t last) const;

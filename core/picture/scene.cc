@@ -68,14 +68,16 @@ class SectionScene {
 void SectionScene::Draw() {
   const auto draw_boxes = [&](bool opened) {
     for (const Box& box : layout_.boxes) {
-      if (box.rect.Intersects(visible_) && graph_[box.vertex].contents.empty() != opened) DrawBox(box);
+      if (box.rect.Intersects(visible_) && graph_[box.vertex].contents.empty() != opened)
+        DrawBox(box);
     }
   };
   draw_boxes(/*opened=*/true);
   std::vector<std::pair<const Edge*, Stroke>> emphasised;
   for (const Edge& edge : layout_.edges) {
     if (!(edge.sides & look_.sides) || !edge.bounds.Intersects(visible_)) continue;
-    if (const auto stroke = Emphasis(layout_.boxes[edge.tail].vertex, layout_.boxes[edge.head].vertex)) {
+    if (const auto stroke =
+            Emphasis(layout_.boxes[edge.tail].vertex, layout_.boxes[edge.head].vertex)) {
       emphasised.emplace_back(&edge, *stroke);
     } else if (look_.sides == kBothSides && edge.sides != kBothSides) {
       DrawEdge(edge, {edge.sides == kAfterSide ? palette_.green.ink : palette_.red.ink, 1.2});
@@ -89,14 +91,16 @@ void SectionScene::Draw() {
 
 std::optional<Stroke> SectionScene::Emphasis(int32_t tail, int32_t head) const {
   const StepMark* step = StepOf(look_.marks, graph_[head]);
-  if (step != nullptr && step->state != StepState::kPending && step->via == graph_[tail].any().id()) {
+  if (step != nullptr && step->state != StepState::kPending &&
+      step->via == graph_[tail].any().id()) {
     return Stroke{palette_.Of(RoleOf(step->state)).ink, AtLeastPixels(2.2, 1.5)};
   }
   if (IsMarked(look_.marks.lit, graph_[tail]) && IsMarked(look_.marks.lit, graph_[head])) {
     return Stroke{palette_.accent.ink, AtLeastPixels(2.2, 1.5)};
   }
   // While a plan is stepped through, a blue edge means that the change came this way.
-  const bool selected = look_.marks.steps.empty() && (tail == look_.selected || head == look_.selected);
+  const bool selected =
+      look_.marks.steps.empty() && (tail == look_.selected || head == look_.selected);
   if (selected || tail == look_.hovered || head == look_.hovered) {
     return Stroke{palette_.accent.ink, AtLeastPixels(1.5, 1.2)};
   }
@@ -143,7 +147,8 @@ Tone SectionScene::ToneOf(const Face& face) const {
   if (!vertex.contents.empty()) tone.fill = Mix(palette_.background, palette_.stub.fill, 0.5);
   if (IsMarked(marks.lit, vertex)) tone = palette_.accent;
   if (const auto heat = marks.heat.find(vertex.Ref(look_.sides)); heat != marks.heat.end()) {
-    tone.fill = Mix(palette_.card, palette_.heat, heat->second > 0 ? std::min(heat->second, 1.0f) : 0);
+    tone.fill =
+        Mix(palette_.card, palette_.heat, heat->second > 0 ? std::min(heat->second, 1.0f) : 0);
   }
   if (HasProblem(vertex)) tone.ink = palette_.red.ink;
   return tone;
@@ -219,7 +224,10 @@ void SectionScene::DrawCard(const Face& face, Tone tone) {
     surface_.DrawRect({rect.x, rect.y, 10, stripe_height}, 0, stripe, {});
     const double fit = (rect.width - 28) / look_.measure(face.label.opcode, Font::kTitle);
     surface_.DrawText({rect.x + 20, rect.y + 32}, face.label.opcode,
-                      {Font::kTitle, palette_.text, Align::kLeft, fit >= 2 ? 2 : fit >= 1.5 ? 1.5 : 1.1});
+                      {Font::kTitle, palette_.text, Align::kLeft,
+                       fit >= 2     ? 2
+                       : fit >= 1.5 ? 1.5
+                                    : 1.1});
   }
   Point corner = {rect.right(), rect.y};
   if (face.role != Role::kPlain) {
@@ -239,7 +247,8 @@ void SectionScene::DrawWords(const Face& face) {
     const double indent = look_.measure(label.opcode, Font::kTitle) + card::kWordGap;
     surface_.DrawText(at + Point{indent, 0}, label.detail, {Font::kText, palette_.muted});
   }
-  const double right = face.card.right() - card::kRightInset - (label.enterable ? card::kIconWidth : 0);
+  const double right =
+      face.card.right() - card::kRightInset - (label.enterable ? card::kIconWidth : 0);
   surface_.DrawText({right, at.y - 0.5}, label.name, {Font::kName, palette_.muted, Align::kRight});
   if (label.enterable) {
     const Point middle = face.icon().middle();
@@ -267,7 +276,8 @@ void SectionScene::DrawWords(const Face& face) {
     surface_.DrawText(at, label.shape, {Font::kShape, palette_.text});
   }
   if (!label.value.empty()) {
-    surface_.DrawText(at + Point{0, card::kLineHeight}, label.value, {Font::kName, palette_.accent.ink});
+    surface_.DrawText(at + Point{0, card::kLineHeight}, label.value,
+                      {Font::kName, palette_.accent.ink});
   }
 }
 
@@ -285,28 +295,34 @@ void SectionScene::DrawChip(const Face& face, const Chip& chip, const Rect& rect
   if (folded && IsMarked(marks.hits, other)) tone = {palette_.hit, palette_.text};
   if (folded && HasProblem(other)) tone = palette_.red;
   // What is folded into a chip, as a constant is into its broadcast, is selected there.
-  const bool holds_selection = folded && look_.selected != kNoVertex &&
-                               picture_.home(look_.selected, Latest(face.sides)).chip == chip.vertex;
+  const bool holds_selection =
+      folded && look_.selected != kNoVertex &&
+      picture_.home(look_.selected, Latest(face.sides)).chip == chip.vertex;
   const bool ringed = HasAttention(chip.vertex) || holds_selection;
   surface_.DrawRect(rect, 4, tone.fill, ringed ? Stroke{palette_.accent.ink, 1.4} : Stroke{});
-  surface_.DrawText(rect.corner() + Point{card::kChipPadding, 11.5}, chip.text, {Font::kChip, tone.ink});
+  surface_.DrawText(rect.corner() + Point{card::kChipPadding, 11.5}, chip.text,
+                    {Font::kChip, tone.ink});
 }
 
 void DrawHeading(const Sheet& sheet, int32_t index, const Look& look, Surface& surface) {
   const Section& section = sheet.picture().sections()[index];
   const double y = sheet.frame(index).y - Sheet::kHeading;
   if (index > 0) {
-    const double half = std::max({sheet.frame(index).width, sheet.frame(index - 1).width, kMinPageWidth}) / 2;
+    const double half =
+        std::max({sheet.frame(index).width, sheet.frame(index - 1).width, kMinPageWidth}) / 2;
     surface.DrawLine({{-half, y + 36}, {half, y + 36}}, {look.palette.border});
   }
   if (look.zoom < kFullDetailZoom) return;
   surface.DrawText({0, y + 62}, section.title, {Font::kTitle, look.palette.text, Align::kCentre});
   surface.DrawText({0, y + 81},
-                   absl::StrCat(index + 1, " of ", sheet.section_count(), " · ", sheet.picture().MainOps(index, index)),
+                   absl::StrCat(index + 1, " of ", sheet.section_count(), " · ",
+                                sheet.picture().MainOps(index, index)),
                    {Font::kText, look.palette.muted, Align::kCentre});
 }
 
-int PaneCount(const Page& page) { return page.side_by_side && page.look.sides == kBothSides ? 2 : 1; }
+int PaneCount(const Page& page) {
+  return page.side_by_side && page.look.sides == kBothSides ? 2 : 1;
+}
 
 }  // namespace
 
@@ -367,7 +383,8 @@ void DrawBadge(Role role, Point middle, Tone tone, Surface& surface) {
 }
 
 Size Page::size() const {
-  const double width = std::max(sheet.bounds().width, sheet.section_count() > 1 ? kMinPageWidth : 0);
+  const double width =
+      std::max(sheet.bounds().width, sheet.section_count() > 1 ? kMinPageWidth : 0);
   const int panes = PaneCount(*this);
   return {std::ceil(width + 2 * kPageMargin) * panes,
           std::ceil(sheet.bounds().height + (panes + 1) * kPageMargin)};

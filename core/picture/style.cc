@@ -101,7 +101,9 @@ double EstimateTextWidth(absl::string_view text, Font font) {
     } else if (absl::StrContains("fijlrt-.,:/() ", c)) {
       ems += 0.42;
     } else {
-      ems += absl::StrContains("mwMW", c) || !absl::ascii_isascii(c) ? 0.95 : absl::ascii_isupper(c) ? 0.75 : 0.63;
+      ems += absl::StrContains("mwMW", c) || !absl::ascii_isascii(c) ? 0.95
+             : absl::ascii_isupper(c)                                ? 0.75
+                                                                     : 0.63;
     }
   }
   return ems * spec.size;

@@ -28,15 +28,17 @@ std::string Number(double value) {
 class SvgSurface final : public Surface {
  public:
   explicit SvgSurface(Size size) {
-    absl::StrAppendFormat(&out_,
-                          "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%1$s\" height=\"%2$s\" "
-                          "viewBox=\"0 0 %1$s %2$s\" fill=\"none\" stroke-linecap=\"round\" "
-                          "stroke-linejoin=\"round\">\n<style>\n",
-                          Number(size.width), Number(size.height));
+    absl::StrAppendFormat(
+        &out_,
+        "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%1$s\" height=\"%2$s\" "
+        "viewBox=\"0 0 %1$s %2$s\" fill=\"none\" stroke-linecap=\"round\" "
+        "stroke-linejoin=\"round\">\n<style>\n",
+        Number(size.width), Number(size.height));
     for (size_t font = 0; font < kFontCount; ++font) {
       const FontSpec spec = SpecOf(static_cast<Font>(font));
       absl::StrAppendFormat(
-          &out_, ".hlo-f%d{font-family:%s;font-size:%dpx;font-weight:%d;font-variant-ligatures:none}\n",
+          &out_,
+          ".hlo-f%d{font-family:%s;font-size:%dpx;font-weight:%d;font-variant-ligatures:none}\n",
           font, spec.monospace ? "'JetBrains Mono',monospace" : "Inter,sans-serif", spec.size,
           spec.weight);
     }
@@ -75,7 +77,8 @@ class SvgSurface final : public Surface {
       Attribute("text-anchor", style.align == Align::kRight ? "end" : "middle");
     }
     if (style.scale != 1) {
-      Attribute("style", absl::StrCat("font-size:", Number(SpecOf(style.font).size * style.scale), "px"));
+      Attribute("style",
+                absl::StrCat("font-size:", Number(SpecOf(style.font).size * style.scale), "px"));
     }
     absl::StrAppend(&out_, ">", Escape(text), "</text>\n");
   }
@@ -95,13 +98,18 @@ class SvgSurface final : public Surface {
   }
   void Paint(absl::string_view name, Color color) {
     if (color == Color::kNone) return;
-    absl::StrAppend(&out_, " ", name, "=\"#", absl::Hex(static_cast<uint32_t>(color), absl::kZeroPad6), "\"");
+    absl::StrAppend(&out_, " ", name, "=\"#",
+                    absl::Hex(static_cast<uint32_t>(color), absl::kZeroPad6), "\"");
   }
   void BeginPath(absl::Span<const Point> points, absl::string_view command) {
     out_ += "<path d=\"";
     for (size_t i = 0; i < points.size(); ++i) {
       const Point point = origin_ + points[i];
-      absl::StrAppend(&out_, i == 0 ? "M" : i == 1 ? command : " ", Number(point.x), ",", Number(point.y));
+      absl::StrAppend(&out_,
+                      i == 0   ? "M"
+                      : i == 1 ? command
+                               : " ",
+                      Number(point.x), ",", Number(point.y));
     }
     out_ += '"';
   }

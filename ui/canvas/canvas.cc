@@ -112,8 +112,13 @@ const HloInstruction* Canvas::Find(InstructionRef instruction) const {
 }
 
 ExportRequest Canvas::ToExport(std::filesystem::path path) const {
-  return {std::move(path), subject_, marks_, &LookOf(0).palette,
-          diff_style_ == GraphView::DiffStyle::kSideBySide, fonts_, measure_};
+  return {std::move(path),
+          subject_,
+          marks_,
+          &LookOf(0).palette,
+          diff_style_ == GraphView::DiffStyle::kSideBySide,
+          fonts_,
+          measure_};
 }
 
 void Canvas::SetSelection(std::optional<InstructionRef> instruction) {
@@ -155,7 +160,8 @@ std::optional<Rect> Canvas::RectOf(InstructionRef instruction) const {
 std::optional<InstructionRef> Canvas::AnchorNear(Point point) const {
   if (ShowsCards()) return std::nullopt;
   const std::optional<Rect> selected = selection_ ? RectOf(*selection_) : std::nullopt;
-  if (selected && viewport_.Visible(viewport_.destination()).Intersects(*selected)) return selection_;
+  if (selected && viewport_.Visible(viewport_.destination()).Intersects(*selected))
+    return selection_;
   const int32_t section = sheet_->SectionAt(point.y);
   if (sheet_->layout(section) == nullptr) return std::nullopt;
   const Graph& graph = sheet_->picture().graph();
@@ -249,7 +255,8 @@ std::optional<Canvas::Target> Canvas::TargetAt(Point position) const {
   if (!ready() || ShowsCards() || minimap_.Covers(position)) return std::nullopt;
   const int pane = PaneAt(position);
   const Look look = LookOf(pane);
-  const std::optional<Hit> hit = HitTest(*sheet_, look, viewport_.ToSheet(position - PaneCorner(pane)));
+  const std::optional<Hit> hit =
+      HitTest(*sheet_, look, viewport_.ToSheet(position - PaneCorner(pane)));
   if (!hit) return std::nullopt;
   return Target{sheet_->picture().graph()[hit->vertex].Ref(look.sides), *hit};
 }
@@ -281,7 +288,8 @@ void Canvas::DragMinimap(Point position) {
 std::optional<int32_t> Canvas::GrantRestore() {
   if (!wish_restore_) return std::nullopt;
   const GraphView::Camera camera = *wish_restore_;
-  const int32_t section = camera.anchor ? sheet_->picture().SectionOf(*camera.anchor) : camera.section;
+  const int32_t section =
+      camera.anchor ? sheet_->picture().SectionOf(*camera.anchor) : camera.section;
   const bool exists = section >= 0 && section < sheet_->section_count();
   if (exists && camera.anchor && sheet_->layout(section) == nullptr) return section;
   wish_restore_.reset();
@@ -341,7 +349,8 @@ std::optional<int32_t> Canvas::MissingSection(double reach) const {
     return std::max({frame.y - pose.middle.y, pose.middle.y - frame.bottom(), 0.0});
   };
   const int32_t last = sheet_->SectionAt(view.bottom() + reach * view.height);
-  for (int32_t section = sheet_->SectionAt(view.y - reach * view.height); section <= last; ++section) {
+  for (int32_t section = sheet_->SectionAt(view.y - reach * view.height); section <= last;
+       ++section) {
     if (sheet_->layout(section) != nullptr) continue;
     if (!nearest || distance(section) < distance(*nearest)) nearest = section;
   }

@@ -35,7 +35,8 @@ Look Canvas::LookOf(int pane) const {
                .hovered = hovered_,
                .zoom = viewport_.zoom()};
   if (!sheet_) return look;
-  if (sheet_->picture().is_diff()) look.sides = PaneCount() == 2 ? SidesOf(kEachSide[pane]) : kBothSides;
+  if (sheet_->picture().is_diff())
+    look.sides = PaneCount() == 2 ? SidesOf(kEachSide[pane]) : kBothSides;
   if (selection_) look.selected = sheet_->picture().graph().Find(*selection_);
   return look;
 }
@@ -52,7 +53,11 @@ void Canvas::Paint(QPainter& painter) {
   PaintOverlays(painter);
   if (IsDrawn() && !std::exchange(announced_, true)) {
     QMetaObject::invokeMethod(
-        &view_, [this] { if (IsDrawn()) emit view_.drawn(); }, Qt::QueuedConnection);
+        &view_,
+        [this] {
+          if (IsDrawn()) emit view_.drawn();
+        },
+        Qt::QueuedConnection);
   }
 }
 
@@ -60,7 +65,8 @@ void Canvas::PaintPane(int pane, QPainter& painter) {
   const Look look = LookOf(pane);
   painter.save();
   painter.translate(ToQt(PaneCorner(pane)));
-  if (PaneCount() > 1) painter.setClipRect(QRect(0, -1, static_cast<int>(viewport_.size().width), view_.height() + 1));
+  if (PaneCount() > 1)
+    painter.setClipRect(QRect(0, -1, static_cast<int>(viewport_.size().width), view_.height() + 1));
   if (!ShowsCards()) {
     painter.save();
     const Point origin = viewport_.ToPane({});
@@ -81,7 +87,10 @@ void Canvas::PaintPane(int pane, QPainter& painter) {
       DrawSectionTags(*sheet_, look, viewport_, surface);
     }
     if (sheet_->picture().is_diff()) {
-      DrawCaption(look.sides == kBothSides ? "BEFORE AND AFTER" : pane == 0 ? "BEFORE" : "AFTER", look, surface);
+      DrawCaption(look.sides == kBothSides ? "BEFORE AND AFTER"
+                  : pane == 0              ? "BEFORE"
+                                           : "AFTER",
+                  look, surface);
     }
   }
   painter.restore();
@@ -101,8 +110,9 @@ void Canvas::PaintOverlays(QPainter& painter) {
     if (legend_visible_) DrawLegend(sheet_->picture(), look, size, surface);
   }
   if (!error_.ok()) {
-    DrawNotice({"The picture could not be laid out.", Elide(error_.message(), 300), "Click to try again."},
-               look.palette.red, middle, look, surface);
+    DrawNotice(
+        {"The picture could not be laid out.", Elide(error_.message(), 300), "Click to try again."},
+        look.palette.red, middle, look, surface);
   } else if (loading_ && !patience_.isActive()) {
     DrawNotice({"Laying out…"}, look.palette.stub, middle, look, surface);
   }

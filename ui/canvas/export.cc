@@ -24,7 +24,8 @@ constexpr double kMaxPngSide = 32'000;
 constexpr double kMaxPngPixels = 64e6;
 constexpr double kMaxPdfSide = 14'400;  // In points. Readers refuse a larger page.
 
-void Paint(const Page& page, const Rect& part, double scale, const Fonts& fonts, QPainter& painter) {
+void Paint(const Page& page, const Rect& part, double scale, const Fonts& fonts,
+           QPainter& painter) {
   painter.setRenderHint(QPainter::Antialiasing);
   painter.setWorldTransform(QTransform::fromScale(scale, scale).translate(-part.x, -part.y));
   Typesetter typesetter(fonts);
@@ -38,8 +39,10 @@ absl::StatusOr<std::string> WritePng(const Page& page, const Fonts& fonts) {
   const double scale = std::min({2.0, kMaxPngSide / std::max(size.width, size.height),
                                  std::sqrt(kMaxPngPixels / (size.width * size.height))});
   if (scale < kFullDetailZoom) {
-    return Invalid("the picture is %.0f by %.0f pixels, too large for a PNG: export it as SVG or "
-                   "PDF, or focus on a part of it", size.width, size.height);
+    return Invalid(
+        "the picture is %.0f by %.0f pixels, too large for a PNG: export it as SVG or "
+        "PDF, or focus on a part of it",
+        size.width, size.height);
   }
   QImage image(static_cast<int>(size.width * scale), static_cast<int>(size.height * scale),
                QImage::Format_RGB32);
@@ -62,7 +65,8 @@ absl::StatusOr<std::string> WritePdf(const Page& page, const Fonts& fonts,
   buffer.open(QIODevice::WriteOnly);
   QPdfWriter writer(&buffer);
   writer.setResolution(72);
-  writer.setPageSize(QPageSize(QSizeF(size.width, height) * scale, QPageSize::Point, {}, QPageSize::ExactMatch));
+  writer.setPageSize(
+      QPageSize(QSizeF(size.width, height) * scale, QPageSize::Point, {}, QPageSize::ExactMatch));
   writer.setPageMargins({});
   QPainter painter(&writer);
   for (int i = 0; i < pages; ++i) {
@@ -85,9 +89,11 @@ absl::StatusOr<std::string> Render(const ExportRequest& request, const Cancellat
   LayoutWorker worker;
   HLOSCOPE_RETURN_IF_ERROR(sheet.Complete(request.measure, worker, cancellation));
   const Sides sides = sheet.picture().is_diff() ? kBothSides : kAfterSide;
-  const Page page = {sheet, {*request.palette, request.marks, request.measure, sides}, request.side_by_side};
+  const Page page = {
+      sheet, {*request.palette, request.marks, request.measure, sides}, request.side_by_side};
   if (suffix == ".svg") return WriteSvg(page);
-  return suffix == ".png" ? WritePng(page, request.fonts) : WritePdf(page, request.fonts, cancellation);
+  return suffix == ".png" ? WritePng(page, request.fonts)
+                          : WritePdf(page, request.fonts, cancellation);
 }
 
 }  // namespace

@@ -15,6 +15,7 @@
 #include <QWheelEvent>
 
 #include "ui/canvas/canvas.h"
+#include "ui/text.h"
 
 namespace hloscope {
 namespace {
@@ -58,7 +59,7 @@ bool GraphView::IsDrawn() const { return canvas_->IsDrawn(); }
 void GraphView::SetSelection(std::optional<InstructionRef> instruction) {
   canvas_->SetSelection(instruction);
   const HloInstruction* found = instruction ? canvas_->Find(*instruction) : nullptr;
-  setAccessibleDescription(found != nullptr ? QString::fromStdString(Tooltip(*found)) : QString());
+  setAccessibleDescription(found != nullptr ? Q(Tooltip(*found)) : QString());
 }
 
 std::optional<QPoint> GraphView::PositionOf(InstructionRef instruction) const {
@@ -108,14 +109,13 @@ void GraphView::ShowTooltip(const QHelpEvent& event) {
   const std::optional<Canvas::Target> target = canvas_->TargetAt(FromQt(event.pos()));
   if (!target) return QToolTip::hideText();
   const HloInstruction& instruction = *canvas_->Find(target->instruction);
-  QString text = QString::fromStdString(Tooltip(instruction));
+  QString text = Q(Tooltip(instruction));
   if (target->hit.part == Hit::Part::kIcon) {
-    text = CanOpenInPlace(instruction) ? tr("Open or close in place. Double-click the box to enter.")
-                                       : tr("Enter");
+    text = CanOpenInPlace(instruction)
+               ? tr("Open or close in place. Double-click the box to enter.")
+               : tr("Enter");
   }
-  QToolTip::showText(event.globalPos(),
-                     QStringLiteral("<p style='white-space:pre-wrap'>%1</p>").arg(text.toHtmlEscaped()),
-                     this);
+  QToolTip::showText(event.globalPos(), PlainTooltip(text), this);
 }
 
 void GraphView::paintEvent(QPaintEvent*) {
@@ -193,7 +193,8 @@ void GraphView::mouseDoubleClickEvent(QMouseEvent* event) {
   if (event->button() != Qt::LeftButton) return;
   // The first click may have set the view moving.
   std::optional<InstructionRef> instruction = std::exchange(clicked_card_, std::nullopt);
-  if (!instruction || (event->position() - press_position_).manhattanLength() > QApplication::startDragDistance()) {
+  if (!instruction ||
+      (event->position() - press_position_).manhattanLength() > QApplication::startDragDistance()) {
     const std::optional<Canvas::Target> target = canvas_->TargetAt(FromQt(event->position()));
     if (!target || target->hit.part != Hit::Part::kCard) return;
     instruction = target->instruction;
@@ -227,7 +228,8 @@ void GraphView::contextMenuEvent(QContextMenuEvent* event) {
   if (event->reason() == QContextMenuEvent::Mouse) {
     const std::optional<Canvas::Target> target = canvas_->TargetAt(FromQt(position));
     instruction = target ? std::optional(target->instruction) : std::nullopt;
-  } else if (const std::optional<QPoint> node = instruction ? PositionOf(*instruction) : std::nullopt;
+  } else if (const std::optional<QPoint> node =
+                 instruction ? PositionOf(*instruction) : std::nullopt;
              node && rect().contains(*node)) {
     position = *node;
   }

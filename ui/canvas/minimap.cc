@@ -57,10 +57,11 @@ void Minimap::Draw(const Sheet& sheet, const Look& look, const Viewport& viewpor
   if (viewport.Fitting(sheet.frame(thumbnail_section_)).zoom * 1.5 > viewport.zoom()) return;
   if (widget.width < 3 * kMaxThumbnail.width || widget.height < 1.5 * kMaxThumbnail.height) return;
   // A section may be fifty times as tall as it is wide, so it is stretched up to a point.
-  const double scale =
-      std::min(kMaxThumbnail.width / layout->size.width, kMaxThumbnail.height / layout->size.height);
-  const Size size = {std::round(std::min(kMaxThumbnail.width, std::max(layout->size.width * scale * 2, 48.0))),
-                     std::round(std::max(layout->size.height * scale, 48.0))};
+  const double scale = std::min(kMaxThumbnail.width / layout->size.width,
+                                kMaxThumbnail.height / layout->size.height);
+  const Size size = {
+      std::round(std::min(kMaxThumbnail.width, std::max(layout->size.width * scale * 2, 48.0))),
+      std::round(std::max(layout->size.height * scale, 48.0))};
   const double right = (is_cut ? strip_->x + 4 : widget.width) - kInset - kThumbnailPadding;
   const double bottom = widget.height - kInset - kThumbnailPadding;
   thumbnail_ = Rect::At({right - size.width, bottom - size.height}, size);
@@ -72,7 +73,8 @@ void Minimap::FindTicks(const Picture& picture, const Look& look) {
   std::vector<bool> is_hit(kTickCount);  // What was searched for is never hidden by other marks.
   for (int32_t vertex = 0; vertex < picture.graph().size(); ++vertex) {
     const Color color = MarkColor(picture.graph()[vertex], look);
-    const std::optional<double> share = color != Color::kNone ? ShareOf(picture, vertex) : std::nullopt;
+    const std::optional<double> share =
+        color != Color::kNone ? ShareOf(picture, vertex) : std::nullopt;
     if (!share) continue;
     const size_t tick = std::min(static_cast<size_t>(*share * kTickCount), kTickCount - 1);
     if (is_hit[tick]) continue;
@@ -148,7 +150,9 @@ bool Minimap::Grab(Point position) {
 }
 
 Point Minimap::PointFor(const Sheet& sheet, Point position) const {
-  const auto share = [](double offset, double length) { return std::clamp(offset / length, 0.0, 0.9999); };
+  const auto share = [](double offset, double length) {
+    return std::clamp(offset / length, 0.0, 0.9999);
+  };
   if (holds_strip_ && strip_) {
     const double place = share(position.y - strip_->y, strip_->height) * sheet.section_count();
     const Rect& frame = sheet.frame(static_cast<int32_t>(place));
@@ -156,8 +160,9 @@ Point Minimap::PointFor(const Sheet& sheet, Point position) const {
   }
   const Rect& frame = sheet.frame(std::min(thumbnail_section_, sheet.section_count() - 1));
   if (!thumbnail_) return frame.middle();
-  return frame.corner() + Point{share(position.x - thumbnail_->x, thumbnail_->width) * frame.width,
-                                share(position.y - thumbnail_->y, thumbnail_->height) * frame.height};
+  return frame.corner() +
+         Point{share(position.x - thumbnail_->x, thumbnail_->width) * frame.width,
+               share(position.y - thumbnail_->y, thumbnail_->height) * frame.height};
 }
 
 }  // namespace hloscope

@@ -10,10 +10,10 @@
 
 namespace hloscope {
 
-// For pictures that are too large to take in: a thumbnail of the section in view, in the lower right
-// corner, and for a cut picture a strip of all its sections down the right edge, with a tick for
-// each change, problem, step and search hit. Sections are equally long on the strip, so it holds
-// still as they are laid out.
+// For pictures that are too large to take in: a thumbnail of the section in view, in the lower
+// right corner, and for a cut picture a strip of all its sections down the right edge, with a tick
+// for each change, problem, step and search hit. Sections are equally long on the strip, so it
+// holds still as they are laid out.
 class Minimap {
  public:
   // Call it when the picture, the marks or the palette have changed.
@@ -29,7 +29,8 @@ class Minimap {
  private:
   void FindTicks(const Picture& picture, const Look& look);
   void DrawStrip(const Sheet& sheet, const Look& look, const Viewport& viewport, Surface& surface);
-  void DrawThumbnail(const Sheet& sheet, const Look& look, const Viewport& viewport, Surface& surface);
+  void DrawThumbnail(const Sheet& sheet, const Look& look, const Viewport& viewport,
+                     Surface& surface);
 
   std::vector<Color> ticks_;
   // As last drawn.

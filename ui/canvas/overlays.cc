@@ -30,7 +30,8 @@ void DrawMix(const Picture& picture, int32_t first, int32_t last, const Rect& ba
   CategoryCounts counts = {};
   double total = 0;
   for (int32_t section = first; section <= last; ++section) {
-    for (size_t i = 0; i < counts.size(); ++i) counts[i] += picture.sections()[section].categories[i];
+    for (size_t i = 0; i < counts.size(); ++i)
+      counts[i] += picture.sections()[section].categories[i];
     total += static_cast<double>(picture.sections()[section].vertices.size());
   }
   double x = bar.x;
@@ -41,8 +42,8 @@ void DrawMix(const Picture& picture, int32_t first, int32_t last, const Rect& ba
   }
 }
 
-void DrawCard(const Picture& picture, int32_t first, int32_t last, const Rect& card, const Look& look,
-              Surface& pane) {
+void DrawCard(const Picture& picture, int32_t first, int32_t last, const Rect& card,
+              const Look& look, Surface& pane) {
   const Palette& palette = look.palette;
   int64_t boxes = 0;
   int64_t changes = 0;
@@ -54,13 +55,15 @@ void DrawCard(const Picture& picture, int32_t first, int32_t last, const Rect& c
   pane.DrawRect(card, 7, tone.fill, {tone.ink});
 
   const Section& typical = picture.sections()[(first + last) / 2];
-  const std::string place = first == last ? absl::StrCat(first + 1) : absl::StrCat(first + 1, "–", last + 1);
+  const std::string place =
+      first == last ? absl::StrCat(first + 1) : absl::StrCat(first + 1, "–", last + 1);
   const std::string size = changes > 0 ? Count(changes, "change") : Count(boxes, "node");
   const double left = card.x + 14;
   const double right = card.right() - 14;
   // On a tall card the words stay in view.
   const double top = std::min(std::max(card.y, 24.0), std::max(card.y, card.bottom() - 56));
-  const auto row = [&](double y, absl::string_view text, const TextStyle& style, absl::string_view note) {
+  const auto row = [&](double y, absl::string_view text, const TextStyle& style,
+                       absl::string_view note) {
     const double room = right - left - look.measure(note, Font::kText) - 12;
     pane.DrawText({left, y}, FitText(text, style.font, room, look), style);
     pane.DrawText({right, y}, note, {Font::kText, palette.muted, Align::kRight});
@@ -72,7 +75,8 @@ void DrawCard(const Picture& picture, int32_t first, int32_t last, const Rect& c
 
 }  // namespace
 
-void DrawSectionCards(const Sheet& sheet, const Look& look, const Viewport& viewport, Surface& pane) {
+void DrawSectionCards(const Sheet& sheet, const Look& look, const Viewport& viewport,
+                      Surface& pane) {
   const double width = std::min(kMaxCardWidth, viewport.size().width - 72);
   const auto pane_y = [&](double y) { return viewport.ToPane({0, y}).y; };
   // From the top of the sheet, so that the groups do not change as the view pans.
@@ -87,7 +91,8 @@ void DrawSectionCards(const Sheet& sheet, const Look& look, const Viewport& view
   }
 }
 
-void DrawSectionTags(const Sheet& sheet, const Look& look, const Viewport& viewport, Surface& pane) {
+void DrawSectionTags(const Sheet& sheet, const Look& look, const Viewport& viewport,
+                     Surface& pane) {
   const Rect visible = viewport.visible();
   const double highest = sheet.picture().is_diff() ? 30 : 10;
   const int32_t last = sheet.SectionAt(visible.bottom());
@@ -96,8 +101,8 @@ void DrawSectionTags(const Sheet& sheet, const Look& look, const Viewport& viewp
     const double bottom = viewport.ToPane({0, sheet.frame(section).bottom()}).y;
     const bool pending = sheet.layout(section) == nullptr;
     if (viewport.zoom() >= kFullDetailZoom && top > highest + 30 && !pending) continue;
-    const std::string note = absl::StrCat(section + 1, " of ", sheet.section_count(),
-                                          pending ? " · laying out…" : "");
+    const std::string note =
+        absl::StrCat(section + 1, " of ", sheet.section_count(), pending ? " · laying out…" : "");
     const double note_width = look.measure(note, Font::kText);
     const std::string title = FitText(sheet.picture().sections()[section].title, Font::kCaption,
                                       viewport.size().width - note_width - 80, look);
@@ -105,12 +110,14 @@ void DrawSectionTags(const Sheet& sheet, const Look& look, const Viewport& viewp
                       std::round(look.measure(title, Font::kCaption) + note_width + 28), 24};
     pane.DrawRect(tag, 12, look.palette.stub.fill, {look.palette.border});
     pane.DrawText({tag.x + 10, tag.y + 16}, title, {Font::kCaption, look.palette.text});
-    pane.DrawText({tag.right() - 10, tag.y + 16}, note, {Font::kText, look.palette.muted, Align::kRight});
+    pane.DrawText({tag.right() - 10, tag.y + 16}, note,
+                  {Font::kText, look.palette.muted, Align::kRight});
   }
 }
 
 void DrawCaption(absl::string_view text, const Look& look, Surface& pane) {
-  pane.DrawRect({9, 8, look.measure(text, Font::kCaption) + 14, 20}, 5, look.palette.background, {});
+  pane.DrawRect({9, 8, look.measure(text, Font::kCaption) + 14, 20}, 5, look.palette.background,
+                {});
   pane.DrawText({16, 22}, text, {Font::kCaption, look.palette.muted});
 }
 
@@ -124,7 +131,8 @@ void DrawNotice(absl::Span<const std::string> lines, Tone tone, Point middle, co
   surface.DrawRect(panel, 8, tone.fill, {Mix(tone.fill, tone.ink, 0.3)});
   Point at = {middle.x, panel.y + 22};
   for (const std::string& line : lines) {
-    surface.DrawText(at, FitText(line, Font::kText, room, look), {Font::kText, tone.ink, Align::kCentre});
+    surface.DrawText(at, FitText(line, Font::kText, room, look),
+                     {Font::kText, tone.ink, Align::kCentre});
     at.y += 19;
   }
 }

@@ -15,7 +15,8 @@ namespace hloscope {
 inline constexpr double kCardZoom = 0.04;
 
 // All of the pane's sections as cards; where they are too low to read, several to a card.
-void DrawSectionCards(const Sheet& sheet, const Look& look, const Viewport& viewport, Surface& pane);
+void DrawSectionCards(const Sheet& sheet, const Look& look, const Viewport& viewport,
+                      Surface& pane);
 // Names the sections in view whose own headings are out of sight or too small.
 void DrawSectionTags(const Sheet& sheet, const Look& look, const Viewport& viewport, Surface& pane);
 

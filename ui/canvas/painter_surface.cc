@@ -5,6 +5,7 @@
 #include <QPolygonF>
 #include <QTextLayout>
 
+#include "ui/text.h"
 #include "ui/theme/theme.h"
 
 namespace hloscope {
@@ -55,8 +56,7 @@ const Typesetter::Line& Typesetter::Set(absl::string_view text, Font font) {
   auto& lines = lines_[static_cast<size_t>(font)];
   if (const auto known = lines.find(text); known != lines.end()) return known->second;
   if (lines.size() >= kMaxLinesKept) lines.clear();
-  QTextLayout layout(QString::fromUtf8(text.data(), static_cast<qsizetype>(text.size())),
-                     fonts_[static_cast<size_t>(font)]);
+  QTextLayout layout(Q(text), fonts_[static_cast<size_t>(font)]);
   layout.setCacheEnabled(true);
   layout.beginLayout();
   const QTextLine line = layout.createLine();
@@ -77,7 +77,8 @@ QPen PainterSurface::PenOf(const Stroke& stroke) const {
   if (stroke.color == Color::kNone) return Qt::NoPen;
   QPen pen(ToQt(stroke.color), stroke.width, Qt::SolidLine, Qt::RoundCap, Qt::RoundJoin);
   // Qt draws a line of one pixel many times faster than any other.
-  if (stroke.width * base_.m11() <= 1.25 && painter_.device()->devicePixelRatioF() == 1) pen.setWidth(0);
+  if (stroke.width * base_.m11() <= 1.25 && painter_.device()->devicePixelRatioF() == 1)
+    pen.setWidth(0);
   if (stroke.dashed) pen.setDashPattern({3, 4});
   return pen;
 }

@@ -51,18 +51,22 @@ Viewport::Pose Viewport::Showing(const Rect& target, Pose from) const {
           from.zoom};
 }
 
-Viewport::Pose Viewport::Opening(const Rect& target, const Rect& section, const Rect& bounds) const {
+Viewport::Pose Viewport::Opening(const Rect& target, const Rect& section,
+                                 const Rect& bounds) const {
   if (const Pose whole = Fitting(bounds); whole.zoom >= kLeastWholeZoom) return whole;
   const double zoom = std::max(kLeastPartZoom, Fitting({.width = section.width}).zoom);
   const Rect view = Visible({{}, zoom});
   const double margin = kMargin / zoom;
-  return {{StayWithin(target.middle().x, view.width / 2, section.x - margin, section.right() + margin),
-           StayWithin(target.middle().y + view.height / 8, view.height / 2, bounds.y - margin,
-                      bounds.bottom() + margin)},
-          zoom};
+  return {
+      {StayWithin(target.middle().x, view.width / 2, section.x - margin, section.right() + margin),
+       StayWithin(target.middle().y + view.height / 8, view.height / 2, bounds.y - margin,
+                  bounds.bottom() + margin)},
+      zoom};
 }
 
-void Viewport::Resize(Size size) { size_ = {std::max(size.width, 1.0), std::max(size.height, 1.0)}; }
+void Viewport::Resize(Size size) {
+  size_ = {std::max(size.width, 1.0), std::max(size.height, 1.0)};
+}
 
 void Viewport::JumpTo(const Pose& pose) {
   pose_ = pose;

@@ -13,7 +13,7 @@
 namespace hloscope {
 namespace {
 
-constexpr int32_t kLaneGap = 14;    // Between two arcs that run side by side.
+constexpr int32_t kLaneGap = 14;     // Between two arcs that run side by side.
 constexpr int32_t kBoxPadding = 16;  // Keeps boxes further apart than arcs.
 constexpr double kMinRankGap = 32;
 constexpr double kMaxRankGap = 110;
@@ -117,7 +117,8 @@ std::vector<Band> StackBands(const Piece& piece, absl::Span<const Size> boxes, c
     widest = std::max(widest, std::abs(xs[step.head] - xs[step.tail]));
   }
   for (size_t rank = 1; rank < bands.size(); ++rank) {
-    const double gap = std::min(kMaxRankGap, kMinRankGap + std::round(std::sqrt(swing[rank - 1]) * 1.5));
+    const double gap =
+        std::min(kMaxRankGap, kMinRankGap + std::round(std::sqrt(swing[rank - 1]) * 1.5));
     bands[rank].top = bands[rank - 1].top + bands[rank - 1].height + gap;
   }
   return bands;
@@ -193,7 +194,8 @@ std::vector<Point> WrapIntoRows(absl::Span<const Size> pieces, Size& whole) {
     area += (piece.width + kPieceGap) * (piece.height + kPieceGap);
     widest = std::max(widest, piece.width);
   }
-  const double limit = std::max({kMinRowWidth, widest, std::min(std::sqrt(area), 2 * kMinRowWidth)});
+  const double limit =
+      std::max({kMinRowWidth, widest, std::min(std::sqrt(area), 2 * kMinRowWidth)});
 
   std::vector<Point> corners(pieces.size());
   double top = 0;

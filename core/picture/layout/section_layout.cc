@@ -199,7 +199,8 @@ Box GroupLayouter::MakeBox(int32_t vertex) const {
     if (const std::string* value = Lookup(picture_.subject().values, self.Ref(SidesOf(side)))) {
       label.value = Elide(*value, kMaxValue);
     }
-    for (Chip& stub : UserStubs(vertex, side)) AddChip(std::move(stub), box.chips, 2 * kMaxUserStubs);
+    for (Chip& stub : UserStubs(vertex, side))
+      AddChip(std::move(stub), box.chips, 2 * kMaxUserStubs);
   }
   if (self.sides() == kBothSides && self.state != DiffState::kUnchanged &&
       self.before->shape() != self.after->shape()) {
@@ -224,7 +225,8 @@ void GroupLayouter::Measure(Box& box) const {
     width = std::max({width, head, measure_(label.shape, Font::kShape),
                       measure_(label.old_shape, Font::kShape), measure_(label.value, Font::kName)});
     bool two_shapes = !label.old_shape.empty();
-    const std::optional<Shape>* planned = Lookup(picture_.subject().pinned, {instruction->id(), side});
+    const std::optional<Shape>* planned =
+        Lookup(picture_.subject().pinned, {instruction->id(), side});
     if (planned != nullptr && planned->has_value()) {
       const ShapeChangeText change = DescribeShapeChange(instruction->shape(), **planned);
       width = std::max(

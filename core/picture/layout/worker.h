@@ -42,7 +42,7 @@ class LayoutWorker {
                                              absl::Span<const Arc> arcs,
                                              const Cancellation& cancellation);
 
-  pid_t process_id() const { return process_; }           // 0 if it is not running.
+  pid_t process_id() const { return process_; }             // 0 if it is not running.
   int64_t request_count() const { return request_count_; }  // That the cache did not answer.
 
  private:

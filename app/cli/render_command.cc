@@ -1,0 +1,93 @@
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include <CLI/CLI.hpp>
+#include <absl/strings/ascii.h>
+#include <absl/strings/strip.h>
+#include <nlohmann/json.hpp>
+
+#include "app/cli/command.h"
+#include "core/base/file.h"
+#include "core/base/status_macros.h"
+#include "core/picture/dot.h"
+#include "core/picture/svg.h"
+
+namespace hloscope {
+namespace {
+
+class RenderCommand final : public Command {
+ public:
+  CLI::App* Declare(CLI::App& program) override {
+    CLI::App* command =
+        program.add_subcommand("render", "Draw a computation, or a neighbourhood in one");
+    command->add_option("file", file_, "The module, or - for standard input")->required();
+    command->add_option("--computation", computation_, "What to draw; by default the entry")
+        ->type_name("NAME");
+    command->add_option("--focus", focus_, "Draw only what is near this instruction")
+        ->type_name("NAME");
+    command->add_option("-o,--output", output_, "Where to write it: OUT.svg or OUT.dot")
+        ->type_name("OUT")
+        ->required();
+    return command;
+  }
+
+  ExitCode Run(Console& console) override {
+    const std::string suffix = absl::AsciiStrToLower(output_.extension().string());
+    if (suffix != ".svg" && suffix != ".dot") {
+      return console.Trouble(Invalid("%s does not end in .svg or .dot", output_.string()));
+    }
+    // Broken HLO is worth seeing, so it is not verified.
+    std::optional<ModuleFile> file = console.Read(file_);
+    if (!file) return ExitCode::kTrouble;
+    const absl::StatusOr<Subject> subject = Choose(std::move(file->module));
+    if (!subject.ok()) return console.Trouble(subject.status());
+
+    LayoutWorker worker;
+    const absl::StatusOr<std::string> drawing =
+        suffix == ".dot" ? WriteDot(Picture(*subject)) : RenderSvg(*subject, worker);
+    const absl::Status status =
+        drawing.ok() ? WriteFileAtomically(output_, *drawing) : drawing.status();
+    if (!status.ok()) return console.Trouble(status);
+    if (console.wants_json()) {
+      console.PrintJson({{"computation", subject->module->Find(subject->computation)->name()},
+                         {"output", output_.string()}});
+    }
+    return ExitCode::kYes;
+  }
+
+ private:
+  absl::StatusOr<Subject> Choose(std::shared_ptr<const HloModule> module) const {
+    const HloComputation* computation = module->entry();
+    if (computation_) {
+      const absl::string_view name = absl::StripPrefix(*computation_, "%");
+      computation = module->FindComputation(name);
+      if (computation == nullptr) return Invalid("there is no computation %%%s", name);
+    }
+    if (!focus_) return Subject::Of(std::move(module), computation->id());
+
+    const absl::string_view name = absl::StripPrefix(*focus_, "%");
+    const HloInstruction* centre = computation->FindInstruction(name);
+    if (centre == nullptr && !computation_) centre = module->FindInstruction(name);
+    if (centre == nullptr) {
+      return Invalid("there is no instruction %%%s%s", name,
+                     computation_ ? " in %" + computation->name() : "");
+    }
+    Subject subject = Subject::Of(std::move(module), centre->parent()->id());
+    subject.focus = Focus{.anchors = {{centre->id()}}};
+    return subject;
+  }
+
+  std::filesystem::path file_;
+  std::filesystem::path output_;
+  std::optional<std::string> computation_;
+  std::optional<std::string> focus_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeRenderCommand() { return std::make_unique<RenderCommand>(); }
+
+}  // namespace hloscope
