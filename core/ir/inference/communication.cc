@@ -1,0 +1,222 @@
+// Collectives, and transfers between devices and to and from the host.
+
+#include <algorithm>
+#include <utility>
+
+#include <absl/container/flat_hash_set.h>
+
+#include "core/ir/inference/op_check.h"
+
+namespace hloscope::inference {
+namespace {
+
+using enum Opcode;
+
+absl::Status CheckParticipants(const Participants& participants, bool global_ids = false) {
+  if (global_ids && !participants.channel_id) {
+    return Invalid("has use_global_device_ids, which needs a channel_id");
+  }
+  absl::flat_hash_set<int64_t> seen;
+  for (const Dims& group : participants.replica_groups.listed) {
+    if (group.empty()) return Invalid("has an empty replica group");
+    for (const int64_t id : group) {
+      if (id < 0) return Invalid("has the negative id %d in its replica groups", id);
+      if (!seen.insert(id).second) return Invalid("has %d twice in its replica groups", id);
+    }
+  }
+  return absl::OkStatus();
+}
+
+Inferred InferAllReduce(const Op& op) {
+  const auto& a = op.get<AllReduceAttributes>();
+  HLOSCOPE_RETURN_IF_ERROR(CheckParticipants(a.participants, a.use_global_device_ids));
+  HLOSCOPE_RETURN_IF_ERROR(op.RequireArrays());
+  return OneOrTuple(op.operands());
+}
+
+// How many parts all-gather joins, or reduce-scatter cuts: the ratio of the first result and
+// operand. The groups alone cannot say, since they may also span partitions.
+absl::StatusOr<int64_t> ShardCount(const Op& op, int64_t dimension) {
+  HLOSCOPE_ASSIGN_OR_RETURN(Shape result, op.Declared());
+  if (op.opcode() == kAllGatherStart && result.HasSubshape({1})) result = Shape(result.element(1));
+  if (result.HasSubshape({0})) result = Shape(result.element(0));
+  if (result.rank() != op[0].rank()) {
+    return Invalid("changes the rank\n%s", Disagreement(op.Name(0), op[0], "its result", result));
+  }
+  int64_t part = op[0].dimension(dimension);
+  int64_t whole = result.dimension(dimension);
+  if (op.opcode() == kReduceScatter) std::swap(part, whole);
+  if (part <= 0 || whole == Shape::kUnbounded) return 1;
+  if (whole < part || whole % part != 0) {
+    return Invalid("cannot make a dimension of %d out of equal parts of %d", whole, part);
+  }
+  const auto& a = op.get<ShardedCollectiveAttributes>();
+  const int64_t group = a.participants.replica_groups.GroupSize().value_or(1);
+  if (group > 1 && whole / part != group &&
+      (a.use_global_device_ids || !a.participants.channel_id)) {
+    return Invalid("has %d parts, but groups of %d devices", whole / part, group);
+  }
+  return whole / part;
+}
+
+Inferred InferSharded(const Op& op) {
+  const auto& a = op.get<ShardedCollectiveAttributes>();
+  HLOSCOPE_RETURN_IF_ERROR(CheckParticipants(a.participants, a.use_global_device_ids));
+  for (int64_t i = 0; i < op.count(); ++i) {
+    HLOSCOPE_RETURN_IF_ERROR(op.RequireDimension(i, a.dimension));
+  }
+  HLOSCOPE_ASSIGN_OR_RETURN(const int64_t shards, ShardCount(op, a.dimension));
+  std::vector<Shape> results;
+  for (int64_t i = 0; i < op.count(); ++i) {
+    Extents extents = ExtentsOf(op[i]);
+    Extent& extent = extents[a.dimension];
+    if (!extent.unbounded() && op.opcode() == kReduceScatter) {
+      if (extent.size % shards != 0) {
+        return Invalid("cannot cut %s into %d equal parts", op.Describe(i), shards);
+      }
+      extent.size /= shards;
+    } else if (!extent.unbounded()) {
+      HLOSCOPE_ASSIGN_OR_RETURN(extent.size,
+                                ResultSize(absl::int128(extent.size) * shards, a.dimension));
+    }
+    results.push_back(ArrayOf(op.type(i), extents));
+  }
+  Shape result = OneOrTuple(std::move(results));
+  if (op.opcode() != kAllGatherStart) return result;
+  return Shape::Tuple({OneOrTuple(op.operands()), std::move(result)});
+}
+
+Inferred InferAllToAll(const Op& op) {
+  const auto& a = op.get<AllToAllAttributes>();
+  HLOSCOPE_RETURN_IF_ERROR(CheckParticipants(a.participants));
+  HLOSCOPE_RETURN_IF_ERROR(op.RequireArrays());
+  if (op.opcode() == kRaggedAllToAll) {
+    HLOSCOPE_RETURN_IF_ERROR(op.RequireSameType(0, 1));
+    for (const int64_t i : {3, 4, 5}) HLOSCOPE_RETURN_IF_ERROR(op.RequireSameDimensions(2, i));
+    return op[1];
+  }
+  if (a.dimensions.empty()) return Shape::Tuple(op.operands());
+  HLOSCOPE_RETURN_IF_ERROR(op.RequireDimension(0, a.dimensions[0]));
+  const int64_t size = op[0].dimension(a.dimensions[0]);
+  const int64_t group = a.participants.replica_groups.GroupSize().value_or(1);
+  if (group > 0 && size > 0 && size % group != 0) {
+    return Invalid("cannot cut %s into %d equal parts", op.Describe(0), group);
+  }
+  return OneOrTuple(op.operands());
+}
+
+Inferred InferCollectiveBroadcast(const Op& op) {
+  const auto& a = op.get<CollectiveBroadcastAttributes>();
+  HLOSCOPE_RETURN_IF_ERROR(CheckParticipants(a.participants));
+  // The last operand then says who sends.
+  return OneOrTuple({op.operands().begin(), op.operands().end() - (a.has_dynamic_root ? 1 : 0)});
+}
+
+Inferred InferCollectivePermute(const Op& op) {
+  const auto& a = op.get<CollectivePermuteAttributes>();
+  const bool in_place = !a.slice_sizes.empty();
+  if (in_place && op.count() != 4) {
+    return Invalid("has slice_sizes, so it takes 4 operands, but has %d", op.count());
+  }
+  absl::flat_hash_set<int64_t> ends[2];
+  for (const Dims& pair : a.source_target_pairs) {
+    if (pair.size() != 2 || pair[0] < 0 || pair[1] < 0) {
+      return Invalid("has %s as a pair of devices", Braced(pair));
+    }
+    for (const int end : {0, 1}) {
+      if (ends[end].insert(pair[end]).second || in_place) continue;
+      return Invalid("has device %d twice as a %s", pair[end], end == 0 ? "source" : "target");
+    }
+  }
+  const Shape sent = in_place ? op[0] : OneOrTuple(op.operands());
+  const Shape received = in_place ? op[1] : sent;
+  if (op.opcode() == kCollectivePermute) return received;
+  // A backend may keep context of its own after the two.
+  std::vector<Shape> state = op.declared().value_or(Shape()).elements();
+  state.resize(std::max<size_t>(state.size(), 2));
+  const bool wrapped = op.count() == 1 && state[0].is_tuple() && !sent.is_tuple() && op.declared();
+  state[0] = wrapped ? Shape::Tuple({sent}) : sent;
+  state[1] = wrapped ? Shape::Tuple({received}) : received;
+  return Shape::Tuple(std::move(state));
+}
+
+// The part of a start's state that its done gives.
+Inferred Awaited(const Op& op, int64_t element) {
+  if (!op[0].HasSubshape({element})) {
+    return Invalid("needs the state of its start, but %s is %s", op.Name(0), Brief(op[0]));
+  }
+  return op[0].element(element);
+}
+
+// The data that infeed and recv deliver, which only their declared shape tells.
+Inferred Delivered(const Op& op) {
+  HLOSCOPE_RETURN_IF_ERROR(op.RequireToken(0));
+  HLOSCOPE_ASSIGN_OR_RETURN(const Shape declared, op.Declared());
+  if (!declared.HasSubshape({0})) {
+    return Invalid("gives a tuple of its data and a token, but is declared as %s", Brief(declared));
+  }
+  return declared.element(0);
+}
+
+Inferred InferTransfer(const Op& op) {
+  const Shape context = Shape::Scalar(ElementType::kU32);
+  switch (op.opcode()) {
+    case kInfeed:
+    case kRecvDone: {
+      HLOSCOPE_ASSIGN_OR_RETURN(Shape data,
+                                op.opcode() == kInfeed ? Delivered(op) : Awaited(op, 0));
+      return Shape::Tuple({std::move(data), Shape::Token()});
+    }
+    case kRecv: {
+      HLOSCOPE_ASSIGN_OR_RETURN(Shape data, Delivered(op));
+      return Shape::Tuple({std::move(data), context, Shape::Token()});
+    }
+    case kSend:
+      HLOSCOPE_RETURN_IF_ERROR(op.RequireToken(1));
+      return Shape::Tuple({op[0], context, Shape::Token()});
+    case kSendDone:
+      HLOSCOPE_RETURN_IF_ERROR(Awaited(op, 0).status());
+      return Shape::Token();
+    case kOutfeed:
+      HLOSCOPE_RETURN_IF_ERROR(op.RequireToken(1));
+      HLOSCOPE_RETURN_IF_ERROR(
+          op.RequireShape(0, op.get<OutfeedAttributes>().shape.value_or(op[0]), "its data"));
+      return Shape::Token();
+    default:
+      return absl::InternalError("has no rule of shape inference");
+  }
+}
+
+}  // namespace
+
+Inferred InferCommunication(const Op& op) {
+  switch (op.opcode()) {
+    case kReplicaId:
+    case kPartitionId:
+      return Shape::Scalar(ElementType::kU32);
+    case kAllReduce:
+    case kAllReduceStart:
+      return InferAllReduce(op);
+    case kAllReduceDone:
+      return op[0];
+    case kAllGather:
+    case kAllGatherStart:
+    case kReduceScatter:
+      return InferSharded(op);
+    case kAllGatherDone:
+    case kCollectivePermuteDone:
+      return Awaited(op, 1);
+    case kAllToAll:
+    case kRaggedAllToAll:
+      return InferAllToAll(op);
+    case kCollectiveBroadcast:
+      return InferCollectiveBroadcast(op);
+    case kCollectivePermute:
+    case kCollectivePermuteStart:
+      return InferCollectivePermute(op);
+    default:
+      return InferTransfer(op);
+  }
+}
+
+}  // namespace hloscope::inference

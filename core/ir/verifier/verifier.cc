@@ -1,0 +1,140 @@
+#include "core/ir/verifier/verifier.h"
+
+#include <algorithm>
+#include <utility>
+
+#include <absl/container/flat_hash_set.h>
+
+#include "core/base/limits.h"
+#include "core/base/status_macros.h"
+#include "core/ir/verifier/problem_list.h"
+
+namespace hloscope {
+namespace {
+
+using verifier::ProblemList;
+
+// Checks how instructions and computations hang together, and has each instruction checked.
+class ModuleVerifier {
+ public:
+  explicit ModuleVerifier(const HloModule& module)
+      : module_(module),
+        positions_(module.instruction_id_limit(), kUnplaced),
+        depths_(module.computation_id_limit(), kUnplaced),
+        in_fusion_(module.computation_id_limit()) {}
+
+  std::vector<Diagnostic> Run() && {
+    const Computations computations = module_.PostOrder();
+    FindFusedComputations(computations);
+    absl::flat_hash_set<absl::string_view> names;
+    for (const HloComputation* computation : computations) {
+      if (!names.insert(computation->name()).second) {
+        problems_.AddForModule(Invalid("two computations are named %s", computation->name()));
+      }
+      CheckComputation(*computation);
+    }
+    if (module_.entry() == nullptr) {
+      problems_.AddForModule(Invalid("the module has no entry computation"));
+    } else if (module_.entry()->root() != nullptr) {
+      CheckHeader(module_, problems_);
+    }
+    std::vector<Diagnostic> problems = std::move(problems_).Take();
+    std::ranges::stable_sort(problems, {}, [&](const Diagnostic& problem) {
+      return problem.instruction ? positions_[ToIndex(*problem.instruction)] : kUnplaced;
+    });
+    return problems;
+  }
+
+ private:
+  static constexpr int32_t kUnplaced = -1;
+
+  // Fusion bodies, and the reducers and other computations that they call.
+  void FindFusedComputations(const Computations& callees_first) {
+    for (auto each = callees_first.rbegin(); each != callees_first.rend(); ++each) {
+      in_fusion_[ToIndex((*each)->id())] =
+          std::ranges::any_of((*each)->callers(), [&](const HloInstruction* caller) {
+            return caller->opcode() == Opcode::kFusion ||
+                   in_fusion_[ToIndex(caller->parent()->id())];
+          });
+    }
+  }
+
+  void CheckComputation(const HloComputation& computation) {
+    if (computation.root() == nullptr) {
+      problems_.AddForModule(Invalid("computation %s has no instructions", computation.name()));
+    }
+    const bool mixed = module_.header().is_scheduled || in_fusion_[ToIndex(computation.id())];
+    absl::flat_hash_set<absl::string_view> names;
+    names.reserve(computation.instruction_count());
+    int32_t depth = 1;
+    for (const HloInstruction* instruction : computation.instructions()) {
+      if (!names.insert(instruction->name()).second) {
+        problems_.Check(*instruction, Invalid("has the name of an earlier instruction of %s",
+                                              computation.name()));
+      }
+      CheckOrder(*instruction);
+      positions_[ToIndex(instruction->id())] = next_position_++;
+      CheckInstruction(*instruction, mixed, problems_);
+      for (const HloComputation* callee : instruction->callees()) {
+        problems_.Check(*instruction, CheckCall(*instruction, *callee));
+        depth = std::max(depth, depths_[ToIndex(callee->id())] + 1);
+      }
+    }
+    depths_[ToIndex(computation.id())] = depth;
+    CheckParameterNumbers(computation);
+  }
+
+  // Since every edge must point backwards, this finds cycles too.
+  void CheckOrder(const HloInstruction& instruction) {
+    const auto check = [&](const HloInstruction* needed, absl::string_view verb) {
+      if (positions_[ToIndex(needed->id())] != kUnplaced) return;
+      problems_.Check(instruction,
+                      Invalid("%s %s, which does not come before it", verb, needed->Ref()));
+    };
+    for (const HloInstruction* operand : instruction.operands()) check(operand, "uses");
+    for (const HloInstruction* predecessor : instruction.control_predecessors()) {
+      check(predecessor, "must run after");
+    }
+  }
+
+  absl::Status CheckCall(const HloInstruction& caller, const HloComputation& callee) const {
+    const int32_t depth = depths_[ToIndex(callee.id())];
+    if (depth == kUnplaced) return Invalid("calls %s, which leads back to it", callee.name());
+    if (depth == kMaxNesting) return Invalid("nests calls more than %d deep", kMaxNesting);
+    if (callee.is_entry()) return Invalid("calls the entry computation, %s", callee.name());
+    if (caller.opcode() == Opcode::kFusion && callee.callers().size() > 1) {
+      const HloInstruction* other = callee.callers()[callee.callers()[0] == &caller ? 1 : 0];
+      return Invalid("shares its body, %s, with %s", callee.name(), other->Ref());
+    }
+    return absl::OkStatus();
+  }
+
+  void CheckParameterNumbers(const HloComputation& computation) {
+    const HloInstruction* previous = nullptr;
+    for (const HloInstruction* parameter : computation.parameters()) {
+      const int64_t number = parameter->parameter_number();
+      if (previous != nullptr && previous->parameter_number() == number) {
+        problems_.Check(*parameter, Invalid("has number %d, as %s does", number, previous->Ref()));
+      } else if (number < 0) {
+        problems_.Check(*parameter, Invalid("has the negative number %d", number));
+      } else if (number - 1 > (previous != nullptr ? previous->parameter_number() : -1)) {
+        problems_.Check(*parameter, Invalid("has number %d, but %s has no parameter %d", number,
+                                            computation.name(), number - 1));
+      }
+      previous = parameter;
+    }
+  }
+
+  const HloModule& module_;
+  ProblemList problems_;
+  int32_t next_position_ = 0;
+  std::vector<int32_t> positions_;  // By instruction id: where it stands in the text.
+  std::vector<int32_t> depths_;     // By computation id: the longest chain of calls from it.
+  std::vector<bool> in_fusion_;     // By computation id.
+};
+
+}  // namespace
+
+std::vector<Diagnostic> Verify(const HloModule& module) { return ModuleVerifier(module).Run(); }
+
+}  // namespace hloscope
