@@ -198,7 +198,10 @@ void CheckInstruction(const HloInstruction& instruction, bool allow_mixed_float_
   for (const KeyValue& attribute : annotations.unknown) {
     problems.Check(instruction, Invalid("has the unknown attribute '%s'", attribute.key));
   }
-  problems.Check(instruction, CheckShape(instruction, allow_mixed_float_widths));
+  // An unknown attribute may name computations, which would throw the count of callees out.
+  if (annotations.unknown.empty() || instruction.callees().empty()) {
+    problems.Check(instruction, CheckShape(instruction, allow_mixed_float_widths));
+  }
   problems.Check(instruction, CheckOwnRules(instruction));
   if (annotations.sharding) {
     problems.Check(instruction, CheckSharding(*annotations.sharding, instruction.shape()));
