@@ -248,6 +248,10 @@ void Edit::CopyBody(const HloComputation* original, const HloComputation* into, 
     for (const Op operand : instruction->operands()) operands.push_back(copies.at(operand));
     const Op copy = CopyInstruction(instruction, operands, into, before);
     copies[instruction] = copy;
+    // The body of a fusion or of an async op belongs to that one instruction.
+    if (Info(copy->opcode()).callees == Callees::kCalls && !copy->callees().empty()) {
+      SetCallee(copy, 0, CloneComputation(copy->callee()));
+    }
     for (const Op each : instruction->control_predecessors()) AddControlEdge(copies.at(each), copy);
   }
 }

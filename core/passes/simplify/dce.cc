@@ -4,9 +4,7 @@
 #include <ranges>
 #include <string>
 
-#include <absl/container/flat_hash_set.h>
 #include <absl/strings/str_format.h>
-#include <absl/strings/str_split.h>
 
 #include "core/base/status_macros.h"
 #include "core/passes/guards.h"
@@ -44,25 +42,9 @@ absl::Status RemoveIfUnused(Rewriter& rewriter, Op instruction) {
                         [&](Edit& edit) { edit.Remove(instruction); });
 }
 
-// Any of these may be the name of a computation.
-absl::flat_hash_set<std::string> WordsOfUnknownAttributes(const HloModule& module) {
-  absl::flat_hash_set<std::string> words;
-  for (const HloComputation* computation : module.computations()) {
-    for (const Op instruction : computation->instructions()) {
-      for (const KeyValue& attribute : instruction->annotations().unknown) {
-        for (auto word : absl::StrSplit(attribute.value, absl::ByAnyChar("{}(),=% "))) {
-          words.emplace(word);
-        }
-      }
-    }
-  }
-  return words;
-}
-
 }  // namespace
 
 absl::Status EliminateDeadCode(Rewriter& rewriter) {
-  const auto mentioned = WordsOfUnknownAttributes(rewriter.module());
   const Computations computations = rewriter.module().computations();
   for (const HloComputation* computation : std::views::reverse(computations)) {
     if (computation->is_removed()) continue;
@@ -71,10 +53,6 @@ absl::Status EliminateDeadCode(Rewriter& rewriter) {
       for (const Op instruction : Instructions(in_order.rbegin(), in_order.rend())) {
         HLOSCOPE_RETURN_IF_ERROR(RemoveIfUnused(rewriter, instruction));
       }
-    } else if (mentioned.contains(computation->name())) {
-      rewriter.Decline(kDeadComputation, computation->root(),
-                       absl::StrFormat("An attribute that hloscope does not know mentions %%%s.",
-                                       computation->name()));
     } else {
       HLOSCOPE_RETURN_IF_ERROR(
           rewriter.Apply(kDeadComputation, computation->root(),
