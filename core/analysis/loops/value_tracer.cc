@@ -1,0 +1,164 @@
+#include "core/analysis/loops/value_tracer.h"
+
+#include <vector>
+
+#include "core/base/limits.h"
+
+namespace hloscope {
+namespace {
+
+// What `caller` passes for a part of one of its callee's parameters.
+std::optional<ValuePart> ArgumentFor(const HloInstruction& caller, const ValuePart& part) {
+  if (part.instruction->opcode() != Opcode::kParameter) return std::nullopt;
+  const int64_t number = part.instruction->parameter_number();
+  if (number < 0 || number >= caller.operand_count()) return std::nullopt;
+  return ValuePart{caller.operand(number), part.index};
+}
+
+std::optional<int64_t> ScalarAt(const Literal* literal, DimSpan index) {
+  if (literal == nullptr || !literal->shape().HasSubshape(index)) return std::nullopt;
+  for (const int64_t step : index) literal = &literal->elements()[step];
+  const ElementType type = literal->element_type();
+  if (!(IsInteger(type) || type == ElementType::kPred) || literal->element_count() != 1) {
+    return std::nullopt;
+  }
+  return literal->GetInteger(0);
+}
+
+}  // namespace
+
+CalledValue CalledValue::Operand(int64_t number) const {
+  const bool exists = part.instruction != nullptr && number < part.instruction->operand_count();
+  return {{exists ? part.instruction->operand(number) : nullptr}, callers};
+}
+
+bool IsWellFormedLoop(const HloInstruction& loop) {
+  if (loop.opcode() != Opcode::kWhile || loop.operand_count() != 1 || loop.callees().size() != 2) {
+    return false;
+  }
+  for (const HloComputation* callee : loop.callees()) {
+    if (callee->parameter_count() != 1) return false;
+  }
+  // Hashes cover types and dimensions, and spare a walk over a wide state for each of its slots.
+  const size_t state = loop.shape().hash();
+  return loop.operand(0)->shape().hash() == state &&
+         loop.while_condition()->parameter(0)->shape().hash() == state &&
+         loop.while_body()->parameter(0)->shape().hash() == state &&
+         loop.while_body()->root()->shape().hash() == state;
+}
+
+bool IsIdentity(const HloInstruction& instruction) {
+  return instruction.operand_count() == 1 && (instruction.opcode() == Opcode::kCopy ||
+                                              instruction.opcode() == Opcode::kOptimizationBarrier);
+}
+
+bool IsPlainCall(const HloInstruction& instruction) {
+  return (instruction.opcode() == Opcode::kCall || instruction.opcode() == Opcode::kFusion) &&
+         instruction.callees().size() == 1 && instruction.callee()->root() != nullptr;
+}
+
+std::optional<ValuePart> ValueTracer::StepBack(const ValuePart& part) {
+  const HloInstruction& instruction = *part.instruction;
+  ShapeIndex index = part.index;
+  if (IsIdentity(instruction)) return ValuePart{instruction.operand(0), index};
+  if (instruction.opcode() == Opcode::kGetTupleElement && instruction.operand_count() == 1) {
+    index.insert(index.begin(), instruction.tuple_index());
+    if (!instruction.operand(0)->shape().HasSubshape(index)) return std::nullopt;
+    return ValuePart{instruction.operand(0), index};
+  }
+  if (instruction.opcode() == Opcode::kTuple && !index.empty() &&
+      index[0] < instruction.operand_count()) {
+    return ValuePart{instruction.operand(index[0]), ShapeIndex(index.begin() + 1, index.end())};
+  }
+  if (depth_ >= kMaxNesting) return std::nullopt;
+  if (IsPlainCall(instruction)) {
+    return ArgumentFor(instruction, Source({instruction.callee()->root(), index}));
+  }
+  if (IsWellFormedLoop(instruction) && IsInvariant(instruction, index)) {
+    return ValuePart{instruction.operand(0), index};
+  }
+  return std::nullopt;
+}
+
+ValuePart ValueTracer::Source(ValuePart part) {
+  ++depth_;
+  std::vector<ValuePart> trail;
+  while (true) {
+    if (const auto known = sources_.find(part); known != sources_.end()) {
+      part = known->second;
+      break;
+    }
+    std::optional<ValuePart> previous = StepBack(part);
+    trail.push_back(part);
+    if (!previous) break;
+    part = *std::move(previous);
+  }
+  for (ValuePart& each : trail) sources_.emplace(std::move(each), part);
+  --depth_;
+  return part;
+}
+
+bool ValueTracer::IsInvariant(const HloInstruction& loop, const ShapeIndex& slot) {
+  const HloComputation& body = *loop.while_body();
+  return Source({body.root(), slot}) == ValuePart{body.parameter(0), slot};
+}
+
+CalledValue ValueTracer::Origin(CalledValue value) {
+  while (value.part.instruction != nullptr && value.callers.size() < kMaxNesting) {
+    value.part = Source(value.part);
+    const HloInstruction& maker = *value.part.instruction;
+    if (IsPlainCall(maker)) {
+      value.callers.push_back(&maker);
+      value.part.instruction = maker.callee()->root();
+      continue;
+    }
+    const Instructions& callers = value.callers.empty() ? maker.parent()->callers() : value.callers;
+    if (value.callers.empty() && callers.size() != 1) break;
+    const HloInstruction& caller = *callers.back();
+    std::optional<ValuePart> argument = ArgumentFor(caller, value.part);
+    if (!argument || !(IsPlainCall(caller) ||
+                       (IsWellFormedLoop(caller) && IsInvariant(caller, value.part.index)))) {
+      break;
+    }
+    value.part = *std::move(argument);
+    if (!value.callers.empty()) value.callers.pop_back();
+  }
+  return value;
+}
+
+std::optional<int64_t> ValueTracer::ConstantOf(CalledValue value) {
+  // JAX leaves a conversion of a weakly typed constant here and there.
+  std::vector<ElementType> conversions;
+  for (value = Origin(std::move(value));
+       value.part.instruction != nullptr && value.part.instruction->opcode() == Opcode::kConvert &&
+       IsInteger(value.part.instruction->shape().element_type());
+       value = Origin(value.Operand(0))) {
+    conversions.push_back(value.part.instruction->shape().element_type());
+  }
+  if (value.part.instruction == nullptr) return std::nullopt;
+  std::optional<int64_t> number = ScalarAt(value.part.instruction->literal(), value.part.index);
+  for (auto type = conversions.rbegin(); number && type != conversions.rend(); ++type) {
+    number = Literal::IntegerScalar(*type, *number).GetInteger(0);
+  }
+  return number;
+}
+
+std::optional<int64_t> ValueTracer::StepOf(const HloInstruction& loop, const ShapeIndex& slot) {
+  if (!loop.shape().HasSubshape(slot)) return std::nullopt;
+  const Shape& shape = loop.shape().Subshape(slot);
+  if (!shape.is_scalar() || !IsInteger(shape.element_type())) return std::nullopt;
+  const HloComputation& body = *loop.while_body();
+  const CalledValue next = Origin({{body.root(), slot}, {&loop}});
+  const Opcode opcode = next.part.instruction->opcode();
+  if (opcode != Opcode::kAdd && opcode != Opcode::kSubtract) return std::nullopt;
+  for (const int64_t side : {0, 1}) {
+    if (side == 1 && opcode == Opcode::kSubtract) break;
+    if (Origin(next.Operand(side)).part != ValuePart{body.parameter(0), slot}) continue;
+    const std::optional<int64_t> amount = ConstantOf(next.Operand(1 - side));
+    if (!amount || opcode == Opcode::kAdd) return amount;
+    return static_cast<int64_t>(-static_cast<uint64_t>(*amount));
+  }
+  return std::nullopt;
+}
+
+}  // namespace hloscope

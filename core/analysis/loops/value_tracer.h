@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <utility>
+
+#include <absl/container/flat_hash_map.h>
+
+#include "core/ir/module.h"
+
+namespace hloscope {
+
+// What an instruction gives, or the part of that at `index`.
+struct ValuePart {
+  const HloInstruction* instruction = nullptr;
+  ShapeIndex index;
+
+  bool operator==(const ValuePart&) const = default;
+  template <typename H>
+  friend H AbslHashValue(H state, const ValuePart& part) {
+    return H::combine(std::move(state), part.instruction, part.index);
+  }
+};
+
+// A part, and the calls and loops that were entered to get to it, outermost first.
+struct CalledValue {
+  ValuePart part;
+  Instructions callers;
+
+  // Null if there is no such operand.
+  CalledValue Operand(int64_t number) const;
+};
+
+// Whether `loop` is a while whose body and condition take and give its state.
+bool IsWellFormedLoop(const HloInstruction& loop);
+// Whether it hands its operand on, whole and unchanged.
+bool IsIdentity(const HloInstruction& instruction);
+// A call or a fusion.
+bool IsPlainCall(const HloInstruction& instruction);
+
+// Follows values back to where they are made. It remembers its answers, so asking about every value
+// of a module takes linear time. At an invalid instruction it just stops.
+class ValueTracer {
+ public:
+  // Within one computation: past tuples, copies, and calls and loops that only hand the value on.
+  ValuePart Source(ValuePart part);
+  // Also into the call that makes it, and out through parameters to the callers' operands.
+  CalledValue Origin(CalledValue value);
+  // Whether the body hands the slot on as it got it.
+  bool IsInvariant(const HloInstruction& loop, const ShapeIndex& slot);
+
+  // The value of an integer or pred scalar, if it is the same in every run.
+  std::optional<int64_t> ConstantOf(CalledValue value);
+  // What the body adds to the slot, if that is a constant.
+  std::optional<int64_t> StepOf(const HloInstruction& loop, const ShapeIndex& slot);
+
+ private:
+  std::optional<ValuePart> StepBack(const ValuePart& part);
+
+  absl::flat_hash_map<ValuePart, ValuePart> sources_;
+  int depth_ = 0;  // Of the calls that Source is in.
+};
+
+}  // namespace hloscope
