@@ -4,6 +4,7 @@
 #include <utility>
 
 #include <absl/algorithm/container.h>
+#include <absl/container/flat_hash_set.h>
 
 namespace hloscope {
 namespace {
@@ -56,8 +57,10 @@ bool Folds(const Graph& graph, int32_t vertex, bool large, const std::vector<For
            operand.opcode() == Opcode::kConstant;
   }
   if (instruction.opcode() != Opcode::kGetTupleElement) return false;
-  return graph.outputs(source).size() > kMaxFan || forms[source] == Form::kChip ||
-         (large && operand.opcode() == Opcode::kParameter) || IsPassedAlong(instruction);
+  if (forms[source] == Form::kChip) return true;
+  const size_t reads = graph.outputs(source).size();
+  if (operand.opcode() != Opcode::kParameter) return reads > kMaxFan / 2;
+  return large || reads > kMaxFan || IsPassedAlong(instruction);
 }
 
 void FoldGroup(const Graph& graph, Group group, bool large, std::vector<Form>& forms) {

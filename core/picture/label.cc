@@ -7,6 +7,7 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
+#include <absl/strings/strip.h>
 
 #include "core/io/text/printer.h"
 #include "core/ir/computation.h"
@@ -15,6 +16,7 @@ namespace hloscope {
 namespace {
 
 constexpr size_t kMaxName = 22;
+constexpr size_t kMaxRepeatedOpcode = 12;
 constexpr size_t kMaxDetail = 20;
 constexpr size_t kMaxShape = 36;
 constexpr size_t kTupleBudget = 22;  // Elements are listed until they pass this.
@@ -167,9 +169,14 @@ ShapeChangeText DescribeShapeChange(const Shape& before, const Shape& after) {
 }
 
 Label LabelOf(const HloInstruction& instruction) {
+  // "get-tuple-element.724" would make a box twice as wide to say its opcode again.
+  absl::string_view number = instruction.name();
+  const bool repeats = instruction.opcode_spelling().size() > kMaxRepeatedOpcode &&
+                       absl::ConsumePrefix(&number, instruction.opcode_spelling()) && !number.empty();
+  const std::string name = repeats ? "…" + Elide(number, kMaxName) : BriefName(instruction);
   return {.opcode = Elide(instruction.opcode_spelling(), kMaxShape),
           .detail = Elide(DetailOf(instruction), kMaxDetail),
-          .name = absl::StrCat(instruction.is_root() ? "ROOT " : "", BriefName(instruction)),
+          .name = absl::StrCat(instruction.is_root() ? "ROOT " : "", name),
           .shape = BriefShape(instruction.shape()),
           .enterable = !instruction.callees().empty()};
 }

@@ -20,6 +20,8 @@ namespace {
 constexpr size_t kScopeSamples = 40;
 constexpr size_t kMaxTitle = 64;
 constexpr size_t kMainOpCount = 4;
+constexpr size_t kMaxOpenedAtTop = 60;
+constexpr size_t kMaxSectionsSkipped = 3;
 
 // The deepest scope that holds at least half of the names. A name's last part is its op.
 std::string CommonScope(std::vector<absl::string_view> names) {
@@ -192,7 +194,15 @@ int32_t Picture::Opening() const {
       return graph_[vertex].state != DiffState::kUnchanged;
     });
   }
-  return sections_.empty() ? kNoVertex : sections_.front().vertices.front();
+  if (sections_.empty()) return kNoVertex;
+  // A large computation begins with a great deal of unpacking.
+  const bool large = sections_.size() > 1 || sections_.front().vertices.size() > kMaxOpenedAtTop;
+  for (size_t i = 0; large && i < std::min(sections_.size(), kMaxSectionsSkipped); ++i) {
+    for (const int32_t vertex : sections_[i].vertices) {
+      if (Prominence(Info(graph_[vertex].any().opcode()).category) > 1) return vertex;
+    }
+  }
+  return sections_.front().vertices.front();
 }
 
 }  // namespace hloscope

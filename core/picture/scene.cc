@@ -12,6 +12,7 @@ namespace {
 
 constexpr double kRadius = 7;
 constexpr double kBadgeRadius = 9;
+constexpr double kEdgeWidth = 1.3;
 constexpr double kArrowLength = 7;
 constexpr double kOverhang = 12;  // Of badges and rings, beyond their box.
 constexpr double kPageMargin = 32;
@@ -80,9 +81,9 @@ void SectionScene::Draw() {
             Emphasis(layout_.boxes[edge.tail].vertex, layout_.boxes[edge.head].vertex)) {
       emphasised.emplace_back(&edge, *stroke);
     } else if (look_.sides == kBothSides && edge.sides != kBothSides) {
-      DrawEdge(edge, {edge.sides == kAfterSide ? palette_.green.ink : palette_.red.ink, 1.2});
+      DrawEdge(edge, {edge.sides == kAfterSide ? palette_.green.ink : palette_.red.ink, kEdgeWidth});
     } else {
-      DrawEdge(edge, {palette_.edge, 1.2});
+      DrawEdge(edge, {palette_.edge, kEdgeWidth});
     }
   }
   for (const auto& [edge, stroke] : emphasised) DrawEdge(*edge, stroke);
@@ -129,9 +130,9 @@ void SectionScene::DrawEdge(const Edge& edge, Stroke stroke) {
                        stroke.color);
   const std::string& operands = edge.operands[static_cast<int>(Latest(edge.sides & look_.sides))];
   if (operands.empty() || look_.zoom < kFullDetailZoom) return;
-  // On the side that the edge does not come from.
-  const bool from_right = edge.route.end()[-2].x > tip.x;
-  surface_.DrawText(tip + Point{from_right ? -6.0 : 6.0, -5}, operands,
+  // On the side that the edge does not come from, unless the ports are too close for that.
+  const bool from_right = edge.route.end()[-2].x > tip.x && graph_[layout_.boxes[edge.head].vertex].any().operand_count() <= 3;
+  surface_.DrawText(tip + Point{from_right ? -6.0 : 6.0, -7}, operands,
                     {Font::kChip, palette_.muted, from_right ? Align::kRight : Align::kLeft});
 }
 

@@ -77,7 +77,7 @@ QPen PainterSurface::PenOf(const Stroke& stroke) const {
   if (stroke.color == Color::kNone) return Qt::NoPen;
   QPen pen(ToQt(stroke.color), stroke.width, Qt::SolidLine, Qt::RoundCap, Qt::RoundJoin);
   // Qt draws a line of one pixel many times faster than any other.
-  if (stroke.width * base_.m11() <= 1.25 && painter_.device()->devicePixelRatioF() == 1)
+  if (stroke.width * base_.m11() <= 1.15 && painter_.device()->devicePixelRatioF() == 1)
     pen.setWidth(0);
   if (stroke.dashed) pen.setDashPattern({3, 4});
   return pen;

@@ -15,7 +15,7 @@ namespace {
 
 constexpr int32_t kLaneGap = 14;     // Between two arcs that run side by side.
 constexpr int32_t kBoxPadding = 16;  // Keeps boxes further apart than arcs.
-constexpr double kMinRankGap = 32;
+constexpr double kMinRankGap = 34;
 constexpr double kMaxRankGap = 110;
 constexpr double kPortSpacing = 40;
 constexpr double kPieceGap = 36;
@@ -54,7 +54,7 @@ std::vector<Piece> SplitIntoPieces(int32_t box_count, absl::Span<const Arc> arcs
   for (int32_t i = 0; i < arcs.size(); ++i) {
     Piece& piece = pieces[piece_of[arcs[i].tail]];
     piece.arc_numbers.push_back(i);
-    piece.arcs.push_back({number[arcs[i].tail], number[arcs[i].head], arcs[i].weight});
+    piece.arcs.push_back({number[arcs[i].tail], number[arcs[i].head]});
   }
   return pieces;
 }
@@ -91,10 +91,22 @@ Layers AddWaypoints(const Piece& piece, absl::Span<const Size> boxes, std::vecto
       // A long arc should run straight, and bend at its ends rather than drag boxes aside.
       const bool between_waypoints = i > 1 && i + 1 < path.size();
       const int32_t weight = between_waypoints ? 8 : path.size() == 2 ? 2 : 1;
-      layers.steps.push_back({path[i - 1], path[i], weight * arc.weight});
+      layers.steps.push_back({path[i - 1], path[i], weight});
     }
   }
   return layers;
+}
+
+// dot does not know left from right. Of a layout and its mirror image, this keeps the one in which
+// more arcs arrive in the order in which they are listed.
+void MirrorIntoOrder(const Piece& piece, const Layers& layers, std::vector<int32_t>& xs) {
+  int in_order = 0;
+  for (size_t i = 1; i < piece.arcs.size(); ++i) {
+    if (piece.arcs[i - 1].head != piece.arcs[i].head) continue;
+    in_order += xs[layers.paths[i - 1].end()[-2]] < xs[layers.paths[i].end()[-2]] ? 1 : -1;
+  }
+  if (in_order >= 0) return;
+  for (int32_t& x : xs) x = -x;
 }
 
 // The stretch of y that a rank's boxes take up.
@@ -151,8 +163,8 @@ absl::StatusOr<Size> ArrangePiece(const Piece& piece, absl::Span<const Size> box
   if (piece.arcs.empty()) return boxes[piece.boxes.front()];
   HLOSCOPE_ASSIGN_OR_RETURN(std::vector<int32_t> ranks, RanksOf(piece, worker, cancellation));
   const Layers layers = AddWaypoints(piece, boxes, std::move(ranks));
-  HLOSCOPE_ASSIGN_OR_RETURN(const std::vector<int32_t> xs,
-                            worker.Place(layers.widths, kLaneGap, layers.steps, cancellation));
+  HLOSCOPE_ASSIGN_OR_RETURN(std::vector<int32_t> xs, worker.Place(layers.widths, kLaneGap, layers.steps, cancellation));
+  MirrorIntoOrder(piece, layers, xs);
   const std::vector<Band> bands = StackBands(piece, boxes, layers, xs);
 
   double left = std::numeric_limits<double>::max();

@@ -45,6 +45,7 @@ class GroupLayouter {
   absl::StatusOr<SectionLayout> Run();
 
  private:
+  int32_t TailOf(const Link& link) const;
   std::vector<Arc> CandidateArcs() const;
   absl::Status ChooseEdges();
   Edge MakeEdge(const Arc& arc) const;
@@ -65,7 +66,7 @@ class GroupLayouter {
   absl::flat_hash_set<std::pair<int32_t, int32_t>> drawn_;  // Their ends, as vertices.
 };
 
-// Appends a stub to both sides' lists as one, where the two would read the same.
+// Appends a chip, unless one of the last few reads the same on the other side and can serve both.
 void AddChip(Chip chip, std::vector<Chip>& chips, size_t lookback) {
   const auto recent = chips.end() - std::min(lookback, chips.size());
   const auto twin = std::find_if(recent, chips.end(), [&](const Chip& other) {
@@ -78,6 +79,16 @@ void AddChip(Chip chip, std::vector<Chip>& chips, size_t lookback) {
   }
 }
 
+// Where a link's edge would start. The result of a loop or a call is joined to its users even where
+// the reads between them are folded, so that the flow stays visible.
+int32_t GroupLayouter::TailOf(const Link& link) const {
+  int32_t tail = link.from;
+  while (picture_.form(tail) == Form::kChip && graph_[tail].any().opcode() == Opcode::kGetTupleElement) {
+    tail = graph_.inputs(tail).front().from;
+  }
+  return graph_[tail].any().opcode() == Opcode::kParameter ? link.from : tail;
+}
+
 // Leaves out what leads backwards, which only a cycle does, and wide fans, which would each take a
 // rank many screens across. The path of a plan is kept through those.
 std::vector<Arc> GroupLayouter::CandidateArcs() const {
@@ -88,7 +99,7 @@ std::vector<Arc> GroupLayouter::CandidateArcs() const {
   std::vector<int32_t> last_head(vertices_.size(), -1);
   for (int32_t head = 0; head < vertices_.size(); ++head) {
     for (const Link& link : graph_.inputs(vertices_[head])) {
-      const auto tail = earlier.find(link.from);
+      const auto tail = earlier.find(TailOf(link));
       if (tail == earlier.end() || std::exchange(last_head[tail->second], head) == head) continue;
       arcs.push_back({tail->second, head});
       ++fan_out[tail->second];
@@ -127,14 +138,15 @@ Edge GroupLayouter::MakeEdge(const Arc& arc) const {
     int others = 0;
     for (const Link& link : graph_.inputs(user)) {
       if (!(link.sides & SidesOf(side))) continue;
-      const bool is_mine = link.from == vertices_[arc.tail];
+      const bool is_mine = TailOf(link) == vertices_[arc.tail];
       if (is_mine) edge.sides = edge.sides | SidesOf(side);
-      if (link.operand == Link::kControl || !IsDrawn(link)) continue;
+      if (link.operand == Link::kControl) continue;
+      if (is_mine) edge.data_sides = edge.data_sides | SidesOf(side);
+      if (!IsDrawn(link)) continue;
       ++(is_mine ? mine : others);
       if (is_mine) absl::StrAppend(&operands, operands.empty() ? "" : ",", link.operand);
     }
     if (mine == 0) continue;
-    edge.data_sides = edge.data_sides | SidesOf(side);
     // A lone edge is the operand that no chip numbers.
     const bool order_matters = others > 0 && !IsCommutative(graph_[user].on(side)->opcode());
     operands = order_matters || mine > 1 ? Elide(operands, kMaxOperandList) : "";
@@ -171,10 +183,10 @@ std::vector<Chip> GroupLayouter::UserStubs(int32_t vertex, Side side) const {
   for (const Link& link : graph_.outputs(vertex)) {
     if (!(link.sides & SidesOf(side)) || IsDrawn(link)) continue;
     if (std::exchange(previous, link.to) == link.to) continue;
-    // A few folded reads name this box on their chips, which is enough while those are nearby.
-    const bool folded = picture_.form(link.to) == Form::kChip;
-    const bool nearby = picture_.home(link.to, side).section == picture_.home(vertex, side).section;
-    if (folded && nearby && graph_.outputs(vertex).size() <= kMaxFan) continue;
+    // Folded reads name this box on their chips, which is enough while those are nearby or joined.
+    const Home& home = picture_.home(link.to, side);
+    const bool nearby = home.section == picture_.home(vertex, side).section && graph_.outputs(vertex).size() <= kMaxFan;
+    if (picture_.form(link.to) == Form::kChip && (nearby || drawn_.contains({vertex, home.box}))) continue;
     if (stubs.size() == kMaxUserStubs) {
       ++rest;
       continue;
