@@ -172,7 +172,8 @@ Label LabelOf(const HloInstruction& instruction) {
   // "get-tuple-element.724" would make a box twice as wide to say its opcode again.
   absl::string_view number = instruction.name();
   const bool repeats = instruction.opcode_spelling().size() > kMaxRepeatedOpcode &&
-                       absl::ConsumePrefix(&number, instruction.opcode_spelling()) && !number.empty();
+                       absl::ConsumePrefix(&number, instruction.opcode_spelling()) &&
+                       !number.empty();
   const std::string name = repeats ? "…" + Elide(number, kMaxName) : BriefName(instruction);
   return {.opcode = Elide(instruction.opcode_spelling(), kMaxShape),
           .detail = Elide(DetailOf(instruction), kMaxDetail),

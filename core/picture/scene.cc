@@ -81,7 +81,8 @@ void SectionScene::Draw() {
             Emphasis(layout_.boxes[edge.tail].vertex, layout_.boxes[edge.head].vertex)) {
       emphasised.emplace_back(&edge, *stroke);
     } else if (look_.sides == kBothSides && edge.sides != kBothSides) {
-      DrawEdge(edge, {edge.sides == kAfterSide ? palette_.green.ink : palette_.red.ink, kEdgeWidth});
+      DrawEdge(edge,
+               {edge.sides == kAfterSide ? palette_.green.ink : palette_.red.ink, kEdgeWidth});
     } else {
       DrawEdge(edge, {palette_.edge, kEdgeWidth});
     }
@@ -131,7 +132,8 @@ void SectionScene::DrawEdge(const Edge& edge, Stroke stroke) {
   const std::string& operands = edge.operands[static_cast<int>(Latest(edge.sides & look_.sides))];
   if (operands.empty() || look_.zoom < kFullDetailZoom) return;
   // On the side that the edge does not come from, unless the ports are too close for that.
-  const bool from_right = edge.route.end()[-2].x > tip.x && graph_[layout_.boxes[edge.head].vertex].any().operand_count() <= 3;
+  const bool from_right = edge.route.end()[-2].x > tip.x &&
+                          graph_[layout_.boxes[edge.head].vertex].any().operand_count() <= 3;
   surface_.DrawText(tip + Point{from_right ? -6.0 : 6.0, -7}, operands,
                     {Font::kChip, palette_.muted, from_right ? Align::kRight : Align::kLeft});
 }

@@ -57,11 +57,12 @@ Viewport::Pose Viewport::Opening(const Rect& target, const Rect& section,
   const double zoom = std::max(kLeastPartZoom, Fitting({.width = section.width}).zoom);
   const Rect view = Visible({{}, zoom});
   const double margin = kMargin / zoom;
-  return {
-      {StayWithin(target.middle().x, view.width / 2, section.x - margin, section.right() + margin),
-       StayWithin(target.middle().y + view.height / 8, view.height / 2, bounds.y - margin,
-                  bounds.bottom() + margin)},
-      zoom};
+  const double x =
+      StayWithin(target.middle().x, view.width / 2, section.x - margin, section.right() + margin);
+  // From the very top if the target can be seen from there.
+  const bool near_top = target.bottom() + 2 * margin <= bounds.y + view.height;
+  const double y = near_top ? bounds.y : target.middle().y + view.height / 8;
+  return {{x, StayWithin(y, view.height / 2, bounds.y - margin, bounds.bottom() + margin)}, zoom};
 }
 
 void Viewport::Resize(Size size) {

@@ -163,7 +163,8 @@ absl::StatusOr<Size> ArrangePiece(const Piece& piece, absl::Span<const Size> box
   if (piece.arcs.empty()) return boxes[piece.boxes.front()];
   HLOSCOPE_ASSIGN_OR_RETURN(std::vector<int32_t> ranks, RanksOf(piece, worker, cancellation));
   const Layers layers = AddWaypoints(piece, boxes, std::move(ranks));
-  HLOSCOPE_ASSIGN_OR_RETURN(std::vector<int32_t> xs, worker.Place(layers.widths, kLaneGap, layers.steps, cancellation));
+  HLOSCOPE_ASSIGN_OR_RETURN(std::vector<int32_t> xs,
+                            worker.Place(layers.widths, kLaneGap, layers.steps, cancellation));
   MirrorIntoOrder(piece, layers, xs);
   const std::vector<Band> bands = StackBands(piece, boxes, layers, xs);
 

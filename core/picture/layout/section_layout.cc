@@ -83,7 +83,8 @@ void AddChip(Chip chip, std::vector<Chip>& chips, size_t lookback) {
 // the reads between them are folded, so that the flow stays visible.
 int32_t GroupLayouter::TailOf(const Link& link) const {
   int32_t tail = link.from;
-  while (picture_.form(tail) == Form::kChip && graph_[tail].any().opcode() == Opcode::kGetTupleElement) {
+  while (picture_.form(tail) == Form::kChip &&
+         graph_[tail].any().opcode() == Opcode::kGetTupleElement) {
     tail = graph_.inputs(tail).front().from;
   }
   return graph_[tail].any().opcode() == Opcode::kParameter ? link.from : tail;
@@ -185,8 +186,10 @@ std::vector<Chip> GroupLayouter::UserStubs(int32_t vertex, Side side) const {
     if (std::exchange(previous, link.to) == link.to) continue;
     // Folded reads name this box on their chips, which is enough while those are nearby or joined.
     const Home& home = picture_.home(link.to, side);
-    const bool nearby = home.section == picture_.home(vertex, side).section && graph_.outputs(vertex).size() <= kMaxFan;
-    if (picture_.form(link.to) == Form::kChip && (nearby || drawn_.contains({vertex, home.box}))) continue;
+    const bool nearby = home.section == picture_.home(vertex, side).section &&
+                        graph_.outputs(vertex).size() <= kMaxFan;
+    if (picture_.form(link.to) == Form::kChip && (nearby || drawn_.contains({vertex, home.box})))
+      continue;
     if (stubs.size() == kMaxUserStubs) {
       ++rest;
       continue;

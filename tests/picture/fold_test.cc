@@ -1,0 +1,165 @@
+#include <string>
+
+#include <absl/strings/str_cat.h>
+#include <gmock/gmock.h>
+
+#include "core/picture/label.h"
+#include "tests/picture/pictures.h"
+#include "tests/support/hlo.h"
+
+namespace hloscope {
+namespace {
+
+using testing::Contains;
+using testing::ElementsAre;
+using testing::IsSupersetOf;
+using testing::Not;
+
+constexpr char kScaled[] = R"(ENTRY main {
+  x = f32[2,4] parameter(0)
+  w = f32[4,4] parameter(1)
+  y = f32[2,4] dot(x, w), lhs_contracting_dims={1}, rhs_contracting_dims={0}
+  half = f32[] constant(0.5)
+  halves = f32[2,4] broadcast(half), dimensions={}
+  unused = f32[] constant(7)
+  ROOT scaled = f32[2,4] multiply(y, halves)
+})";
+
+TEST(FoldTest, FoldsConstantsTheirBroadcastsAndWeights) {
+  const Sheet sheet = LaidOut(EntryOf(kScaled));
+  EXPECT_THAT(BoxNames(sheet), ElementsAre("x", "y", "unused", "scaled"));
+  EXPECT_THAT(ChipTexts(BoxOf(sheet, "y")), ElementsAre("1: w f32[4,4]"));
+  EXPECT_THAT(ChipTexts(BoxOf(sheet, "scaled")), ElementsAre("1: broadcast 0.5"));
+}
+
+TEST(FoldTest, LeavesWhatIsPinnedAndKeepsRoomForItsNewShape) {
+  Subject subject = EntryOf(kScaled);
+  subject.pinned[RefOf(subject, "half")] = std::nullopt;
+  subject.pinned[RefOf(subject, "w")] = ShapeOf("bf16[4,4]");
+  const Sheet sheet = LaidOut(subject);
+  EXPECT_THAT(BoxNames(sheet), IsSupersetOf({"w", "half", "halves"}));
+  EXPECT_EQ(BoxOf(sheet, "w").rect.height, BoxOf(sheet, "x").rect.height + card::kLineHeight);
+}
+
+TEST(FoldTest, LeavesWhatADiffChanges) {
+  const Sheet sheet = LaidOut(DiffOf(R"(ENTRY main {
+    x = f32[] parameter(0)
+    one = f32[] constant(1)
+    twin = f32[] constant(1)
+    a = f32[] add(x, one)
+    ROOT b = f32[] multiply(a, twin)
+  })",
+                                     "cse"));
+  EXPECT_THAT(BoxNames(sheet), ElementsAre("x", "twin", "a", "b"));
+  ASSERT_THAT(ChipTexts(BoxOf(sheet, "b")), ElementsAre("1: constant 1"));
+  EXPECT_EQ(BoxOf(sheet, "b").chips[0].sides, kAfterSide);
+}
+
+TEST(FoldTest, JoinsAWideResultToTheUsersOfItsFoldedReads) {
+  std::string text = R"(ENTRY main {
+    wide = (f32[], f32[], f32[], f32[], f32[], f32[], f32[], f32[]) custom-call(), custom_call_target="f"
+  )";
+  for (int i = 0; i < 8; ++i)
+    absl::StrAppend(&text, "r", i, " = f32[] get-tuple-element(wide), index=", i, "\n");
+  const Sheet sheet = LaidOut(EntryOf(text + "ROOT all = tuple(r7, r6, r5, r4, r3, r2, r1, r0) }"));
+  EXPECT_THAT(BoxNames(sheet), ElementsAre("wide", "all"));
+  EXPECT_THAT(ChipTexts(BoxOf(sheet, "all")), Contains("0: wide[7]"));
+  EXPECT_EQ(sheet.layout(0)->edges.size(), 1);
+}
+
+TEST(FoldTest, NamesASectionByTheScopeThatMostOfItIsIn) {
+  std::string text = "ENTRY main {\n v0 = f32[4] parameter(0)\n";
+  for (int i = 1; i <= 400; ++i) {
+    absl::StrAppend(&text, "v", i, " = f32[4] negate(v", i - 1,
+                    "), metadata={op_name=\"jit(step)/net/", i <= 220 ? "encoder" : "decoder",
+                    "/layer", i / 10, "/neg\"}\n");
+  }
+  const Picture picture(EntryOf(text + "}"));
+  ASSERT_EQ(picture.sections().size(), 2);
+  EXPECT_EQ(picture.sections()[0].title, "net/encoder");
+  EXPECT_EQ(picture.sections()[1].title, "net/decoder");
+  EXPECT_EQ(picture.MainOps(0, 1), "400 negate");
+}
+
+constexpr char kDiamond[] = R"(ENTRY main {
+  a = f32[] parameter(0)
+  b = f32[] parameter(1)
+  left = f32[] negate(a)
+  right = f32[] add(a, b)
+  aside = f32[] sine(right)
+  join = f32[] add(left, right)
+  far1 = f32[] negate(join)
+  far2 = f32[] negate(far1)
+  far3 = f32[] negate(far2)
+  ROOT far4 = f32[] negate(far3)
+})";
+
+Sheet Focused(Focus::Kind kind, const std::vector<std::string>& anchors) {
+  Subject subject = EntryOf(kDiamond);
+  subject.focus = Focus{kind};
+  for (const std::string& name : anchors) subject.focus->anchors.push_back(RefOf(subject, name));
+  return LaidOut(subject);
+}
+
+TEST(FocusTest, KeepsWhatItIsAskedFor) {
+  EXPECT_THAT(BoxNames(Focused(Focus::Kind::kDependencies, {"aside"})),
+              ElementsAre("a", "b", "right", "aside"));
+  EXPECT_THAT(BoxNames(Focused(Focus::Kind::kDependents, {"far2"})),
+              ElementsAre("far2", "far3", "far4"));
+  EXPECT_THAT(BoxNames(Focused(Focus::Kind::kPaths, {"join", "a"})),
+              ElementsAre("a", "left", "right", "join"));
+}
+
+TEST(FocusTest, ANeighbourhoodEndsInStubsAndGrowsByAnchors) {
+  const Sheet sheet = Focused(Focus::Kind::kNeighbourhood, {"far4"});
+  EXPECT_THAT(BoxNames(sheet), ElementsAre("far1", "far2", "far3", "far4"));
+  EXPECT_THAT(ChipTexts(BoxOf(sheet, "far1")), ElementsAre("↑ join"));
+  const Sheet grown = Focused(Focus::Kind::kNeighbourhood, {"far4", "join"});
+  EXPECT_THAT(BoxNames(grown), IsSupersetOf({"left", "right", "join", "far4"}));
+  EXPECT_THAT(BoxNames(grown), Not(Contains("a")));
+}
+
+TEST(LabelTest, ElidesTheMiddleByCharacters) {
+  EXPECT_EQ(Elide("short", 5), "short");
+  EXPECT_EQ(Elide("convolution.1234", 9), "conv…1234");
+  EXPECT_EQ(Elide("ääääöööö", 5), "ää…öö");
+  EXPECT_EQ(Elide("a\nb\xFF\xE2\x80", 20), "a\uFFFDb\uFFFD\uFFFD\uFFFD");
+}
+
+TEST(LabelTest, KeepsShapesShort) {
+  EXPECT_EQ(BriefShape(ShapeOf("f32[2,3]{1,0}")), "f32[2,3]");
+  EXPECT_EQ(BriefShape(ShapeOf("f32[2,3]{0,1}")), "f32[2,3]{0,1}");
+  EXPECT_EQ(BriefShape(Shape::Tuple(std::vector(700, ShapeOf("f32[128]")))),
+            "(f32[128], f32[128], +698 more)");
+}
+
+TEST(LabelTest, ShowsOnlyTheElementThatChanges) {
+  const Shape wide = ShapeOf("(s32[], (f32[4], f32[4]), f32[4,4], f32[])");
+  const ShapeChangeText change =
+      DescribeShapeChange(wide, wide.WithSubshape({1, 1}, ShapeOf("bf16[8]")));
+  EXPECT_EQ(change.before, "(…, 1: (…, 1: f32[4]), …)");
+  EXPECT_EQ(change.after, "(…, 1: (…, 1: bf16[8]), …)");
+  EXPECT_EQ(DescribeShapeChange(ShapeOf("f32[2,3]{0,1}"), ShapeOf("f32[2,3]{1,0}")).after,
+            "f32[2,3]{1,0}");
+}
+
+TEST(LabelTest, AReducerIsAWord) {
+  const auto module = Parse(R"(
+    larger {
+      a = f32[] parameter(0)
+      b = f32[] parameter(1)
+      ROOT m = f32[] maximum(a, b)
+    }
+    ENTRY main {
+      x = f32[4] parameter(0)
+      least = f32[] constant(-inf)
+      ROOT peak = f32[] reduce(x, least), dimensions={0}, to_apply=larger
+    })");
+  const Label label = LabelOf(*module->entry()->root());
+  EXPECT_EQ(label.detail, "max");
+  EXPECT_EQ(label.name, "ROOT peak");
+  EXPECT_TRUE(label.enterable);
+}
+
+}  // namespace
+}  // namespace hloscope

@@ -1,0 +1,240 @@
+#include <string>
+#include <vector>
+
+#include <absl/algorithm/container.h>
+#include <absl/strings/str_cat.h>
+#include <gmock/gmock.h>
+
+#include "core/picture/face.h"
+#include "core/picture/layout/arrange.h"
+#include "tests/picture/pictures.h"
+#include "tests/support/hlo.h"
+
+namespace hloscope {
+namespace {
+
+using testing::Contains;
+using testing::ElementsAre;
+using testing::Not;
+
+std::vector<Sheet> RandomSheets() {
+  std::vector<Sheet> sheets;
+  for (uint32_t seed = 0; seed < 6; ++seed)
+    sheets.push_back(LaidOut(EntryOf(RandomModule(seed, 10 + 20 * seed))));
+  sheets.push_back(LaidOut(EntryOf(RandomModule(6, 900))));
+  sheets.push_back(LaidOut(DiffOf(RandomModule(7, 60), "dce")));
+  sheets.push_back(LaidOut(DiffOf(RandomModule(8, 500), "cse")));
+  sheets.push_back(LaidOut(DiffOf(RandomModule(9, 200), "tuple-simplifier")));
+  Subject focused = EntryOf(RandomModule(10, 400));
+  focused.focus = Focus{.anchors = {RefOf(focused, "v200")}};
+  sheets.push_back(LaidOut(focused));
+  return sheets;
+}
+
+void ForEachRandomSection(
+    absl::FunctionRef<void(const Sheet&, int32_t, const SectionLayout&)> check) {
+  static const std::vector<Sheet> sheets = RandomSheets();
+  for (size_t i = 0; i < sheets.size(); ++i) {
+    ASSERT_GT(sheets[i].section_count(), 0);
+    for (int32_t section = 0; section < sheets[i].section_count(); ++section) {
+      SCOPED_TRACE(absl::StrCat("sheet ", i, ", section ", section));
+      check(sheets[i], section, *sheets[i].layout(section));
+    }
+  }
+}
+
+TEST(LayoutTest, NoBoxesOverlap) {
+  ForEachRandomSection([](const Sheet& sheet, int32_t section, const SectionLayout& layout) {
+    if (section > 0) {
+      ASSERT_GT(sheet.frame(section).y, sheet.frame(section - 1).bottom());
+    }
+    for (size_t a = 0; a < layout.boxes.size(); ++a) {
+      ASSERT_TRUE(Rect::At({}, layout.size).Contains(layout.boxes[a].rect));
+      for (size_t b = 0; b < a; ++b) {
+        ASSERT_FALSE(layout.boxes[a].rect.Grown(8).Intersects(layout.boxes[b].rect));
+      }
+    }
+  });
+}
+
+TEST(LayoutTest, EdgesRunFromTailToHeadAndThroughNoBox) {
+  ForEachRandomSection([](const Sheet&, int32_t, const SectionLayout& layout) {
+    for (const Edge& edge : layout.edges) {
+      const Rect& tail = layout.boxes[edge.tail].rect;
+      ASSERT_EQ(edge.route.front().x, tail.middle().x);
+      ASSERT_GE(edge.route.front().y, tail.bottom());
+      ASSERT_TRUE(layout.boxes[edge.head].rect.Contains(edge.route.back()));
+      for (size_t i = 1; i < edge.route.size(); ++i) {
+        const Rect swept = Rect::At(edge.route[i - 1], {}).United(Rect::At(edge.route[i], {}));
+        ASSERT_TRUE(absl::c_none_of(layout.boxes,
+                                    [&](const Box& box) { return box.rect.Intersects(swept); }));
+      }
+    }
+  });
+}
+
+TEST(LayoutTest, EveryOperandIsAnEdgeAChipOrAStub) {
+  ForEachRandomSection([](const Sheet& sheet, int32_t, const SectionLayout& layout) {
+    const Graph& graph = sheet.picture().graph();
+    for (const Box& box : layout.boxes) {
+      for (const Side side : kEachSide) {
+        const HloInstruction* user = graph[box.vertex].on(side);
+        for (int64_t i = 0; user != nullptr && i < user->operand_count(); ++i) {
+          const int32_t operand = graph.Find({user->operand(i)->id(), side});
+          const auto edges = absl::c_count_if(layout.edges, [&](const Edge& edge) {
+            return &layout.boxes[edge.head] == &box && layout.boxes[edge.tail].vertex == operand &&
+                   (edge.data_sides & SidesOf(side));
+          });
+          const auto chips = absl::c_count_if(box.chips, [&](const Chip& chip) {
+            return chip.vertex == operand && chip.operand == i && (chip.sides & SidesOf(side));
+          });
+          ASSERT_EQ(edges + chips, 1) << "operand " << i << " of " << user->Ref();
+        }
+      }
+    }
+  });
+}
+
+TEST(LayoutTest, ChipsStayOnTheirCardAndClearOfEachOther) {
+  const Marks marks;
+  const TextMeasurer measure = EstimateTextWidth;
+  ForEachRandomSection([&](const Sheet& sheet, int32_t, const SectionLayout& layout) {
+    for (const Box& box : layout.boxes) {
+      const Face face(box, sheet.picture().graph()[box.vertex],
+                      {Palette::Light(), marks, measure, kBothSides});
+      ASSERT_TRUE(box.rect.Contains(face.card));
+      std::vector<Rect> placed;
+      face.ForEachChip([&](const Chip&, const Rect& rect) {
+        EXPECT_TRUE(face.card.Contains(rect));
+        EXPECT_TRUE(
+            absl::c_none_of(placed, [&](const Rect& other) { return other.Intersects(rect); }));
+        placed.push_back(rect);
+      });
+    }
+  });
+}
+
+TEST(LayoutTest, EveryInstructionCanBeFoundAndPointedAt) {
+  const Marks marks;
+  const TextMeasurer measure = EstimateTextWidth;
+  ForEachRandomSection([&](const Sheet& sheet, int32_t section, const SectionLayout&) {
+    const Picture& picture = sheet.picture();
+    if (section > 0 || picture.subject().focus) return;
+    for (int32_t vertex = 0; vertex < picture.graph().size(); ++vertex) {
+      for (const Side side : kEachSide) {
+        if (picture.graph()[vertex].on(side) == nullptr) continue;
+        const Look look = {Palette::Light(), marks, measure, SidesOf(side)};
+        const std::optional<Rect> rect = Locate(sheet, look, vertex, side);
+        ASSERT_TRUE(rect) << picture.graph()[vertex].any().Ref();
+        const std::optional<Hit> hit = HitTest(sheet, look, rect->corner() + Point{8, 8});
+        ASSERT_TRUE(hit);
+        ASSERT_EQ(hit->vertex,
+                  picture.form(vertex) == Form::kBox ? vertex : picture.home(vertex, side).chip);
+      }
+    }
+  });
+}
+
+std::string Chain(int length, absl::string_view ending) {
+  std::string text = "ENTRY main {\n  v0 = f32[4] iota(), iota_dimension=0\n";
+  for (int i = 1; i <= length; ++i)
+    absl::StrAppend(&text, "  v", i, " = f32[4] negate(v", i - 1, ")\n");
+  return absl::StrCat(text, ending, "\n}");
+}
+
+TEST(LayoutTest, AnEdgeBetweenSectionsIsAStubAtBothEnds) {
+  const Sheet sheet = LaidOut(EntryOf(Chain(398, "ROOT sum = f32[4] add(v398, v0)")));
+  ASSERT_EQ(sheet.section_count(), 2);
+  EXPECT_THAT(ChipTexts(BoxOf(sheet, "v0")), ElementsAre("↓ sum"));
+  EXPECT_THAT(ChipTexts(BoxOf(sheet, "sum")), ElementsAre("1: ↑ v0"));
+  EXPECT_THAT(ChipTexts(BoxOf(sheet, "v200")), ElementsAre("↑ v199"));
+}
+
+TEST(LayoutTest, OnlyTheLongestEdgesGiveWayToTheBudget) {
+  // Spans of 249, 240, 231 and 2 ranks: one too many of the long ones.
+  const Sheet sheet = LaidOut(EntryOf(Chain(250, "ROOT all = tuple(v250, v1, v10, v19, v248)")));
+  static_assert(240 + 231 + 2 <= kMaxWaypoints && 249 + 240 + 231 > kMaxWaypoints);
+  EXPECT_THAT(ChipTexts(BoxOf(sheet, "all")), ElementsAre("1: ↑ v1"));
+}
+
+TEST(LayoutTest, DisconnectedPiecesWrapIntoRows) {
+  std::string text = "ENTRY main {\n";
+  for (int i = 0; i < 100; ++i) {
+    absl::StrAppend(&text, "a", i, " = f32[4] iota(), iota_dimension=0\nb", i, " = f32[4] negate(a",
+                    i, ")\n");
+  }
+  const Sheet sheet = LaidOut(EntryOf(text + "}"));
+  EXPECT_LT(sheet.bounds().width, 1600);
+  EXPECT_EQ(BoxOf(sheet, "a0").rect.y, BoxOf(sheet, "a1").rect.y);
+  EXPECT_GT(BoxOf(sheet, "a99").rect.y, BoxOf(sheet, "b0").rect.y);
+}
+
+TEST(LayoutTest, RepeatedSectionsAreLaidOutOnce) {
+  Sheet sheet(std::make_shared<const Picture>(EntryOf(Chain(3999, ""))));
+  LayoutWorker worker;
+  Must(sheet.Complete([](absl::string_view, Font) { return 50.0; }, worker));
+  EXPECT_EQ(sheet.section_count(), 20);
+  EXPECT_EQ(worker.request_count(), 2);  // Ranks, and places.
+}
+
+TEST(LayoutTest, NumbersOperandsWhereTheirOrderMatters) {
+  const Sheet sheet = LaidOut(EntryOf(R"(ENTRY main {
+    a = f32[4] parameter(0)
+    b = f32[4] parameter(1)
+    difference = f32[4] subtract(b, a)
+    sum = f32[4] add(difference, a)
+    ROOT square = f32[4] multiply(sum, sum), control-predecessors={b}
+  })"));
+  std::vector<std::string> edges;
+  const std::vector<std::string> names = BoxNames(sheet);
+  for (const Edge& edge : sheet.layout(0)->edges) {
+    edges.push_back(absl::StrCat(names[edge.tail], ">", names[edge.head], ":",
+                                 edge.data_sides == kNoSide ? "control" : edge.operands[1]));
+  }
+  EXPECT_THAT(edges, ElementsAre("b>difference:0", "a>difference:1", "difference>sum:", "a>sum:",
+                                 "sum>square:0,1", "b>square:control"));
+}
+
+TEST(LayoutTest, DrawsACycleWithAStub) {
+  const std::shared_ptr<HloModule> module = Parse(Chain(3, ""));
+  module->Mutable(module->FindInstruction("v1")).SetOperand(0, module->FindInstruction("v3"));
+  const Sheet sheet = LaidOut(Subject::Of(module, module->entry()->id()));
+  EXPECT_EQ(BoxNames(sheet).size(), 4);
+  EXPECT_EQ(sheet.layout(0)->edges.size(), 2);
+  EXPECT_THAT(ChipTexts(BoxOf(sheet, "v2")), ElementsAre("↑ v1"));
+}
+
+constexpr char kCalls[] = R"(
+  inner {
+    p = f32[4] parameter(0)
+    ROOT n = f32[4] negate(p)
+  }
+  outer {
+    q = f32[4] parameter(0)
+    ROOT fused = f32[4] fusion(q), kind=kLoop, calls=inner
+  }
+  ENTRY main {
+    x = f32[4] parameter(0)
+    first = f32[4] call(x), to_apply=outer
+    ROOT second = f32[4] call(first), to_apply=outer
+  })";
+
+TEST(LayoutTest, AnOpenedCallHoldsItsComputation) {
+  Subject subject = EntryOf(kCalls);
+  EXPECT_THAT(BoxNames(LaidOut(subject)), Not(Contains("q")));
+  subject.opened = {RefOf(subject, "first"), RefOf(subject, "fused")};
+  const Sheet sheet = LaidOut(subject);
+  EXPECT_TRUE(BoxOf(sheet, "first").rect.Contains(BoxOf(sheet, "fused").rect));
+  EXPECT_TRUE(BoxOf(sheet, "fused").rect.Contains(BoxOf(sheet, "n").rect));
+  EXPECT_FALSE(BoxOf(sheet, "first").rect.Intersects(BoxOf(sheet, "second").rect));
+  EXPECT_EQ(sheet.layout(0)->edges.size(), 4);
+}
+
+TEST(LayoutTest, ASharedComputationOpensOnce) {
+  Subject subject = EntryOf(kCalls);
+  subject.opened = {RefOf(subject, "first"), RefOf(subject, "second")};
+  EXPECT_THAT(BoxNames(LaidOut(subject)), ElementsAre("x", "first", "second", "q", "fused"));
+}
+
+}  // namespace
+}  // namespace hloscope
