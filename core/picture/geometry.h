@@ -3,6 +3,7 @@
 // Lengths are in pixels at a zoom of 100%, and y grows downwards.
 
 #include <algorithm>
+#include <cmath>
 
 namespace hloscope {
 
@@ -13,6 +14,7 @@ struct Point {
   Point operator+(Point other) const { return {x + other.x, y + other.y}; }
   Point operator-(Point other) const { return {x - other.x, y - other.y}; }
   Point operator*(double factor) const { return {x * factor, y * factor}; }
+  double length() const { return std::hypot(x, y); }
   bool operator==(const Point&) const = default;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <utility>
+#include <vector>
 
 #include <absl/algorithm/container.h>
 
@@ -22,6 +23,21 @@ constexpr int kPatienceMilliseconds = 200;
 bool IsNewFocus(const std::optional<Focus>& was, const std::optional<Focus>& is) {
   if (!is || is->anchors.empty()) return false;
   return !was || was->kind != is->kind || was->anchors.empty() || was->anchors[0] != is->anchors[0];
+}
+
+// Grows `target` over the nearest changes of its section, for as long as all can be read at once.
+Rect WithNearbyChanges(Rect target, const Sheet& sheet, int32_t section, const Viewport& viewport) {
+  std::vector<Rect> changes;
+  for (const Box& box : sheet.layout(section)->boxes) {
+    if (sheet.picture().graph()[box.vertex].state == DiffState::kUnchanged) continue;
+    changes.push_back(box.rect.Moved(sheet.frame(section).corner()));
+  }
+  std::ranges::sort(changes, {},
+                    [&](const Rect& rect) { return (rect.middle() - target.middle()).length(); });
+  for (const Rect& change : changes) {
+    if (viewport.CanShowWhole(target.United(change))) target = target.United(change);
+  }
+  return target;
 }
 
 }  // namespace
@@ -48,6 +64,8 @@ void Canvas::Show(Subject subject) {
   if (same && subject.opened.empty()) subject.opened = subject_.opened;
   if (subject == subject_) return;
   if (same && !IsNewFocus(subject_.focus, subject.focus)) {
+    // A graph that opened whole, and has been left so, is shown whole again.
+    wish_opening_ |= ready() && opened_on_ && viewport_.CanShowWhole(sheet_->bounds());
     if (ready() && !wish_opening_) wish_restore_ = camera();
   } else {
     wish_restore_.reset();
@@ -167,7 +185,7 @@ std::optional<InstructionRef> Canvas::AnchorNear(Point point) const {
   const Graph& graph = sheet_->picture().graph();
   const auto remoteness = [&](const Box& box) {
     const Point way = box.rect.middle() + sheet_->frame(section).corner() - point;
-    return std::pair(graph[box.vertex].sides() != kBothSides, std::hypot(way.x, way.y));
+    return std::pair(graph[box.vertex].sides() != kBothSides, way.length());
   };
   const auto nearest = std::ranges::min_element(sheet_->layout(section)->boxes, {}, remoteness);
   return graph[nearest->vertex].Ref();
@@ -308,7 +326,8 @@ std::optional<int32_t> Canvas::GrantOpening() {
   if (wish_reveal_ && picture.SectionOf(*wish_reveal_) >= 0) target = *wish_reveal_;
   const int32_t section = picture.SectionOf(target);
   if (sheet_->layout(section) == nullptr) return section;
-  viewport_.JumpTo(viewport_.Opening(*RectOf(target), sheet_->frame(section), sheet_->bounds()));
+  const Rect rect = WithNearbyChanges(*RectOf(target), *sheet_, section, viewport_);
+  viewport_.JumpTo(viewport_.Opening(rect, sheet_->frame(section), sheet_->bounds()));
   wish_opening_ = false;
   opened_on_ = target;
   return std::nullopt;

@@ -10,7 +10,7 @@ constexpr size_t kLeastBoxes = 40;
 constexpr size_t kTickCount = 300;
 constexpr double kStripWidth = 10;
 constexpr double kInset = 12;
-constexpr Size kMaxThumbnail = {116, 176};
+constexpr Size kMaxThumbnail = {92, 140};
 constexpr double kThumbnailPadding = 7;
 
 // From 0 to 1 along the strip.

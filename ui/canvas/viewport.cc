@@ -40,6 +40,10 @@ Viewport::Pose Viewport::Fitting(const Rect& bounds) const {
           std::min({1.0, fit(size_.width, bounds.width), fit(size_.height, bounds.height)})};
 }
 
+bool Viewport::CanShowWhole(const Rect& bounds) const {
+  return Fitting(bounds).zoom >= kLeastWholeZoom;
+}
+
 Viewport::Pose Viewport::Showing(const Rect& target, Pose from) const {
   const Rect view = Visible(from);
   if (view.Contains(target)) return from;
@@ -53,15 +57,17 @@ Viewport::Pose Viewport::Showing(const Rect& target, Pose from) const {
 
 Viewport::Pose Viewport::Opening(const Rect& target, const Rect& section,
                                  const Rect& bounds) const {
-  if (const Pose whole = Fitting(bounds); whole.zoom >= kLeastWholeZoom) return whole;
-  const double zoom = std::max(kLeastPartZoom, Fitting({.width = section.width}).zoom);
+  if (CanShowWhole(bounds)) return Fitting(bounds);
+  const double wanted = std::max(kLeastPartZoom, Fitting({.width = section.width}).zoom);
+  const double zoom = std::clamp(Fitting(target).zoom, kLeastWholeZoom, wanted);
   const Rect view = Visible({{}, zoom});
   const double margin = kMargin / zoom;
   const double x =
       StayWithin(target.middle().x, view.width / 2, section.x - margin, section.right() + margin);
   // From the very top if the target can be seen from there.
   const bool near_top = target.bottom() + 2 * margin <= bounds.y + view.height;
-  const double y = near_top ? bounds.y : target.middle().y + view.height / 8;
+  const double lift = std::clamp((view.height - target.height) / 2 - margin, 0.0, view.height / 8);
+  const double y = near_top ? bounds.y : target.middle().y + lift;
   return {{x, StayWithin(y, view.height / 2, bounds.y - margin, bounds.bottom() + margin)}, zoom};
 }
 
@@ -77,7 +83,7 @@ void Viewport::JumpTo(const Pose& pose) {
 void Viewport::GlideTo(const Pose& pose) {
   if (pose == destination()) return;
   const Point way = pose.middle - pose_.middle;
-  const double screens = std::hypot(way.x, way.y) * std::min(pose.zoom, pose_.zoom) / size_.height;
+  const double screens = way.length() * std::min(pose.zoom, pose_.zoom) / size_.height;
   if (screens > 2) pose_.middle = pose.middle - way * (0.5 / screens);
   glide_ = {pose_, pose};
   glide_->clock.start();

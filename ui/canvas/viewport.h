@@ -33,6 +33,8 @@ class Viewport {
   Pose Fitting(const Rect& bounds) const;
   // The nearest pose to `from` that shows `target`, with a margin if it was not wholly in view.
   Pose Showing(const Rect& target, Pose from) const;
+  // Whether all of it can be in view at a zoom at which it can be read.
+  bool CanShowWhole(const Rect& bounds) const;
   // A readable first look at `target`, which is in `section`, which is in `bounds`.
   Pose Opening(const Rect& target, const Rect& section, const Rect& bounds) const;
 
