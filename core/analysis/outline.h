@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/analysis/cost.h"
+#include "core/ir/module.h"
+
+namespace hloscope {
+
+struct OutlineNode {
+  std::string label;
+  std::string detail;
+  // Where it is: a computation of the call tree, or the first instruction of a scope.
+  const HloComputation* computation = nullptr;
+  const HloInstruction* instruction = nullptr;
+  int64_t instruction_count = 0;  // With those of its children.
+  double flops = 0;               // In one run of the module, likewise.
+  std::vector<OutlineNode> children;
+};
+
+// The entry, and under it what it calls. A shared computation stands under its first caller, and
+// those that are only applied to elements, such as reducers, are left out.
+OutlineNode CallTree(const HloModule& module, const CostAnalysis& costs);
+
+// The name scopes of the instructions' `op_name`s, under a root that has no label.
+OutlineNode ScopeTree(const HloModule& module, const CostAnalysis& costs);
+
+// What an instruction itself costs in one run of the module. A call, loop or conditional costs
+// nothing, since its work is counted where it is done.
+Cost OwnTotalCost(const HloInstruction& instruction, const CostAnalysis& costs);
+
+enum class Ranking : uint8_t { kFlops, kBytes, kCopies };
+
+// At most `count` instructions, dearest first by OwnTotalCost. Copies are ranked by their bytes.
+Instructions Costliest(const HloModule& module, const CostAnalysis& costs, Ranking ranking,
+                       size_t count);
+
+}  // namespace hloscope
