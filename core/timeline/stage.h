@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include <absl/status/statusor.h>
+
+#include "core/diff/module_diff.h"
+#include "core/io/module_file.h"
+#include "core/ir/rewrite/entry_layout_edit.h"
+#include "core/ir/while_shape/while_shape.h"
+#include "core/passes/pipeline.h"
+
+namespace hloscope {
+
+struct Stage;
+using StagePtr = std::shared_ptr<const Stage>;
+
+// An immutable module, and how it came to be. Any thread may read one.
+struct Stage {
+  enum class Origin : uint8_t {
+    kFile,
+    kRecorded,  // By XLA, in a dump folder.
+    kMade,      // By hloscope, from `parent`.
+  };
+
+  Origin origin = Origin::kFile;
+  std::string label;
+  std::string file;  // The path, unless it was made.
+  std::shared_ptr<const HloModule> module;
+  std::vector<Diagnostic> problems;
+
+  // The rest is of a stage that was made.
+  StagePtr parent;
+  std::shared_ptr<const ModuleDiff> diff;  // From the parent.
+  RewriteLog log;
+  std::vector<std::string> passes;         // Empty if it was made some other way.
+  const PassRegistry* registry = nullptr;  // Where they are from.
+  std::vector<Diagnostic> faults;          // What they did wrong.
+};
+
+// Verifies the module; one with problems still opens. If the file could not be read, the error's
+// message is its diagnostics, with their carets.
+absl::StatusOr<StagePtr> OpenStage(ModuleFile file, Stage::Origin origin = Stage::Origin::kFile);
+
+// What the passes, in order, make of `parent`.
+absl::StatusOr<StagePtr> PreviewPasses(StagePtr parent, std::vector<std::string> passes,
+                                       PipelineOptions options = {});
+// What a plan that is not blocked makes of it.
+absl::StatusOr<StagePtr> PreviewWhileShape(StagePtr parent, const WhileShapePlan& plan);
+absl::StatusOr<StagePtr> PreviewEntryLayout(StagePtr parent, const EntryLayoutEdit& change);
+
+// Matches by id where one stage was made from the other, and by structure otherwise.
+std::shared_ptr<const ModuleDiff> DiffStages(const Stage& before, const Stage& after);
+
+// How many rewrites a pass would make. Quicker than a preview: nothing is verified or compared.
+absl::StatusOr<int64_t> CountRewrites(const Stage& stage, const std::string& pass,
+                                      const Cancellation& cancellation = {});
+
+// The shell command that makes this stage from the file that it goes back to. Empty if something
+// other than passes lies between the two.
+std::string OptCommand(const Stage& stage);
+
+// "+5 -7 ~3". Empty if nothing differs.
+std::string ChangeSummary(const DiffCounts& counts);
+
+// The same instruction or computation in another stage of its timeline, or null: by id if the two
+// modules share their ids, and otherwise by name.
+const HloInstruction* Counterpart(const HloInstruction* instruction, const HloModule& other);
+const HloComputation* Counterpart(const HloComputation* computation, const HloModule& other);
+
+}  // namespace hloscope
