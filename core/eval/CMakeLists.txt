@@ -1,1 +1,12 @@
-hloscope_add_room(eval hloscope_io)
+find_package(Eigen3 REQUIRED NO_MODULE)
+pkg_check_modules(OPENBLAS REQUIRED openblas)
+
+# OpenBLAS is not linked, but loaded by the first large product: see kernels/matrix_product.cc.
+hloscope_add_room(eval hloscope_io ${CMAKE_DL_LIBS})
+get_target_property(eigen_includes Eigen3::Eigen INTERFACE_INCLUDE_DIRECTORIES)
+target_include_directories(hloscope_eval SYSTEM PRIVATE ${eigen_includes} ${OPENBLAS_INCLUDE_DIRS})
+
+# These flags let the element loops vectorise, and change no result.
+set_source_files_properties(
+  lanes/arithmetic_loops.cc lanes/conversion_loops.cc PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+  COMPILE_OPTIONS "-ftree-vectorize;-fno-math-errno;-fno-trapping-math;-ffp-contract=off")

@@ -53,9 +53,6 @@ Literal SliceOf(const Literal& array, const SliceChoice& choice);
 // The elements in row-major order.
 std::vector<double> NumbersOf(const Literal& array);
 
-// One element, in the fewest digits that tell it from its neighbours: "0.1", "true", "(1, -2)".
-std::string ElementText(const Literal& array, int64_t position);
-
 // "[2,0]", the index of a row-major position; "[]" for a scalar.
 std::string IndexText(DimSpan index);
 Dims IndexAt(DimSpan dimensions, int64_t position);

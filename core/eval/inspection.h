@@ -12,19 +12,10 @@
 #include <absl/status/statusor.h>
 
 #include "core/eval/array_view.h"
+#include "core/eval/call_path.h"
 #include "core/eval/evaluator.h"
 
 namespace hloscope {
-
-struct CallSite {
-  bool operator==(const CallSite&) const = default;
-
-  InstructionId caller;   // A call, fusion, conditional, async-start, while or scan.
-  int64_t iteration = 0;  // From 0, if the caller is a while or a scan; otherwise 0.
-};
-
-// One run of a computation: the callers that led to it, from the entry down.
-using CallPath = std::vector<CallSite>;
 
 struct ValueSummary {
   static constexpr int64_t kSmallCount = 8;

@@ -1,0 +1,337 @@
+#include "core/eval/engine/interpreter.h"
+
+#include <algorithm>
+#include <new>
+#include <utility>
+
+#include <absl/algorithm/container.h>
+#include <absl/strings/str_cat.h>
+
+#include "core/base/status_macros.h"
+#include "core/base/wording.h"
+#include "core/eval/engine/dynamic_sizes.h"
+#include "core/eval/engine/support.h"
+#include "core/eval/kernels/random_bits.h"
+#include "core/eval/kernels/strided.h"
+
+namespace hloscope::eval {
+namespace {
+
+absl::Status TooMuchWork(double limit) {
+  return absl::ResourceExhaustedError(
+      absl::StrCat("evaluation takes more than ", HumanNumber(limit), " operations"));
+}
+
+// Gives a value the declared types and layouts. Kernels return whichever type they computed in, and
+// a scheduled module may mix float widths. It gives nothing if the dimensions do not agree.
+std::optional<Literal> Conformed(Literal value, const Shape& declared) {
+  if (declared.is_tuple() && value.shape().is_tuple()) {
+    std::vector<Literal> elements = std::move(value).TakeElements();
+    if (std::ssize(elements) != declared.tuple_size()) return std::nullopt;
+    for (size_t i = 0; i < elements.size(); ++i) {
+      std::optional<Literal> element = Conformed(std::move(elements[i]), declared.element(i));
+      if (!element) return std::nullopt;
+      elements[i] = *std::move(element);
+    }
+    return Literal::Tuple(std::move(elements));
+  }
+  if (!declared.is_array() || !value.shape().is_array()) {
+    return Compatible(declared, value.shape()) ? std::optional(std::move(value)) : std::nullopt;
+  }
+  if (declared.dimensions() != value.shape().dimensions()) return std::nullopt;
+  if (!IsPadded(value)) return Convert(std::move(value), declared.element_type()).ViewAs(declared);
+  const Dims sizes = RealSizes(value);
+  return WithRealSizes(Convert(std::move(value), declared.element_type()).ViewAs(declared), sizes);
+}
+
+absl::StatusOr<Literal> ConformedTo(const HloInstruction& instruction, Literal value) {
+  const Shape made = value.shape();
+  std::optional<Literal> conformed = Conformed(std::move(value), instruction.shape());
+  if (conformed) return *std::move(conformed);
+  return Refusal(instruction, absl::StrCat("on one device it gives ", made.ToStringWithoutLayout(),
+                                           ", not ", instruction.shape().ToStringWithoutLayout()));
+}
+
+absl::Status CheckArguments(InstructionSpan takers, absl::Span<const Literal> values) {
+  if (takers.size() != values.size()) {
+    return Invalid("expected %s, but got %d", Count(takers.size(), "argument"), values.size());
+  }
+  for (size_t i = 0; i < values.size(); ++i) {
+    if (!Compatible(takers[i]->shape(), values[i].shape())) {
+      return Invalid("%s is %s, but its value is %s", takers[i]->Ref(),
+                     takers[i]->shape().ToStringWithoutLayout(),
+                     values[i].shape().ToStringWithoutLayout());
+    }
+  }
+  return absl::OkStatus();
+}
+
+// The estimate leaves out the kernels' scratch space, and the machine may have less than the limit.
+template <typename Work>
+absl::StatusOr<Literal> WhileMemoryLasts(const HloInstruction& root, const Work& work) {
+  try {
+    HLOSCOPE_ASSIGN_OR_RETURN(Literal result, work());
+    return ConformedTo(root, std::move(result));
+  } catch (const std::bad_alloc&) {
+    return absl::ResourceExhaustedError("evaluation ran out of memory");
+  }
+}
+
+}  // namespace
+
+Interpreter::Interpreter(const EvalOptions& options, Observer* observer)
+    : options_(options),
+      observer_(observer),
+      planner_({.has_stand_ins = options.stand_in != nullptr,
+                .keeps_every_value = observer != nullptr,
+                .interpret = std::bind_front(&Interpreter::CallOnScalars, this)}) {}
+
+absl::Status Interpreter::CheckLimits(const Plan& plan) const {
+  if (plan.peak_bytes > static_cast<double>(options_.max_live_bytes)) {
+    return absl::ResourceExhaustedError(absl::StrCat(
+        "evaluation needs ", HumanBytes(plan.peak_bytes), " of live values at ",
+        plan.at_peak->Ref(), ", over the limit of ", HumanBytes(options_.max_live_bytes)));
+  }
+  return plan.work > options_.max_work ? TooMuchWork(options_.max_work) : absl::OkStatus();
+}
+
+absl::StatusOr<const Plan*> Interpreter::Prepare(const HloModule& module) {
+  HLOSCOPE_ASSIGN_OR_RETURN(const Plan* plan, planner_.PlanFor(*module.entry()));
+  HLOSCOPE_RETURN_IF_ERROR(CheckLimits(*plan));
+  return plan;
+}
+
+absl::StatusOr<Literal> Interpreter::Run(const HloModule& module, std::vector<Literal> arguments) {
+  HLOSCOPE_ASSIGN_OR_RETURN(const Plan* plan, Prepare(module));
+  HLOSCOPE_RETURN_IF_ERROR(CheckArguments(module.entry()->parameters(), arguments));
+  return WhileMemoryLasts(*module.entry()->root(),
+                          [&] { return RunPlan(*plan, absl::MakeSpan(arguments)); });
+}
+
+absl::StatusOr<Literal> Interpreter::Run(const HloInstruction& instruction,
+                                         std::vector<Literal> operands) {
+  if (instruction.opcode() == Opcode::kParameter) {
+    return Refusal(instruction, "a parameter has no value of its own");
+  }
+  HLOSCOPE_ASSIGN_OR_RETURN(const Plan plan, planner_.PlanFor(instruction));
+  HLOSCOPE_RETURN_IF_ERROR(CheckLimits(plan));
+  HLOSCOPE_RETURN_IF_ERROR(CheckArguments(instruction.operands(), operands));
+  if (instruction.opcode() == Opcode::kGetTupleElement) {
+    operands[0] = Literal(operands[0].elements()[instruction.tuple_index()]);
+  }
+  return WhileMemoryLasts(instruction,
+                          [&] { return RunStep(plan.steps[0], absl::MakeSpan(operands)); });
+}
+
+absl::StatusOr<Literal> Interpreter::RunPlan(const Plan& plan, absl::Span<Literal> arguments) {
+  std::vector<std::optional<Literal>> slots(plan.steps.size());
+  absl::InlinedVector<Literal, 4> operands;
+  for (size_t slot = 0; slot < plan.steps.size(); ++slot) {
+    const Step& step = plan.steps[slot];
+    if (step.instruction->opcode() == Opcode::kParameter) {
+      operands.push_back(std::move(arguments[step.instruction->parameter_number()]));
+    }
+    for (const auto [source, is_last_use] : step.operands) {
+      if (is_last_use) {
+        operands.push_back(*std::move(slots[source]));
+      } else {
+        operands.push_back(*slots[source]);
+      }
+    }
+    absl::StatusOr<Literal> value = RunStep(step, absl::MakeSpan(operands));
+    if (!value.ok()) return value;
+    operands.clear();
+    for (const auto [reader, index] : step.readers) slots[reader] = value->elements()[index];
+    if (step.is_used) slots[slot] = *std::move(value);
+  }
+  return *std::move(slots[plan.root]);
+}
+
+absl::StatusOr<Literal> Interpreter::RunStep(const Step& step, absl::Span<Literal> operands) {
+  const HloInstruction& instruction = *step.instruction;
+  work_done_ += step.work;
+  if (work_done_ > options_.max_work) return TooMuchWork(options_.max_work);
+  if (observer_ != nullptr) observer_->Before(instruction, operands);
+  absl::StatusOr<Literal> value = Dispatch(step, operands);
+  if (options_.cancellation.cancelled()) value = options_.cancellation.Check();
+  if (!scalar_error_.ok()) value = scalar_error_;
+  if (value.ok() && value->shape().hash() != instruction.shape().hash() && !step.stays_scalar) {
+    value = ConformedTo(instruction, *std::move(value));
+  }
+  if (value.ok() && observer_ != nullptr &&
+      observer_->After({instruction, path_, *value, last_trips_}) == Observer::Next::kStop) {
+    value = absl::AbortedError("stopped");
+  }
+  return value;
+}
+
+absl::StatusOr<Literal> Interpreter::Dispatch(const Step& step, absl::Span<Literal> operands) {
+  const HloInstruction& instruction = *step.instruction;
+  const Op op = {instruction, instruction.shape(), operands, step.functions, options_.cancellation};
+  if (step.kernel != nullptr || step.program) {
+    const auto kernel = [&](const Op& given) {
+      return step.program ? Elementwise(given, *step.program) : step.kernel(given);
+    };
+    if (absl::c_none_of(operands, IsPadded) || PassesValuesOn(step.kernel)) return kernel(op);
+    return RunOnRealSizes(op, kernel);
+  }
+  switch (instruction.opcode()) {
+    case Opcode::kParameter:
+      return std::move(operands[0]);
+    case Opcode::kConstant:
+      return Constant(instruction);
+    case Opcode::kCall:
+    case Opcode::kFusion:
+      return Call(step, 0, operands);
+    case Opcode::kWhile:
+      return While(step, std::move(operands[0]));
+    case Opcode::kConditional:
+      return Conditional(step, operands);
+    case Opcode::kScan:
+      return Scan(step, operands);
+    case Opcode::kAsyncStart:
+      return AsyncStart(step, operands);
+    case Opcode::kRng:
+      return Draw(op);
+    case Opcode::kRngGetAndUpdateState:
+      return AdvanceRandomState(op);
+    case Opcode::kGetDimensionSize:
+    case Opcode::kSetDimensionSize:
+    case Opcode::kDynamicReshape:
+    case Opcode::kCustomCall:
+      return RunSizeOp(op);
+    default:
+      return Refusal(instruction, absl::StrCat(instruction.opcode_spelling(), " has no kernel"));
+  }
+}
+
+absl::StatusOr<Literal> Interpreter::Call(const Step& step, size_t callee,
+                                          absl::Span<Literal> arguments, int64_t iteration) {
+  path_.push_back({step.instruction->id(), iteration});
+  absl::StatusOr<Literal> result = RunPlan(*step.callees[callee], arguments);
+  path_.pop_back();
+  return result;
+}
+
+std::optional<Literal> Interpreter::CallOnScalars(const Plan& plan,
+                                                  std::vector<Literal> arguments) {
+  if (!scalar_error_.ok()) return std::nullopt;
+  Observer* const observer = std::exchange(observer_, nullptr);
+  absl::StatusOr<Literal> result = RunPlan(plan, absl::MakeSpan(arguments));
+  observer_ = observer;
+  if (result.ok()) return *std::move(result);
+  scalar_error_ = result.status();
+  return std::nullopt;
+}
+
+absl::StatusOr<Literal> Interpreter::Constant(const HloInstruction& constant) {
+  if (constant.literal() != nullptr) return *constant.literal();
+  if (!stand_ins_.contains(&constant)) {
+    HLOSCOPE_ASSIGN_OR_RETURN(Literal value, options_.stand_in(constant));
+    stand_ins_.emplace(&constant, std::move(value));
+  }
+  return stand_ins_.at(&constant);
+}
+
+absl::StatusOr<Literal> Interpreter::While(const Step& step, Literal state) {
+  for (int64_t trip = 0;; ++trip) {
+    Literal shown = state;
+    HLOSCOPE_ASSIGN_OR_RETURN(const Literal goes_on, Call(step, 0, {&shown, 1}, trip));
+    if (goes_on.GetBits(0) == 0) {
+      last_trips_ = trip;
+      return state;
+    }
+    if (trip >= options_.max_loop_trips) {
+      return absl::OutOfRangeError(absl::StrCat(step.instruction->Ref(),
+                                                " has not ended after the limit of ",
+                                                Count(options_.max_loop_trips, "trip")));
+    }
+    HLOSCOPE_ASSIGN_OR_RETURN(state, Call(step, 1, {&state, 1}, trip));
+  }
+}
+
+// An index that is out of range chooses the last branch.
+absl::StatusOr<Literal> Interpreter::Conditional(const Step& step, absl::Span<Literal> operands) {
+  const int64_t choice = operands[0].GetInteger(0);
+  const size_t branch = operands[0].element_type() == ElementType::kPred
+                            ? 1 - choice
+                            : std::min<uint64_t>(choice, step.callees.size() - 1);
+  Literal argument = std::move(operands[1 + branch]);
+  absl::c_fill(operands, Literal());  // The other branches' operands may share its arrays.
+  return Call(step, branch, {&argument, 1});
+}
+
+// The operands are inputs and then carries; the results are outputs and then carries.
+absl::StatusOr<Literal> Interpreter::Scan(const Step& step, absl::Span<Literal> operands) {
+  const HloInstruction& instruction = *step.instruction;
+  const auto& scan = instruction.attributes<ScanAttributes>();
+  const Shape& shape = instruction.shape();
+  const size_t input_count = operands.size() - scan.num_carries;
+  const size_t output_count = (shape.is_tuple() ? shape.tuple_size() : 1) - scan.num_carries;
+  if (input_count == 0 || absl::c_any_of(operands.first(input_count), IsPadded)) {
+    return Refusal(instruction, "a scan needs inputs of a static length");
+  }
+  const int64_t length = operands[0].shape().dimension(scan.dimension);
+  // The part of an array that one step reads or writes.
+  const auto layer = [&](const Literal& array, int64_t position) {
+    const Dims others = OtherDims(array.shape().rank(), {scan.dimension});
+    const Dims strides = RowMajorStrides(array.shape().dimensions());
+    return std::pair(View{position * strides[scan.dimension], SelectDims(strides, others)},
+                     SelectDims(array.shape().dimensions(), others));
+  };
+
+  std::vector<Literal> results;
+  for (size_t i = 0; i < output_count; ++i) {
+    results.push_back(Literal::Zeros(shape.is_tuple() ? shape.element(i) : shape));
+  }
+  std::vector<Literal> arguments(operands.begin(), operands.end());
+  for (int64_t trip = 0; trip < length; ++trip) {
+    const int64_t position = scan.is_reverse ? length - 1 - trip : trip;
+    for (size_t i = 0; i < input_count; ++i) {
+      const auto [view, sizes] = layer(operands[i], position);
+      arguments[i] = ReadBox(operands[i], view, sizes);
+    }
+    HLOSCOPE_ASSIGN_OR_RETURN(Literal made, Call(step, 0, absl::MakeSpan(arguments), trip));
+    std::vector<Literal> parts =
+        made.shape().is_tuple() ? std::move(made).TakeElements() : std::vector{std::move(made)};
+    for (size_t i = 0; i < output_count; ++i) {
+      const auto [view, sizes] = layer(results[i], position);
+      CopyBox(sizes, Convert(parts[i], results[i].element_type()), View::RowMajor(sizes),
+              results[i], view);
+    }
+    std::move(parts.begin() + output_count, parts.end(), arguments.begin() + input_count);
+  }
+  results.insert(results.end(), arguments.begin() + input_count, arguments.end());
+  last_trips_ = length;
+  return Bundle(shape, std::move(results));
+}
+
+// Does the work at once. The state is the operands, the result, and context.
+absl::StatusOr<Literal> Interpreter::AsyncStart(const Step& step, absl::Span<Literal> operands) {
+  std::vector<Literal> state = {Literal::Tuple({operands.begin(), operands.end()})};
+  HLOSCOPE_ASSIGN_OR_RETURN(Literal result, Call(step, 0, operands));
+  state.push_back(std::move(result));
+  const Shape& shape = step.instruction->shape();
+  for (int64_t i = 2; i < shape.tuple_size(); ++i)
+    state.push_back(Literal::Zeros(shape.element(i)));
+  return Literal::Tuple(std::move(state));
+}
+
+// A draw depends on how many like it came before, and not on names, ids or unlike draws, so that a
+// module draws the same after a pass has inlined, unrolled or reordered it.
+Literal Interpreter::Draw(const Op& op) {
+  const uint64_t kind = RandomBits(op.shape.element_count(),
+                                   static_cast<int>(op.attributes<RngAttributes>().distribution));
+  return Rng(op, RandomBits(RandomBits(options_.seed, kind), draw_counts_[kind]++));
+}
+
+Literal Interpreter::AdvanceRandomState(const Op& op) {
+  Literal state = Literal::Zeros(op.shape);
+  for (int64_t i = 0; op.shape.is_array() && i < state.element_count(); ++i) {
+    state.SetInteger(i, RandomBits(options_.seed, i) + (i == 0 ? random_state_ : 0));
+  }
+  random_state_ += op.attributes<RngStateAttributes>().delta;
+  return state;
+}
+
+}  // namespace hloscope::eval

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstdint>
+#include <tuple>
+#include <vector>
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/status/statusor.h>
+#include <absl/types/span.h>
+
+#include "core/eval/call_path.h"
+#include "core/eval/engine/plan.h"
+#include "core/eval/evaluator.h"
+
+namespace hloscope::eval {
+
+// Watches a run. It sees every instruction but those of computations that are applied to elements.
+class Observer {
+ public:
+  struct Event {
+    const HloInstruction& instruction;
+    const CallPath& path;
+    Literal& value;  // May be changed, within its shape.
+    int64_t trips;   // Of a while or a scan.
+  };
+  enum class Next : uint8_t { kGoOn, kStop };
+
+  virtual ~Observer() = default;
+
+  // Keeping a copy of an operand stops the instruction from reusing its memory.
+  virtual void Before(const HloInstruction&, absl::Span<const Literal> /*operands*/) {}
+  // Stopping ends the run with the status Aborted.
+  virtual Next After(const Event& event) = 0;
+};
+
+// One evaluation.
+class Interpreter {
+ public:
+  explicit Interpreter(const EvalOptions& options, Observer* observer = nullptr);
+  Interpreter(const Interpreter&) = delete;
+  Interpreter& operator=(const Interpreter&) = delete;
+
+  // Refuses what is unsupported or over a limit.
+  absl::StatusOr<const Plan*> Prepare(const HloModule& module);
+
+  absl::StatusOr<Literal> Run(const HloModule& module, std::vector<Literal> arguments);
+  absl::StatusOr<Literal> Run(const HloInstruction& instruction, std::vector<Literal> operands);
+
+  double work_done() const { return work_done_; }
+
+ private:
+  absl::Status CheckLimits(const Plan& plan) const;
+  absl::StatusOr<Literal> RunPlan(const Plan& plan, absl::Span<Literal> arguments);
+  absl::StatusOr<Literal> RunStep(const Step& step, absl::Span<Literal> operands);
+  absl::StatusOr<Literal> Dispatch(const Step& step, absl::Span<Literal> operands);
+  absl::StatusOr<Literal> Call(const Step& step, size_t callee, absl::Span<Literal> arguments,
+                               int64_t iteration = 0);
+  std::optional<Literal> CallOnScalars(const Plan& plan, std::vector<Literal> arguments);
+
+  absl::StatusOr<Literal> Constant(const HloInstruction& constant);
+  absl::StatusOr<Literal> While(const Step& step, Literal state);
+  absl::StatusOr<Literal> Conditional(const Step& step, absl::Span<Literal> operands);
+  absl::StatusOr<Literal> Scan(const Step& step, absl::Span<Literal> operands);
+  absl::StatusOr<Literal> AsyncStart(const Step& step, absl::Span<Literal> operands);
+  Literal Draw(const Op& op);
+  Literal AdvanceRandomState(const Op& op);
+
+  const EvalOptions& options_;
+  Observer* observer_;
+  Planner planner_;
+  CallPath path_;
+  double work_done_ = 0;
+  int64_t last_trips_ = 0;
+  absl::Status scalar_error_;  // Kernels have no way to pass one on.
+  absl::flat_hash_map<const HloInstruction*, Literal> stand_ins_;
+  absl::flat_hash_map<uint64_t, uint64_t> draw_counts_;
+  uint64_t random_state_ = 0;
+};
+
+}  // namespace hloscope::eval

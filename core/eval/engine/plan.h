@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/inlined_vector.h>
+#include <absl/status/statusor.h>
+
+#include "core/eval/kernels/kernels.h"
+#include "core/eval/lanes/lane_program.h"
+#include "core/ir/computation.h"
+
+namespace hloscope::eval {
+
+struct Plan;
+
+// An instruction, ready to run. Its value goes into the slot that has the step's own number.
+struct Step {
+  struct Operand {
+    int32_t slot;
+    bool is_last_use;  // So the value is moved out, and may be written in place.
+  };
+  // A get-tuple-element of this step. Its slot gets the element as soon as the tuple is made, so
+  // that the tuple does not keep a second claim on it.
+  struct Reader {
+    int32_t slot;
+    int32_t tuple_index;
+  };
+
+  const HloInstruction* instruction = nullptr;
+  absl::InlinedVector<Operand, 2> operands;
+  std::vector<Reader> readers;
+  bool is_used = false;  // As a whole: by the root, or by any user but its readers.
+  // A broadcast scalar that only elementwise ops use. They repeat it for themselves.
+  bool stays_scalar = false;
+
+  Kernel kernel = nullptr;
+  std::optional<LaneProgram> program;  // Of an elementwise op.
+  std::vector<ScalarFunction> functions;
+  std::vector<const Plan*> callees;
+  double work = 0;  // Its own, without what it interprets.
+};
+
+// A computation, ready to run any number of times.
+struct Plan {
+  std::vector<Step> steps;
+  int32_t root = 0;
+  double work = 0;        // With each loop making one trip, and the dearest branch taken.
+  double peak_bytes = 0;  // Of the values that are live at once, its parameters included.
+  const HloInstruction* at_peak = nullptr;
+};
+
+// Plans each computation once, and refuses what cannot be run.
+class Planner {
+ public:
+  struct Options {
+    bool has_stand_ins = false;
+    bool keeps_every_value = false;  // For an observer.
+    // For scalar functions that are no LaneProgram.
+    std::function<std::optional<Literal>(const Plan&, std::vector<Literal>)> interpret;
+  };
+
+  explicit Planner(Options options) : options_(std::move(options)) {}
+
+  absl::StatusOr<const Plan*> PlanFor(const HloComputation& computation, int depth = 0);
+  // A plan of one step that has no operands: they are the caller's to supply.
+  absl::StatusOr<Plan> PlanFor(const HloInstruction& instruction);
+
+ private:
+  absl::Status Prepare(Step& step, absl::Span<const bool> uniform_operands, int depth);
+
+  Options options_;
+  absl::flat_hash_map<const HloComputation*, std::unique_ptr<Plan>> plans_;
+};
+
+}  // namespace hloscope::eval

@@ -1,0 +1,232 @@
+#include "core/eval/engine/support.h"
+
+#include <optional>
+
+#include <absl/algorithm/container.h>
+#include <absl/strings/match.h>
+#include <absl/strings/str_cat.h>
+
+#include "core/ir/module.h"
+
+namespace hloscope::eval {
+namespace {
+
+bool IsMarker(absl::string_view target) {
+  return target == "Sharding" || target == "annotate_device_placement" ||
+         absl::StartsWith(target, "xla.sdy.");
+}
+
+// The shapes of the array and of its sizes, as PadToStatic gives and SliceToDynamic takes them.
+Shape ArrayAndSizes(const Shape& array) {
+  std::vector<Shape> parts(array.rank() + 1, Shape::Scalar(ElementType::kS32));
+  parts[0] = array;
+  return Shape::Tuple(std::move(parts));
+}
+
+bool IsTopKResult(const Shape& result, const Shape& array) {
+  if (array.rank() == 0 || result.tuple_size() != 2 || result.element(0).rank() != array.rank() ||
+      IsComplex(array.element_type())) {
+    return false;
+  }
+  const int64_t k = result.element(0).dimensions().back();
+  const Shape values = array.WithDimension(array.rank() - 1, k);
+  return k <= array.dimensions().back() &&
+         Compatible(result, Shape::Tuple({values, values.WithElementType(ElementType::kS32)}));
+}
+
+// The verifier takes a custom call's shapes on trust, so they are checked here.
+absl::Status CheckCustomCall(const HloInstruction& call) {
+  const std::string& target = call.attributes<CustomCallAttributes>().target;
+  std::vector<Shape> shapes;
+  for (const HloInstruction* operand : call.operands()) shapes.push_back(operand->shape());
+  const Shape all = Shape::Tuple(shapes);
+  const Shape& result = call.shape();
+  const bool one_array = shapes.size() == 1 && shapes[0].is_array();
+  bool fits = false;
+  if (IsMarker(target)) {
+    fits = Compatible(result, shapes.size() == 1 ? shapes[0] : all) ||
+           (result.is_tuple() && result.tuple_size() == 0);
+  } else if (target == "PadToStatic") {
+    fits = one_array && Compatible(result, ArrayAndSizes(shapes[0]));
+  } else if (target == "SliceToDynamic") {
+    fits = result.is_array() && Compatible(all, ArrayAndSizes(result));
+  } else if (target == "TopK") {
+    fits = one_array && IsTopKResult(result, shapes[0]);
+  } else {
+    return Refusal(call,
+                   absl::StrCat("the code of custom call \"", target, "\" is not in the module"));
+  }
+  if (fits) return absl::OkStatus();
+  return Refusal(call, absl::StrCat("custom call \"", target, "\" cannot make ", result.ToString(),
+                                    " from ", all.ToString()));
+}
+
+const Participants* ParticipantsOf(const Attributes& attributes) {
+  if (const auto* a = attributes.get_if<AllReduceAttributes>()) return &a->participants;
+  if (const auto* a = attributes.get_if<ShardedCollectiveAttributes>()) return &a->participants;
+  if (const auto* a = attributes.get_if<AllToAllAttributes>()) return &a->participants;
+  if (const auto* a = attributes.get_if<CollectiveBroadcastAttributes>()) return &a->participants;
+  return nullptr;
+}
+
+bool HasOneParticipant(const HloInstruction& collective) {
+  if (const auto* permute = collective.attributes().get_if<CollectivePermuteAttributes>()) {
+    return permute->slice_sizes.empty() &&
+           absl::c_all_of(permute->source_target_pairs,
+                          [](const Dims& pair) { return pair == Dims{0, 0}; });
+  }
+  const Participants* participants = ParticipantsOf(collective.attributes());
+  if (participants == nullptr) return true;  // It ends what another began.
+  if (participants->replica_groups != ReplicaGroups{}) {
+    return participants->replica_groups.GroupSize() == 1;
+  }
+  const ModuleHeader& header = collective.parent()->parent()->header();
+  return header.replica_count == 1 && (header.num_partitions == 1 || !participants->channel_id);
+}
+
+Kernel CustomCallKernel(const HloInstruction& call) {
+  const std::string& target = call.attributes<CustomCallAttributes>().target;
+  if (!IsMarker(target)) return target == "TopK" ? TopK : nullptr;
+  if (call.shape().is_tuple() && call.shape().tuple_size() == 0) return ZerosOrToken;
+  return call.operand_count() == 1 ? FirstOperand : AllOperands;
+}
+
+}  // namespace
+
+absl::Status Refusal(const HloInstruction& instruction, absl::string_view why) {
+  return absl::UnimplementedError(absl::StrCat("cannot evaluate ", instruction.Ref(), ": ", why));
+}
+
+absl::Status CheckSupported(const HloInstruction& instruction) {
+  if (instruction.shape().IsUnbounded()) {
+    return Refusal(instruction, absl::StrCat(instruction.shape().ToString(), " has no bound"));
+  }
+  if (IsCollective(instruction.opcode()) && !HasOneParticipant(instruction)) {
+    return Refusal(instruction,
+                   absl::StrCat("this ", instruction.opcode_spelling(), " needs other devices"));
+  }
+  switch (instruction.opcode()) {
+    case Opcode::kUnknown:
+      return Refusal(instruction, absl::StrCat(instruction.opcode_spelling(), " is an unknown op"));
+    case Opcode::kInfeed:
+    case Opcode::kOutfeed:
+    case Opcode::kSend:
+    case Opcode::kSendDone:
+    case Opcode::kRecv:
+    case Opcode::kRecvDone:
+      return Refusal(instruction, absl::StrCat(instruction.opcode_spelling(),
+                                               " needs a host or another device"));
+    case Opcode::kCustomCall:
+      return CheckCustomCall(instruction);
+    case Opcode::kConvolution:
+      if (instruction.operand_count() == 2 && instruction.operand(1)->shape().is_array()) break;
+      return Refusal(instruction, "sparse convolutions are not supported");
+    case Opcode::kAsyncStart:
+      if (instruction.operand_count() == instruction.callee()->parameter_count()) break;
+      return Refusal(instruction, "some of its operands arrive after it starts");
+    case Opcode::kBitcast: {
+      const Shape& from = instruction.operand(0)->shape();
+      const Shape& to = instruction.shape();
+      const auto bits = [](const Shape& s) {
+        return 1.0 * s.element_count() * BitWidth(s.element_type());
+      };
+      const bool same_elements = from.element_count() == to.element_count() &&
+                                 ByteWidth(from.element_type()) == ByteWidth(to.element_type());
+      if (from.is_array() && to.is_array() && (same_elements || bits(from) == bits(to))) break;
+      return Refusal(instruction,
+                     absl::StrCat(from.ToString(), " and ", to.ToString(), " differ in size"));
+    }
+    default:
+      break;
+  }
+  return absl::OkStatus();
+}
+
+Kernel KernelFor(const HloInstruction& instruction) {
+  // clang-format off
+  switch (instruction.opcode()) {
+    case Opcode::kBatchNormGrad:      return BatchNormGrad;
+    case Opcode::kBatchNormInference: return BatchNormInference;
+    case Opcode::kBatchNormTraining:  return BatchNormTraining;
+    case Opcode::kBitcast:            return Bitcast;
+    case Opcode::kBitcastConvert:     return BitcastConvert;
+    case Opcode::kBroadcast:          return Broadcast;
+    case Opcode::kCholesky:           return Cholesky;
+    case Opcode::kCollectivePermute:  return CollectivePermute;
+    case Opcode::kConcatenate:        return Concatenate;
+    case Opcode::kConvolution:        return Convolution;
+    case Opcode::kCustomCall:         return CustomCallKernel(instruction);
+    case Opcode::kDot:                return Dot;
+    case Opcode::kDynamicSlice:       return DynamicSlice;
+    case Opcode::kDynamicUpdateSlice: return DynamicUpdateSlice;
+    case Opcode::kFft:                return Fft;
+    case Opcode::kGather:             return Gather;
+    case Opcode::kIota:               return Iota;
+    case Opcode::kMap:                return Map;
+    case Opcode::kPad:                return Pad;
+    case Opcode::kRaggedAllToAll:     return RaggedAllToAll;
+    case Opcode::kRaggedDot:          return RaggedDot;
+    case Opcode::kReduce:             return Reduce;
+    case Opcode::kReduceWindow:       return ReduceWindow;
+    case Opcode::kReshape:            return Reshape;
+    case Opcode::kReverse:            return Reverse;
+    case Opcode::kRngBitGenerator:    return RngBitGenerator;
+    case Opcode::kScaledDot:          return ScaledDot;
+    case Opcode::kScatter:            return Scatter;
+    case Opcode::kSelectAndScatter:   return SelectAndScatter;
+    case Opcode::kSlice:              return Slice;
+    case Opcode::kSort:               return Sort;
+    case Opcode::kTopK:               return TopK;
+    case Opcode::kTranspose:          return Transpose;
+    case Opcode::kTriangularSolve:    return TriangularSolve;
+    case Opcode::kTuple:              return AllOperands;
+
+    case Opcode::kAddDependency:
+    case Opcode::kAllReduceDone:
+    case Opcode::kAsyncUpdate:
+    case Opcode::kCopy:
+    case Opcode::kDomain:
+    case Opcode::kGetTupleElement:  // The plan has taken the tuple apart.
+    case Opcode::kOptimizationBarrier:
+      return FirstOperand;
+    case Opcode::kAllGather:
+    case Opcode::kAllReduce:
+    case Opcode::kAllReduceStart:
+    case Opcode::kAllToAll:
+    case Opcode::kCollectiveBroadcast:
+    case Opcode::kReduceScatter:
+      return AllOperands;
+    case Opcode::kAfterAll:
+    case Opcode::kPartitionId:
+    case Opcode::kReplicaId:
+      return ZerosOrToken;
+    case Opcode::kAllGatherStart:
+    case Opcode::kCollectivePermuteStart:
+    case Opcode::kCopyStart:
+      return StartTransfer;
+    case Opcode::kAllGatherDone:
+    case Opcode::kAsyncDone:
+    case Opcode::kCollectivePermuteDone:
+    case Opcode::kCopyDone:
+      return FinishTransfer;
+    default:
+      return nullptr;
+  }
+  // clang-format on
+}
+
+bool AppliesToElements(const HloInstruction& instruction) {
+  switch (instruction.opcode()) {
+    case Opcode::kMap:
+    case Opcode::kReduce:
+    case Opcode::kReduceWindow:
+    case Opcode::kScatter:
+    case Opcode::kSelectAndScatter:
+    case Opcode::kSort:
+      return true;
+    default:
+      return false;
+  }
+}
+
+}  // namespace hloscope::eval

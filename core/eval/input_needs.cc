@@ -1,0 +1,258 @@
+// Finds what is asked of each parameter and elided constant, by following needs back from the
+// instructions that have them. It is a guess: a wrong one makes a run less telling, never unsafe.
+
+#include <algorithm>
+#include <cmath>
+#include <deque>
+#include <utility>
+
+#include "core/eval/inputs.h"
+#include "core/eval/kernels/kernels.h"
+
+namespace hloscope {
+namespace {
+
+constexpr int64_t kLoopBound = 8;
+
+using Leaf = std::pair<InstructionId, ShapeIndex>;
+
+const HloInstruction* SkipRepetition(const HloInstruction* value) {
+  for (int hops = 0; hops < 4; ++hops) {
+    const Opcode opcode = value->opcode();
+    if (opcode != Opcode::kBroadcast && opcode != Opcode::kReshape && opcode != Opcode::kConvert)
+      break;
+    value = value->operand(0);
+  }
+  return value;
+}
+
+bool IsWholeConstant(const HloInstruction* value) {
+  const Literal* literal = SkipRepetition(value)->literal();
+  return literal != nullptr && literal->shape().is_scalar() &&
+         literal->GetDouble(0) == std::floor(literal->GetDouble(0));
+}
+
+bool IsLoopCondition(const HloComputation& computation) {
+  // A condition that was fused is one call further down.
+  const HloComputation* outer =
+      computation.IsFusionBody() ? computation.callers().front()->parent() : &computation;
+  return !outer->callers().empty() && outer->callers().front()->opcode() == Opcode::kWhile &&
+         outer->callers().front()->while_condition() == outer;
+}
+
+class NeedFinder {
+ public:
+  explicit NeedFinder(absl::flat_hash_map<Leaf, ValueNeeds>& needs) : needs_(needs) {}
+
+  void Run(const HloModule& module) {
+    for (const HloComputation* computation : module.computations()) {
+      for (const HloInstruction* instruction : computation->instructions()) {
+        AskForIndices(*instruction);
+        AskForNumbers(*instruction);
+      }
+    }
+    for (; !changed_.empty(); changed_.pop_front()) {
+      const auto& [id, index] = changed_.front();
+      PassBack(*module.Find(id), index, needs_.at(changed_.front()));
+    }
+  }
+
+ private:
+  void Ask(const HloInstruction* value, ValueNeeds more, ShapeIndex index = {}) {
+    if (more == ValueNeeds{} || !value->shape().HasSubshape(index)) return;
+    Leaf leaf = {value->id(), std::move(index)};
+    ValueNeeds& known = needs_[leaf];
+    const ValueNeeds merged = {std::max<int64_t>(0, std::min(known.at_most, more.at_most)),
+                               std::max(known.fan_in, more.fan_in), known.positive || more.positive,
+                               known.dominant_diagonal || more.dominant_diagonal};
+    if (std::exchange(known, merged) != merged) changed_.push_back(std::move(leaf));
+  }
+
+  void AskForIndices(const HloInstruction& user) {
+    if (user.operand_count() < 2) return;
+    const Dims& bounds = user.operand(0)->shape().dimensions();
+    const auto starts = [&](int64_t first, const Dims& sizes) {
+      for (int64_t d = 0; d < std::ssize(bounds); ++d) {
+        Ask(user.operand(std::min(first + d, user.operand_count() - 1)), {bounds[d] - sizes[d]});
+      }
+    };
+    switch (user.opcode()) {
+      case Opcode::kDynamicSlice:
+        return starts(1, user.shape().dimensions());
+      case Opcode::kDynamicUpdateSlice:
+        return starts(2, user.operand(1)->shape().dimensions());
+      case Opcode::kGather: {
+        const auto& gather = user.attributes<GatherAttributes>();
+        for (const int64_t d : gather.start_index_map) {
+          Ask(user.operand(1), {bounds[d] - gather.slice_sizes[d]});
+        }
+        return;
+      }
+      case Opcode::kScatter:
+        return AskForScatterIndices(user);
+      case Opcode::kSetDimensionSize: {
+        const int64_t bound = bounds[user.attributes<DimensionAttributes>().dimension];
+        return Ask(user.operand(1), {.at_most = bound, .positive = true});
+      }
+      case Opcode::kDynamicReshape:
+        for (int64_t d = 0; d < user.shape().rank(); ++d) {
+          Ask(user.operand(1 + d), {.at_most = user.shape().dimension(d), .positive = true});
+        }
+        return;
+      case Opcode::kConditional:
+        return Ask(user.operand(0), {user.operand_count() - 2});
+      case Opcode::kShiftLeft:
+      case Opcode::kShiftRightArithmetic:
+      case Opcode::kShiftRightLogical:
+        return Ask(user.operand(1), {BitWidth(user.shape().element_type())});
+      case Opcode::kCompare:
+        return AskForComparison(user);
+      default:
+        return;
+    }
+  }
+
+  void AskForScatterIndices(const HloInstruction& user) {
+    const auto& scatter = user.attributes<ScatterAttributes>();
+    const int64_t n = user.operand_count() / 2;
+    const Dims& bounds = user.operand(0)->shape().dimensions();
+    const Dims spanned = OtherDims(
+        bounds.size(), eval::Joined({scatter.inserted_window_dims, scatter.input_batching_dims}));
+    Dims window(bounds.size(), 1);
+    for (size_t i = 0; i < spanned.size(); ++i) {
+      window[spanned[i]] = user.operand(n + 1)->shape().dimension(scatter.update_window_dims[i]);
+    }
+    for (const int64_t d : scatter.scatter_dims_to_operand_dims) {
+      Ask(user.operand(n), {bounds[d] - window[d]});
+    }
+  }
+
+  // A loop counts from about 1 to a small bound. What is compared with an iota is a label.
+  void AskForComparison(const HloInstruction& compare) {
+    const ComparisonDirection direction = compare.attributes<CompareAttributes>().direction;
+    const int larger =
+        direction != ComparisonDirection::kGt && direction != ComparisonDirection::kGe;
+    for (int side = 0; side < 2; ++side) {
+      const HloInstruction* other = SkipRepetition(compare.operand(1 - side));
+      if (other->opcode() == Opcode::kIota) {
+        const int64_t dimension = other->attributes<IotaAttributes>().dimension;
+        Ask(compare.operand(side), {other->shape().dimension(dimension) - 1});
+      } else if (IsLoopCondition(*compare.parent())) {
+        Ask(compare.operand(side), {.at_most = side == larger ? kLoopBound : 1, .positive = true});
+      }
+    }
+  }
+
+  void AskForNumbers(const HloInstruction& user) {
+    const bool is_float = IsFloat(user.shape().element_type());
+    switch (user.opcode()) {
+      case Opcode::kSqrt:
+      case Opcode::kRsqrt:
+      case Opcode::kLog:
+      case Opcode::kLog1p:
+        return Ask(user.operand(0), {.positive = is_float});
+      case Opcode::kPower:
+        if (!is_float) return Ask(user.operand(1), {.at_most = 5});
+        return Ask(user.operand(0), {.positive = !IsWholeConstant(user.operand(1))});
+      case Opcode::kDivide:
+        return Ask(user.operand(1), {.positive = is_float});
+      case Opcode::kBatchNormInference:
+        return Ask(user.operand(4), {.positive = true});
+      case Opcode::kBatchNormGrad:
+        return Ask(user.operand(3), {.positive = true});
+      case Opcode::kCholesky:
+      case Opcode::kTriangularSolve:
+        return Ask(user.operand(0), {.dominant_diagonal = true});
+      case Opcode::kDot: {
+        const Dims& contracting = user.attributes<DotAttributes>().dimensions.rhs_contracting;
+        const Dims& sizes = user.operand(1)->shape().dimensions();
+        return Ask(user.operand(1), {.fan_in = Product(SelectDims(sizes, contracting))});
+      }
+      case Opcode::kConvolution: {
+        const Shape& kernel = user.operand(1)->shape();
+        if (!kernel.is_array() || kernel.element_count() == 0) return;
+        const auto& labels = user.attributes<ConvolutionAttributes>().dimensions;
+        return Ask(user.operand(1), {.fan_in = kernel.element_count() /
+                                               kernel.dimension(labels.kernel_output_feature)});
+      }
+      default:
+        return;
+    }
+  }
+
+  void PassToCallers(const HloInstruction& parameter, const ShapeIndex& index, ValueNeeds needs) {
+    for (const HloInstruction* caller : parameter.parent()->callers()) {
+      const Opcode opcode = caller->opcode();
+      if (opcode == Opcode::kWhile) {
+        Ask(caller, needs, index);
+      } else if (opcode == Opcode::kConditional) {
+        for (size_t i = 0; i < caller->callees().size(); ++i) {
+          if (caller->callees()[i] == parameter.parent()) Ask(caller->operand(1 + i), needs, index);
+        }
+      } else if (opcode == Opcode::kCall || opcode == Opcode::kFusion || opcode == Opcode::kScan ||
+                 opcode == Opcode::kMap) {
+        Ask(caller->operand(parameter.parameter_number()), needs, index);
+      }
+    }
+  }
+
+  void PassBack(const HloInstruction& value, const ShapeIndex& index, ValueNeeds needs) {
+    const auto ask_operands = [&](const ValueNeeds& these) {
+      for (const HloInstruction* operand : value.operands()) Ask(operand, these, index);
+    };
+    switch (value.opcode()) {
+      case Opcode::kParameter:
+        return PassToCallers(value, index, needs);
+      case Opcode::kGetTupleElement:
+        return Ask(value.operand(0), needs, eval::Joined({{value.tuple_index()}, index}));
+      case Opcode::kTuple:
+        if (index.empty()) return;
+        return Ask(value.operand(index[0]), needs, {index.begin() + 1, index.end()});
+      case Opcode::kWhile:
+        Ask(value.operand(0), needs, index);
+        return Ask(value.while_body()->root(), needs, index);
+      case Opcode::kCall:
+      case Opcode::kFusion:
+      case Opcode::kConditional:
+        for (const HloComputation* callee : value.callees()) Ask(callee->root(), needs, index);
+        return;
+      case Opcode::kConcatenate:
+      case Opcode::kCustomCall:
+        return ask_operands(needs);
+      case Opcode::kMultiply:
+        if (value.operand(0) == value.operand(1)) return;  // A square is positive anyway.
+        [[fallthrough]];
+      case Opcode::kAdd:
+      case Opcode::kClamp:
+      case Opcode::kDivide:
+      case Opcode::kDot:
+      case Opcode::kMinimum:
+      case Opcode::kReduce:
+      case Opcode::kSelect:
+        return ask_operands({.at_most = needs.at_most, .positive = needs.positive});
+      case Opcode::kMaximum:
+        return ask_operands({.at_most = needs.at_most});
+      case Opcode::kSubtract:
+        return Ask(value.operand(0), {.at_most = needs.at_most, .positive = needs.positive});
+      case Opcode::kBitcast:
+      case Opcode::kConvert:
+      case Opcode::kCopy:
+      case Opcode::kOptimizationBarrier:
+      case Opcode::kSetDimensionSize:
+        return Ask(value.operand(0), needs, index);
+      default:
+        if (Info(value.opcode()).category == OpCategory::kMovement) Ask(value.operand(0), needs);
+    }
+  }
+
+  absl::flat_hash_map<Leaf, ValueNeeds>& needs_;
+  std::deque<Leaf> changed_;
+};
+
+}  // namespace
+
+InputMaker::InputMaker(const HloModule& module) : module_(module) {
+  NeedFinder(needs_).Run(module);
+}
+
+}  // namespace hloscope

@@ -1,0 +1,123 @@
+// A convolution is a matrix product: each row of the left matrix is the patch of the input that one
+// output position sees. Patches repeat their input many times over, so they are made in batches.
+
+#include <algorithm>
+#include <utility>
+
+#include "core/eval/kernels/kernels.h"
+#include "core/eval/kernels/matrix_product.h"
+#include "core/eval/kernels/strided.h"
+
+namespace hloscope::eval {
+namespace {
+
+constexpr int64_t kPatchElementsAtOnce = 1 << 18;
+
+// Calls `visit(begin, end)` on boxes of about `count` positions, that are consecutive in row-major
+// order and together cover `sizes`.
+template <typename Visit>
+void ForEachRun(DimSpan sizes, int64_t count, const Op& op, const Visit& visit) {
+  size_t split = 0;
+  while (Product(sizes.subspan(split + 1)) > count) ++split;
+  const int64_t step = count / Product(sizes.subspan(split + 1));
+  Dims begin(sizes.size(), 0);
+  Dims end(sizes.begin(), sizes.end());
+  do {
+    for (size_t d = 0; d < split; ++d) end[d] = begin[d] + 1;
+    for (begin[split] = 0; begin[split] < sizes[split] && !op.cancelled(); begin[split] += step) {
+      end[split] = std::min(begin[split] + step, sizes[split]);
+      visit(begin, end);
+    }
+  } while (NextIndex(sizes.first(split), begin) && !op.cancelled());
+}
+
+// Convolves [batch, spatial..., feature] with [spatial..., feature, output feature], into the
+// columns of `result` from `first_column` on. `window` has the batch and the features too.
+void ConvolveGroup(const Op& op, const Window& window, const Literal& input, const Literal& kernel,
+                   Literal& result, int64_t first_column) {
+  const ElementType type = input.element_type();
+  const int64_t features = input.shape().dimensions().back();
+  const int64_t columns = kernel.shape().dimensions().back();
+  const int64_t depth = kernel.element_count() / columns;
+  const DimSpan positions = DimSpan(result.shape().dimensions()).first(window.size() - 1);
+  const Dims result_strides = RowMajorStrides(result.shape().dimensions());
+  const int64_t at_once = std::clamp<int64_t>(kPatchElementsAtOnce / depth, 1, Product(positions));
+  Literal patches = Literal::Uninitialized(Shape::Array(type, {at_once, depth}));
+  Dims taps;
+  for (const WindowDimension& dimension : window) taps.push_back(dimension.size);
+
+  ForEachRun(positions, at_once, op, [&](const Dims& first, const Dims& last) {
+    const Dims begin = Joined({first, {0}});
+    const Dims end = Joined({last, {features}});
+    Dims box;
+    for (size_t d = 0; d < first.size(); ++d) box.push_back(last[d] - first[d]);
+    std::ranges::fill(patches.mutable_bytes(), std::byte{0});
+    View column = View::RowMajor(Joined({box, {depth}}));
+    Dims tap(window.size(), 0);
+    do {
+      Dims place = tap;
+      for (size_t d = 0; d < window.size(); ++d) {
+        if (window[d].reversed) place[d] = window[d].size - 1 - tap[d];
+      }
+      CopyTap(window, place, input, begin, end, patches, column, [] {});
+      column.offset += features;
+    } while (NextIndex(taps, tap));
+
+    const MatrixProduct product = {.type = type,
+                                   .rows = Product(box),
+                                   .depth = depth,
+                                   .columns = columns,
+                                   .result_stride = result.shape().dimensions().back()};
+    const int64_t offset = Offset(begin, result_strides) + first_column;
+    product.Run(patches.bytes().data(), kernel.bytes().data(),
+                result.mutable_bytes().data() + offset * ByteWidth(type), op.cancellation);
+  });
+}
+
+// One of `count` equal parts of the array along a dimension.
+Literal Part(const Literal& array, int64_t dimension, int64_t part, int64_t count) {
+  if (count == 1) return array;
+  Dims sizes = array.shape().dimensions();
+  View view = View::RowMajor(sizes);
+  sizes[dimension] /= count;
+  view.offset = part * sizes[dimension] * view.strides[dimension];
+  return ReadBox(array, view, sizes);
+}
+
+}  // namespace
+
+Literal Convolution(const Op& op) {
+  if (op.shape.element_count() == 0 || op.operands[0].element_count() == 0 ||
+      op.operands[1].element_count() == 0) {
+    return Literal::Zeros(op.shape);
+  }
+  const auto& convolution = op.attributes<ConvolutionAttributes>();
+  const ConvolutionDimensionNumbers& labels = convolution.dimensions;
+  const ElementType type =
+      ProductType(op.operands[0].element_type(), op.operands[1].element_type(), op.type());
+  const Literal input =
+      Transposed(Convert(op.operands[0], type),
+                 Joined({{labels.input_batch}, labels.input_spatial, {labels.input_feature}}));
+  const Literal kernel = Transposed(
+      Convert(op.operands[1], type),
+      Joined({labels.kernel_spatial, {labels.kernel_input_feature, labels.kernel_output_feature}}));
+  const Dims order =
+      Joined({{labels.output_batch}, labels.output_spatial, {labels.output_feature}});
+  Literal result = Literal::Uninitialized(Shape::Array(type, SelectDims(op.dimensions(), order)));
+
+  Window window = convolution.window;
+  window.insert(window.begin(), WindowDimension{});
+  window.emplace_back();
+  // Each group has its own part of the output features, and of the input's features or batch.
+  const int64_t last = op.shape.rank() - 1;
+  const int64_t groups = convolution.feature_group_count * convolution.batch_group_count;
+  const int64_t grouped = convolution.batch_group_count > 1 ? 0 : last;
+  for (int64_t group = 0; group < groups && !op.cancelled(); ++group) {
+    ConvolveGroup(op, window, Part(input, grouped, group, groups),
+                  Part(kernel, last, group, groups), result,
+                  group * (kernel.shape().dimension(last) / groups));
+  }
+  return Transposed(std::move(result), InversePermutation(order));
+}
+
+}  // namespace hloscope::eval

@@ -1,0 +1,110 @@
+#pragma once
+
+// One function per op, in files by family. Each trusts that its instruction verifies.
+
+#include <cstdint>
+#include <initializer_list>
+#include <vector>
+
+#include <absl/types/span.h>
+
+#include "core/base/cancellation.h"
+#include "core/eval/kernels/scalar_function.h"
+#include "core/ir/instruction.h"
+
+namespace hloscope::eval {
+
+// One run of an instruction.
+struct Op {
+  template <typename Kind>
+  const Kind& attributes() const {
+    return instruction.attributes<Kind>();
+  }
+  ElementType type() const { return shape.element_type(); }
+  // Of the result, or of the first array of a tuple.
+  const Dims& dimensions() const {
+    return (shape.is_tuple() ? shape.element(0) : shape).dimensions();
+  }
+  const Dims& operand_dimensions(int64_t index) const {
+    return operands[index].shape().dimensions();
+  }
+  // A kernel that may take long asks often, and then returns anything.
+  bool cancelled() const { return cancellation.cancelled(); }
+
+  const HloInstruction& instruction;
+  const Shape& shape;            // Of the result: the instruction's, cut down if sizes are dynamic.
+  absl::Span<Literal> operands;  // The kernel's to consume. One that is not shared can be reused.
+  absl::Span<const ScalarFunction> functions;  // The instruction's callees.
+  const Cancellation& cancellation;
+};
+
+// The arrays of a result need only have the right dimensions: the interpreter converts their types.
+using Kernel = Literal (*)(const Op&);
+
+// A tuple if `shape` is one; otherwise the only array.
+Literal Bundle(const Shape& shape, std::vector<Literal> arrays);
+Dims Joined(std::initializer_list<DimSpan> parts);
+
+// elementwise.cc
+Literal Elementwise(const Op& op, const LaneProgram& program);
+Literal Map(const Op& op);
+
+// movement.cc
+Literal Bitcast(const Op& op);
+Literal BitcastConvert(const Op& op);
+Literal Broadcast(const Op& op);
+Literal Concatenate(const Op& op);
+Literal DynamicSlice(const Op& op);
+Literal DynamicUpdateSlice(const Op& op);
+Literal Iota(const Op& op);
+Literal Pad(const Op& op);
+Literal Reshape(const Op& op);
+Literal Reverse(const Op& op);
+Literal Slice(const Op& op);
+Literal Transpose(const Op& op);
+
+// indexing.cc
+Literal Gather(const Op& op);
+Literal Scatter(const Op& op);
+// An element of an array of integers. One too large for an int64_t becomes the largest.
+int64_t ReadIndex(const Literal& indices, int64_t position);
+
+// reduction.cc
+Literal Reduce(const Op& op);
+Literal ReduceWindow(const Op& op);
+Literal SelectAndScatter(const Op& op);
+
+// sorting.cc
+Literal Sort(const Op& op);
+Literal TopK(const Op& op);  // Also the custom call.
+
+// dot.cc and convolution.cc
+Literal Dot(const Op& op);
+Literal RaggedDot(const Op& op);
+Literal ScaledDot(const Op& op);
+Literal Convolution(const Op& op);
+
+// linear_algebra.cc, fft.cc and batch_norm.cc
+Literal Cholesky(const Op& op);
+Literal TriangularSolve(const Op& op);
+Literal Fft(const Op& op);
+Literal BatchNormTraining(const Op& op);
+Literal BatchNormInference(const Op& op);
+Literal BatchNormGrad(const Op& op);
+
+// random.cc
+Literal Rng(const Op& op, uint64_t key);
+Literal RngBitGenerator(const Op& op);
+
+// plumbing.cc: ops that only pass values on, as collectives do when there is one participant.
+Literal FirstOperand(const Op& op);
+Literal AllOperands(const Op& op);
+Literal ZerosOrToken(const Op& op);
+Literal CollectivePermute(const Op& op);
+Literal RaggedAllToAll(const Op& op);
+Literal StartTransfer(const Op& op);   // copy-start, all-gather-start, collective-permute-start.
+Literal FinishTransfer(const Op& op);  // Their -done, and async-done.
+// Whether it is one of these, and so has no need to know of dynamic sizes.
+bool PassesValuesOn(Kernel kernel);
+
+}  // namespace hloscope::eval

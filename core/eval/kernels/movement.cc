@@ -1,0 +1,164 @@
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "core/eval/kernels/kernels.h"
+#include "core/eval/kernels/strided.h"
+
+namespace hloscope::eval {
+namespace {
+
+// The dimensions from the one that varies slowest in memory to the one that varies fastest.
+Dims MajorToMinor(const Shape& shape) {
+  const Dims minor_to_major = shape.LayoutOrDefault().minor_to_major;
+  return {minor_to_major.rbegin(), minor_to_major.rend()};
+}
+
+// The same bits, lowest first, as elements of another type.
+Literal Reinterpreted(Literal array, const Shape& shape) {
+  const int from_bits = BitWidth(array.element_type());
+  const int to_bits = BitWidth(shape.element_type());
+  if (array.element_type() == shape.element_type() || std::min(from_bits, to_bits) >= 8) {
+    return std::move(array).ViewAs(shape);
+  }
+  Literal result = Literal::Uninitialized(shape);
+  if (array.element_count() == result.element_count()) {
+    for (int64_t i = 0; i < result.element_count(); ++i) result.SetBits(i, array.GetBits(i));
+    return result;
+  }
+  for (int64_t i = 0; i < result.element_count(); ++i) {
+    uint64_t bits = 0;
+    for (int bit = 0; bit < to_bits; ++bit) {
+      const int64_t source = i * to_bits + bit;
+      bits |= (array.GetBits(source / from_bits) >> (source % from_bits) & 1) << bit;
+    }
+    result.SetBits(i, bits);
+  }
+  return result;
+}
+
+// The box of `sizes` whose start is given by the operands from `first` on, moved back to fit.
+View ClampedBox(const Op& op, size_t first, DimSpan sizes) {
+  const Dims& dimensions = op.operand_dimensions(0);
+  View view = View::RowMajor(dimensions);
+  for (size_t d = 0; d < dimensions.size(); ++d) {
+    const int64_t start = op.operands[first].shape().is_scalar()
+                              ? ReadIndex(op.operands[first + d], 0)
+                              : ReadIndex(op.operands[first], d);
+    view.offset += std::clamp<int64_t>(start, 0, dimensions[d] - sizes[d]) * view.strides[d];
+  }
+  return view;
+}
+
+// ReadBox, but with the result's own shape, which saves making one on every trip of a loop.
+Literal ReadResult(const Op& op, const View& view) {
+  Literal result = Literal::Uninitialized(op.shape);
+  if (op.operands[0].element_type() != op.type()) {
+    return ReadBox(op.operands[0], view, op.dimensions());
+  }
+  CopyBox(op.dimensions(), op.operands[0], view, result, View::RowMajor(op.dimensions()));
+  return result;
+}
+
+}  // namespace
+
+Literal Bitcast(const Op& op) {
+  Literal memory =
+      Transposed(std::move(op.operands[0]), MajorToMinor(op.instruction.operand(0)->shape()));
+  const Dims order = MajorToMinor(op.shape);
+  memory =
+      Reinterpreted(std::move(memory), Shape::Array(op.type(), SelectDims(op.dimensions(), order)));
+  return Transposed(std::move(memory), InversePermutation(order));
+}
+
+Literal BitcastConvert(const Op& op) { return Reinterpreted(std::move(op.operands[0]), op.shape); }
+
+Literal Broadcast(const Op& op) {
+  const Dims& sizes = op.operand_dimensions(0);
+  const Dims& targets = op.instruction.dimensions();
+  if (Product(sizes) == op.shape.element_count() && std::ranges::is_sorted(targets)) {
+    return Reshape(op);
+  }
+  const Dims strides = RowMajorStrides(sizes);
+  View view = {0, Dims(op.shape.rank(), 0)};
+  for (size_t d = 0; d < sizes.size(); ++d) {
+    if (sizes[d] != 1) view.strides[targets[d]] = strides[d];
+  }
+  return ReadResult(op, view);
+}
+
+Literal Concatenate(const Op& op) {
+  const int64_t dimension = op.attributes<DimensionAttributes>().dimension;
+  Literal result = Literal::Uninitialized(op.shape);
+  View place = View::RowMajor(op.dimensions());
+  for (const Literal& operand : op.operands) {
+    const Dims& sizes = operand.shape().dimensions();
+    CopyBox(sizes, Convert(operand, op.type()), View::RowMajor(sizes), result, place);
+    place.offset += sizes[dimension] * place.strides[dimension];
+  }
+  return result;
+}
+
+Literal DynamicSlice(const Op& op) { return ReadResult(op, ClampedBox(op, 1, op.dimensions())); }
+
+Literal DynamicUpdateSlice(const Op& op) {
+  const Dims& sizes = op.operand_dimensions(1);
+  const View place = ClampedBox(op, 2, sizes);
+  Literal result = Convert(std::move(op.operands[0]), op.type());
+  CopyBox(sizes, Convert(op.operands[1], op.type()), View::RowMajor(sizes), result, place);
+  return result;
+}
+
+Literal Iota(const Op& op) {
+  if (op.shape.element_count() == 0) return Literal::Zeros(op.shape);
+  const int64_t dimension = op.attributes<IotaAttributes>().dimension;
+  Literal counts =
+      Literal::Uninitialized(Shape::Array(ElementType::kS64, {op.shape.dimension(dimension)}));
+  const absl::Span<int64_t> numbers = counts.mutable_data<int64_t>();
+  std::iota(numbers.begin(), numbers.end(), int64_t{0});
+  View view = {0, Dims(op.shape.rank(), 0)};
+  view.strides[dimension] = 1;
+  return ReadBox(Convert(std::move(counts), op.type()), view, op.dimensions());
+}
+
+// Padding is what a window of one element sees.
+Literal Pad(const Op& op) {
+  Window window;
+  for (const PaddingDimension& padding : op.attributes<PadAttributes>().padding) {
+    window.push_back({.padding_low = padding.low, .base_dilation = padding.interior + 1});
+  }
+  Literal result = Filled(Convert(op.operands[1], op.type()), op.dimensions());
+  const Dims zeros(window.size(), 0);
+  CopyTap(window, zeros, Convert(op.operands[0], op.type()), zeros, op.dimensions(), result,
+          View::RowMajor(op.dimensions()), [] {});
+  return result;
+}
+
+Literal Reshape(const Op& op) {
+  return Convert(std::move(op.operands[0]), op.type()).ViewAs(op.shape);
+}
+
+Literal Reverse(const Op& op) {
+  View view = View::RowMajor(op.dimensions());
+  for (const int64_t d : op.instruction.dimensions()) {
+    view.offset += (op.shape.dimension(d) - 1) * view.strides[d];
+    view.strides[d] = -view.strides[d];
+  }
+  return ReadResult(op, view);
+}
+
+Literal Slice(const Op& op) {
+  const std::vector<SliceRange>& ranges = op.attributes<SliceAttributes>().ranges;
+  View view = View::RowMajor(op.operand_dimensions(0));
+  for (size_t d = 0; d < ranges.size(); ++d) {
+    view.offset += ranges[d].start * view.strides[d];
+    if (op.shape.dimension(d) > 1) view.strides[d] *= ranges[d].stride;
+  }
+  return ReadResult(op, view);
+}
+
+Literal Transpose(const Op& op) {
+  return Transposed(std::move(op.operands[0]), op.instruction.dimensions());
+}
+
+}  // namespace hloscope::eval
