@@ -19,6 +19,8 @@ constexpr absl::string_view kSimplifiers[] = {
     "transpose-folding",
     "reshape-mover",
     "simplify-conditional",
+    "while-loop-constant-sinking",
+    "simplify-while-loops",
 };
 
 }  // namespace

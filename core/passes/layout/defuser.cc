@@ -1,0 +1,96 @@
+// Replaces each fusion by the instructions in it. Spares one that mixes float widths, which only a
+// fusion may do, and one that an asynchronous op wraps.
+
+#include <utility>
+
+#include <absl/algorithm/container.h>
+#include <absl/strings/str_format.h>
+
+#include "core/base/status_macros.h"
+#include "core/base/wording.h"
+#include "core/ir/inference/shape_inference.h"
+#include "core/passes/guards.h"
+#include "core/passes/lowering/editing.h"
+
+namespace hloscope {
+namespace {
+
+using Op = const HloInstruction*;
+
+constexpr Rule kDefuse{"defuse"};
+
+bool NeedsMixedWidths(Op op) {
+  OpShapes shapes = OpShapes::Of(*op);
+  shapes.allow_mixed_float_widths = false;
+  const absl::StatusOr<Shape> shape = InferShape(shapes);
+  return !shape.ok() || !Compatible(*shape, op->shape());
+}
+
+Obstacle DefuseObstacle(const Rewriter& rewriter, Op fusion) {
+  for (const Op caller : fusion->parent()->callers()) {
+    if (IsAsyncPart(caller)) {
+      return absl::StrFormat("%s is the one op that %s runs asynchronously.", fusion->Ref(),
+                             caller->Ref());
+    }
+  }
+  if (Obstacle obstacle = CopyObstacle(rewriter, fusion->callee())) return obstacle;
+  for (const Op op : fusion->callee()->instructions()) {
+    if (NeedsMixedWidths(op)) {
+      return absl::StrFormat("%s in %s mixes float widths, which only a fusion may do.", op->Ref(),
+                             fusion->Ref());
+    }
+  }
+  return GrowthObstacle(rewriter.module(), fusion->callee()->callers().size() > 1
+                                               ? fusion->callee()->instruction_count()
+                                               : 0);
+}
+
+void Defuse(Edit& edit, Op fusion, size_t first_new) {
+  const HloComputation* body = fusion->callee();
+  Instructions arguments;
+  for (int64_t i = 0; i < fusion->operand_count(); ++i) {
+    arguments.push_back(
+        InLayoutOf(edit.builder(), fusion->operand(i), body->parameter(i)->shape()));
+  }
+  CopyMap copies;
+  const Op result = edit.Inline(body, arguments, fusion, &copies);
+  // The rest come after these anyway.
+  const auto is_parameter = [](Op op) { return op->opcode() == Opcode::kParameter; };
+  for (const Op op : body->instructions()) {
+    if (is_parameter(op) || !absl::c_all_of(op->operands(), is_parameter)) continue;
+    for (const Op each : fusion->control_predecessors()) edit.AddControlEdge(each, copies.at(op));
+  }
+  if (!fusion->annotations().backend_config.empty()) {
+    edit.Remark(absl::StrFormat("The backend config of %s is dropped.", fusion->Ref()));
+  }
+  if (!fusion->attributes<FusionAttributes>().aliasing.empty()) {
+    edit.Remark(absl::StrFormat("The output aliasing of %s is dropped.", fusion->Ref()));
+  }
+  TakeOver(edit, fusion, result, first_new);
+  ForwardElements(edit, result);
+}
+
+}  // namespace
+
+absl::Status DefuseAll(Rewriter& rewriter) {
+  for (const Op fusion : AllOf(rewriter, Opcode::kFusion)) {
+    if (fusion->is_removed()) continue;
+    if (Obstacle obstacle = DefuseObstacle(rewriter, fusion)) {
+      rewriter.Decline(kDefuse, fusion, *std::move(obstacle));
+      continue;
+    }
+    const HloComputation* body = fusion->callee();
+    const size_t first_new = rewriter.module().instruction_id_limit();
+    HLOSCOPE_RETURN_IF_ERROR(rewriter.Apply(
+        kDefuse, fusion,
+        absl::StrFormat("%s is opened up: the %s of %%%s will stand in its place, each storing its "
+                        "own result.",
+                        fusion->Ref(),
+                        Count(body->instruction_count() - body->parameter_count(), "instruction"),
+                        body->name()),
+        [&](Edit& edit) { Defuse(edit, fusion, first_new); }));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace hloscope

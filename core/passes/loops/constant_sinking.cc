@@ -1,0 +1,72 @@
+// Copies a constant, or a broadcast of one, that a loop carries unchanged to where the loop reads
+// it, so that other passes can see its value there. The slot stays, for simplify-while-loops to
+// remove. Spares an elided constant, whose value is unknown.
+
+#include <string>
+
+#include <absl/algorithm/container.h>
+#include <absl/strings/str_format.h>
+
+#include "core/base/status_macros.h"
+#include "core/passes/loops/loop_state.h"
+
+namespace hloscope {
+namespace {
+
+using Op = const HloInstruction*;
+
+constexpr Rule kSinkConstant{"sink-constant"};
+
+// The constant that `value` is, or repeats. Null if there is none.
+Op ConstantBehind(const Rewriter& rewriter, Op value) {
+  if (value != nullptr && rewriter.Is(value, Opcode::kBroadcast)) value = value->operand(0);
+  return value != nullptr && rewriter.Is(value, Opcode::kConstant) ? value : nullptr;
+}
+
+absl::Status SinkSlot(Rewriter& rewriter, LoopState& state, int64_t slot) {
+  const Op loop = state.loop;
+  const Op first = state.FirstValue(slot);
+  const Op constant = ConstantBehind(rewriter, first);
+  if (constant == nullptr || !state.IsReadInside(slot)) return absl::OkStatus();
+  Obstacle obstacle;
+  if (!state.IsUnchanged(slot)) {
+    obstacle =
+        absl::StrFormat("Slot %d of %s starts as the constant %s, but the body writes %s to it.",
+                        slot, loop->Ref(), first->Ref(), state.NextValue(slot)->Ref());
+  } else if (constant->IsElidedConstant()) {
+    obstacle = absl::StrFormat("The value of %s is left out of the text, so it is not copied.",
+                               constant->Ref());
+  }
+  if (obstacle) {
+    rewriter.Decline(kSinkConstant, first, *std::move(obstacle));
+    return absl::OkStatus();
+  }
+  HLOSCOPE_RETURN_IF_ERROR(OwnComputations(rewriter, state));
+  return rewriter.Apply(
+      kSinkConstant, loop,
+      absl::StrFormat(
+          "%s carries the constant %s unchanged in slot %d, so what reads the slot inside "
+          "the loop gets a copy of the constant instead.",
+          loop->Ref(), first->Ref(), slot),
+      [&](Edit& edit) { SinkConstant(edit, state, slot, first); });
+}
+
+}  // namespace
+
+absl::Status SinkLoopConstants(Rewriter& rewriter) {
+  Instructions loops = OpenLoops(rewriter);
+  absl::c_reverse(loops);  // Outer ones first, so that a constant can sink further.
+  for (const Op loop : loops) {
+    absl::StatusOr<LoopState> state = LoopState::Of(rewriter, loop);
+    if (!state.ok()) {
+      rewriter.Decline(kSinkConstant, loop, std::string(state.status().message()));
+      continue;
+    }
+    for (int64_t slot = 0; slot < state->slot_count(); ++slot) {
+      HLOSCOPE_RETURN_IF_ERROR(SinkSlot(rewriter, *state, slot));
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace hloscope
