@@ -83,8 +83,15 @@ absl::flat_hash_set<Op> FindInvariants(Rewriter& rewriter, const LoopState& stat
       invariant.insert(state.reads[slot].in_body.begin(), state.reads[slot].in_body.end());
   }
   for (const Op op : body) {
-    if (op->opcode() == Opcode::kParameter || op->is_root() ||
-        !absl::c_all_of(op->operands(), [&](Op each) { return invariant.contains(each); })) {
+    if (op->opcode() == Opcode::kParameter || op->is_root()) continue;
+    const auto is_invariant = [&](Op each) { return invariant.contains(each); };
+    if (!absl::c_all_of(op->operands(), is_invariant)) {
+      if (op->opcode() == Opcode::kCall && absl::c_any_of(op->operands(), is_invariant)) {
+        rewriter.Decline(kHoist, op,
+                         absl::StrFormat("Only some arguments of %s never change, and a call moves "
+                                         "whole or not at all. Run call-inliner first.",
+                                         op->Ref()));
+      }
       continue;
     }
     if (const Op anchor = anchors.In(op)) {
