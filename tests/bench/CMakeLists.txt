@@ -1,0 +1,8 @@
+# Benchmarks are run by hand, on modules of one's own; docs/performance.md says how.
+find_package(benchmark REQUIRED)
+
+if(HLOSCOPE_BUILD_WINDOW)
+  find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets)
+  add_executable(frame_bench frame_bench.cc)
+  target_link_libraries(frame_bench PRIVATE hloscope_ui benchmark::benchmark)
+endif()
