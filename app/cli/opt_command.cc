@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <chrono>
 #include <cstdint>
 #include <limits>
 #include <memory>
@@ -142,11 +143,14 @@ class OptCommand final : public Command {
     if (!file) return ExitCode::kTrouble;
 
     const std::vector<Diagnostic> problems = Verify(*file->module);
+    const auto start = std::chrono::steady_clock::now();
     const absl::StatusOr<PipelineResult> result = RunPipeline(
         *file->module, passes_, {.max_rewrites = max_rewrites_, .known_problems = problems});
+    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
     if (!result.ok()) return console.Trouble(result.status());
 
     Json answer = console.wants_json() ? ToJson(*file->module, *result) : Json::object();
+    answer["seconds"] = elapsed.count();
     if (explain_) Explain(result->log, console.err());
     ReportProblems(*file, problems, *result, console, answer);
     ExitCode code = HasErrors(result->faults) ? ExitCode::kNo : ExitCode::kYes;

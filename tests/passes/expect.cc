@@ -169,12 +169,11 @@ std::string Structure(const HloModule& original) {
   return text;
 }
 
-PipelineResult RunChecked(absl::string_view pass, const HloModule& before) {
-  constexpr int64_t kMostStops = 12;
+PipelineResult RunChecked(absl::string_view pass, const HloModule& before, int64_t most_stops) {
   PipelineResult whole = RunUpTo(pass, before, std::nullopt);
   const int64_t count = std::ssize(whole.log.rewrites);
-  for (int64_t stop = 0; stop < count && !::testing::Test::HasFailure();
-       stop += 1 + count / kMostStops) {
+  const int64_t step = 1 + count / most_stops;
+  for (int64_t stop = step / 2; stop < count && !::testing::Test::HasFailure(); stop += step) {
     const PipelineResult part = RunUpTo(pass, before, stop);
     EXPECT_EQ(part.log.rewrites.size(), stop);
     EXPECT_TRUE(part.log.stopped_early);

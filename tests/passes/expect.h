@@ -18,7 +18,7 @@ std::string Structure(const HloModule& module);
 // them, if there are many). Every result must verify, lose no attribute, differ from the input
 // exactly where the log says, and compute the same: to the bit on NaN, infinities and -0 too,
 // unless a rule reassociates or the order of a sum is free. Returns the whole run.
-PipelineResult RunChecked(absl::string_view pass, const HloModule& before);
+PipelineResult RunChecked(absl::string_view pass, const HloModule& before, int64_t most_stops = 12);
 PipelineResult RunChecked(absl::string_view pass, absl::string_view before);
 
 // RunChecked, and the result has the Structure of `after`.
