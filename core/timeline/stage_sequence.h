@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <absl/status/statusor.h>
+
+#include "core/timeline/stage.h"
+
+namespace hloscope {
+
+// Stages in order, which need not all be in memory at once. Any thread may call these.
+class StageSequence {
+ public:
+  virtual ~StageSequence() = default;
+
+  virtual int size() const = 0;
+  // What made the stage, such as "algsimp". Known without loading it.
+  virtual std::string Label(int index) const = 0;
+  // An error is that stage's alone.
+  virtual absl::StatusOr<StagePtr> Load(int index) const = 0;
+  // Whether the stage is known, without loading it, to be the one before it over again.
+  virtual bool RepeatsPrevious(int /*index*/) const { return false; }
+};
+
+// Stages that are in memory already.
+class StageList final : public StageSequence {
+ public:
+  explicit StageList(std::vector<StagePtr> stages) : stages_(std::move(stages)) {}
+
+  int size() const override { return static_cast<int>(stages_.size()); }
+  std::string Label(int index) const override { return stages_[index]->label; }
+  absl::StatusOr<StagePtr> Load(int index) const override { return stages_[index]; }
+
+ private:
+  std::vector<StagePtr> stages_;
+};
+
+}  // namespace hloscope
