@@ -58,15 +58,6 @@ std::optional<Sharding::Kind> TakeShardingWord(Scanner& in) {
   return static_cast<Sharding::Kind>(word - std::begin(kShardingWords));
 }
 
-void ReadShardingMetadata(Scanner& in, Sharding& sharding) {
-  std::vector<KeyValue> ignored;
-  const auto read_one = [&] { ReadMetadata(in, sharding.metadata.emplace_back(), ignored); };
-  const char* start = in.Start();
-  const bool several = in.Take('{') && in.Peek() == '{';
-  in.MoveTo(start);
-  several ? in.List('{', '}', read_one) : read_one();
-}
-
 void ReadShardingPart(Scanner& in, Sharding& sharding) {
   if (const auto kind = TakeShardingWord(in)) {
     sharding.kind = *kind;
@@ -91,7 +82,7 @@ void ReadShardingPart(Scanner& in, Sharding& sharding) {
       sharding.last_tile_dims.push_back(*kind);
     });
   } else if (word == "metadata" && in.Take('=')) {
-    ReadShardingMetadata(in, sharding);
+    sharding.metadata = ReadShardingMetadata(in);
   } else {
     in.Fail(word, absl::StrCat(Quoted(word), " is no part of a sharding"));
   }
@@ -120,6 +111,17 @@ Sharding ReadLeafSharding(Scanner& in) {
 }
 
 }  // namespace
+
+std::vector<OpMetadata> ReadShardingMetadata(Scanner& in) {
+  std::vector<OpMetadata> list;
+  std::vector<KeyValue> ignored;
+  const auto read_one = [&] { ReadMetadata(in, list.emplace_back(), ignored); };
+  const char* start = in.Start();
+  const bool several = in.Take('{') && in.Peek() == '{';
+  in.MoveTo(start);
+  several ? in.List('{', '}', read_one) : read_one();
+  return list;
+}
 
 Sharding ReadSharding(Scanner& in) {
   const char* start = in.Start();

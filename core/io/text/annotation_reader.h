@@ -13,6 +13,8 @@ namespace hloscope {
 bool ReadAnnotation(Scanner& in, absl::string_view key, Annotations& annotations);
 
 Sharding ReadSharding(Scanner& in);
+// One value of metadata, or several in braces.
+std::vector<OpMetadata> ReadShardingMetadata(Scanner& in);
 // Sorted by key.
 std::vector<KeyValue> ReadFrontendAttributes(Scanner& in);
 

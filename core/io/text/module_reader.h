@@ -22,7 +22,7 @@ namespace hloscope {
 // Reads the structure of a module: computations, instructions, operands and their names.
 class ModuleReader final : private NameResolver {
  public:
-  explicit ModuleReader(absl::string_view text) : in_(text) {}
+  ModuleReader(absl::string_view text, int32_t first_line) : in_(text, first_line) {}
 
   // Throws SyntaxError.
   std::unique_ptr<HloModule> Read() &&;

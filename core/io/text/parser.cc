@@ -15,8 +15,8 @@ namespace hloscope {
 namespace {
 
 // Says what the text is instead, if it plainly is not HLO.
-std::optional<Diagnostic> Recognise(absl::string_view text) {
-  Scanner in(text);
+std::optional<Diagnostic> Recognise(absl::string_view text, int32_t first_line) {
+  Scanner in(text, first_line);
   if (in.AtEnd()) {
     return Diagnostic{.message = "there is no HLO here: the text is empty, or only comments",
                       .notes = {"to get a module from XLA, set XLA_FLAGS=--xla_dump_to=DIR"}};
@@ -39,12 +39,13 @@ std::optional<Diagnostic> Recognise(absl::string_view text) {
 
 }  // namespace
 
-ParseResult ParseModule(absl::string_view text) {
+ParseResult ParseModule(absl::string_view text, int32_t first_line) {
   const std::optional<std::string> clean = CleanSavedText(text);
   if (clean) text = *clean;
   try {
-    if (std::optional<Diagnostic> other = Recognise(text)) return {nullptr, {*std::move(other)}};
-    return {ModuleReader(text).Read(), {}};
+    if (std::optional<Diagnostic> other = Recognise(text, first_line))
+      return {nullptr, {*std::move(other)}, true};
+    return {ModuleReader(text, first_line).Read(), {}};
   } catch (SyntaxError& error) {
     return {nullptr, {std::move(error.diagnostic)}};
   }

@@ -218,7 +218,7 @@ Dims Scanner::Integers(char open, char close) {
 
 SourceSpan Scanner::SpanOf(absl::string_view part) {
   if (part.begin() < counted_to_) {
-    line_ = 1;
+    line_ = first_line_;
     line_start_ = counted_to_ = text_.begin();
   }
   while (counted_to_ != part.begin()) {

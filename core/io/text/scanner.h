@@ -39,8 +39,12 @@ class Scanner {
     Scanner& scanner_;
   };
 
-  explicit Scanner(absl::string_view text)
-      : text_(text), next_(text.begin()), line_start_(next_), counted_to_(next_) {}
+  explicit Scanner(absl::string_view text, int32_t first_line = 1)
+      : text_(text),
+        next_(text.begin()),
+        first_line_(first_line),
+        line_start_(next_),
+        counted_to_(next_) {}
 
   // The next character that is not space, or 0 at the end.
   char Peek() {
@@ -126,7 +130,8 @@ class Scanner {
   absl::string_view subject_;
   int depth_ = 0;
   // Lines are counted only when a span is asked for.
-  int32_t line_ = 1;
+  int32_t first_line_;
+  int32_t line_ = first_line_;
   const char* line_start_;
   const char* counted_to_;
 };

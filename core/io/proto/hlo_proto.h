@@ -1,0 +1,34 @@
+#pragma once
+
+// HLO as protocol buffers. This is the folder's only public header, and has no protobuf in it.
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include <absl/status/statusor.h>
+#include <absl/strings/string_view.h>
+
+#include "core/ir/module.h"
+
+namespace hloscope {
+
+// Whether the contents begin like an HloModuleProto, or like one of the messages that hold one
+// (HloProto, HloSnapshot, HloUnoptimizedSnapshot), in binary or in text format.
+bool IsHloProto(absl::string_view contents);
+
+struct ProtoContents {
+  std::unique_ptr<HloModule> module;  // Not verified.
+  std::vector<Literal> arguments;     // Of a snapshot; of its first partition if it has several.
+  std::vector<std::string> warnings;
+};
+absl::StatusOr<ProtoContents> ReadHloProto(absl::string_view contents);
+
+struct WrittenProto {
+  std::string bytes;                // A binary HloModuleProto.
+  std::vector<std::string> losses;  // A sentence for each thing that has no place in it.
+};
+// Names that repeat between computations get a number, as the format requires.
+WrittenProto WriteHloProto(const HloModule& module);
+
+}  // namespace hloscope
