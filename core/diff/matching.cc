@@ -24,11 +24,6 @@ void Matching::Add(const HloComputation* before, const HloComputation* after) {
   computations_[ToIndex(Side::kAfter)][ToIndex(after->id())] = before;
 }
 
-void Matching::Remove(const HloInstruction* before) {
-  instructions_[ToIndex(Side::kAfter)][ToIndex(Of(Side::kBefore, before)->id())] = nullptr;
-  instructions_[ToIndex(Side::kBefore)][ToIndex(before->id())] = nullptr;
-}
-
 bool Matching::IsMoved(const HloInstruction* before) const {
   const HloInstruction* after = Of(Side::kBefore, before);
   return after != nullptr && after->parent() != Of(Side::kBefore, before->parent());

@@ -28,7 +28,6 @@ class Matching {
   // Both must be free.
   void Add(const HloInstruction* before, const HloInstruction* after);
   void Add(const HloComputation* before, const HloComputation* after);
-  void Remove(const HloInstruction* before);
 
   // Whether an instruction's match is in a computation that is not the match of its own.
   bool IsMoved(const HloInstruction* before) const;

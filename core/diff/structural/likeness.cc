@@ -1,0 +1,79 @@
+#include "core/diff/structural/likeness.h"
+
+#include <algorithm>
+
+namespace hloscope {
+namespace {
+
+// Of a wide tuple's operands, or a constant's many users, only so many are looked at.
+constexpr int64_t kMaxEdges = 16;
+
+// What the matched neighbours on one side of a pair say.
+struct Votes {
+  void Add(bool is_matched, bool agrees) {
+    ++count;
+    in_favour += is_matched && agrees;
+    against += is_matched && !agrees;
+  }
+  int Score() const { return count == 0 ? 0 : (20 * in_favour - 15 * against) / count; }
+
+  int count = 0;
+  int in_favour = 0;
+  int against = 0;
+};
+
+Votes VotesOfOperands(const Matching& matching, const HloInstruction* before,
+                      const HloInstruction* after) {
+  Votes votes;
+  const int64_t count = std::min(before->operand_count(), after->operand_count());
+  for (int64_t i = 0; i < count; i += 1 + count / kMaxEdges) {
+    const HloInstruction* match = matching.Of(Side::kBefore, before->operand(i));
+    const bool swapped = count == 2 && match == after->operand(1 - i);
+    votes.Add(match != nullptr && matching.Of(Side::kAfter, after->operand(i)) != nullptr,
+              match == after->operand(i) || swapped);
+  }
+  return votes;
+}
+
+void AddVotesOfUsers(const Matching& matching, Side side, const HloInstruction* ours,
+                     const HloInstruction* theirs, Votes& votes) {
+  if (ours->is_root()) votes.Add(true, theirs->is_root());
+  for (const auto& [user, index] : ours->uses().subspan(0, kMaxEdges)) {
+    const HloInstruction* match = matching.Of(side, user);
+    // Slots shift when a tuple gains or loses one.
+    const bool has_slot = match != nullptr && match->operand_count() == user->operand_count();
+    const bool uses_theirs = has_slot ? match->operand(index) == theirs
+                                      : std::ranges::count(theirs->uses().subspan(0, kMaxEdges),
+                                                           match, &HloInstruction::Use::user) > 0;
+    votes.Add(match != nullptr, uses_theirs);
+  }
+}
+
+}  // namespace
+
+int Likeness(const MatchContext& context, const HloInstruction* before,
+             const HloInstruction* after) {
+  const Fingerprint& a = context.before[before];
+  const Fingerprint& b = context.after[after];
+  const Votes operands = VotesOfOperands(context.matching, before, after);
+  Votes users;
+  AddVotesOfUsers(context.matching, Side::kBefore, before, after, users);
+  AddVotesOfUsers(context.matching, Side::kAfter, after, before, users);
+  const bool same_shape = Compatible(before->shape(), after->shape());
+
+  if (before->opcode() != after->opcode()) {
+    // Only an op that was swapped for another in place. A call that took its place is a move.
+    const bool in_place = same_shape && before->operand_count() == after->operand_count() &&
+                          before->callees().size() == after->callees().size() &&
+                          operands.in_favour == operands.count && users.against == 0 &&
+                          (users.in_favour > 0 || (users.count == 0 && operands.count > 0));
+    return in_place ? kPossible : 0;
+  }
+  int likeness = a.label == b.label ? 40 : a.own == b.own ? 30 : same_shape ? 15 : 8;
+  likeness += operands.Score() + users.Score();
+  likeness += 15 * (a.inputs == b.inputs) + 15 * (a.users == b.users) + 10 * (a.nearby == b.nearby);
+  if (a.source != 0 && b.source != 0) likeness += a.source == b.source ? 10 : -8;
+  return likeness;
+}
+
+}  // namespace hloscope

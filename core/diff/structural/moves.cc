@@ -1,0 +1,196 @@
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+#include <absl/container/flat_hash_map.h>
+
+#include "core/diff/structural/matchers.h"
+
+namespace hloscope {
+namespace {
+
+bool IsCallOrFusion(const HloInstruction* instruction) {
+  return (instruction->opcode() == Opcode::kCall || instruction->opcode() == Opcode::kFusion) &&
+         !instruction->callees().empty();
+}
+
+// Numbers the values of one module as if its unmatched calls and fusions were inlined, so that an
+// instruction has the same number wherever it stands.
+class ValueNumbers {
+ public:
+  // The side after takes the numbers of its matches from the side before, so that an edit does not
+  // change every number downstream of it.
+  ValueNumbers(const MatchContext& context, Side side, const ValueNumbers* before)
+      : context_(context),
+        side_(side),
+        before_(before),
+        first_(context.matching.module(side).instruction_id_limit()),
+        current_(first_.size()),
+        // Calls can fan out exponentially.
+        budget_(8 * context.matching.module(side).instruction_count() +
+                8 * context.matching.module(Other(side)).instruction_count()) {
+    const Computations computations = context.matching.module(side).computations();
+    for (auto each = computations.rbegin(); each != computations.rend(); ++each) {
+      if (context.matching.Of(side, *each) != nullptr || (*this)[(*each)->root()] == 0) {
+        Number(**each, nullptr);
+      }
+    }
+  }
+
+  // Of an instruction in a computation with several callers: as the first of them sees it.
+  uint64_t operator[](const HloInstruction* instruction) const {
+    return first_[ToIndex(instruction->id())];
+  }
+
+ private:
+  uint64_t& Current(const HloInstruction* instruction) {
+    return current_[ToIndex(instruction->id())];
+  }
+
+  uint64_t Number(const HloComputation& computation, const HloInstruction* caller) {
+    // A matched computation keeps the numbers that it has on its own.
+    const bool is_borrowed =
+        caller != nullptr && context_.matching.Of(side_, &computation) != nullptr;
+    for (const HloInstruction* instruction : computation.instructions()) {
+      const HloInstruction* match =
+          is_borrowed ? nullptr : context_.matching.Of(side_, instruction);
+      const uint64_t number = match != nullptr && before_ != nullptr
+                                  ? (*before_)[match]
+                                  : Compute(instruction, caller, match == nullptr);
+      Current(instruction) = number;
+      if (!is_borrowed && (*this)[instruction] == 0) first_[ToIndex(instruction->id())] = number;
+      if (instruction->opcode() != Opcode::kTuple) continue;
+      for (int64_t i = 0; i < instruction->operand_count(); ++i) {
+        elements_[Combine(number, i)] = Current(instruction->operand(i));
+      }
+    }
+    return Current(computation.root());
+  }
+
+  uint64_t Compute(const HloInstruction* instruction, const HloInstruction* caller,
+                   bool is_unmatched) {
+    uint64_t number = context_.prints(side_)[instruction].own;
+    if (instruction->opcode() == Opcode::kParameter) {
+      const int64_t index = instruction->parameter_number();
+      if (caller != nullptr && index >= 0 && index < caller->operand_count()) {
+        return Current(caller->operand(index));
+      }
+      return Combine(Combine(number, ToIndex(side_)), ToIndex(instruction->id()));
+    }
+    if (instruction->opcode() == Opcode::kGetTupleElement && instruction->operand_count() == 1) {
+      const auto element =
+          elements_.find(Combine(Current(instruction->operand(0)), instruction->tuple_index()));
+      if (element != elements_.end()) return element->second;
+    }
+    if (is_unmatched && IsCallOrFusion(instruction) && budget_ > 0) {
+      budget_ -= instruction->callee()->instruction_count();
+      return Number(*instruction->callee(), instruction);
+    }
+    for (const HloInstruction* operand : instruction->operands())
+      number = Combine(number, Current(operand));
+    return number;
+  }
+
+  const MatchContext& context_;
+  Side side_;
+  const ValueNumbers* before_;
+  std::vector<uint64_t> first_;  // Both by id.
+  std::vector<uint64_t> current_;
+  absl::flat_hash_map<uint64_t, uint64_t> elements_;  // By the number of a tuple and an index.
+  int64_t budget_;
+};
+
+// The unmatched instructions that could have moved. Parameters stay behind.
+Instructions Movable(const Matching& matching, Side side) {
+  Instructions movable;
+  for (const HloComputation* computation : matching.module(side).computations()) {
+    for (const HloInstruction* each : computation->instructions()) {
+      if (!matching.Of(side, each) && each->opcode() != Opcode::kParameter) movable.push_back(each);
+    }
+  }
+  return movable;
+}
+
+// A move has one end in a fusion, or in a computation that came or went.
+bool CanMove(const Matching& matching, const HloInstruction* before, const HloInstruction* after) {
+  const HloComputation* home = matching.Of(Side::kBefore, before->parent());
+  return home != after->parent() &&
+         (home == nullptr || matching.Of(Side::kAfter, after->parent()) == nullptr ||
+          before->parent()->IsFusionBody() || after->parent()->IsFusionBody());
+}
+
+void PairInOrder(Matching& matching, const Group<HloInstruction>& group) {
+  constexpr size_t kMaxTried = 8;
+  size_t first = 0;
+  for (const HloInstruction* before : group.before) {
+    while (first < group.after.size() && matching.Of(Side::kAfter, group.after[first])) ++first;
+    for (size_t i = first; i < group.after.size() && i < first + kMaxTried; ++i) {
+      const HloInstruction* after = group.after[i];
+      if (matching.AreFree(before, after) && CanMove(matching, before, after))
+        matching.Add(before, after);
+    }
+  }
+}
+
+// Users of what was fused or inlined have a new operand, but the same value in it.
+void FindHeirs(Matching& matching, const ValueNumbers& old_numbers,
+               const ValueNumbers& new_numbers) {
+  const auto crosses_call = [&](Side side, const HloInstruction* value) {
+    if (value->opcode() == Opcode::kGetTupleElement && value->operand_count() == 1)
+      value = value->operand(0);
+    return IsCallOrFusion(value) && matching.Of(side, value) == nullptr;
+  };
+  const auto consider = [&](const HloInstruction* before, const HloInstruction* after) {
+    if (old_numbers[before] == new_numbers[after] &&
+        (crosses_call(Side::kBefore, before) || crosses_call(Side::kAfter, after))) {
+      matching.SetHeir(before, after);
+    }
+  };
+  for (const HloComputation* computation : matching.module(Side::kBefore).computations()) {
+    const HloComputation* counterpart = matching.Of(Side::kBefore, computation);
+    if (counterpart == nullptr) continue;
+    consider(computation->root(), counterpart->root());
+    for (const HloInstruction* user : computation->instructions()) {
+      const HloInstruction* match = matching.Of(Side::kBefore, user);
+      if (match == nullptr || match->operand_count() != user->operand_count()) continue;
+      for (int64_t i = 0; i < user->operand_count(); ++i)
+        consider(user->operand(i), match->operand(i));
+    }
+  }
+}
+
+}  // namespace
+
+void MatchMoves(const MatchContext& context) {
+  Matching& matching = context.matching;
+  const Instructions before = Movable(matching, Side::kBefore);
+  const Instructions after = Movable(matching, Side::kAfter);
+  if (before.empty() && after.empty()) return;
+  const ValueNumbers old_numbers(context, Side::kBefore, nullptr);
+  const ValueNumbers new_numbers(context, Side::kAfter, &old_numbers);
+  FindHeirs(matching, old_numbers, new_numbers);
+
+  const auto value = [&](Side side, const HloInstruction* each) {
+    return Combine(context.prints(side)[each].own,
+                   (side == Side::kBefore ? old_numbers : new_numbers)[each]);
+  };
+  for (const auto& group : GroupUnmatched(matching, before, after, value))
+    PairInOrder(matching, group);
+
+  // For what was also rewired, or given a layout, on its way.
+  const auto source = [&](Side side, const HloInstruction* each) -> uint64_t {
+    const uint64_t from = context.prints(side)[each].source;
+    if (from == 0 || IsCallOrFusion(each)) return 0;
+    return Combine(Combine(from, static_cast<uint64_t>(each->opcode())), each->shape().hash());
+  };
+  for (const auto& group : GroupUnmatched(matching, before, after, source))
+    PairInOrder(matching, group);
+  const auto own = [&](Side side, const HloInstruction* each) {
+    return context.prints(side)[each].own;
+  };
+  for (const auto& group : GroupUnmatched(matching, before, after, own)) {
+    if (group.IsOnePair()) PairInOrder(matching, group);
+  }
+}
+
+}  // namespace hloscope

@@ -1,0 +1,277 @@
+#include "core/io/dump_folder.h"
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <system_error>
+#include <tuple>
+#include <utility>
+
+#include <absl/algorithm/container.h>
+#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_format.h>
+#include <absl/strings/str_join.h>
+#include <absl/strings/str_replace.h>
+#include <absl/strings/str_split.h>
+#include <absl/strings/strip.h>
+
+#include "core/base/status_macros.h"
+
+namespace hloscope {
+namespace {
+
+namespace fs = std::filesystem;
+using Kind = DumpStage::Kind;
+using Parts = absl::Span<const absl::string_view>;
+
+// Of the files that hold a module, the most complete format first.
+constexpr absl::string_view kExtensions[] = {".hlo.pb", ".hlo.pb.gz", ".pb",
+                                             ".pb.gz",  ".txt",       ".txt.gz"};
+
+struct DumpFile {
+  std::string timestamp;
+  std::optional<int64_t> id;  // Snapshots may lack it.
+  std::string name;
+  std::optional<DumpStage> stage;  // None for a snapshot.
+  size_t format = 0;               // An index into kExtensions.
+};
+
+std::optional<int64_t> NumberIn(absl::string_view part) {
+  int64_t number = 0;
+  const bool is_number =
+      absl::c_all_of(part, absl::ascii_isdigit) && absl::SimpleAtoi(part, &number);
+  return is_number ? std::optional(number) : std::nullopt;
+}
+
+// Reads the stage from the right, since a module's name may have dots and numbers, and drops it.
+std::optional<DumpStage> TakeStage(Parts& parts) {
+  if (parts.empty()) return std::nullopt;
+  const bool is_first = parts.back() == "before_optimizations";
+  if (is_first || absl::EndsWith(parts.back(), "after_optimizations")) {
+    // A target may have a dot of its own, as in sm_8.0_gpu_after_optimizations.
+    const bool has_dot = parts.size() > 1 && absl::ascii_isdigit(parts.back()[0]) &&
+                         absl::StartsWith(parts[parts.size() - 2], "sm_");
+    parts.remove_suffix(has_dot ? 2 : 1);
+    return DumpStage{.kind = is_first ? Kind::kBeforeOptimizations : Kind::kAfterOptimizations};
+  }
+  // Side files continue the name of the last stage: ...after_optimizations-buffer-assignment.
+  if (absl::StrContains(parts.back(), "_optimizations-")) return std::nullopt;
+
+  DumpStage stage{.kind = Kind::kInsidePass};
+  size_t end = parts.size();
+  if (absl::string_view last = parts.back(); end > 3 && absl::ConsumePrefix(&last, "before_") &&
+                                             absl::StartsWith(parts[end - 2], "after_") &&
+                                             !NumberIn(parts[end - 3])) {
+    stage = {.kind = Kind::kAfterPass, .next_pass = std::string(last)};
+    --end;
+  }
+  for (size_t step = end < 3 ? 0 : end - 2; step-- > 0;) {
+    if (parts[step].size() < 4 || !NumberIn(parts[step])) continue;
+    stage.step = *NumberIn(parts[step]);
+    stage.pipeline = absl::StrJoin(parts.subspan(step + 1, end - step - 2), ".");
+    const absl::string_view pass = parts[end - 1];
+    stage.pass =
+        std::string(stage.kind == Kind::kAfterPass ? absl::StripPrefix(pass, "after_") : pass);
+    if (stage.pass == "pipeline-start") stage.kind = Kind::kPipelineStart;
+    parts = parts.first(step);
+    return stage;
+  }
+  return std::nullopt;
+}
+
+std::optional<DumpFile> ParseFileName(absl::string_view file_name) {
+  DumpFile file;
+  const bool is_snapshot =
+      absl::StrContains(file_name, "_snapshot.") || absl::StrContains(file_name, ".snapshot.");
+  if (!is_snapshot) {
+    const auto* extension = absl::c_find_if(
+        kExtensions, [&](absl::string_view each) { return absl::ConsumeSuffix(&file_name, each); });
+    if (extension == std::end(kExtensions)) return std::nullopt;
+    file.format = extension - std::begin(kExtensions);
+  }
+  const std::vector<absl::string_view> all = absl::StrSplit(file_name, '.');
+  Parts parts = all;
+  if (parts.size() > 1 && NumberIn(parts[0])) {
+    file.timestamp = std::string(parts[0]);
+    parts.remove_prefix(1);
+  }
+  absl::string_view first = parts[0];
+  if (!absl::ConsumePrefix(&first, "module_")) return std::nullopt;
+  file.id = NumberIn(first);
+  parts.remove_prefix(1);
+
+  if (is_snapshot) {
+    const auto run = absl::c_find_if(parts, [](absl::string_view part) {
+      return absl::StartsWith(part, "execution_") || absl::EndsWith(part, "snapshot");
+    });
+    parts = parts.first(run - parts.begin());
+  } else if (file.stage = TakeStage(parts); !file.stage || !file.id) {
+    return std::nullopt;
+  }
+  if (!parts.empty() && absl::StartsWith(parts.back(), "cl_")) parts.remove_suffix(1);
+  file.name = absl::StrJoin(parts, ".");
+  if (!file.id) file.name = absl::StrCat(first, file.name.empty() ? "" : ".", file.name);
+  return file;
+}
+
+absl::StatusOr<std::vector<fs::path>> ListFiles(const fs::path& folder) {
+  constexpr int kMaxDepth = 2;  // <module>/<host>_<pid>/
+  std::vector<fs::path> paths;
+  std::error_code error;
+  fs::recursive_directory_iterator entry(folder, fs::directory_options::skip_permission_denied,
+                                         error);
+  for (; !error && entry != fs::end(entry); entry.increment(error)) {
+    if (entry.depth() == kMaxDepth) entry.disable_recursion_pending();
+    if (std::error_code ignored; !entry->is_directory(ignored)) paths.push_back(entry->path());
+  }
+  if (error) return Invalid("cannot list %s: %s", folder.string(), error.message());
+  std::ranges::sort(paths);
+  return paths;
+}
+
+uintmax_t SizeOf(const fs::path& path) {
+  std::error_code error;
+  const uintmax_t size = fs::file_size(path, error);
+  return error ? 0 : size;
+}
+
+// Puts the stages in order, and keeps the best format of each.
+std::vector<DumpStage> OrderStages(std::vector<DumpFile> files) {
+  const auto place = [](const DumpFile& file) {
+    return std::tuple(file.stage->kind == Kind::kAfterOptimizations, file.stage->step,
+                      file.stage->pipeline, file.stage->pass);
+  };
+  std::ranges::stable_sort(
+      files, {}, [&](const DumpFile& file) { return std::pair(place(file), file.format); });
+  files.erase(std::ranges::unique(files, {}, place).begin(), files.end());
+  std::vector<DumpStage> stages;
+  for (DumpFile& file : files) {
+    DumpStage& stage = *file.stage;
+    stage.repeats_inner_pipeline = stage.kind == Kind::kAfterPass && !stages.empty() &&
+                                   stages.back().kind != Kind::kInsidePass &&
+                                   stages.back().pipeline == stage.pass &&
+                                   stage.pipeline != stage.pass;
+    stages.push_back(std::move(stage));
+  }
+  return stages;
+}
+
+// A snapshot has a timestamp of its own, so it goes by id, or else by name.
+void AddSnapshot(const DumpFile& file, const fs::path& path, std::vector<DumpModule>& modules) {
+  const auto owner = absl::c_find_if(modules, [&](const DumpModule& module) {
+    return module.stages[0].path.parent_path() == path.parent_path() &&
+           (file.id ? module.id == *file.id : module.name == file.name);
+  });
+  if (owner != modules.end()) return owner->snapshots.push_back(path);
+  modules.push_back({.id = file.id.value_or(0),
+                     .name = file.name,
+                     .stages = {{.path = path, .bytes = SizeOf(path)}},
+                     .snapshots = {path}});
+}
+
+uintmax_t SizeOfFirstStage(const DumpModule* module) { return module->stages[0].bytes; }
+
+std::string Spaced(absl::string_view name) { return absl::StrReplaceAll(name, {{"_", " "}}); }
+
+// Dots part the fields of a name, so they go too.
+std::string ForFileName(std::string name) {
+  absl::c_replace_if(name, [](char c) { return !absl::ascii_isalnum(c) && c != '-'; }, '_');
+  return name.empty() ? "_" : name.substr(0, 48);
+}
+
+}  // namespace
+
+std::string DumpStage::Title() const {
+  switch (kind) {
+    case Kind::kBeforeOptimizations:
+      return "before optimizations";
+    case Kind::kPipelineStart:
+      return absl::StrCat("start of ", pipeline);
+    case Kind::kAfterPass:
+      return pass;
+    case Kind::kInsidePass:
+      return absl::StrCat(pipeline, ": ", Spaced(pass));
+    case Kind::kAfterOptimizations:
+      return "after optimizations";
+  }
+  return "";
+}
+
+std::string DumpModule::Label() const {
+  return absl::StrFormat("%s%smodule_%04d%s%s", timestamp, timestamp.empty() ? "" : ".", id,
+                         name.empty() ? "" : ".", name);
+}
+
+const DumpModule& DumpFolder::Largest() const {
+  return *std::ranges::max_element(modules, {},
+                                   [](const DumpModule& each) { return SizeOfFirstStage(&each); });
+}
+
+absl::StatusOr<const DumpModule*> DumpFolder::Find(absl::string_view wanted) const {
+  const std::optional<int64_t> id = NumberIn(absl::StripPrefix(wanted, "module_"));
+  std::vector<const DumpModule*> found;
+  for (const DumpModule& module : modules) {
+    if (module.id == id || module.name == wanted || module.Label() == wanted)
+      found.push_back(&module);
+  }
+  if (!found.empty()) return std::ranges::max(found, {}, SizeOfFirstStage);
+  constexpr size_t kMaxListed = 12;
+  const auto append = [](std::string* out, const DumpModule& module) { *out += module.Label(); };
+  return Invalid("the folder has no module %s; it has %s%s", wanted,
+                 absl::StrJoin(absl::MakeConstSpan(modules).subspan(0, kMaxListed), ", ", append),
+                 modules.size() > kMaxListed ? " and more" : "");
+}
+
+absl::StatusOr<DumpFolder> ListDumpFolder(const fs::path& folder) {
+  HLOSCOPE_ASSIGN_OR_RETURN(const std::vector<fs::path> paths, ListFiles(folder));
+  // Two runs into one folder give different modules the same id, so the name counts too.
+  using Key = std::tuple<std::string, int64_t, fs::path, std::string>;
+  std::map<Key, std::vector<DumpFile>> files;
+  std::vector<std::pair<DumpFile, fs::path>> snapshots;
+  for (const fs::path& path : paths) {
+    std::optional<DumpFile> file = ParseFileName(path.filename().string());
+    if (file && !file->stage) snapshots.emplace_back(*file, path);
+    if (!file || !file->stage) continue;
+    file->stage->path = path;
+    file->stage->bytes = SizeOf(path);
+    files[{file->timestamp, *file->id, path.parent_path(), file->name}].push_back(*std::move(file));
+  }
+
+  DumpFolder dump;
+  for (auto group = files.begin(); group != files.end(); ++group) {
+    const auto& [timestamp, id, parent, name] = group->first;
+    // XLA leaves the module's name out of file names that would be too long.
+    if (const auto next = std::next(group);
+        name.empty() && next != files.end() &&
+        next->first == Key(timestamp, id, parent, std::get<3>(next->first))) {
+      absl::c_move(group->second, std::back_inserter(next->second));
+      continue;
+    }
+    dump.modules.push_back({id, name, timestamp, OrderStages(std::move(group->second))});
+  }
+  for (const auto& [file, path] : snapshots) AddSnapshot(file, path, dump.modules);
+  if (!dump.modules.empty()) return dump;
+  return Invalid(
+      "%s holds no dumped module; make one with XLA_FLAGS=\"--xla_dump_to=DIR "
+      "--xla_dump_hlo_pass_re=.*\"",
+      folder.string());
+}
+
+std::string DumpFileName(const DumpModule& module, const DumpStage& stage) {
+  const std::string start = module.Label().substr(0, 80);
+  if (stage.kind == Kind::kBeforeOptimizations) return start + ".before_optimizations.txt";
+  if (stage.kind == Kind::kAfterOptimizations) return start + ".after_optimizations.txt";
+  const std::string step =
+      absl::StrFormat("%s.%04d.%s", start, stage.step, ForFileName(stage.pipeline));
+  if (stage.kind == Kind::kInsidePass)
+    return absl::StrCat(step, ".", ForFileName(stage.pass), ".txt");
+  return absl::StrFormat(
+      "%s.after_%s.before_%s.txt", step,
+      stage.kind == Kind::kPipelineStart ? "pipeline-start" : ForFileName(stage.pass),
+      stage.next_pass.empty() ? "pipeline-end" : ForFileName(stage.next_pass));
+}
+
+}  // namespace hloscope
