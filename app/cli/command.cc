@@ -26,10 +26,18 @@ void Console::Report(const ModuleFile& file, absl::Span<const Diagnostic> proble
   PrintJson({{"error", problems.front().message}, {"problems", list}});
 }
 
+bool Console::Accept(const ModuleFile& file) {
+  if (file.module == nullptr) {
+    Report(file, file.diagnostics);
+    return false;
+  }
+  err_ << file.Format(file.diagnostics);
+  return true;
+}
+
 std::optional<ModuleFile> Console::Read(const std::filesystem::path& path) {
   ModuleFile file = ReadModuleFile(path);
-  if (file.module != nullptr) return file;
-  Report(file, file.diagnostics);
+  if (Accept(file)) return file;
   return std::nullopt;
 }
 

@@ -39,6 +39,8 @@ class Console {
   // Reports an error, as JSON too if that was asked for, and gives kTrouble.
   ExitCode Trouble(const absl::Status& error);
 
+  // Says whether the file has a module, having reported why not, or else its warnings.
+  bool Accept(const ModuleFile& file);
   // Each gives nothing, having reported why, if the file cannot be read or does not verify.
   std::optional<ModuleFile> Read(const std::filesystem::path& path);
   std::optional<ModuleFile> ReadVerified(const std::filesystem::path& path);

@@ -10,13 +10,16 @@
 
 #include <CLI/CLI.hpp>
 #include <absl/strings/str_format.h>
+#include <absl/strings/str_join.h>
 #include <nlohmann/json.hpp>
 
 #include "app/cli/command.h"
+#include "app/cli/verdict_output.h"
 #include "core/base/file.h"
 #include "core/base/status_macros.h"
 #include "core/base/wording.h"
 #include "core/eval/verdict.h"
+#include "core/io/proto/hlo_proto.h"
 #include "core/io/text/printer.h"
 #include "core/ir/verifier/verifier.h"
 #include "core/passes/pipeline.h"
@@ -92,13 +95,6 @@ Json ToJson(const HloModule& input, const PipelineResult& result) {
           {"declines", std::move(declines)}};
 }
 
-Json ToJson(const Verdict& verdict) {
-  constexpr const char* kOutcomes[] = {"same", "same_within_rounding", "different", "not_checked"};
-  return {{"outcome", kOutcomes[static_cast<size_t>(verdict.outcome)]},
-          {"summary", verdict.summary},
-          {"detail", verdict.detail}};
-}
-
 ExitCode ExitCodeOf(const Verdict& verdict) {
   if (verdict.outcome == Verdict::Outcome::kNotChecked) return ExitCode::kTrouble;
   return verdict.outcome == Verdict::Outcome::kDifferent ? ExitCode::kNo : ExitCode::kYes;
@@ -130,6 +126,10 @@ class OptCommand final : public Command {
         ->check(CLI::Range(int64_t{0}, std::numeric_limits<int64_t>::max(), "N"));
     app->add_flag("--explain", explain_, "Give each rewrite and decline on standard error");
     app->add_flag("--check", check_, "Evaluate before and after, and compare the results");
+    CLI::Option* proto =
+        app->add_flag("--emit-proto", emit_proto_, "Write a binary HloModuleProto, not text");
+    app->add_flag("--split-input-file", split_, "Take each module between '// -----' lines in turn")
+        ->excludes(proto);
     app->add_option("-o,--output", output_, "Write the module to this file");
     app->add_flag("--list-passes", list_passes_, "List the passes")->excludes(file);
     return app;
@@ -139,43 +139,77 @@ class OptCommand final : public Command {
     if (list_passes_) return ListPasses(console);
     if (path_.empty()) return console.Trouble(Invalid("opt needs a file, or --list-passes"));
     std::erase(passes_, "");
-    const std::optional<ModuleFile> file = console.Read(path_);
-    if (!file) return ExitCode::kTrouble;
-
-    const std::vector<Diagnostic> problems = Verify(*file->module);
-    const auto start = std::chrono::steady_clock::now();
-    const absl::StatusOr<PipelineResult> result = RunPipeline(
-        *file->module, passes_, {.max_rewrites = max_rewrites_, .known_problems = problems});
-    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-    if (!result.ok()) return console.Trouble(result.status());
-
-    Json answer = console.wants_json() ? ToJson(*file->module, *result) : Json::object();
-    answer["seconds"] = elapsed.count();
-    if (explain_) Explain(result->log, console.err());
-    ReportProblems(*file, problems, *result, console, answer);
-    ExitCode code = HasErrors(result->faults) ? ExitCode::kNo : ExitCode::kYes;
-    if (check_ && code == ExitCode::kYes) {
-      const Verdict verdict = Check(*file->module, *result);
-      console.err() << "check: " << verdict.summary << '\n';
-      if (!verdict.detail.empty()) console.err() << verdict.detail << '\n';
-      answer["check"] = ToJson(verdict);
-      code = ExitCodeOf(verdict);
+    const bool to_file = !output_.empty() && output_ != "-";
+    if (emit_proto_ && console.wants_json() && !to_file) {
+      return console.Trouble(Invalid("JSON cannot hold a proto; write that to a file with -o"));
+    }
+    const std::vector<ModuleFile> files = ReadModuleFiles(path_);
+    if (files.size() > 1 && !split_) {
+      return console.Trouble(Invalid(
+          "%s has %d modules; to take each in turn, add --split-input-file", path_, files.size()));
     }
 
-    const std::string text = PrintModule(*result->module);
-    if (output_.empty() || output_ == "-") {
-      if (console.wants_json()) answer["module"] = text;
-      if (!console.wants_json()) console.out() << text;
-    } else if (code == ExitCode::kYes) {
-      if (const absl::Status written = WriteFileAtomically(output_, text); !written.ok()) {
+    ExitCode code = ExitCode::kYes;
+    Json answers = Json::array();
+    std::vector<std::string> outputs;
+    for (const ModuleFile& file : files) {
+      if (!console.Accept(file)) return ExitCode::kTrouble;
+      Json answer = Json::object();
+      const absl::StatusOr<ExitCode> outcome =
+          Optimize(file, console, answer, outputs.emplace_back());
+      if (!outcome.ok()) return console.Trouble(outcome.status());
+      code = std::max(code, *outcome);
+      if (console.wants_json() && !to_file) answer["module"] = outputs.back();
+      answers.push_back(std::move(answer));
+    }
+
+    const std::string output = absl::StrJoin(outputs, "\n// -----\n\n");
+    if (!to_file && !console.wants_json()) console.out() << output;
+    if (to_file && code == ExitCode::kYes) {
+      if (const absl::Status written = WriteFileAtomically(output_, output); !written.ok()) {
         return console.Trouble(written);
       }
     }
-    if (console.wants_json()) console.PrintJson(answer);
+    if (console.wants_json()) console.PrintJson(split_ ? Json{{"modules", answers}} : answers[0]);
     return code;
   }
 
  private:
+  // Runs the passes on one module, and gives the result as it is to be written.
+  absl::StatusOr<ExitCode> Optimize(const ModuleFile& file, Console& console, Json& answer,
+                                    std::string& output) const {
+    const std::vector<Diagnostic> problems = Verify(*file.module);
+    const auto start = std::chrono::steady_clock::now();
+    HLOSCOPE_ASSIGN_OR_RETURN(
+        const PipelineResult result,
+        RunPipeline(*file.module, passes_,
+                    {.max_rewrites = max_rewrites_, .known_problems = problems}));
+    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+
+    if (console.wants_json()) answer = ToJson(*file.module, result);
+    answer["seconds"] = elapsed.count();
+    if (explain_) Explain(result.log, console.err());
+    ReportProblems(file, problems, result, console, answer);
+    ExitCode code = HasErrors(result.faults) ? ExitCode::kNo : ExitCode::kYes;
+    if (check_ && code == ExitCode::kYes) {
+      const Verdict verdict = Check(*file.module, result);
+      PrintVerdict(verdict, console.err());
+      answer["check"] = ToJson(verdict);
+      code = ExitCodeOf(verdict);
+    }
+
+    if (!emit_proto_) {
+      output = PrintModule(*result.module);
+      return code;
+    }
+    WrittenProto proto = WriteHloProto(*result.module);
+    for (const std::string& loss : proto.losses)
+      console.err() << file.name << ": warning: " << loss << '\n';
+    answer["not_written"] = proto.losses;
+    output = std::move(proto.bytes);
+    return code;
+  }
+
   static Verdict Check(const HloModule& input, const PipelineResult& result) {
     return CheckSameResults(input, *result.module, {.related_by_id = true});
   }
@@ -186,6 +220,8 @@ class OptCommand final : public Command {
   std::string output_;
   bool explain_ = false;
   bool check_ = false;
+  bool emit_proto_ = false;
+  bool split_ = false;
   bool list_passes_ = false;
 };
 

@@ -16,7 +16,8 @@ namespace {
 
 // Reports on one module, and adds its entry to `answers`.
 ExitCode VerifyModule(const ModuleFile& file, Console& console, Json& answers) {
-  const std::vector<Diagnostic> problems = file.module ? Verify(*file.module) : file.diagnostics;
+  std::vector<Diagnostic> problems = file.module ? Verify(*file.module) : std::vector<Diagnostic>();
+  problems.insert(problems.begin(), file.diagnostics.begin(), file.diagnostics.end());
   const bool valid = !HasErrors(problems);
   console.err() << file.Format(problems);
   if (console.wants_json()) {
