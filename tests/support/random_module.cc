@@ -141,7 +141,7 @@ class Grower {
   }
 
   Op Twin(Op x) {
-    if (x->opcode() == kParameter) return x;
+    if (x->opcode() == kParameter || x->opcode() == kFusion) return x;
     return b_.Binary(kMaximum, x, b_.CloneWithOperands(x, x->operands()));
   }
 
