@@ -17,8 +17,13 @@
 
 namespace hloscope {
 
+// A while or a scan: a caller whose sites have iterations.
+bool IsLoop(const HloInstruction& instruction);
+
 struct ValueSummary {
   static constexpr int64_t kSmallCount = 8;
+
+  static ValueSummary Of(const Literal& value);
 
   // For a node: "3.5", "{1, 2, 3}", "-0.93 … 1.2, 3 NaN". Empty for a tuple or a token.
   std::string ToString() const;

@@ -1,0 +1,170 @@
+#include <chrono>
+#include <filesystem>
+#include <limits>
+#include <memory>
+#include <optional>
+#include <ostream>
+#include <string>
+#include <vector>
+
+#include <CLI/CLI.hpp>
+#include <absl/strings/str_cat.h>
+#include <nlohmann/json.hpp>
+
+#include "app/cli/command.h"
+#include "core/base/file.h"
+#include "core/base/status_macros.h"
+#include "core/eval/inputs.h"
+#include "core/eval/inspection.h"
+#include "core/io/npy.h"
+#include "core/io/text/printer.h"
+
+namespace hloscope {
+namespace {
+
+constexpr int64_t kMostElementsPrinted = 64;
+
+Json ListOf(DimSpan numbers) { return std::vector<int64_t>(numbers.begin(), numbers.end()); }
+
+void AddBirth(const NanBirth& birth, const HloModule& module, Json& answer) {
+  const HloInstruction* instruction = module.Find(birth.instruction);
+  answer["instruction"] = instruction->name();
+  answer["computation"] = instruction->parent()->name();
+  answer["callers"] = Json::array();
+  for (const CallSite& site : birth.path)
+    answer["callers"].push_back(module.Find(site.caller)->name());
+  answer["iterations"] = birth.iterations;
+  if (!birth.tuple_index.empty()) answer["tuple_index"] = ListOf(birth.tuple_index);
+  answer["element"] = ListOf(birth.element);
+  answer["value"] = birth.value;
+  answer["operands"] = Json::array();
+  for (const auto& [id, value] : birth.operands) {
+    answer["operands"].push_back({{"instruction", module.Find(id)->name()}, {"value", value}});
+  }
+  if (birth.source) answer["source"] = {{"file", birth.source->file}, {"line", birth.source->line}};
+}
+
+void PrintBirth(const NanBirth& birth, const ModuleFile& file, std::ostream& out) {
+  const HloModule& module = *file.module;
+  out << birth.description << '\n';
+  for (const auto& [id, value] : birth.operands) {
+    out << "  operand " << module.Find(id)->Ref() << " is " << value << '\n';
+  }
+  const HloInstruction* instruction = module.Find(birth.instruction);
+  out << "  in %" << instruction->parent()->name();
+  if (instruction->span().known()) out << ", at " << file.name << ':' << instruction->span().line;
+  out << '\n';
+  for (auto site = birth.path.rbegin(); site != birth.path.rend(); ++site) {
+    out << "  called by " << module.Find(site->caller)->Ref() << '\n';
+  }
+  if (birth.source) out << "  from " << birth.source->file << ':' << birth.source->line << '\n';
+}
+
+Json ToJson(const Literal& output) {
+  const ArrayStatistics statistics = StatisticsOf(output);
+  const auto if_finite = [&](double x) { return statistics.finite_count() > 0 ? Json(x) : Json(); };
+  return {{"shape", output.shape().ToStringWithoutLayout()},
+          {"min", if_finite(statistics.min)},
+          {"max", if_finite(statistics.max)},
+          {"nan_count", statistics.nan_count},
+          {"infinity_count", statistics.infinity_count}};
+}
+
+std::string ToText(const Literal& output) {
+  const bool is_small =
+      0 < output.element_count() && output.element_count() <= kMostElementsPrinted;
+  return absl::StrCat(output.shape().ToStringWithoutLayout(), " ",
+                      is_small ? PrintLiteral(output) : ValueSummary::Of(output).ToString());
+}
+
+class RunCommand final : public Command {
+ public:
+  CLI::App* Declare(CLI::App& program) override {
+    CLI::App* app = program.add_subcommand("run", "Evaluate a module on the CPU");
+    app->add_option("file", path_, "The module, or - for standard input")->required();
+    app->add_option("--input", inputs_, "An .npy file for each array of the parameters, in order")
+        ->allow_extra_args(false);
+    app->add_option("--seed", options_.seed, "Of rng, and of the inputs if none are given");
+    app->add_option("--output-dir", output_folder_, "Write the result's arrays as out_0.npy, ...");
+    app->add_flag("--find-nan", find_nan_, "Find what makes the first NaN or infinity");
+    app->add_option("--max-memory", options_.max_live_bytes, "The limit on live values (4GiB)")
+        ->transform(CLI::AsSizeValue(/*kb_is_1000=*/true).description(""))
+        ->check(CLI::Range(int64_t{0}, std::numeric_limits<int64_t>::max()).description(""))
+        ->type_name("SIZE");
+    app->add_option("--max-loop-trips", options_.max_loop_trips, "The limit on a loop's trips")
+        ->check(CLI::Range(int64_t{0}, std::numeric_limits<int64_t>::max()).description(""))
+        ->capture_default_str();
+    return app;
+  }
+
+  ExitCode Run(Console& console) override {
+    const std::optional<ModuleFile> file = console.ReadVerified(path_);
+    if (!file) return ExitCode::kTrouble;
+    const absl::StatusOr<ExitCode> code = RunModule(*file, console);
+    return code.ok() ? *code : console.Trouble(code.status());
+  }
+
+ private:
+  absl::StatusOr<ExitCode> RunModule(const ModuleFile& file, Console& console) const {
+    const HloModule& module = *file.module;
+    HLOSCOPE_RETURN_IF_ERROR(EstimateWork(module, options_).status());
+    HLOSCOPE_ASSIGN_OR_RETURN(std::vector<Literal> arguments,
+                              inputs_.empty() ? InputMaker(module).Arguments(options_.seed)
+                                              : ReadArguments(module, inputs_));
+
+    const auto start = std::chrono::steady_clock::now();
+    NanSearch run;
+    if (find_nan_) {
+      HLOSCOPE_ASSIGN_OR_RETURN(run, FindFirstNan(module, arguments, options_));
+    }
+    // The search stops at a birth, but files that were asked for are still written.
+    if (!run.result && (!find_nan_ || !output_folder_.empty())) {
+      HLOSCOPE_ASSIGN_OR_RETURN(run.result, Evaluate(module, std::move(arguments), options_));
+    }
+    const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - start;
+
+    std::vector<Literal> outputs = run.result.value_or(Literal()).Arrays();
+    for (Literal& output : outputs) output = WithoutPadding(output);
+    if (!output_folder_.empty()) HLOSCOPE_RETURN_IF_ERROR(Write(outputs));
+
+    if (console.wants_json()) {
+      Json answer = {
+          {"module", module.name()}, {"seconds", seconds.count()}, {"outputs", Json::array()}};
+      for (const Literal& output : outputs) answer["outputs"].push_back(ToJson(output));
+      if (find_nan_) answer["found"] = run.birth.has_value();
+      if (run.birth) AddBirth(*run.birth, module, answer);
+      console.PrintJson(answer);
+    } else {
+      for (size_t i = 0; i < outputs.size(); ++i) {
+        console.out() << "out_" << i << " = " << ToText(outputs[i]) << '\n';
+      }
+      if (run.birth) PrintBirth(*run.birth, file, console.out());
+      if (find_nan_ && !run.birth) console.out() << "no instruction makes a NaN or an infinity\n";
+    }
+    return run.birth ? ExitCode::kNo : ExitCode::kYes;
+  }
+
+  absl::Status Write(const std::vector<Literal>& outputs) const {
+    const std::filesystem::path folder = output_folder_;
+    std::error_code error;
+    std::filesystem::create_directories(folder, error);
+    if (error) return Invalid("cannot make the folder %s: %s", output_folder_, error.message());
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      HLOSCOPE_RETURN_IF_ERROR(
+          WriteFileAtomically(folder / absl::StrCat("out_", i, ".npy"), ToNpy(outputs[i])));
+    }
+    return absl::OkStatus();
+  }
+
+  std::string path_;
+  std::vector<std::string> inputs_;
+  std::string output_folder_;
+  bool find_nan_ = false;
+  EvalOptions options_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeRunCommand() { return std::make_unique<RunCommand>(); }
+
+}  // namespace hloscope
