@@ -132,12 +132,6 @@ double BytesTouched(const HloInstruction& op) {
   }
 }
 
-// Whether its callees run as parts of the program, rather than inside one operation.
-bool IsControlFlow(const HloInstruction& op) {
-  return op.opcode() == kWhile || op.opcode() == kCall || op.opcode() == kConditional ||
-         op.opcode() == kAsyncStart;
-}
-
 // How often one run of `op` runs its callee number `callee`.
 double Repeats(const HloInstruction& op, size_t callee, std::optional<int64_t> trips) {
   if (op.opcode() != kWhile) return 1;
@@ -146,7 +140,7 @@ double Repeats(const HloInstruction& op, size_t callee, std::optional<int64_t> t
 
 Cost CostOf(const HloInstruction& op, const CostAnalysis& known) {
   Cost cost;
-  if (IsControlFlow(op)) {
+  if (CostsWhatItCalls(op)) {
     const std::optional<int64_t> trips = TripCount(op);
     cost.has_unknown_trips = op.opcode() == kWhile && !trips;
     for (size_t i = 0; i < op.callees().size(); ++i) {
@@ -177,6 +171,11 @@ Cost CostOf(const HloInstruction& op, const CostAnalysis& known) {
 
 }  // namespace
 
+bool CostsWhatItCalls(const HloInstruction& op) {
+  return op.opcode() == kWhile || op.opcode() == kCall || op.opcode() == kConditional ||
+         op.opcode() == kAsyncStart;
+}
+
 CostAnalysis::CostAnalysis(const HloModule& module)
     : instructions_(module.instruction_id_limit()),
       computations_(module.computation_id_limit()),
@@ -196,7 +195,7 @@ CostAnalysis::CostAnalysis(const HloModule& module)
   if (module.entry() != nullptr) runs_[ToIndex(module.entry()->id())] = 1;
   for (auto caller = callees_first.rbegin(); caller != callees_first.rend(); ++caller) {
     for (const HloInstruction* op : (*caller)->instructions()) {
-      if (!IsControlFlow(*op)) continue;
+      if (!CostsWhatItCalls(*op)) continue;
       const std::optional<int64_t> trips = TripCount(*op);
       for (size_t i = 0; i < op->callees().size(); ++i) {
         runs_[ToIndex(op->callees()[i]->id())] += RunsOf(**caller) * Repeats(*op, i, trips);

@@ -14,6 +14,9 @@ struct Cost {
   bool has_unknown_trips = false;
 };
 
+// Whether its callees run as parts of the program, rather than inside one operation.
+bool CostsWhatItCalls(const HloInstruction& op);
+
 // The cost of every instruction and computation of a module, found in one pass.
 class CostAnalysis {
  public:

@@ -6,3 +6,6 @@ if(HLOSCOPE_BUILD_WINDOW)
   add_executable(frame_bench frame_bench.cc)
   target_link_libraries(frame_bench PRIVATE hloscope_ui benchmark::benchmark)
 endif()
+
+add_executable(while_shape_sweep while_shape_sweep.cc)
+target_link_libraries(while_shape_sweep PRIVATE hloscope_analysis)

@@ -1,0 +1,48 @@
+#pragma once
+
+// What the planner hands to ApplyWhileShapePlan. Private to this folder.
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "core/base/ids.h"
+#include "core/ir/op/attributes.h"
+
+namespace hloscope {
+
+struct PlannedEdits {
+  // A computation as one chain of calls reaches it. Two scopes of a computation change apart.
+  struct Scope {
+    ComputationId computation{};
+    std::optional<int32_t> parent;  // An earlier scope, which holds `caller`.
+    InstructionId caller{};
+    int32_t callee_index = 0;
+    bool shared = false;  // Other chains of calls reach the computation too.
+    // The requested loop is in it, however deep. It then stays, and the others get the copy.
+    bool holds_loop = false;
+  };
+
+  enum class Kind : uint8_t {
+    kSetShape,       // Of `instruction`, with `attributes` if there are any.
+    kAdapt,          // An operand of `instruction`, to `shape`.
+    kRemake,         // Likewise.
+    kDropTripCount,  // Of `instruction`.
+  };
+  // In place of an operand's number: `instruction` itself, as its computation's result.
+  static constexpr int64_t kResult = -1;
+
+  struct Edit {
+    Kind kind = Kind::kSetShape;
+    int32_t scope = 0;
+    InstructionId instruction{};
+    Shape shape;
+    int64_t operand = kResult;
+    std::optional<Attributes> attributes;
+  };
+
+  std::vector<Scope> scopes;
+  std::vector<Edit> edits;  // A value's come before its users'.
+};
+
+}  // namespace hloscope
