@@ -47,11 +47,12 @@ Literal Floats(const Shape& shape, ElementType made_as, const ValueNeeds& needs,
                             array.bytes().size() / sizeof(T));
   // Uniform weights within sqrt(3 / fan_in) keep the variance of what they multiply.
   const bool is_coarse = BitWidth(shape.element_type()) <= 8;
-  const double scale = is_coarse ? 1 : std::min(1.0, std::sqrt(3.0 / needs.fan_in));
+  constexpr double kLargest = 0.99;  // Not 1, or doubles would lie on a grid and add exactly.
+  const double scale = std::min(kLargest, is_coarse ? 1 : std::sqrt(3.0 / needs.fan_in));
   const bool positive = needs.positive || shape.element_type() == ElementType::kF8E8M0FNU;
-  const double low = positive ? 0.1 * scale : -scale;
+  const double low = positive ? 0.1 : -1;
   for (size_t i = 0; i < parts.size(); ++i) {
-    parts[i] = static_cast<T>(low + (scale - low) * RandomFraction(key, i));
+    parts[i] = static_cast<T>(scale * (low + (1 - low) * RandomFraction(key, i)));
   }
   const int64_t n = shape.rank() >= 2 ? shape.dimensions().back() : 0;
   if (needs.dominant_diagonal && n > 0 && shape.dimensions().end()[-2] == n) {

@@ -27,7 +27,7 @@ using Outcome = Verdict::Outcome;
 using Outputs = std::vector<Literal>;
 
 constexpr int kSpareInputs = 5;  // Tried in the place of inputs that tell nothing.
-constexpr int kFewestJitterRuns = 4;
+constexpr int kFewestJitterRuns = 6;
 constexpr int kMostJitterRuns = 16;
 // If rounding alone moves results by this share of their size, agreeing with it proves nothing.
 constexpr double kMeaninglessError = 0.1;

@@ -135,7 +135,9 @@ Literal Jitter::Nudged(Literal value, const HloInstruction& instruction) const {
     // Counts and masks are exact. Equal numbers move alike, so that they stay equal.
     if (!(std::abs(x) < near_overflow) || (std::abs(x) < small_whole && x == std::floor(x)))
       continue;
-    x += x * reach * (2 * RandomFraction(key_, std::bit_cast<uint64_t>(x)) - 1);
+    // At least half the reach, or narrowing would often undo it.
+    const double draw = RandomFraction(key_, std::bit_cast<uint64_t>(x));
+    x += x * reach * (draw < 0.5 ? draw - 1 : draw);
   }
   return Convert(std::move(value), type);
 }

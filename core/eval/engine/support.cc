@@ -1,6 +1,6 @@
 #include "core/eval/engine/support.h"
 
-#include <optional>
+#include <algorithm>
 
 #include <absl/algorithm/container.h>
 #include <absl/strings/match.h>
@@ -84,6 +84,26 @@ bool HasOneParticipant(const HloInstruction& collective) {
   return header.replica_count == 1 && (header.num_partitions == 1 || !participants->channel_id);
 }
 
+// Its leading dimensions, if it has any, are those of the left operand before the ragged one.
+bool GroupSizesFit(const HloInstruction& dot) {
+  const auto& attributes = dot.attributes<RaggedDotAttributes>();
+  const Dims& sizes = dot.operand(2)->shape().dimensions();
+  const Shape& lhs = dot.operand(0)->shape();
+  const Dims leading = SelectDims(lhs.dimensions(), GroupedDims(attributes, lhs.rank()));
+  return sizes.size() - 1 <= leading.size() &&
+         std::equal(sizes.begin(), sizes.end() - 1, leading.begin());
+}
+
+bool RaggedPartsFit(const HloInstruction& exchange) {
+  const Shape& input = exchange.operand(0)->shape();
+  const Shape& output = exchange.operand(1)->shape();
+  const Shape& offsets = exchange.operand(2)->shape();
+  return input.rank() > 0 && output.rank() > 0 && Compatible(output, exchange.shape()) &&
+         Compatible(input.WithDimension(0, 0), output.WithDimension(0, 0)) &&
+         IsInteger(offsets.element_type()) && Compatible(offsets, exchange.operand(3)->shape()) &&
+         Compatible(offsets, exchange.operand(4)->shape());
+}
+
 Kernel CustomCallKernel(const HloInstruction& call) {
   const std::string& target = call.attributes<CustomCallAttributes>().target;
   if (!IsMarker(target)) return target == "TopK" ? TopK : nullptr;
@@ -121,6 +141,12 @@ absl::Status CheckSupported(const HloInstruction& instruction) {
     case Opcode::kConvolution:
       if (instruction.operand_count() == 2 && instruction.operand(1)->shape().is_array()) break;
       return Refusal(instruction, "sparse convolutions are not supported");
+    case Opcode::kRaggedDot:
+      if (GroupSizesFit(instruction)) break;
+      return Refusal(instruction, "the shape of its group sizes does not fit its left operand");
+    case Opcode::kRaggedAllToAll:
+      if (RaggedPartsFit(instruction)) break;
+      return Refusal(instruction, "the shapes of its operands do not fit together");
     case Opcode::kAsyncStart:
       if (instruction.operand_count() == instruction.callee()->parameter_count()) break;
       return Refusal(instruction, "some of its operands arrive after it starts");

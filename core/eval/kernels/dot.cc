@@ -68,7 +68,7 @@ ElementType ProductTypeOf(const Op& op) {
 
 // Multiplies each block of `array` by its element of `scales`.
 Literal Scaled(Literal array, const Literal& scales) {
-  if (array.element_count() == 0) return array;
+  if (array.element_count() == 0 || scales.element_count() == 0) return array;
   Dims blocks;
   View view;
   const Dims strides = RowMajorStrides(scales.shape().dimensions());
@@ -125,6 +125,14 @@ Literal ScaledDot(const Op& op) {
                   op.attributes<DotAttributes>().dimensions, op.cancellation);
 }
 
+Dims GroupedDims(const RaggedDotAttributes& dot, int64_t lhs_rank) {
+  const Dims& batch = dot.dimensions.lhs_batch;
+  const Dims& contracting = dot.dimensions.lhs_contracting;
+  if (absl::c_linear_search(contracting, dot.lhs_ragged_dims[0]))
+    return Joined({batch, contracting});
+  return Joined({batch, OtherDims(lhs_rank, Joined({batch, contracting}))});
+}
+
 // One dot per group. If rows are ragged, each group has its own slice of `rhs` and the results add
 // up; if the contracting dimension is, the results are stacked.
 Literal RaggedDot(const Op& op) {
@@ -138,9 +146,7 @@ Literal RaggedDot(const Op& op) {
     return Contract(lhs, rhs, numbers, op.cancellation);
   }
   const bool stacked = absl::c_linear_search(numbers.lhs_contracting, ragged);
-  const Dims free =
-      OtherDims(lhs.shape().rank(), Joined({numbers.lhs_batch, numbers.lhs_contracting}));
-  const Dims leading = Joined({numbers.lhs_batch, stacked ? numbers.lhs_contracting : free});
+  const Dims leading = GroupedDims(attributes, lhs.shape().rank());
 
   Literal result = Literal::Zeros(Shape::Array(type, op.dimensions()));
   const LaneProgram add = *LaneProgram::ForBinary(Opcode::kAdd, type);

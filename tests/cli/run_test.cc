@@ -1,0 +1,71 @@
+#include <nlohmann/json.hpp>
+
+#include "core/io/npy.h"
+#include "tests/cli/cli.h"
+#include "tests/support/hlo.h"
+
+namespace hloscope {
+namespace {
+
+using ::testing::HasSubstr;
+
+constexpr char kLoop[] = "resources/examples/nan_in_loop.hlo";
+constexpr char kSum[] = R"(HloModule sum
+ENTRY main {
+  x = s32[2] parameter(0)
+  y = s32[2] parameter(1)
+  sum = s32[2] add(x, y)
+  ROOT both = (s32[2], s32[2]) tuple(sum, x)
+})";
+
+TEST(RunTest, ReadsAndWritesNpyFiles) {
+  const ScratchFolder folder;
+  const std::string x =
+      folder.Write("x.npy", ToNpy(Literal::FromIntegers(ShapeOf("s32[2]"), {1, 2})));
+  const CliResult run = RunCli({"run", "--input", x, "--input", x, folder.Write("m.hlo", kSum),
+                                "--output-dir", folder.Path("new")});
+  EXPECT_EQ(run.exit_code, 0) << run.err;
+  EXPECT_EQ(run.out, "out_0 = s32[2] {2, 4}\nout_1 = s32[2] {1, 2}\n");
+  EXPECT_EQ(folder.Read("new/out_0.npy"), ToNpy(Literal::FromIntegers(ShapeOf("s32[2]"), {2, 4})));
+}
+
+TEST(RunTest, SeedsInputsWhenNoneAreGiven) {
+  const ScratchFolder folder;
+  const std::string module = folder.Write("m.hlo", kSum);
+  EXPECT_EQ(RunCli({"run", module, "--seed", "1"}).out, RunCli({"run", module, "--seed", "1"}).out);
+  EXPECT_NE(RunCli({"run", module, "--seed", "1"}).out, RunCli({"run", module}).out);
+  const CliResult search = RunCli({"run", module, "--find-nan", "--json"});
+  EXPECT_EQ(search.exit_code, 0);
+  EXPECT_EQ(search.Json()["found"], false);
+  EXPECT_TRUE(search.Json()["seconds"].is_number());
+}
+
+TEST(RunTest, NamesTheInputThatDoesNotFit) {
+  const ScratchFolder folder;
+  const std::string module = folder.Write("m.hlo", kSum);
+  const std::string x = folder.Write("x.npy", ToNpy(Literal::Zeros(ShapeOf("s32[3]"))));
+  EXPECT_THAT(RunCli({"run", module, "--input", x}).err,
+              HasSubstr("sum takes 2 arrays, but got 1 input file"));
+  const CliResult run = RunCli({"run", module, "--input", x, "--input", x});
+  EXPECT_EQ(run.exit_code, 2);
+  EXPECT_THAT(run.err, HasSubstr("x.npy cannot be the s32[2] of %x: it holds s32[3]"));
+}
+
+TEST(RunTest, FindsANan) {
+  const CliResult run = RunCli({"run", kLoop, "--find-nan", "--json"});
+  EXPECT_EQ(run.exit_code, 1);
+  EXPECT_EQ(run.Json()["instruction"], "speed");
+  EXPECT_EQ(run.Json()["iterations"], nlohmann::json({3}));
+  EXPECT_EQ(run.Json()["element"], nlohmann::json({2}));
+  EXPECT_THAT(RunCli({"run", kLoop, "--find-nan"}).out, HasSubstr("from tanks.py:12"));
+}
+
+TEST(RunTest, FlagsSetTheLimits) {
+  EXPECT_THAT(RunCli({"run", kLoop, "--max-loop-trips", "2"}).err, HasSubstr("limit of 2 trips"));
+  EXPECT_THAT(RunCli({"run", kLoop, "--max-memory", "10"}).err, HasSubstr("limit of 10 B"));
+  EXPECT_EQ(RunCli({"run", kLoop, "--max-memory", "1KiB"}).exit_code, 0);
+  EXPECT_EQ(RunCli({"run", kLoop, "--max-loop-trips", "-1"}).exit_code, 2);
+}
+
+}  // namespace
+}  // namespace hloscope
