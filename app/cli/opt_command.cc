@@ -23,6 +23,7 @@
 #include "core/io/text/printer.h"
 #include "core/ir/verifier/verifier.h"
 #include "core/passes/pipeline.h"
+#include "core/timeline/stage_check.h"
 
 namespace hloscope {
 namespace {
@@ -45,16 +46,21 @@ ExitCode ListPasses(Console& console) {
   return ExitCode::kYes;
 }
 
+// Rewrites count from 1, as for --max-rewrites.
+std::string Describe(const Rewrite& rewrite, int64_t number) {
+  std::string text =
+      absl::StrFormat("rewrite %d: %s: %s%s: %s\n", number, rewrite.pass, rewrite.rule,
+                      rewrite.reassociates ? " (reassociates)" : "", rewrite.why);
+  for (const std::string& remark : rewrite.remarks) {
+    absl::StrAppendFormat(&text, "  remark: %s\n", remark);
+  }
+  return text;
+}
+
 void Explain(const RewriteLog& log, std::ostream& out) {
   std::string text;
   int64_t number = 0;
-  for (const Rewrite& rewrite : log.rewrites) {
-    absl::StrAppendFormat(&text, "rewrite %d: %s: %s%s: %s\n", ++number, rewrite.pass, rewrite.rule,
-                          rewrite.reassociates ? " (reassociates)" : "", rewrite.why);
-    for (const std::string& remark : rewrite.remarks) {
-      absl::StrAppendFormat(&text, "  remark: %s\n", remark);
-    }
-  }
+  for (const Rewrite& rewrite : log.rewrites) text += Describe(rewrite, ++number);
   for (const Decline& decline : log.declines) {
     absl::StrAppendFormat(&text, "declined: %s: %s: %s\n", decline.pass, decline.rule, decline.why);
   }
@@ -192,10 +198,7 @@ class OptCommand final : public Command {
     ReportProblems(file, problems, result, console, answer);
     ExitCode code = HasErrors(result.faults) ? ExitCode::kNo : ExitCode::kYes;
     if (check_ && code == ExitCode::kYes) {
-      const Verdict verdict = Check(*file.module, result);
-      PrintVerdict(verdict, console.err());
-      answer["check"] = ToJson(verdict);
-      code = ExitCodeOf(verdict);
+      HLOSCOPE_ASSIGN_OR_RETURN(code, Check(file, console, answer));
     }
 
     if (!emit_proto_) {
@@ -210,8 +213,21 @@ class OptCommand final : public Command {
     return code;
   }
 
-  static Verdict Check(const HloModule& input, const PipelineResult& result) {
-    return CheckSameResults(input, *result.module, {.related_by_id = true});
+  // Checks as the window does. That takes a stage, with a diff that is too slow to make unasked.
+  absl::StatusOr<ExitCode> Check(const ModuleFile& file, Console& console, Json& answer) const {
+    HLOSCOPE_ASSIGN_OR_RETURN(const StagePtr input,
+                              OpenStage({.name = file.name, .module = file.module->Clone()}));
+    HLOSCOPE_ASSIGN_OR_RETURN(const StagePtr stage,
+                              PreviewPasses(input, passes_, {.max_rewrites = max_rewrites_}));
+    const Verdict verdict = CheckStage(*stage);
+    PrintVerdict(verdict, console.err());
+    answer["check"] = ToJson(verdict);
+    if (verdict.outcome != Verdict::Outcome::kDifferent) return ExitCodeOf(verdict);
+    if (const absl::StatusOr<int64_t> faulty = FindFaultyRewrite(*stage); faulty.ok()) {
+      console.err() << "first at fault is " << Describe(stage->log.rewrites[*faulty], *faulty + 1);
+      answer["check"]["faulty_rewrite"] = *faulty + 1;
+    }
+    return ExitCode::kNo;
   }
 
   std::string path_;

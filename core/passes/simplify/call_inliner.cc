@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <absl/algorithm/container.h>
+#include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_format.h>
@@ -95,8 +96,11 @@ class Inliner {
       too_large_.insert(callee);
       return obstacle;
     }
-    if (Obstacle obstacle = CopyObstacle(rewriter_, callee)) return obstacle;
-    return layouts_.InlineObstacle(call, callee, call->operands());
+    if (Obstacle obstacle = layouts_.InlineObstacle(call, callee, call->operands()))
+      return obstacle;
+    const auto [verdict, is_new] = copy_obstacles_.try_emplace(callee);
+    if (is_new) verdict->second = CopyObstacle(rewriter_, callee);
+    return verdict->second;
   }
 
   // Adds the calls that come with the body to `pending`.
@@ -125,6 +129,7 @@ class Inliner {
   // Left whole, with all that they call: inlining their lower levels would fill the module for
   // nothing.
   absl::flat_hash_set<const HloComputation*> too_large_;
+  absl::flat_hash_map<const HloComputation*, Obstacle> copy_obstacles_;
 };
 
 }  // namespace

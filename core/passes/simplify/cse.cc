@@ -126,13 +126,19 @@ class Merger {
   }
 
   bool IsCandidate(Op instruction) const {
-    // Each token starts an order of its own, each buffer is its own memory, and a copy that
-    // survived until scheduling is there to be a second one.
-    const Opcode opcode = instruction->opcode();
-    return rewriter_.IsSound(instruction) && opcode != Opcode::kParameter &&
-           opcode != Opcode::kAfterAll && opcode != Opcode::kDomain && !IsAsyncPart(instruction) &&
-           !instruction->shape().is_buffer() &&
-           !(opcode == Opcode::kCopy && rewriter_.module().header().is_scheduled);
+    if (!rewriter_.IsSound(instruction) || IsAsyncPart(instruction)) return false;
+    switch (instruction->opcode()) {
+      case Opcode::kParameter:
+      case Opcode::kDomain:
+      case Opcode::kAfterAll:  // Each token starts an order of its own.
+        return false;
+      case Opcode::kCustomCall:  // With no operands, or for a buffer, it hands out memory.
+        return !instruction->operands().empty() && !instruction->shape().is_buffer();
+      case Opcode::kCopy:  // One that survived until scheduling is there to be a second one.
+        return !rewriter_.module().header().is_scheduled;
+      default:
+        return true;
+    }
   }
 
   Obstacle MergeObstacle(Op later, Op twin) {
