@@ -119,7 +119,7 @@ void ReportProblems(const ModuleFile& file, std::vector<Diagnostic> old_problems
   console.err() << file.Format(old_problems) << file.Format(result.faults);
 }
 
-class OptCommand final : public Command {
+class Opt final : public Command {
  public:
   CLI::App* Declare(CLI::App& program) override {
     CLI::App* app = program.add_subcommand("opt", "Run passes on a module, and print it");
@@ -243,6 +243,6 @@ class OptCommand final : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> MakeOptCommand() { return std::make_unique<OptCommand>(); }
+std::unique_ptr<Command> MakeOptCommand() { return std::make_unique<Opt>(); }
 
 }  // namespace hloscope

@@ -26,6 +26,7 @@ bool Simplifier::IsAll(Op op, double value) const {
 
 bool Simplifier::Apply(const Match& match, Obstacle obstacle, std::string why,
                        absl::FunctionRef<void(Edit&)> change) {
+  if (!status_.ok()) return true;
   for (const Op inner : match.through) {
     if (!obstacle) obstacle = BypassObstacle(inner);
   }

@@ -109,6 +109,22 @@ TEST(ReshapeMoverTest, SinksATransposeAndRemakesARepeatedScalar) {
   })");
 }
 
+TEST(ReshapeMoverTest, SinksReshapesThatMeetAsOne) {
+  ExpectRewrite("reshape-mover", R"(ENTRY main {
+    x = f32[6] parameter(0)
+    a = f32[2,3] reshape(x)
+    b = f32[2,3] tanh(a)
+    c = f32[3,2] reshape(b)
+    ROOT d = f32[3,2] negate(c)
+  })",
+                R"(ENTRY main {
+    x = f32[6] parameter(0)
+    b = f32[6] tanh(x)
+    d = f32[6] negate(b)
+    ROOT c = f32[3,2] reshape(d)
+  })");
+}
+
 TEST(ReshapeMoverTest, DeclinesUnlikeSharedOrShardedOperands) {
   constexpr char kText[] = R"(ENTRY main {
     x = f32[2,2,2] parameter(0)

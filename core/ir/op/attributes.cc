@@ -49,6 +49,16 @@ size_t HashValue(const T& value) {
     size_t hash = 0;
     for (const SliceRange& range : value) hash = absl::HashOf(hash, range.start, range.limit);
     return hash;
+  } else if constexpr (std::is_same_v<T, std::vector<PaddingDimension>>) {
+    size_t hash = 0;
+    for (const PaddingDimension& each : value) hash = absl::HashOf(hash, each.low, each.high);
+    return hash;
+  } else if constexpr (std::is_same_v<T, Window>) {
+    size_t hash = 0;
+    for (const WindowDimension& each : value) {
+      hash = absl::HashOf(hash, each.size, each.stride, each.padding_low, each.window_dilation);
+    }
+    return hash;
   } else {
     return 0;
   }

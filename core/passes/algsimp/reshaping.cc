@@ -226,6 +226,11 @@ bool ReverseOfReverse(Simplifier& s, Op outer) {
 
 }  // namespace
 
+bool MergeRearrangements(Simplifier& s, Op op) {
+  return (s.Is(op, Opcode::kReshape) && ReshapeOfReshape(s, op)) ||
+         (s.Is(op, Opcode::kTranspose) && TransposeOfTranspose(s, op));
+}
+
 bool SimplifyReshaping(Simplifier& s, Op op) {
   switch (op->opcode()) {
     case Opcode::kReshape:

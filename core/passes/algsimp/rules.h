@@ -12,4 +12,7 @@ bool SimplifyReshaping(Simplifier& s, Op op);
 bool SimplifySlicing(Simplifier& s, Op op);
 bool SimplifyReduction(Simplifier& s, Op op);
 
+// The two rules that merge a reshape with a reshape, and a transpose with a transpose.
+bool MergeRearrangements(Simplifier& s, Op op);
+
 }  // namespace hloscope::peephole

@@ -6,7 +6,7 @@
 
 #include <absl/algorithm/container.h>
 
-#include "core/passes/peephole.h"
+#include "core/passes/algsimp/rules.h"
 
 namespace hloscope {
 namespace {
@@ -47,6 +47,8 @@ Op BuildSunk(HloBuilder& b, Op op, Op model) {
 
 bool Sink(Simplifier& s, Op op) {
   if (!IsElementwise(op->opcode())) return false;
+  // Two that have met sink as one. Otherwise each would get only one op further in a sweep.
+  for (const Op operand : op->operands()) MergeRearrangements(s, operand);
   const auto rearranges = [&](Op each) { return Rearranges(s, each); };
   const auto found = std::find_if(op->operands().begin(), op->operands().end(), rearranges);
   if (found == op->operands().end()) return false;
