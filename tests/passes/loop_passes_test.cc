@@ -257,6 +257,8 @@ TEST(InvariantCodeMotionTest, LeavesWhatMustStay) {
           .Text(),
       "control edges hold it");
   ExpectDecline(kHoist, Loop{.limit = 1, .body = kInvariant}.Text(), "runs at most once");
+  ExpectDecline(kHoist, "HloModule m, is_scheduled=true\n" + Loop{.body = kInvariant}.Text(),
+                "might overwrite %scaled in place");
 }
 
 TEST(UnrollerTest, RoundsTheTripCountUp) {

@@ -66,20 +66,21 @@ ReshapeGroup MovingPart(const Shape& from, InstructionSpan from_sizes, const Sha
 // `to_real` goes from the bounds to the real sizes; otherwise it is the other way.
 Op Renumber(HloBuilder& b, Op positions, const Extent& extent, bool to_real) {
   if (extent.IsDense()) return positions;
-  const auto apply = [&](Opcode opcode, Op value, size_t d, bool is_real) {
-    if (!is_real || extent.sizes[d] == nullptr) return Compute(b, opcode, value, extent.bounds[d]);
-    const bool divides = opcode != Opcode::kMultiply;
-    return Compute(b, opcode, value,
-                   divides ? Compute(b, Opcode::kMaximum, extent.sizes[d], 1) : extent.sizes[d]);
+  const auto size_of = [&](size_t d, bool is_real) {
+    const Op size = is_real && extent.sizes[d] != nullptr
+                        ? Compute(b, Opcode::kMaximum, extent.sizes[d], 1)  // It may be a divisor.
+                        : b.IntegerScalar(ElementType::kS32, extent.bounds[d]);
+    return b.Broadcast(size, positions->shape().dimensions());
   };
   Instructions coordinates(extent.bounds.size());
   for (size_t d = coordinates.size() - 1; d > 0; --d) {
-    coordinates[d] = apply(Opcode::kRemainder, positions, d, !to_real);
-    positions = apply(Opcode::kDivide, positions, d, !to_real);
+    const Op size = size_of(d, !to_real);
+    coordinates[d] = b.Named("coordinate").Binary(Opcode::kRemainder, positions, size);
+    positions = b.Binary(Opcode::kDivide, positions, size);
   }
   for (size_t d = 1; d < coordinates.size(); ++d) {
-    positions =
-        b.Binary(Opcode::kAdd, apply(Opcode::kMultiply, positions, d, to_real), coordinates[d]);
+    const Op row_start = b.Binary(Opcode::kMultiply, positions, size_of(d, to_real));
+    positions = b.Binary(Opcode::kAdd, row_start, coordinates[d]);
   }
   return positions;
 }
@@ -166,11 +167,13 @@ void Reshape(Lowering& l) {
   } else {
     InferSizes(l);
   }
-  Op data = l.operands[0].data;
-  if (const Move move(l.op, l.operands[0].sizes, l.sizes); move.is_needed) {
-    data = MoveData(l.b, data, move.part.from, move.before, move.after);
-  }
-  l.result = l.b.Reshape(data, l.op->shape().dimensions());
+  const Op data = l.operands[0].data;
+  const Dims& bounds = l.op->shape().dimensions();
+  const Move move(l.op, l.operands[0].sizes, l.sizes);
+  l.result =
+      move.is_needed
+          ? ReshapedTo(l.b, MoveData(l.b, data, move.part.from, move.before, move.after), bounds)
+          : l.b.Reshape(data, bounds);
 }
 
 // For choosing the words before anything is built. The op stands in for sizes yet to be computed.

@@ -1,6 +1,7 @@
 // Moves work that gives the same result on every trip to before the loop, and carries the result in
 // a new slot. Cheap ops such as broadcasts move only to feed other work: on their own they would
-// just make the state larger. Spares whatever is unsafe to run if the loop makes no trip.
+// just make the state larger. Spares whatever is unsafe to run if the loop makes no trip, and
+// scheduled modules, where an op may update its operand in place.
 
 #include <iterator>
 #include <optional>
@@ -175,6 +176,14 @@ absl::Status HoistFrom(Rewriter& rewriter, Op loop, Anchors& anchors) {
     rewriter.Decline(
         kHoist, loop,
         absl::StrFormat("%s runs at most once, so moving %s out of it would save nothing.",
+                        loop->Ref(), ListOfRefs(plan.carried)));
+    return absl::OkStatus();
+  }
+  if (rewriter.module().header().is_scheduled) {
+    rewriter.Decline(
+        kHoist, loop,
+        absl::StrFormat("The module is scheduled, so its copies are settled: a trip of %s might "
+                        "overwrite %s in place, which the next trip would then see.",
                         loop->Ref(), ListOfRefs(plan.carried)));
     return absl::OkStatus();
   }
