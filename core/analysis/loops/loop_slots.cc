@@ -185,9 +185,16 @@ class SlotTable {
   // Whether `next` is the slot with one slice overwritten, and nothing looks at it either.
   bool IsFilledBySlices(const ShapeIndex& index, const ValuePart& next) {
     const CalledValue update = tracer_.Origin({next, {&loop_}});
-    return update.part.instruction->opcode() == Opcode::kDynamicUpdateSlice &&
-           tracer_.Origin(update.Operand(0)).part == ValuePart{body_.parameter(0), index} &&
-           !usage_.Of(next).looked_at && !usage_.Of(update.part).looked_at;
+    if (update.part.instruction->opcode() != Opcode::kDynamicUpdateSlice ||
+        tracer_.Origin(update.Operand(0)).part != ValuePart{body_.parameter(0), index}) {
+      return false;
+    }
+    // A cache is written like this too, but is then read, in any of the calls on the way.
+    for (ValuePart part = next; !usage_.Of(part).looked_at;
+         part = tracer_.Source({part.instruction->callee()->root(), part.index})) {
+      if (!IsPlainCall(*part.instruction)) return true;
+    }
+    return false;
   }
 
   const HloInstruction& loop_;

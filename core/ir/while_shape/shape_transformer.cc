@@ -241,6 +241,10 @@ class Infer final : public ShapeTransformer {
     FollowOperands(user, op);
     FollowResult(user, op);
     if (FollowSizes(user, op)) return "Its slice spanned a dimension that changes, and still does.";
+    if (user.opcode() == kDynamicUpdateSlice) {
+      return "An update may be of any size that fits, and the result has the shape of the array "
+             "that it is written into.";
+    }
     return absl::StrFormat("Shape inference for %s accepts the new operands.",
                            Spelling(user.opcode()));
   }
