@@ -215,6 +215,14 @@ TEST(ConstantSinkingTest, SinksIntoOneOfTwoLoopsThatShareABody) {
   EXPECT_EQ(added("other"), Opcode::kGetTupleElement);
 }
 
+TEST(ConstantSinkingTest, SinksAConstantThatWasBroadcastAndConverted) {
+  const std::string text = absl::StrReplaceAll(
+      Loop{.first_b = "convert(twos)"}.Text(),
+      {{"y = ", "two = s32[] constant(2)\n twos = s32[4] broadcast(two), dimensions={}\n y = "}});
+  const PipelineResult result = RunChecked(kSink, text);
+  EXPECT_EQ(result.module->FindInstruction("sum")->operand(1)->opcode(), Opcode::kConvert);
+}
+
 TEST(ConstantSinkingTest, DeclinesAConstantThatChangesOrIsUnknown) {
   ExpectDecline(kSink, Loop{.next = "a, next, sum", .first_b = "constant({1, 2, 3, 4})"}.Text(),
                 "the body writes %sum to it");

@@ -1,6 +1,6 @@
-// Copies a constant, or a broadcast of one, that a loop carries unchanged to where the loop reads
-// it, so that other passes can see its value there. The slot stays, for simplify-while-loops to
-// remove. Spares an elided constant, whose value is unknown.
+// Copies a constant that a loop carries unchanged to where the loop reads it, so that other passes
+// can see its value there. Broadcasts, reshapes and converts of a constant count as one. The slot
+// stays, for simplify-while-loops to remove. Spares an elided constant, whose value is unknown.
 
 #include <string>
 
@@ -17,9 +17,16 @@ using Op = const HloInstruction*;
 
 constexpr Rule kSinkConstant{"sink-constant"};
 
-// The constant that `value` is, or repeats. Null if there is none.
+// The constant that `value` is, or dresses up in a few steps. Null if there is none.
 Op ConstantBehind(const Rewriter& rewriter, Op value) {
-  if (value != nullptr && rewriter.Is(value, Opcode::kBroadcast)) value = value->operand(0);
+  constexpr int kMostSteps = 8;
+  const auto dresses_up = [&](Op op) {
+    return rewriter.Is(op, Opcode::kBroadcast) || rewriter.Is(op, Opcode::kReshape) ||
+           rewriter.Is(op, Opcode::kConvert);
+  };
+  for (int steps = 0; steps < kMostSteps && value != nullptr && dresses_up(value); ++steps) {
+    value = value->operand(0);
+  }
   return value != nullptr && rewriter.Is(value, Opcode::kConstant) ? value : nullptr;
 }
 

@@ -91,8 +91,7 @@ void RebuildResult(Edit& edit, Op loop, DimSpan kept, std::vector<LoopState::Rea
 
 Op CopyConstant(Edit& edit, Op constant, Op before) {
   Instructions operands;
-  for (const Op scalar : constant->operands())
-    operands.push_back(CopyConstant(edit, scalar, before));
+  for (const Op each : constant->operands()) operands.push_back(CopyConstant(edit, each, before));
   return edit.CopyInstruction(constant, operands, before->parent(), before);
 }
 

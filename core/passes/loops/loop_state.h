@@ -56,8 +56,8 @@ absl::Status OwnComputations(Rewriter& rewriter, LoopState& state);
 // result escapes, they are taken to end as they began. `state` is stale afterwards.
 Instructions ChangeSlots(Edit& edit, const LoopState& state, DimSpan kept, InstructionSpan added);
 
-// Makes what reads a slot inside the loop use a copy of `constant`, which may be a broadcast of
-// one.
+// Makes what reads a slot inside the loop use a copy of `constant`, which may be a short chain of
+// ops that begins at one.
 void SinkConstant(Edit& edit, const LoopState& state, int64_t slot, const HloInstruction* constant);
 
 // Copies the body to just before the loop, on the initial state. Returns the state after that trip.
