@@ -18,7 +18,7 @@ namespace {
 constexpr size_t kMaxName = 22;
 constexpr size_t kMaxRepeatedOpcode = 12;
 constexpr size_t kMaxDetail = 20;
-constexpr size_t kMaxShape = 36;
+constexpr size_t kMaxShape = 38;
 constexpr size_t kTupleBudget = 22;  // Elements are listed until they pass this.
 constexpr size_t kMaxTooltip = 240;
 constexpr int64_t kMaxElementsShown = 4;
@@ -55,7 +55,7 @@ void AppendBrief(const Shape& shape, std::string& out) {
     if (i > 0) out += ", ";
     const size_t end = out.size();
     if (end < kTupleBudget) AppendBrief(shape.element(i), out);
-    if (end >= kTupleBudget || (i > 0 && out.size() > kTupleBudget + 6)) {
+    if (end >= kTupleBudget || (i > 0 && out.size() > kTupleBudget + 3)) {
       out.resize(end);
       absl::StrAppend(&out, "+", shape.tuple_size() - i, " more");
       break;
@@ -94,6 +94,19 @@ std::string SpellingOf(Enum value) {
   return std::string(Spellings<Enum>()[static_cast<size_t>(value)]);
 }
 
+// The heaviest op inside, if one stands out, or else the kind.
+std::string FusionWord(const HloInstruction& fusion) {
+  for (const OpCategory category : {OpCategory::kContraction, OpCategory::kReduction}) {
+    for (const HloComputation* body : fusion.callees()) {
+      for (const HloInstruction* inside : body->instructions()) {
+        if (Info(inside->opcode()).category == category)
+          return std::string(inside->opcode_spelling());
+      }
+    }
+  }
+  return SpellingOf(fusion.attributes<FusionAttributes>().kind);
+}
+
 std::string DetailOf(const HloInstruction& instruction) {
   switch (instruction.opcode()) {
     case Opcode::kParameter:
@@ -105,7 +118,7 @@ std::string DetailOf(const HloInstruction& instruction) {
     case Opcode::kCompare:
       return SpellingOf(instruction.attributes<CompareAttributes>().direction);
     case Opcode::kFusion:
-      return SpellingOf(instruction.attributes<FusionAttributes>().kind);
+      return FusionWord(instruction);
     case Opcode::kCustomCall:
       return instruction.attributes<CustomCallAttributes>().target;
     default:
@@ -174,7 +187,8 @@ Label LabelOf(const HloInstruction& instruction) {
   const bool repeats = instruction.opcode_spelling().size() > kMaxRepeatedOpcode &&
                        absl::ConsumePrefix(&number, instruction.opcode_spelling()) &&
                        !number.empty();
-  const std::string name = repeats ? "…" + Elide(number, kMaxName) : BriefName(instruction);
+  const std::string name =
+      repeats ? "…" + Elide(absl::StripPrefix(number, "."), kMaxName) : BriefName(instruction);
   return {.opcode = Elide(instruction.opcode_spelling(), kMaxShape),
           .detail = Elide(DetailOf(instruction), kMaxDetail),
           .name = absl::StrCat(instruction.is_root() ? "ROOT " : "", name),

@@ -20,6 +20,7 @@ namespace {
 constexpr size_t kScopeSamples = 40;
 constexpr size_t kMaxTitle = 64;
 constexpr size_t kMainOpCount = 4;
+
 constexpr size_t kMaxOpenedAtTop = 60;
 constexpr size_t kMaxSectionsSkipped = 3;
 
@@ -72,6 +73,27 @@ int Prominence(OpCategory category) {
     default:
       return 0;
   }
+}
+
+// Walks up from the end, into the longest chain first, so that a short one lands beside its user.
+std::vector<int32_t> DepthFirst(const Graph& graph, absl::Span<const int32_t> boxes) {
+  std::vector<int32_t> depth(graph.size());  // 0 for what is not a box.
+  const auto operands_of = [&](int32_t box) {
+    std::vector<int32_t> operands;
+    for (const Link& link : graph.inputs(box)) {
+      // It looks through a folded read of a tuple.
+      const bool is_read = depth[link.from] == 0 && graph.inputs(link.from).size() == 1;
+      const int32_t from = is_read ? graph.inputs(link.from).front().from : link.from;
+      if (depth[from] > 0) operands.push_back(from);
+    }
+    absl::c_stable_sort(operands, [&](int32_t a, int32_t b) { return depth[a] > depth[b]; });
+    return operands;
+  };
+  for (const int32_t box : boxes) {
+    const std::vector<int32_t> operands = operands_of(box);
+    depth[box] = operands.empty() ? 1 : depth[operands.front()] + 1;
+  }
+  return StablePostOrder(std::vector(boxes.rbegin(), boxes.rend()), operands_of);
 }
 
 using OpcodeCounts = std::array<int32_t, 256>;
@@ -140,12 +162,15 @@ std::vector<int32_t> Picture::BoxesOf(Group group) const {
   });
 }
 
-// Runs of the text order keep more edges than any walk of the graph that was tried, and name scopes
-// cannot be used: they are often missing, huge, or cyclic.
+// Name scopes cannot be cut along: they are often missing, huge, or cyclic. Runs of the text order
+// keep most edges. A schedule, though, starts all that it can at once, which would fill whole
+// sections with loose ends.
 void Picture::Cut() {
-  const std::vector<int32_t> boxes = BoxesOf(graph_.top());
+  std::vector<int32_t> boxes = BoxesOf(graph_.top());
   const size_t count = boxes.size() <= kMaxUncut ? std::min<size_t>(boxes.size(), 1)
                                                  : (boxes.size() + kSectionSize - 1) / kSectionSize;
+  if (count > 1 && graph_[boxes.front()].any().parent()->parent()->header().is_scheduled)
+    boxes = DepthFirst(graph_, boxes);
   for (size_t i = 0; i < count; ++i) {
     Section& section = sections_.emplace_back();
     section.vertices.assign(boxes.begin() + boxes.size() * i / count,
@@ -199,7 +224,10 @@ int32_t Picture::Opening() const {
   const bool large = sections_.size() > 1 || sections_.front().vertices.size() > kMaxOpenedAtTop;
   for (size_t i = 0; large && i < std::min(sections_.size(), kMaxSectionsSkipped); ++i) {
     for (const int32_t vertex : sections_[i].vertices) {
-      if (Prominence(Info(graph_[vertex].any().opcode()).category) > 1) return vertex;
+      const bool joined = absl::c_any_of(graph_.outputs(vertex), [&](const Link& link) {
+        return home(link.to, Side::kAfter).section == i;
+      });
+      if (joined && Prominence(Info(graph_[vertex].any().opcode()).category) > 1) return vertex;
     }
   }
   return sections_.front().vertices.front();

@@ -81,6 +81,21 @@ TEST(FoldTest, NamesASectionByTheScopeThatMostOfItIsIn) {
   EXPECT_EQ(picture.MainOps(0, 1), "400 negate");
 }
 
+TEST(FoldTest, UntanglesAScheduleThatInterleavesItsChains) {
+  std::string text = "HloModule m, is_scheduled=true\nENTRY main {\n";
+  for (int step = 0; step < 3; ++step) {
+    for (int chain = 0; chain < 200; ++chain) {
+      absl::StrAppend(&text, "v", step, ".", chain, " = f32[4] ",
+                      step == 0 ? "iota(), iota_dimension=0\n"
+                                : absl::StrCat("negate(v", step - 1, ".", chain, ")\n"));
+    }
+  }
+  const Picture picture(EntryOf(text + "}"));
+  ASSERT_EQ(picture.sections().size(), 3);
+  EXPECT_EQ(picture.SectionOf(RefOf(picture.subject(), "v0.7")),
+            picture.SectionOf(RefOf(picture.subject(), "v2.7")));
+}
+
 constexpr char kDiamond[] = R"(ENTRY main {
   a = f32[] parameter(0)
   b = f32[] parameter(1)

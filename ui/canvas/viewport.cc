@@ -62,8 +62,9 @@ Viewport::Pose Viewport::Opening(const Rect& target, const Rect& section,
   const double zoom = std::clamp(Fitting(target).zoom, kLeastWholeZoom, wanted);
   const Rect view = Visible({{}, zoom});
   const double margin = kMargin / zoom;
+  const double slack = section.width + 2 * margin > view.width ? view.width / 4 : margin;
   const double x =
-      StayWithin(target.middle().x, view.width / 2, section.x - margin, section.right() + margin);
+      StayWithin(target.middle().x, view.width / 2, section.x - slack, section.right() + slack);
   // From the very top if the target can be seen from there.
   const bool near_top = target.bottom() + 2 * margin <= bounds.y + view.height;
   const double lift = std::clamp((view.height - target.height) / 2 - margin, 0.0, view.height / 8);

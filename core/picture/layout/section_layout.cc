@@ -184,9 +184,10 @@ std::vector<Chip> GroupLayouter::UserStubs(int32_t vertex, Side side) const {
   for (const Link& link : graph_.outputs(vertex)) {
     if (!(link.sides & SidesOf(side)) || IsDrawn(link)) continue;
     if (std::exchange(previous, link.to) == link.to) continue;
-    // Folded reads name this box on their chips, which is enough while those are nearby or joined.
+    // A folded read needs no stub if an edge leads to its chip, or it is one of a parameter's few.
     const Home& home = picture_.home(link.to, side);
-    const bool nearby = home.section == picture_.home(vertex, side).section &&
+    const bool nearby = graph_[vertex].any().opcode() == Opcode::kParameter &&
+                        home.section == picture_.home(vertex, side).section &&
                         graph_.outputs(vertex).size() <= kMaxFan;
     if (picture_.form(link.to) == Form::kChip && (nearby || drawn_.contains({vertex, home.box})))
       continue;
