@@ -14,7 +14,9 @@ target_compile_options(hloscope_pch_cli PRIVATE -O0)
 target_compile_options(hloscope_cli PRIVATE -O0)
 
 add_executable(hloscope-cli cli_main.cc)
-target_link_libraries(hloscope-cli PRIVATE hloscope_cli)
+# The linker keeps the first copy of each inline function, which must be an optimised one.
+target_link_libraries(hloscope-cli PRIVATE hloscope_ir hloscope_io hloscope_eval hloscope_passes
+                      hloscope_cli)
 
 # Only the worker links Graphviz.
 pkg_check_modules(Graphviz REQUIRED IMPORTED_TARGET libgvc)

@@ -15,12 +15,19 @@ namespace {
 constexpr double kLargestPlainProduct = 4096;  // In multiplications.
 constexpr double kMultiplicationsBetweenPolls = 2e9;
 
+// Looking for its thousands of symbols in itself first halves the time that loading takes.
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+constexpr int kLoadFlags = RTLD_LAZY;  // The sanitizers forbid that.
+#else
+constexpr int kLoadFlags = RTLD_LAZY | RTLD_DEEPBIND;
+#endif
+
 // Loading OpenBLAS and starting its threads takes longer than most commands do altogether, so it
 // waits until a product needs it.
 struct OpenBlas {
   // Null if it is not installed.
   static const OpenBlas* Get() {
-    static void* const library = dlopen("libopenblas.so.0", RTLD_LAZY);
+    static void* const library = dlopen("libopenblas.so.0", kLoadFlags);
     if (library == nullptr) return nullptr;
     static const OpenBlas blas = {reinterpret_cast<decltype(sgemm)>(dlsym(library, "cblas_sgemm")),
                                   reinterpret_cast<decltype(dgemm)>(dlsym(library, "cblas_dgemm")),

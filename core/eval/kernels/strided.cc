@@ -27,8 +27,9 @@ void CopyPlane(Axis rows, Axis columns, const std::byte* from, std::byte* to) {
     }
     return;
   }
+  if (columns.size < std::min(kLongRun, rows.size)) std::swap(rows, columns);
   // In tiles, so that a transpose uses all of each cache line that it touches.
-  constexpr int64_t kTile = 16;
+  constexpr int64_t kTile = 32;
   for (int64_t top = 0; top < rows.size; top += kTile) {
     for (int64_t left = 0; left < columns.size; left += kTile) {
       const int64_t right = std::min(left + kTile, columns.size);

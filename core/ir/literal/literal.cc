@@ -1,8 +1,11 @@
 #include "core/ir/literal/literal.h"
 
+#include <sys/mman.h>
+
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <new>
 #include <string_view>
 #include <utility>
 
@@ -31,12 +34,22 @@ uint64_t SaturateToInteger(ElementType type, double value) {
   return static_cast<uint64_t>(static_cast<int64_t>(std::max(value, -limit)));
 }
 
+// A large array asks for huge pages: touching small ones costs more than most ops on it do.
+std::shared_ptr<std::byte[]> Allocate(size_t size) {
+  constexpr size_t kHugePage = size_t{2} << 20;
+  if (size < kHugePage) return std::shared_ptr<std::byte[]>(new std::byte[size]);
+  void* memory = operator new(size, std::align_val_t{kHugePage});
+  madvise(memory, size, MADV_HUGEPAGE);
+  return {static_cast<std::byte*>(memory),
+          [](std::byte* bytes) { operator delete(bytes, std::align_val_t{kHugePage}); }};
+}
+
 }  // namespace
 
 Literal Literal::Uninitialized(const Shape& shape) {
   Literal literal;
   literal.shape_ = shape;
-  if (shape.is_array()) literal.bytes_.reset(new std::byte[shape.ByteSize()]);
+  if (shape.is_array()) literal.bytes_ = Allocate(shape.ByteSize());
   for (const Shape& element : shape.elements()) literal.elements_.push_back(Uninitialized(element));
   return literal;
 }
@@ -103,7 +116,7 @@ absl::Span<const std::byte> Literal::bytes() const {
 absl::Span<std::byte> Literal::mutable_bytes() {
   const absl::Span<const std::byte> old = bytes();
   if (is_shared()) {
-    std::shared_ptr<std::byte[]> own(new std::byte[old.size()]);
+    std::shared_ptr<std::byte[]> own = Allocate(old.size());
     absl::c_copy(old, own.get());
     bytes_ = std::move(own);
   }
