@@ -266,6 +266,30 @@ TEST(DynamicPadderTest, FollowsSizesThatTheTextDoesNotMark) {
       })");
 }
 
+TEST(DynamicPadderTest, TakesALoopWhoseStateIsOneArray) {
+  Pad("ROOT r = s32[<=6] while(v), condition=small, body=grow",
+      R"(grow {
+        x = s32[<=6] parameter(0)
+        ROOT r = s32[<=6] multiply(x, x)
+      }
+      small {
+        x = s32[<=6] parameter(0)
+        zero = s32[] constant(0)
+        sum = s32[] reduce(x, zero), dimensions={0}, to_apply=add
+        low = pred[] compare(sum, zero), direction=GT
+        limit = s32[] constant(100)
+        high = pred[] compare(sum, limit), direction=LT
+        ROOT r = pred[] and(low, high)
+      })");
+}
+
+TEST(DynamicPadderTest, GathersAtDynamicIndicesAndKeepsControlEdges) {
+  Pad(R"(first = s32[<=6] negate(v)
+         rows = s32[<=6,<=6] gather(m, v), offset_dims={1}, collapsed_slice_dims={0}, start_index_map={0}, index_vector_dim=1, slice_sizes={1,6}, control-predecessors={first}
+         size = s32[] get-dimension-size(rows), dimensions={1}, control-predecessors={first}
+         ROOT r = (s32[<=6,<=6], s32[]) tuple(rows, size))");
+}
+
 TEST(DynamicPadderTest, KeepsTheEntrySignature) {
   const PipelineResult result = RunChecked(kPadder, R"(ENTRY main {
     x = f32[<=4,2] parameter(0)

@@ -3,9 +3,10 @@
 // its signature. If any op cannot be lowered, it is declined and nothing at all is changed. The
 // bodies of fusions are left as they are.
 
-#include <functional>
+#include <algorithm>
 #include <iterator>
 #include <limits>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -68,11 +69,11 @@ Shape ShapeOfElements(Op tuple) {
 
 // Whether `value` can leave as it is, where the signature says `declared`.
 bool IsFitToLeave(Op value, const Shape& declared) {
+  if (!HasDynamicShape(value)) return !declared.is_dynamic();
   if (value->opcode() == Opcode::kTuple) {
     return std::ranges::equal(value->operands(), declared.elements(), IsFitToLeave);
   }
-  return value->opcode() != Opcode::kSetDimensionSize &&
-         (HasDynamicShape(value) || !declared.is_dynamic());
+  return value->opcode() != Opcode::kSetDimensionSize;
 }
 
 Op MakeFitToLeave(HloBuilder& b, Op value, const Shape& declared) {
@@ -394,7 +395,6 @@ Obstacle LoweringObstacle(const Rewriter& rewriter, const DynamicDimensions& dim
   };
   if (!rewriter.IsSound(op)) return sentence("is broken or unknown");
   if (op->opcode() == Opcode::kFusion) return sentence("has dynamic shapes. Run defuser first");
-  if (MixesFloatWidths(op) && op->opcode() != Opcode::kTuple) return sentence("mixes float widths");
   if (op->IsCustomCall("SetBound") &&
       (op->operand_count() != 1 || !Compatible(op->shape(), op->operand(0)->shape()))) {
     return sentence("does not have the shape of its one operand");
@@ -411,8 +411,8 @@ Obstacle LoweringObstacle(const Rewriter& rewriter, const DynamicDimensions& dim
   for (const HloComputation* callee : op->callees()) {
     if (Obstacle obstacle = CopyObstacle(rewriter, callee)) return obstacle;
   }
-  std::vector<Shape> operands;
   if (!HasDimensionFlows(*op)) return std::nullopt;
+  std::vector<Shape> operands;
   for (const Op operand : op->operands()) operands.push_back(dimensions.MarkedShape(operand));
   return MaskingObstacle(op, operands);
 }

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <iterator>
 #include <limits>
+#include <optional>
+#include <utility>
+#include <vector>
 
 #include <absl/algorithm/container.h>
 #include <absl/strings/str_cat.h>

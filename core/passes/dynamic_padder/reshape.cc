@@ -8,6 +8,9 @@
 // then where that one lies in the operand. A split needs only the first step, a combine the second.
 
 #include <algorithm>
+#include <optional>
+#include <utility>
+#include <vector>
 
 #include <absl/algorithm/container.h>
 

@@ -2,7 +2,9 @@
 // cannot matter. A start that is out of range is clamped. Spares a gather inside a fusion, and one
 // with dynamic shapes.
 
-#include <absl/algorithm/container.h>
+#include <string>
+#include <utility>
+
 #include <absl/strings/str_format.h>
 
 #include "core/base/status_macros.h"

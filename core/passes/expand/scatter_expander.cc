@@ -2,6 +2,13 @@
 // window that does not fit the input is skipped whole. Spares a scatter inside a fusion, and one
 // with dynamic shapes.
 
+#include <algorithm>
+#include <functional>
+#include <iterator>
+#include <string>
+#include <utility>
+#include <vector>
+
 #include <absl/algorithm/container.h>
 #include <absl/strings/str_format.h>
 

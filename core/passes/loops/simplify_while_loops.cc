@@ -188,8 +188,8 @@ absl::Status SimplifySlots(Rewriter& rewriter, Op loop) {
   HLOSCOPE_RETURN_IF_ERROR(ReplaceConstantSlots(rewriter, *state));
   HLOSCOPE_RETURN_IF_ERROR(ForwardUnchangedResults(rewriter, *state));
   if (loop->is_removed()) return absl::OkStatus();
-  HLOSCOPE_ASSIGN_OR_RETURN(*state, LoopState::Of(rewriter, loop));
-  return RemoveDeadSlots(rewriter, *state);
+  state = LoopState::Of(rewriter, loop);
+  return state.ok() ? RemoveDeadSlots(rewriter, *state) : absl::OkStatus();
 }
 
 }  // namespace
