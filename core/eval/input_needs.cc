@@ -153,6 +153,7 @@ class NeedFinder {
         return Ask(user.operand(0), {.positive = is_float});
       case Opcode::kPower:
         if (!is_float) return Ask(user.operand(1), {.at_most = 5});
+        Ask(user.operand(1), {.positive = true});  // Often a count of steps.
         return Ask(user.operand(0), {.positive = !IsWholeConstant(user.operand(1))});
       case Opcode::kDivide:
         return Ask(user.operand(1), {.positive = is_float});

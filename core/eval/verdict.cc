@@ -102,6 +102,7 @@ class Checker {
     std::ranges::transform(rounding_, eval::RoundingOfOutputs(sides_[1].module), rounding_.begin(),
                            &eval::Rounding::Coarser);
     if (rounding_.empty()) return NotChecked("no results", "the result holds no array");
+    had_numbers_.resize(rounding_.size());
 
     Verdict obstacle = NotChecked("no inputs", "no input was asked for");
     for (int attempt = 0;
@@ -120,7 +121,7 @@ class Checker {
       }
       if (2 * spent_ - spent_before > options_.work_budget) break;
     }
-    return agreed_ == 0 ? obstacle : WithStandInsNoted(Agreement());
+    return agreed_ == 0 ? obstacle : WithStandInsNoted(WithNansNoted(Agreement()));
   }
 
  private:
@@ -189,6 +190,11 @@ class Checker {
                                         i, pairs[i].largest_error()));
     }
     for (size_t i = 0; i < pairs.size(); ++i) {
+      if (AreAllNan({before[i]})) {
+        all_positive_ = true;
+      } else {
+        had_numbers_[i] = true;
+      }
       if (pairs[i].relative_error() <= worst_.relative) continue;
       worst_ = {i, pairs[i].largest_error(), pairs[i].relative_error()};
     }
@@ -248,6 +254,16 @@ class Checker {
                             Spelling(rounding_[worst_.output].type))};
   }
 
+  Verdict WithNansNoted(Verdict verdict) const {
+    const int64_t count = absl::c_count(had_numbers_, false);
+    if (count == 0) return verdict;
+    absl::StrAppend(&verdict.summary, ", ", Count(count, "output"), " only NaN");
+    absl::StrAppend(&verdict.detail, " Output ",
+                    absl::c_find(had_numbers_, false) - had_numbers_.begin(),
+                    " is all NaN on both sides, which shows nothing.");
+    return verdict;
+  }
+
   Verdict WithStandInsNoted(Verdict verdict) const {
     if (!used_stand_ins_) return verdict;
     absl::StrAppend(&verdict.summary, ", with stand-ins");
@@ -267,6 +283,7 @@ class Checker {
   std::optional<InputMaker> inputs_;
   std::vector<eval::Rounding> rounding_;  // By output: the coarser of the two sides'.
   std::vector<Literal> arguments_;
+  std::vector<bool> had_numbers_;  // By output: whether it was ever anything but NaN.
   bool all_positive_ = false;
   bool used_stand_ins_ = false;
   double spent_ = 0;

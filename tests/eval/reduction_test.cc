@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
 #include <absl/strings/substitute.h>
@@ -121,6 +123,20 @@ TEST(SortTest, IsStableAlongAnyDimension) {
     r = sort(x, i), dimensions={0}, is_stable=true, to_apply=by_key)",
                      kByKey),
             "1 7 2 8 2 9 | 1 2 0 1 2 0");
+}
+
+TEST(SortTest, AgreesWithTheStandardStableSort) {
+  const auto module = ModuleOf(R"(
+    x = f32[3,301] parameter(0)  i = s32[3,301] iota(), iota_dimension=1
+    r = sort(x, i), dimensions={1}, is_stable=true, to_apply=by_key)",
+                               kByKey);
+  const Literal keys = SmallNumbers(ShapeOf("f32[3,301]"), 5);
+  const Literal positions = Must(Evaluate(*module, {keys})).elements()[1];
+  for (int64_t first = 0; first < keys.element_count(); first += 301) {
+    Dims plain = IotaDims(301);
+    std::ranges::stable_sort(plain, {}, [&](int64_t i) { return keys.GetDouble(first + i); });
+    for (int i = 0; i < 301; ++i) ASSERT_EQ(positions.GetInteger(first + i), plain[i]);
+  }
 }
 
 TEST(SortTest, KeepsEveryElementWhenTheComparatorIsNoOrdering) {

@@ -98,6 +98,12 @@ TEST(VerdictTest, NanIsNotANumbersEqual) {
       Outcome::kDifferent);
 }
 
+TEST(VerdictTest, OwnsUpToAnOutputThatWasOnlyNan) {
+  constexpr char kBody[] =
+      "x = f32[4] parameter(0) z = subtract(x, x) n = divide(z, z) r = tuple(x, n)";
+  EXPECT_EQ(Check(kBody, kBody).summary, "same results on 3 inputs, 1 output only NaN");
+}
+
 TEST(VerdictTest, SaysWhyItDidNotCheck) {
   constexpr char kNan[] = "x = f32[4] parameter(0) z = subtract(x, x) r = divide(z, z)";
   EXPECT_EQ(Check(kNan, kNan).summary, "not checked: all results are NaN");

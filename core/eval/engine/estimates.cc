@@ -39,7 +39,7 @@ Applications ApplicationsOf(const HloInstruction& instruction) {
       return {operand(instruction.operand_count() - 1), 4};
     case Opcode::kSort: {
       const int64_t dimension = instruction.attributes<SortAttributes>().dimension;
-      return {results * std::log2(1.0 + instruction.operand(0)->shape().dimension(dimension)), 1};
+      return {results * std::log2(1.0 + instruction.operand(0)->shape().dimension(dimension)), 4};
     }
     default:
       return {results, results};

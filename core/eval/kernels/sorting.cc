@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <numeric>
 #include <utility>
@@ -9,30 +10,114 @@
 namespace hloscope::eval {
 namespace {
 
-// Stable. Unlike the standard sorts, it stays in bounds when `less` is no ordering, as with NaNs.
-template <typename Less>
-void MergeSort(std::vector<int64_t>& order, std::vector<int64_t>& spare, const Less& less,
-               const Op& op) {
-  const int64_t size = std::ssize(order);
-  for (int64_t run = 1; run < size && !op.cancelled(); run *= 2) {
-    for (int64_t first = 0; first < size; first += 2 * run) {
-      const auto middle = order.begin() + std::min(first + run, size);
-      const auto last = order.begin() + std::min(first + 2 * run, size);
-      std::merge(order.begin() + first, middle, middle, last, spare.begin() + first, less);
-    }
-    order.swap(spare);
+template <int kWidth>
+void CopyOfWidth(const std::byte* from, absl::Span<const int64_t> positions, std::byte* to) {
+  for (const int64_t position : positions) {
+    std::memcpy(to, from + position * kWidth, kWidth);
+    to += kWidth;
   }
 }
 
-// Appends the elements of `from` at the given positions.
-void AppendElements(const Literal& from, absl::Span<const int64_t> positions, std::byte*& to) {
+// Writes the elements of `from` at the given positions, one after another.
+void CopyElements(const Literal& from, absl::Span<const int64_t> positions, std::byte* to) {
   const int width = ByteWidth(from.element_type());
-  const std::byte* data = from.bytes().data();
-  for (const int64_t position : positions) {
-    std::memcpy(to, data + position * width, width);
-    to += width;
-  }
+  const auto copy = width == 1   ? CopyOfWidth<1>
+                    : width == 2 ? CopyOfWidth<2>
+                    : width == 4 ? CopyOfWidth<4>
+                    : width == 8 ? CopyOfWidth<8>
+                                 : CopyOfWidth<16>;
+  copy(from.bytes().data(), positions, to);
 }
+
+// A stable merge sort of every row. Unlike the standard sorts, it stays in bounds when the
+// comparator is no ordering, as with NaNs. Merges that are independent advance together, so that
+// the comparator is applied to many pairs at once.
+class RowSorter {
+ public:
+  RowSorter(const Op& op, const std::vector<Literal>& arrays)
+      : op_(op), arrays_(arrays), order_(arrays[0].element_count()), merged_(order_.size()) {
+    std::iota(order_.begin(), order_.end(), 0);
+    for (size_t i = 0; i < 2 * arrays.size(); ++i) {
+      lanes_.push_back(
+          Literal::Uninitialized(Shape::Array(arrays[i / 2].element_type(), {kLanes})));
+      inputs_.push_back(lanes_.back().bytes().data());
+    }
+  }
+
+  // Where each element of the sorted arrays comes from.
+  std::vector<int64_t> Sort(int64_t row_length) && {
+    for (int64_t run = 1; run < row_length && !op_.cancelled(); run *= 2) {
+      for (int64_t row = 0; row < std::ssize(order_); row += row_length) {
+        for (int64_t first = row; first < row + row_length; first += 2 * run) {
+          const int64_t middle = std::min(first + run, row + row_length);
+          merges_.push_back({first, middle, middle, std::min(middle + run, row + row_length)});
+          if (merges_.size() == kLanes) FinishMerges();
+        }
+      }
+      FinishMerges();
+      order_.swap(merged_);
+    }
+    return std::move(order_);
+  }
+
+ private:
+  static constexpr int64_t kLanes = 32;
+
+  // What is left of two neighbouring runs of `order_`.
+  struct Merge {
+    int64_t next() const { return left + right - left_end; }  // In `merged_`.
+
+    int64_t left;
+    int64_t left_end;
+    int64_t right;
+    int64_t right_end;
+  };
+
+  void FinishMerges() {
+    while (!op_.cancelled()) {
+      std::erase_if(merges_, [&](const Merge& merge) {
+        if (merge.left < merge.left_end && merge.right < merge.right_end) return false;
+        const auto from = order_.begin();
+        std::copy(
+            from + merge.right, from + merge.right_end,
+            std::copy(from + merge.left, from + merge.left_end, merged_.begin() + merge.next()));
+        return true;
+      });
+      if (merges_.empty()) break;
+      AdvanceMerges();
+    }
+    merges_.clear();
+  }
+
+  // Each takes its right element only if that is less than its left one.
+  void AdvanceMerges() {
+    const size_t count = merges_.size();
+    std::array<int64_t, kLanes> heads[2];
+    for (size_t i = 0; i < count; ++i) {
+      heads[0][i] = order_[merges_[i].right];
+      heads[1][i] = order_[merges_[i].left];
+    }
+    for (size_t i = 0; i < lanes_.size(); ++i) {
+      CopyElements(arrays_[i / 2], {heads[i % 2].data(), count}, lanes_[i].mutable_bytes().data());
+    }
+    std::array<uint8_t, kLanes> takes_right = {};
+    void* output = takes_right.data();
+    op_.functions[0].Apply(inputs_.data(), &output, count);
+    for (size_t i = 0; i < count; ++i) {
+      merged_[merges_[i].next()] = heads[1 - takes_right[i]][i];
+      merges_[i].right += takes_right[i];
+      merges_[i].left += 1 - takes_right[i];
+    }
+  }
+
+  const Op& op_;
+  const std::vector<Literal>& arrays_;
+  std::vector<int64_t> order_;
+  std::vector<int64_t> merged_;
+  std::vector<Merge> merges_;
+  std::vector<Literal> lanes_;  // One per parameter of the comparator.
+  std::vector<const void*> inputs_;
+};
 
 // Integers that order as the elements do. Floats have the total order.
 Literal SortKeys(const Literal& array) {
@@ -58,36 +143,16 @@ Literal Sort(const Op& op) {
   const Dims to_rows = Joined({OtherDims(op.operands[0].shape().rank(), {dimension}), {dimension}});
 
   std::vector<Literal> rows;
-  std::vector<Literal> results;
-  std::vector<std::pair<const std::byte*, int>> sources;  // Data and element width.
-  std::vector<std::byte*> ends;
   for (size_t i = 0; i < op.operands.size(); ++i) {
     rows.push_back(Transposed(Convert(op.operands[i], comparator.input_type(2 * i)), to_rows));
-    sources.emplace_back(rows[i].bytes().data(), ByteWidth(rows[i].element_type()));
-    results.push_back(Literal::Uninitialized(rows[i].shape()));
-    ends.push_back(results[i].mutable_bytes().data());
   }
-
-  std::vector<const void*> inputs(2 * rows.size());
-  const auto less = [&](int64_t a, int64_t b) {
-    for (size_t i = 0; i < sources.size(); ++i) {
-      inputs[2 * i] = sources[i].first + a * sources[i].second;
-      inputs[2 * i + 1] = sources[i].first + b * sources[i].second;
-    }
-    uint8_t answer = 0;
-    void* output = &answer;
-    comparator.Apply(inputs.data(), &output, 1);
-    return answer != 0;
-  };
-  std::vector<int64_t> order(length);
-  std::vector<int64_t> spare(length);
-  for (int64_t first = 0; first < rows[0].element_count() && !op.cancelled(); first += length) {
-    std::iota(order.begin(), order.end(), first);
-    MergeSort(order, spare, less, op);
-    for (size_t i = 0; i < rows.size(); ++i) AppendElements(rows[i], order, ends[i]);
+  const std::vector<int64_t> order = RowSorter(op, rows).Sort(length);
+  std::vector<Literal> results;
+  for (const Literal& array : rows) {
+    Literal sorted = Literal::Uninitialized(array.shape());
+    CopyElements(array, order, sorted.mutable_bytes().data());
+    results.push_back(Transposed(std::move(sorted), InversePermutation(to_rows)));
   }
-  for (Literal& result : results)
-    result = Transposed(std::move(result), InversePermutation(to_rows));
   return Bundle(op.shape, std::move(results));
 }
 
@@ -111,7 +176,8 @@ Literal TopK(const Op& op) {
     std::partial_sort(order.begin(), order.begin() + k, order.end(), [&](int64_t a, int64_t b) {
       return keys[a] == keys[b] ? a < b : (keys[a] > keys[b]) == largest;
     });
-    AppendElements(operand, absl::MakeSpan(order).first(k), next_value);
+    CopyElements(operand, absl::MakeSpan(order).first(k), next_value);
+    next_value += k * ByteWidth(operand.element_type());
     for (int64_t i = 0; i < k; ++i) *next_index++ = static_cast<int32_t>(order[i] - first);
   }
   return Literal::Tuple({std::move(values), std::move(indices)});
