@@ -14,11 +14,11 @@ namespace hloscope {
 // The module as text in which names, metadata and the order of instructions do not show.
 std::string Structure(const HloModule& module);
 
-// Runs the pass on a valid module, whole and stopped after each number of rewrites (a spread of
-// them, if there are many). Every result must verify, lose no attribute, differ from the input
+// Runs the pass on a valid module, whole and stopped after each number of rewrites (an even spread
+// of them, if there are many). Every result must verify, lose no attribute, differ from the input
 // exactly where the log says, and compute the same: to the bit on NaN, infinities and -0 too,
 // unless a rule reassociates or the order of a sum is free. Returns the whole run.
-PipelineResult RunChecked(absl::string_view pass, const HloModule& before, int64_t most_stops = 12);
+PipelineResult RunChecked(absl::string_view pass, const HloModule& before, int64_t most_stops = 64);
 PipelineResult RunChecked(absl::string_view pass, absl::string_view before);
 
 // RunChecked, and the result has the Structure of `after`.

@@ -40,7 +40,7 @@ TEST_P(EveryPassTest, KeepsRandomModulesValidAndTheirResultsTheSame) {
     const std::unique_ptr<HloModule> module = RandomModule(seed);
     SCOPED_TRACE(absl::StrCat("seed ", seed, ":\n", PrintModule(*module)));
     ASSERT_EQ(Problems(*module), "");
-    changed += !RunChecked(GetParam(), *module, /*most_stops=*/2).log.rewrites.empty();
+    changed += !RunChecked(GetParam(), *module, /*most_stops=*/4).log.rewrites.empty();
   }
   EXPECT_GT(changed, 0) << "No random module has what this pass looks for.";
 }

@@ -97,7 +97,9 @@ class Folder {
         kFold, op,
         Sentence("Every operand of $0 is known, so it can be worked out now: it is $1.", op,
                  result),
-        [&](Edit& edit) { edit.Replace(op, Spell(edit.builder(), *value, op->shape())); });
+        [&](Edit& edit) {
+          edit.Replace(op, Spell(edit.builder().Named(op->name()), *value, op->shape()));
+        });
   }
 
  private:

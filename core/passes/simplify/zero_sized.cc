@@ -42,7 +42,9 @@ absl::Status ReplaceIfEmpty(Rewriter& rewriter, Op op) {
       kNoElements, op,
       Sentence("$0 is $1, which has no elements, so an empty constant is the same value.", op,
                shape),
-      [&](Edit& edit) { edit.Replace(op, edit.builder().Constant(Literal::Zeros(shape))); });
+      [&](Edit& edit) {
+        edit.Replace(op, edit.builder().Named(op->name()).Constant(Literal::Zeros(shape)));
+      });
 }
 
 }  // namespace
