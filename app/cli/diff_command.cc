@@ -6,11 +6,10 @@
 #include <vector>
 
 #include <CLI/CLI.hpp>
-#include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
-#include <absl/strings/str_replace.h>
 #include <nlohmann/json.hpp>
 
+#include "app/cli/change_output.h"
 #include "app/cli/command.h"
 #include "app/cli/verdict_output.h"
 #include "core/base/file.h"
@@ -50,22 +49,6 @@ std::string ToText(const std::shared_ptr<const ModuleDiff>& diff, int context) {
                     count > 1 ? absl::StrCat(" and ", GroupDigits(count - 1), " more") : "", ")\n");
   }
   return out;
-}
-
-Json ToJson(const std::vector<FieldChange>& changes) {
-  // A value that starts with % is a list of names.
-  const auto value = [](const std::string& text) {
-    if (text.empty()) return Json();
-    return Json(absl::StartsWith(text, "%") ? absl::StrReplaceAll(text, {{"%", ""}}) : text);
-  };
-  Json list = Json::array();
-  for (const FieldChange& change : changes) {
-    list.push_back({{"field", change.field},
-                    {"before", value(change.before)},
-                    {"after", value(change.after)},
-                    {"lost", change.is_loss}});
-  }
-  return list;
 }
 
 Json ToJson(const HloInstruction* instruction) {

@@ -119,7 +119,7 @@ class Checker {
         obstacle = trial.ok() ? *trial : NotChecked(trial.status());
         if (!trial.ok() && !absl::IsInvalidArgument(trial.status())) break;
       }
-      if (2 * spent_ - spent_before > options_.work_budget) break;
+      if (options_.arguments || 2 * spent_ - spent_before > options_.work_budget) break;
     }
     return agreed_ == 0 ? obstacle : WithStandInsNoted(WithNansNoted(Agreement()));
   }
@@ -153,7 +153,7 @@ class Checker {
   // Gives kSame if the two agree on this input, even if only within rounding.
   absl::StatusOr<Verdict> TryInput(uint64_t seed) {
     sides_[0].options.seed = sides_[1].options.seed = seed;
-    arguments_ = inputs_->Arguments(seed, all_positive_);
+    arguments_ = options_.arguments ? *options_.arguments : inputs_->Arguments(seed, all_positive_);
     HLOSCOPE_ASSIGN_OR_RETURN(const Outputs before, Run(0, options_.work_budget - spent_));
     HLOSCOPE_ASSIGN_OR_RETURN(const Outputs after, Run(1, options_.work_budget - spent_));
     if (AreAllNan(before) && AreAllNan(after)) {
@@ -226,9 +226,10 @@ class Checker {
   }
 
   Verdict Difference(size_t output, absl::string_view how) {
-    Verdict verdict = {
-        Outcome::kDifferent, absl::StrCat("different results in output ", output),
-        absl::StrFormat("With seed %d, output %d %s.", sides_[0].options.seed, output, how)};
+    const std::string input =
+        options_.arguments ? "the given input" : absl::StrCat("seed ", sides_[0].options.seed);
+    Verdict verdict = {Outcome::kDifferent, absl::StrCat("different results in output ", output),
+                       absl::StrFormat("With %s, output %d %s.", input, output, how)};
     if (!options_.related_by_id && options_.match_of == nullptr) return verdict;
     verdict.first_difference =
         eval::FirstDifference(sides_[0], sides_[1], arguments_, [&](const HloInstruction* mine) {
@@ -245,7 +246,9 @@ class Checker {
     const std::string inputs = Count(agreed_, "input");
     if (worst_.relative == 0) {
       return {Outcome::kSame, absl::StrCat("same results on ", inputs),
-              absl::StrCat("Every element is equal on ", Count(agreed_, "seeded input"), ".")};
+              absl::StrCat("Every element is equal on ",
+                           options_.arguments ? "the given input" : Count(agreed_, "seeded input"),
+                           ".")};
     }
     return {Outcome::kSameWithinRounding, absl::StrCat("same within rounding on ", inputs),
             absl::StrFormat("The largest error is %.2g, in output %d. That is %.2g of its largest "

@@ -4,6 +4,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "core/eval/evaluator.h"
 
@@ -33,6 +34,8 @@ struct CheckOptions {
   // For both sides and all inputs together, in the unit of EvalOptions::max_work. Fewer inputs are
   // tried if not all fit; if none does, the answer is "not checked: too large".
   double work_budget = 6e9;
+  // The one input to try, in the place of seeded ones.
+  const std::vector<Literal>* arguments = nullptr;
 };
 
 // Evaluates both on the same seeded inputs. It never claims a check that it did not run.

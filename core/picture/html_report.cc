@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <utility>
 #include <vector>
 
@@ -12,49 +13,35 @@
 #include "core/base/wording.h"
 #include "core/diff/aligned_text.h"
 #include "core/diff/change_list.h"
+#include "core/picture/html_style.h"
 #include "core/picture/svg.h"
 
 namespace hloscope {
 namespace {
 
 // What keeps the page small enough to attach and to open.
-constexpr size_t kMaxGroups = 200;
-constexpr size_t kMaxNamesInGroup = 6;
+constexpr size_t kMaxComputations = 60;
+constexpr size_t kMaxGroups = 16;  // In one list. Lost attributes get more.
+constexpr size_t kMaxLossGroups = 200;
+constexpr size_t kMaxNamesInGroup = 4;
 constexpr int kMaxPictures = 12;
-constexpr size_t kMaxWholePicture = 120;  // Instructions. Above it, only around the first changes.
-constexpr size_t kMaxAnchors = 16;
-constexpr int64_t kMaxRows = 10'000;
+constexpr size_t kMaxWholePicture = 60;  // Instructions. Above it, only around the first changes.
+constexpr size_t kMaxAnchors = 8;
+constexpr size_t kMaxRows = 5'000;
+constexpr size_t kMinRowsEach = 40;  // Which a computation gets even once those are spent.
+constexpr size_t kMaxLineBytes = 2'000;
 
 constexpr char kHead[] = R"(<!DOCTYPE html>
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<style>
-body { font: 14px/1.5 Inter, sans-serif; color: #1f2328; background: #fff; max-width: 1280px;
-       margin: 32px auto; padding: 0 24px; }
-h1 { font-size: 20px; overflow-wrap: anywhere; }
-h2 { font-size: 15px; margin-top: 32px; overflow-wrap: anywhere; }
-a { color: #0b5cad; text-decoration: none; }
-code, .text { font: 12px/1.6 'JetBrains Mono', monospace; font-variant-ligatures: none; }
-table { border-collapse: collapse; }
-td { border-top: 1px solid #e4e7eb; padding: 4px 16px 4px 0; vertical-align: top; overflow-wrap: anywhere; }
-td:first-child { text-align: right; white-space: nowrap; }
-.quiet { color: #636c76; font-weight: normal; }
-.loss, .different { color: #b3261e; font-weight: 600; }
-.same { color: #1a7f37; font-weight: 600; }
-.picture, .text { border: 1px solid #d8dde3; border-radius: 6px; margin: 8px 0; overflow: auto; }
-.picture { max-height: 720px; }
-.picture svg { display: block; margin: auto; }
-.text div { white-space: pre-wrap; overflow-wrap: anywhere; padding: 0 8px 0 calc(8px + 4ch); text-indent: -4ch; }
-.text .quiet { background: #f4f6f8; }
-.added { background: #e6f6ea; } .added mark { background: #a8e6b7; }
-.removed { background: #fdeceb; } .removed mark { background: #f8bcb8; }
-.moved { background: #eef0fd; } .moved mark { background: #c9cefa; }
-mark { color: inherit; border-radius: 2px; }
-</style>
 )";
 
+// By DiffState, as on the badges of a picture.
+constexpr absl::string_view kSigns[] = {"", "~", "+", "−", "→"};
+
+// For the content of an element. Nothing from a module goes into an attribute.
 std::string Escape(absl::string_view text) {
   return absl::StrReplaceAll(text, {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}});
 }
@@ -63,84 +50,229 @@ std::string Quiet(absl::string_view text) {
   return absl::StrCat("<p class=quiet>", Escape(text), "</p>\n");
 }
 
+std::string Pill(absl::string_view tone, absl::string_view text) {
+  return absl::StrCat("<span class=\"pill ", tone, "\">", Escape(text), "</span>");
+}
+
+std::string WithMarks(const TextLine& line) {
+  absl::string_view text = line.text;
+  // A long line keeps its first change in view.
+  size_t end = kMaxLineBytes + (line.changed.empty() ? 0 : line.changed[0].begin);
+  while (end < text.size() && (text[end] & 0xC0) == 0x80) ++end;
+  text = text.substr(0, end);
+  std::string html;
+  size_t written = 0;
+  for (const TextLine::Range range : line.changed) {
+    if (range.begin >= text.size()) break;
+    const absl::string_view words = text.substr(range.begin, range.end - range.begin);
+    absl::StrAppend(&html, Escape(text.substr(written, range.begin - written)), "<mark>",
+                    Escape(words), "</mark>");
+    written = range.begin + words.size();
+  }
+  return absl::StrCat(html, Escape(text.substr(written)), end < line.text.size() ? " …" : "");
+}
+
+// The side on which an instruction stands for its entry in the diff.
+const HloInstruction* Shown(const InstructionDiff& entry) {
+  return entry.after != nullptr ? entry.after : entry.before;
+}
+
+std::string NameOf(const ComputationDiff& pair) {
+  return absl::StrCat("<code>%", Escape((pair.after ? pair.after : pair.before)->name()),
+                      "</code>");
+}
+
+DiffState StateOf(const ComputationDiff& pair) {
+  if (pair.before == nullptr) return DiffState::kAdded;
+  return pair.after == nullptr ? DiffState::kRemoved : DiffState::kChanged;
+}
+
+std::string Brief(const ComputationDiff& pair) {
+  return StateOf(pair) == DiffState::kChanged ? Count(pair.change_count, "change")
+                                              : std::string(Spelling(StateOf(pair)));
+}
+
 class ReportWriter {
  public:
   ReportWriter(const ReportSubject& subject, LayoutWorker& worker)
       : subject_(subject), diff_(*subject.diff), text_(subject.diff), worker_(worker) {}
 
   std::string Write() && {
-    const std::string title =
-        Escape(absl::StrCat(subject_.before_title, " → ", subject_.after_title));
-    absl::StrAppendFormat(&out_, "%s<title>%s</title>\n<h1>%s</h1>\n<p>%s</p>\n", kHead, title,
-                          title, Summarize(diff_));
-    WriteVerdict();
-    WriteGroups();
-    const std::vector<TextRow>& rows = text_.rows();
-    for (auto first = rows.begin(); first != rows.end();) {
-      const auto last = std::find_if(first, rows.end(), [&](const TextRow& row) {
-        return row.computation != first->computation;
-      });
-      if (row_count_ >= kMaxRows) {
-        out_ += Quiet("The page ends here, at its limit. hloscope-cli diff prints every change.");
-        break;
-      }
-      WriteSection(first->computation, {&*first, static_cast<size_t>(last - first)});
-      first = last;
+    ChooseComputations();
+    WriteHeader();
+    WriteOverview();
+    WriteContents();
+    if (!diff_.header_changes.empty()) {
+      out_ += "<section><h2>Module header</h2>\n";
+      WriteRows(absl::MakeConstSpan(text_.rows()).first(2 * diff_.header_changes.size()), 0);
+      out_ += "</section>\n";
     }
-    return std::move(out_) + "</html>\n";
+    for (const Part& part : parts_) WriteComputation(part);
+    return std::move(out_) +
+           "<footer>Written by hloscope. Names and the order of lines are not differences."
+           "</footer>\n</html>\n";
   }
 
  private:
+  // A computation that changed, and the rows of its text that the page has room for.
+  struct Part {
+    int32_t computation = 0;
+    absl::Span<const TextRow> rows;
+    size_t cut_count = 0;
+  };
+
+  // The entry comes first, then what both modules have, then what was added or removed whole.
+  void ChooseComputations() {
+    const absl::Span<const TextRow> rows = text_.rows();
+    for (size_t begin = 0, end = 0; begin < rows.size(); begin = end) {
+      const int32_t computation = rows[begin].computation;
+      while (end < rows.size() && rows[end].computation == computation) ++end;
+      if (computation < 0 || diff_.computations[computation].change_count == 0) continue;
+      // The heading says what the first row does, and a last stretch may run on into others.
+      const bool runs_on = rows[end - 1].kind == TextRow::Kind::kCollapsed;
+      parts_.push_back({computation, rows.subspan(begin + 1, end - begin - (runs_on ? 2 : 1))});
+    }
+    std::ranges::stable_sort(parts_, {}, [&](const Part& part) {
+      const ComputationDiff& pair = diff_.computations[part.computation];
+      return std::pair(StateOf(pair), pair.after != diff_.after->entry());
+    });
+    changed_computation_count_ = parts_.size();
+    parts_.resize(std::min(parts_.size(), kMaxComputations));
+
+    has_row_.resize(diff_.instructions.size());
+    size_t room = kMaxRows;
+    for (Part& part : parts_) {
+      const size_t count = std::min(part.rows.size(), std::max(room / 2, kMinRowsEach));
+      room -= std::min(room, count);
+      part.cut_count = part.rows.size() - count;
+      part.rows = part.rows.first(count);
+      for (const TextRow& row : part.rows) {
+        if (IsTarget(row)) has_row_[row.instruction] = true;
+      }
+    }
+  }
+
+  // Whether links to the row's instruction lead to this row.
+  bool IsTarget(const TextRow& row) const {
+    return row.instruction >= 0 && row.kind != TextRow::Kind::kContext &&
+           text_.InstructionOf(row) == Shown(diff_.instructions[row.instruction]);
+  }
+
+  void WriteHeader() {
+    const std::string before = Escape(subject_.before_title);
+    const std::string after = Escape(subject_.after_title);
+    absl::StrAppendFormat(&out_,
+                          "%1$s<title>%2$s → %3$s</title>\n<style>%4$s</style>\n"
+                          "<header><p class=caption>HLO diff</p>\n"
+                          "<h1>%2$s <span class=quiet>→</span> %3$s</h1>\n<p>",
+                          kHead, before, after, kReportStyle);
+    const DiffCounts& counts = diff_.counts;
+    if (diff_.empty()) out_ += Pill("same", "no differences");
+    for (const auto& [state, count] : {std::pair(DiffState::kChanged, counts.changed),
+                                       std::pair(DiffState::kAdded, counts.added),
+                                       std::pair(DiffState::kRemoved, counts.removed),
+                                       std::pair(DiffState::kMoved, counts.moved),
+                                       std::pair(DiffState::kUnchanged, counts.unchanged)}) {
+      if (count == 0) continue;
+      out_ += Pill(Spelling(state), absl::StrCat(GroupDigits(count), " ", Spelling(state)));
+    }
+    if (!diff_.header_changes.empty()) out_ += Pill("changed", "header changed");
+    out_ += "</p>\n";
+    WriteVerdict();
+    out_ += "</header>\n";
+  }
+
   void WriteVerdict() {
     if (!subject_.verdict) {
       out_ += Quiet("The results of the two modules were not compared.");
       return;
     }
     const Verdict& verdict = *subject_.verdict;
-    const char* style = verdict.outcome == Verdict::Outcome::kDifferent    ? "different"
-                        : verdict.outcome == Verdict::Outcome::kNotChecked ? "quiet"
-                                                                           : "same";
-    absl::StrAppendFormat(&out_, "<p>Check: <span class=%s>%s</span>. %s</p>\n", style,
-                          Escape(verdict.summary), Escape(verdict.detail));
+    const std::string pill = verdict.outcome == Verdict::Outcome::kNotChecked
+                                 ? Pill("", verdict.summary)
+                             : verdict.outcome == Verdict::Outcome::kDifferent
+                                 ? Pill("different", "✕ " + verdict.summary)
+                                 : Pill("same", "✓ " + verdict.summary);
+    absl::StrAppend(&out_, "<p>", pill, " ", Escape(verdict.detail), "</p>\n");
   }
 
-  void WriteGroups() {
-    const std::vector<ChangeGroup> groups = GroupChanges(diff_);
-    if (groups.empty()) return;
-    out_ += "<h2>Changes</h2>\n<table>\n";
-    for (const ChangeGroup& group : absl::MakeConstSpan(groups).subspan(0, kMaxGroups)) {
-      absl::StrAppendFormat(&out_, "<tr><td>%s ×<td%s>%s<td>",
-                            GroupDigits(std::ssize(group.instructions)),
-                            group.has_loss ? " class=loss" : "", Escape(group.description));
-      for (const int32_t index :
-           absl::MakeConstSpan(group.instructions).subspan(0, kMaxNamesInGroup)) {
-        const InstructionDiff& entry = diff_.instructions[index];
-        absl::StrAppendFormat(&out_, "<a href=\"#i%d\"><code>%s</code></a> ", index,
-                              Escape((entry.after ? entry.after : entry.before)->Ref()));
+  // What a reader of one computation at a time would miss.
+  void WriteOverview() {
+    std::vector<ChangeGroup> losses;
+    std::vector<ChangeGroup> repeats;
+    for (ChangeGroup& group : GroupChanges(diff_)) {
+      const auto home = [&](int32_t index) { return Shown(diff_.instructions[index])->parent(); };
+      const bool is_spread = home(group.instructions.front()) != home(group.instructions.back());
+      if (group.has_loss) {
+        losses.push_back(std::move(group));
+      } else if (is_spread) {
+        repeats.push_back(std::move(group));
       }
-      out_ += group.instructions.size() > kMaxNamesInGroup ? "…\n" : "\n";
     }
-    out_ += "</table>\n";
-    if (groups.size() > kMaxGroups) {
-      out_ += Quiet(
-          absl::StrCat("And ", Count(std::ssize(groups) - kMaxGroups, "more kind"), " of change."));
+    std::ranges::stable_sort(repeats, std::greater(),
+                             [](const ChangeGroup& group) { return group.instructions.size(); });
+    if (!losses.empty()) {
+      out_ += "<section class=loss><h2>Lost attributes</h2>\n";
+      WriteGroups(losses, kMaxLossGroups);
+      out_ += "</section>\n";
+    }
+    if (!repeats.empty()) {
+      out_ += "<section><h2>Changes in several computations</h2>\n";
+      WriteGroups(repeats, kMaxGroups);
+      out_ += "</section>\n";
     }
   }
 
-  void WriteSection(int32_t computation, absl::Span<const TextRow> rows) {
-    if (computation < 0) {
-      out_ += "<h2>Module header</h2>\n";
-      return WriteRows(rows);
+  void WriteContents() {
+    if (parts_.size() < 2) return;
+    absl::StrAppend(&out_, "<section><h2>Changes by computation</h2>\n<nav>\n");
+    for (const Part& part : parts_) {
+      const ComputationDiff& pair = diff_.computations[part.computation];
+      absl::StrAppendFormat(&out_, "<div><a href=\"#c%d\">%s</a><span class=%s>%s</span></div>\n",
+                            part.computation, NameOf(pair), Spelling(StateOf(pair)), Brief(pair));
     }
-    const ComputationDiff& pair = diff_.computations[computation];
-    if (pair.change_count == 0) return;
-    absl::StrAppendFormat(&out_, "<h2>%%%s <span class=quiet>%s</span></h2>\n",
-                          Escape((pair.after ? pair.after : pair.before)->name()),
-                          !pair.before  ? "added"
-                          : !pair.after ? "removed"
-                                        : Count(pair.change_count, "change"));
-    if (pair.before != nullptr && pair.after != nullptr) WritePicture(pair);
-    WriteRows(rows);
+    out_ += "</nav>\n";
+    if (const size_t left_out = changed_computation_count_ - parts_.size(); left_out > 0) {
+      out_ += Quiet(absl::StrCat("This page leaves out ", Count(left_out, "more computation"),
+                                 " with changes; hloscope-cli diff prints them all."));
+    }
+    out_ += "</section>\n";
+  }
+
+  void WriteGroups(absl::Span<const ChangeGroup> groups, size_t limit) {
+    out_ += "<ul>\n";
+    for (const ChangeGroup& group : groups.subspan(0, limit)) {
+      const size_t count = group.instructions.size();
+      absl::StrAppendFormat(
+          &out_, "<li class=%s><b>%s</b><span>%s%s</span><span>",
+          group.has_loss ? "loss" : Spelling(group.state),
+          group.has_loss ? "!" : kSigns[static_cast<size_t>(group.state)],
+          Escape(group.description),
+          count > 1 ? absl::StrCat(" <span class=quiet>× ", GroupDigits(count), "</span>") : "");
+      for (size_t i = 0; i < std::min(count, kMaxNamesInGroup); ++i) {
+        const int32_t index = group.instructions[i];
+        absl::StrAppend(
+            &out_, has_row_[index] ? absl::StrCat("<a href=\"#i", index, "\">") : "<a class=quiet>",
+            "<code>", Escape(Shown(diff_.instructions[index])->Ref()), "</code></a> ");
+      }
+      out_ += count > kMaxNamesInGroup ? "…</span>\n" : "</span>\n";
+    }
+    out_ += "</ul>\n";
+    if (groups.size() > limit) {
+      out_ += Quiet(absl::StrCat("And ", Count(groups.size() - limit, "more kind"), " of change."));
+    }
+  }
+
+  void WriteComputation(const Part& part) {
+    const ComputationDiff& pair = diff_.computations[part.computation];
+    absl::StrAppendFormat(&out_, "<section id=c%d><h2>%s%s</h2>\n", part.computation, NameOf(pair),
+                          Pill(Spelling(StateOf(pair)), Brief(pair)));
+    if (StateOf(pair) == DiffState::kChanged) {
+      WriteGroups(GroupChanges(diff_, &pair), kMaxGroups);
+      WritePicture(pair);
+    }
+    WriteRows(part.rows, part.cut_count);
+    out_ += "</section>\n";
   }
 
   void WritePicture(const ComputationDiff& pair) {
@@ -158,63 +290,49 @@ class ReportWriter {
             entry.after && entry.after->parent() == pair.after ? Side::kAfter : Side::kBefore;
         anchors.push_back({entry.on(side)->id(), side});
       }
-      out_ += Quiet(absl::StrCat("The picture shows what is near the first ",
+      out_ += Quiet(absl::StrCat("The picture shows what is near ",
+                                 std::ssize(anchors) < pair.change_count ? "the first " : "the ",
                                  Count(std::ssize(anchors), "change"), "."));
     }
     const absl::StatusOr<std::string> svg = RenderSvg(std::move(subject), worker_);
-    out_ += svg.ok() ? absl::StrCat("<div class=picture>", *svg, "</div>\n")
+    out_ += svg.ok() ? absl::StrCat("<figure><label><input type=checkbox> actual size</label><div>",
+                                    *svg, "</div></figure>\n")
                      : Quiet(absl::StrCat("There is no picture: ", svg.status().message()));
   }
 
-  void WriteRows(absl::Span<const TextRow> rows) {
+  void WriteRows(absl::Span<const TextRow> rows, size_t cut_count) {
     out_ += "<div class=text>\n";
     for (const TextRow& row : rows) {
-      // The heading says as much, and a last stretch may run on into other computations.
-      if (row.kind == TextRow::Kind::kComputation) continue;
-      if (row.kind == TextRow::Kind::kCollapsed && &row == &rows.back()) continue;
-      if (++row_count_ > kMaxRows) {
-        out_ += "<div class=quiet>  cut short</div>\n";
-        break;
-      }
-      WriteRow(row);
+      absl::StrAppend(&out_, "<div", IsTarget(row) ? absl::StrCat(" id=i", row.instruction) : "",
+                      StartOf(row), WithMarks(text_.LineOf(row)), "</div>\n");
     }
     out_ += "</div>\n";
+    if (cut_count == 0) return;
+    out_ += Quiet(absl::StrCat("This page leaves out ", Count(cut_count, "more line"),
+                               "; hloscope-cli diff prints them all."));
   }
 
-  void WriteRow(const TextRow& row) {
-    const bool is_added = row.kind == TextRow::Kind::kAdded;
-    const InstructionDiff* entry =
-        row.instruction < 0 ? nullptr : &diff_.instructions[row.instruction];
-    if (is_added || row.kind == TextRow::Kind::kRemoved) {
-      const bool is_moved = entry != nullptr && entry->state == DiffState::kMoved;
-      const bool is_target = entry != nullptr && (is_added || entry->after == nullptr);
-      absl::StrAppend(&out_, "<div class=",
-                      is_moved   ? "moved"
-                      : is_added ? "added"
-                                 : "removed",
-                      is_target ? absl::StrCat(" id=i", row.instruction) : "",
-                      is_added ? ">+ " : ">− ");
-    } else {
-      out_ += row.kind == TextRow::Kind::kCollapsed ? "<div class=quiet>  " : "<div>  ";
+  // The rest of a row's tag, and its sign.
+  absl::string_view StartOf(const TextRow& row) const {
+    const bool is_moved =
+        row.instruction >= 0 && diff_.instructions[row.instruction].state == DiffState::kMoved;
+    if (row.kind == TextRow::Kind::kAdded) return is_moved ? " class=moved>→ " : " class=added>+ ";
+    if (row.kind == TextRow::Kind::kRemoved) {
+      return is_moved ? " class=moved>← " : " class=removed>− ";
     }
-    const TextLine line = text_.LineOf(row);
-    const absl::string_view text = line.text;
-    size_t written = 0;
-    for (const auto [begin, end] : line.changed) {
-      absl::StrAppend(&out_, Escape(text.substr(written, begin - written)), "<mark>",
-                      Escape(text.substr(begin, end - begin)), "</mark>");
-      written = end;
-    }
-    absl::StrAppend(&out_, Escape(text.substr(written)), "</div>\n");
+    return row.kind == TextRow::Kind::kCollapsed ? " class=quiet>⋯ " : ">  ";
   }
 
   const ReportSubject& subject_;
   const ModuleDiff& diff_;
   const AlignedText text_;
   LayoutWorker& worker_;
+  std::vector<Part> parts_;
+  size_t changed_computation_count_ = 0;
+  std::vector<bool>
+      has_row_;  // By index into the diff's instructions: whether a link has a target.
   std::string out_;
   int picture_count_ = 0;
-  int64_t row_count_ = 0;
 };
 
 }  // namespace

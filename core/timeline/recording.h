@@ -42,6 +42,7 @@ class Recording final : public StageSequence {
 
   int size() const override { return static_cast<int>(module_.stages.size()); }
   std::string Label(int index) const override { return step(index).Title(); }
+  std::string Attribution(int index) const override;
   // Gives the same stage for as long as it is cached or anyone holds it.
   absl::StatusOr<StagePtr> Load(int index) const override;
   // Whether the two files have the same bytes.

@@ -18,6 +18,8 @@ class StageSequence {
   virtual int size() const = 0;
   // What made the stage, such as "algsimp". Known without loading it.
   virtual std::string Label(int index) const = 0;
+  // The same, to follow a verb: "by algsimp".
+  virtual std::string Attribution(int index) const { return "by " + Label(index); }
   // An error is that stage's alone.
   virtual absl::StatusOr<StagePtr> Load(int index) const = 0;
   // Whether the stage is known, without loading it, to be the one before it over again.

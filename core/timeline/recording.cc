@@ -1,0 +1,215 @@
+#include "core/timeline/recording.h"
+
+#include <algorithm>
+#include <system_error>
+#include <utility>
+
+#include <absl/algorithm/container.h>
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_cat.h>
+
+#include "core/base/file.h"
+#include "core/base/status_macros.h"
+#include "core/io/text/printer.h"
+
+namespace hloscope {
+namespace {
+
+namespace fs = std::filesystem;
+using Kind = DumpStage::Kind;
+
+bool HaveSameBytes(const DumpStage& a, const DumpStage& b) {
+  if (a.bytes != b.bytes) return false;
+  const absl::StatusOr<std::string> first = ReadFile(a.path);
+  return first.ok() && first == ReadFile(b.path);
+}
+
+absl::StatusOr<StagePtr> ReadStep(const DumpStage& step) {
+  HLOSCOPE_ASSIGN_OR_RETURN(const StagePtr opened,
+                            OpenStage(ReadModuleFile(step.path), Stage::Origin::kRecorded));
+  auto stage = std::make_shared<Stage>(*opened);
+  stage->label = step.Title();
+  return stage;
+}
+
+// What to call a stage in a saved folder. One that XLA recorded keeps its pass, pipeline and number
+// as far as the order of the files allows.
+DumpStage StepToSave(const StageSequence& stages, int index, const Stage& stage,
+                     const std::optional<DumpStage>& previous) {
+  const bool is_last = index + 1 == stages.size();
+  std::optional<DumpStage> step;
+  if (stage.origin == Stage::Origin::kRecorded) step = DumpStageOf(stage.file);
+  if (!previous && (!step || step->step < 0)) return {.kind = Kind::kBeforeOptimizations};
+  if (step && step->kind == Kind::kAfterOptimizations && is_last) return *step;
+  if (!step || step->step < 0) {
+    step = {.kind = Kind::kAfterPass,
+            .pipeline = "hloscope",
+            .pass = stages.Label(index),
+            .next_pass = is_last ? "" : stages.Label(index + 1)};
+  }
+  if (previous) step->step = std::max(step->step, previous->step + 1);
+  return *step;
+}
+
+absl::Status WriteStages(const StageSequence& stages, const fs::path& folder,
+                         const Cancellation& cancellation, std::vector<fs::path>& written) {
+  DumpModule module;
+  std::optional<DumpStage> step;
+  for (int index = 0; index < stages.size(); ++index) {
+    HLOSCOPE_RETURN_IF_ERROR(cancellation.Check());
+    const absl::StatusOr<StagePtr> stage = stages.Load(index);
+    if (!stage.ok()) continue;
+    if (!step) {
+      module.name = (*stage)->module->name();
+      absl::c_replace_if(module.name, [](char c) { return !absl::ascii_isalnum(c); }, '_');
+    }
+    step = StepToSave(stages, index, **stage, step);
+    const fs::path path = folder / DumpFileName(module, *step);
+    HLOSCOPE_RETURN_IF_ERROR(WriteFileAtomically(path, PrintModule(*(*stage)->module)));
+    written.push_back(path);
+  }
+  return written.empty() ? Invalid("there is no readable stage to save") : absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<const Recording>> Recording::Open(const fs::path& folder,
+                                                                 absl::string_view module) {
+  HLOSCOPE_ASSIGN_OR_RETURN(const DumpFolder dump, ListDumpFolder(folder));
+  HLOSCOPE_ASSIGN_OR_RETURN(const DumpModule* chosen,
+                            module.empty() ? &dump.Largest() : dump.Find(module));
+  return std::make_shared<const Recording>(*chosen);
+}
+
+Recording::Recording(DumpModule module, uintmax_t cache_bytes)
+    : module_(std::move(module)), cache_bytes_(cache_bytes), slots_(module_.stages.size()) {}
+
+std::string Recording::Attribution(int index) const {
+  switch (step(index).kind) {
+    case Kind::kBeforeOptimizations:
+      return "before optimizations";
+    case Kind::kPipelineStart:
+      return absl::StrCat("before the start of ", step(index).pipeline);
+    case Kind::kAfterPass:
+      return absl::StrCat("by ", step(index).pass);
+    case Kind::kInsidePass:
+      return absl::StrCat("by ", step(index).pipeline);
+    case Kind::kAfterOptimizations:
+      break;
+  }
+  return "by the end of optimizations";
+}
+
+Recording::Slot Recording::SlotAt(int index) const {
+  const std::scoped_lock lock(mutex_);
+  return slots_[index];
+}
+
+absl::StatusOr<StagePtr> Recording::Load(int index) const {
+  const Slot slot = SlotAt(index);
+  HLOSCOPE_RETURN_IF_ERROR(slot.error);
+  if (StagePtr held = slot.stage.lock()) return Keep(index, std::move(held));
+  absl::StatusOr<StagePtr> stage = ReadStep(step(index));
+  if (stage.ok()) return Keep(index, *std::move(stage));
+  const std::scoped_lock lock(mutex_);
+  return slots_[index].error = stage.status();
+}
+
+StagePtr Recording::Keep(int index, StagePtr stage) const {
+  std::list<Cached> evicted;  // Freeing a module takes a while, so it waits for the unlock.
+  const std::scoped_lock lock(mutex_);
+  // Of two threads that read one file at once, the first wins.
+  if (StagePtr earlier = slots_[index].stage.lock()) stage = std::move(earlier);
+  slots_[index].stage = stage;
+  std::erase_if(cache_, [&](const Cached& each) { return each.index == index; });
+  cache_.push_front({index, stage});
+
+  uintmax_t bytes = 0;
+  int count = 0;
+  const auto first_over = absl::c_find_if(cache_, [&](const Cached& each) {
+    bytes += step(each.index).bytes;
+    return ++count > 2 && bytes > cache_bytes_;
+  });
+  evicted.splice(evicted.end(), cache_, first_over, cache_.end());
+  return stage;
+}
+
+bool Recording::RepeatsPrevious(int index) const {
+  if (index == 0) return false;
+  if (const std::optional<bool> known = SlotAt(index).repeats_previous) return *known;
+  const bool repeats = HaveSameBytes(step(index - 1), step(index));
+  const std::scoped_lock lock(mutex_);
+  slots_[index].repeats_previous = repeats;
+  return repeats;
+}
+
+int Recording::FirstOfRepeats(int index) const {
+  while (RepeatsPrevious(index)) --index;
+  return index;
+}
+
+absl::StatusOr<std::shared_ptr<const ModuleDiff>> Recording::Diff(int before, int after) const {
+  HLOSCOPE_ASSIGN_OR_RETURN(const StagePtr first, Load(before));
+  HLOSCOPE_ASSIGN_OR_RETURN(const StagePtr second, Load(after));
+  return DiffStages(*first, *second);
+}
+
+StepSummary Recording::Summarize(int index) const {
+  if (std::optional<StepSummary> known = SlotAt(index).summary) return *std::move(known);
+  StepSummary summary = MakeSummary(index);
+  const std::scoped_lock lock(mutex_);
+  slots_[index].summary = summary;
+  return summary;
+}
+
+// Of a run of identical files, only the first is parsed.
+StepSummary Recording::MakeSummary(int index) const {
+  const int original = FirstOfRepeats(index);
+  const absl::StatusOr<StagePtr> stage = Load(original);
+  if (!stage.ok()) return {.error = original == index ? stage.status() : Load(index).status()};
+  StepSummary summary{.instruction_count = (*stage)->module->instruction_count()};
+  if (original != index) {
+    summary.compared_with = index - 1;
+    summary.counts.unchanged = summary.instruction_count;
+    summary.changed_nothing = true;
+    return summary;
+  }
+  for (int previous = index - 1; previous >= 0 && !summary.compared_with; --previous) {
+    const absl::StatusOr<StagePtr> before = Load(FirstOfRepeats(previous));
+    if (!before.ok()) continue;
+    const std::shared_ptr<const ModuleDiff> diff = DiffStages(**before, **stage);
+    summary.compared_with = previous;
+    summary.counts = diff->counts;
+    summary.changed_nothing = diff->empty();
+  }
+  Keep(index, *stage);  // It is the one that the next step needs.
+  return summary;
+}
+
+absl::StatusOr<std::optional<std::vector<Literal>>> Recording::RecordedArguments() const {
+  if (module_.snapshots.empty()) return std::nullopt;
+  ModuleFile file = ReadModuleFile(module_.snapshots.front());
+  if (file.module == nullptr) return OpenStage(std::move(file)).status();
+  if (std::ssize(file.arguments) != file.module->entry()->parameter_count()) {
+    return Invalid("%s does not hold an argument for each parameter", file.name);
+  }
+  return std::move(file.arguments);
+}
+
+absl::StatusOr<int> SaveTimeline(const StageSequence& stages, const fs::path& folder,
+                                 const Cancellation& cancellation) {
+  std::error_code error;
+  const bool is_new = fs::create_directory(folder, error);
+  const bool is_empty = !error && fs::is_empty(folder, error);
+  if (error) return Invalid("cannot save to the folder %s: %s", folder.string(), error.message());
+  if (!is_empty) return Invalid("%s is not empty; choose a new or empty folder", folder.string());
+
+  std::vector<fs::path> written;
+  const absl::Status status = WriteStages(stages, folder, cancellation, written);
+  if (status.ok()) return static_cast<int>(written.size());
+  for (const fs::path& path : written) fs::remove(path, error);
+  if (is_new) fs::remove(folder, error);
+  return status;
+}
+
+}  // namespace hloscope
