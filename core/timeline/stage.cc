@@ -17,10 +17,25 @@
 namespace hloscope {
 namespace {
 
+absl::StatusOr<Stage> StageOf(ModuleFile file) {
+  if (file.module == nullptr) {
+    return Invalid("%s", absl::StripTrailingAsciiWhitespace(file.Format(file.diagnostics)));
+  }
+  Stage stage{.label = std::filesystem::path(file.name).filename().string(),
+              .file = file.name,
+              .module = std::move(file.module),
+              .problems = std::move(file.diagnostics),
+              .arguments = std::move(file.arguments)};
+  if (file.part_count > 1) absl::StrAppend(&stage.label, " #", file.part + 1);
+  absl::c_move(Verify(*stage.module), std::back_inserter(stage.problems));
+  return stage;
+}
+
 StagePtr FinishMade(Stage stage) {
   stage.origin = Stage::Origin::kMade;
-  stage.diff =
-      std::make_shared<const ModuleDiff>(DiffById(stage.parent->module, stage.module, &stage.log));
+  stage.diff = std::make_shared<const ModuleDiff>(
+      stage.shares_ids ? DiffById(stage.parent->module, stage.module, &stage.log)
+                       : DiffByStructure(stage.parent->module, stage.module));
   return std::make_shared<const Stage>(std::move(stage));
 }
 
@@ -47,16 +62,19 @@ std::string ShellWord(const std::string& word) {
 }  // namespace
 
 absl::StatusOr<StagePtr> OpenStage(ModuleFile file, Stage::Origin origin) {
-  if (file.module == nullptr) {
-    return Invalid("%s", absl::StripTrailingAsciiWhitespace(file.Format(file.diagnostics)));
-  }
-  Stage stage{.origin = origin,
-              .label = std::filesystem::path(file.name).filename().string(),
-              .file = file.name,
-              .module = std::move(file.module),
-              .problems = std::move(file.diagnostics)};
-  absl::c_move(Verify(*stage.module), std::back_inserter(stage.problems));
+  HLOSCOPE_ASSIGN_OR_RETURN(Stage stage, StageOf(std::move(file)));
+  stage.origin = origin;
   return std::make_shared<const Stage>(std::move(stage));
+}
+
+absl::StatusOr<StagePtr> PreviewModule(StagePtr parent, ModuleFile file) {
+  const std::string label = file.name;
+  HLOSCOPE_ASSIGN_OR_RETURN(Stage read, StageOf(std::move(file)));
+  return FinishMade({.label = label,
+                     .module = std::move(read.module),
+                     .problems = std::move(read.problems),
+                     .parent = std::move(parent),
+                     .shares_ids = false});
 }
 
 absl::StatusOr<StagePtr> PreviewPasses(StagePtr parent, std::vector<std::string> passes,
@@ -86,17 +104,22 @@ absl::StatusOr<StagePtr> PreviewEntryLayout(StagePtr parent, const EntryLayoutEd
                      [&](HloModule& module) { return EditEntryLayout(change, module); });
 }
 
-std::shared_ptr<const ModuleDiff> DiffStages(const Stage& before, const Stage& after) {
+std::shared_ptr<const ModuleDiff> DiffStages(const Stage& before, const Stage& after,
+                                             const DiffOptions& options) {
+  const auto by_structure = [&] {
+    return std::make_shared<const ModuleDiff>(
+        DiffByStructure(before.module, after.module, options));
+  };
+  if (options.ignore_layouts || options.ignore_shapes || options.compare_metadata)
+    return by_structure();
   if (after.parent.get() == &before) return after.diff;
   RewriteLog log;
-  const Stage* ancestor = &after;
-  for (; ancestor != nullptr && ancestor != &before; ancestor = ancestor->parent.get()) {
-    const std::vector<Rewrite>& rewrites = ancestor->log.rewrites;
+  for (const Stage* stage = &after; stage != &before; stage = stage->parent.get()) {
+    if (stage->parent == nullptr || !stage->shares_ids) return by_structure();
+    const std::vector<Rewrite>& rewrites = stage->log.rewrites;
     log.rewrites.insert(log.rewrites.begin(), rewrites.begin(), rewrites.end());
   }
-  return std::make_shared<const ModuleDiff>(ancestor != nullptr
-                                                ? DiffById(before.module, after.module, &log)
-                                                : DiffByStructure(before.module, after.module));
+  return std::make_shared<const ModuleDiff>(DiffById(before.module, after.module, &log));
 }
 
 absl::StatusOr<int64_t> CountRewrites(const Stage& stage, const std::string& pass,

@@ -31,10 +31,12 @@ struct Stage {
   std::string file;  // The path, unless it was made.
   std::shared_ptr<const HloModule> module;
   std::vector<Diagnostic> problems;
+  std::vector<Literal> arguments;  // Of the run that a snapshot recorded.
 
   // The rest is of a stage that was made.
   StagePtr parent;
   std::shared_ptr<const ModuleDiff> diff;  // From the parent.
+  bool shares_ids = true;                  // With the parent. If not, there is no log.
   RewriteLog log;
   std::vector<std::string> passes;         // Empty if it was made some other way.
   const PassRegistry* registry = nullptr;  // Where they are from.
@@ -51,9 +53,13 @@ absl::StatusOr<StagePtr> PreviewPasses(StagePtr parent, std::vector<std::string>
 // What a plan that is not blocked makes of it.
 absl::StatusOr<StagePtr> PreviewWhileShape(StagePtr parent, const WhileShapePlan& plan);
 absl::StatusOr<StagePtr> PreviewEntryLayout(StagePtr parent, const EntryLayoutEdit& change);
+// A module that someone else made of it, by hand or with a program. Fails as OpenStage does.
+absl::StatusOr<StagePtr> PreviewModule(StagePtr parent, ModuleFile file);
 
-// Matches by id where one stage was made from the other, and by structure otherwise.
-std::shared_ptr<const ModuleDiff> DiffStages(const Stage& before, const Stage& after);
+// Matches by id where one stage was made from the other, and by structure otherwise or if an
+// option is set.
+std::shared_ptr<const ModuleDiff> DiffStages(const Stage& before, const Stage& after,
+                                             const DiffOptions& options = {});
 
 // How many rewrites a pass would make. Quicker than a preview: nothing is verified or compared.
 absl::StatusOr<int64_t> CountRewrites(const Stage& stage, const std::string& pass,

@@ -136,6 +136,7 @@ Verdict CheckByRegions(const Stage& stage, const CheckOptions& options, Verdict 
 }  // namespace
 
 Verdict CheckStage(const Stage& stage, CheckOptions options) {
+  if (!stage.shares_ids) return CheckStages(*stage.parent, stage, *stage.diff, std::move(options));
   if (HasErrors(stage.parent->problems) || HasErrors(stage.problems)) return Unverified();
   options = RelatedBy(stage.log, std::move(options));
   Verdict whole = CheckSameResults(*stage.parent->module, *stage.module, options);

@@ -1,0 +1,60 @@
+#include "core/timeline/timeline.h"
+
+#include <system_error>
+#include <utility>
+
+#include "core/base/status_macros.h"
+
+namespace hloscope {
+
+Timeline::Timeline(std::shared_ptr<const DumpFolder> folder, std::optional<int> module)
+    : folder_(std::move(folder)),
+      module_index_(
+          module.value_or(static_cast<int>(&folder_->Largest() - folder_->modules.data()))) {
+  recording_ = std::make_shared<const Recording>(folder_->modules[module_index_]);
+}
+
+absl::StatusOr<Timeline> Timeline::Open(const std::vector<std::filesystem::path>& paths) {
+  if (std::error_code ignored; paths.size() == 1 && is_directory(paths.front(), ignored)) {
+    HLOSCOPE_ASSIGN_OR_RETURN(DumpFolder folder, ListDumpFolder(paths.front()));
+    return Timeline(std::make_shared<const DumpFolder>(std::move(folder)));
+  }
+  Timeline timeline;
+  for (const std::filesystem::path& path : paths) {
+    for (ModuleFile& file : ReadModuleFiles(path)) {
+      HLOSCOPE_ASSIGN_OR_RETURN(timeline.stages_.emplace_back(), OpenStage(std::move(file)));
+    }
+  }
+  return timeline;
+}
+
+StagePtr Timeline::InMemory(int index) const {
+  return index < recorded_count() ? nullptr : stages_[index - recorded_count()];
+}
+
+std::string Timeline::Label(int index) const {
+  return index < recorded_count() ? recording_->Label(index) : InMemory(index)->label;
+}
+
+absl::StatusOr<StagePtr> Timeline::Load(int index) const {
+  return index < recorded_count() ? recording_->Load(index) : InMemory(index);
+}
+
+bool Timeline::RepeatsPrevious(int index) const {
+  return index < recorded_count() && recording_->RepeatsPrevious(index);
+}
+
+std::optional<int> Timeline::ReadableBefore(int index) const {
+  while (--index >= 0) {
+    if (Load(index).ok()) return index;
+  }
+  return std::nullopt;
+}
+
+absl::StatusOr<std::optional<std::vector<Literal>>> Timeline::RecordedArguments() const {
+  if (recording_ != nullptr) return recording_->RecordedArguments();
+  if (stages_.empty() || stages_.front()->arguments.empty()) return std::nullopt;
+  return stages_.front()->arguments;
+}
+
+}  // namespace hloscope

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "core/timeline/recording.h"
+
+namespace hloscope {
+
+// The stages that XLA recorded, if there are any, and then those that are in memory. A copy is
+// cheap.
+class Timeline final : public StageSequence {
+ public:
+  Timeline() = default;
+  explicit Timeline(std::vector<StagePtr> stages) : stages_(std::move(stages)) {}
+  // Of one module of the folder: the largest, unless one is given by its index.
+  explicit Timeline(std::shared_ptr<const DumpFolder> folder, std::optional<int> module = {});
+
+  // One dump folder, or any number of files. A file of several modules gives a stage for each.
+  static absl::StatusOr<Timeline> Open(const std::vector<std::filesystem::path>& paths);
+
+  int size() const override { return recorded_count() + static_cast<int>(stages_.size()); }
+  std::string Label(int index) const override;
+  absl::StatusOr<StagePtr> Load(int index) const override;
+  bool RepeatsPrevious(int index) const override;
+
+  // Both are null unless it is of a dump folder.
+  const std::shared_ptr<const DumpFolder>& folder() const { return folder_; }
+  const std::shared_ptr<const Recording>& recording() const { return recording_; }
+  int module_index() const { return module_index_; }
+  int recorded_count() const { return recording_ ? recording_->size() : 0; }
+  // Null for a recorded stage, which must be loaded.
+  StagePtr InMemory(int index) const;
+  // The nearest before `index` that can be loaded.
+  std::optional<int> ReadableBefore(int index) const;
+  // The arguments of a run, if a snapshot has recorded one.
+  absl::StatusOr<std::optional<std::vector<Literal>>> RecordedArguments() const;
+
+  void Append(StagePtr stage) { stages_.push_back(std::move(stage)); }
+  void RemoveLast() { stages_.pop_back(); }
+
+ private:
+  std::shared_ptr<const DumpFolder> folder_;
+  std::shared_ptr<const Recording> recording_;
+  int module_index_ = 0;
+  std::vector<StagePtr> stages_;
+};
+
+}  // namespace hloscope
