@@ -22,7 +22,7 @@ hloscope_add_precompiled_header(core)
 # Defines the library hloscope_<name> from every source file under the current folder.
 function(hloscope_add_room name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
-  add_library(hloscope_${name} STATIC ${sources} ${PROJECT_BINARY_DIR}/empty.cc)
+  add_library(hloscope_${name} STATIC ${sources})
   target_link_libraries(hloscope_${name} PUBLIC ${ARGN})
   target_precompile_headers(hloscope_${name} REUSE_FROM hloscope_pch_core)
 endfunction()

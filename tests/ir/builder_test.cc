@@ -50,8 +50,9 @@ TEST_F(BuilderTest, MarksTheDynamicDimensionsOfADynamicReshape) {
 }
 
 TEST_F(BuilderTest, KeepsTheFirstError) {
-  const auto* wrong = b_.Named("wrong").Binary(Opcode::kAdd, b_.Parameter(ShapeOf("f32[2]")),
-                                               b_.Parameter(ShapeOf("f32[3]")));
+  const auto* two = b_.Parameter(ShapeOf("f32[2]"));
+  const auto* three = b_.Parameter(ShapeOf("f32[3]"));
+  const auto* wrong = b_.Named("wrong").Binary(Opcode::kAdd, two, three);
   EXPECT_THAT(b_.FinishAsEntry(b_.Reshape(b_.Unary(Opcode::kExp, wrong), {5})),
               FailsWith("add %wrong"));
 }
