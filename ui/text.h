@@ -1,5 +1,8 @@
 #pragma once
 
+#include <filesystem>
+
+#include <QFile>
 #include <QString>
 #include <absl/strings/string_view.h>
 
@@ -8,6 +11,10 @@ namespace hloscope {
 // Core speaks UTF-8.
 inline QString Q(absl::string_view text) {
   return QString::fromUtf8(text.data(), static_cast<qsizetype>(text.size()));
+}
+
+inline std::filesystem::path PathOf(const QString& path) {
+  return QFile::encodeName(path).toStdString();
 }
 
 // For a tooltip, which would otherwise take a user's text for HTML if it looked like it.

@@ -5,7 +5,7 @@
 #include <QApplication>
 #include <QFontDatabase>
 #include <QPalette>
-#include <QStyleFactory>
+#include <QProxyStyle>
 
 #include "ui/text.h"
 
@@ -63,7 +63,7 @@ QMenu { background: @surface; border: 1px solid @border; padding: 5px; }
 QMenu::item { padding: 5px 22px 5px 12px; border-radius: 5px; }
 QMenu::item:disabled { color: @faint; }
 QMenu::separator { height: 1px; background: @line; margin: 5px 6px; }
-QStatusBar { border-top: 1px solid @line; }
+QStatusBar { border-top: 1px solid @line; font-size: 12px; }
 QStatusBar::item { border: none; }
 QStatusBar QLabel { color: @muted; font-size: 12px; }
 QToolTip { background: @surface; color: @text; border: 1px solid @border; padding: 4px; }
@@ -77,6 +77,7 @@ QPushButton[role="arrow"] { padding: 5px 0; min-width: 28px; max-width: 28px; }
 QPushButton[role="primary"] { background: @accent; border-color: @accent; color: @on_accent;
                               font-weight: 600; padding: 5px 18px; }
 QPushButton[role="primary"]:disabled { background: @line; border-color: @line; color: @faint; }
+QPushButton[role="link"] { background: none; border: none; padding: 0; color: @accent; }
 QPushButton[role="crumb"] { background: none; border: none; padding: 4px 5px; font-size: 13px;
                             font-weight: 600; }
 QPushButton[role="crumb"]:hover, QPushButton[role="crumb"]:focus { background: @selection; }
@@ -101,7 +102,7 @@ QHeaderView::section { background: @panel; color: @muted; border: none; padding:
                        font-size: 11px; }
 QTableView { background: @surface; gridline-color: @line; }
 QTableCornerButton::section { background: @panel; border: none; }
-QScrollBar { background: transparent; border: none; }
+QAbstractScrollArea::corner, QScrollBar { background: transparent; border: none; }
 QScrollBar:vertical { width: 10px; }
 QScrollBar:horizontal { height: 10px; }
 QScrollBar::handle { background: @border; border-radius: 3px; margin: 2px; min-width: 24px;
@@ -154,6 +155,18 @@ QPalette PaletteOf(const Theme& theme) {
   return palette;
 }
 
+// Fusion, which looks the same on every desktop, less its underlines and its icons on buttons.
+class Style final : public QProxyStyle {
+ public:
+  Style() : QProxyStyle(Q("Fusion")) {}
+
+  int styleHint(StyleHint hint, const QStyleOption* option, const QWidget* widget,
+                QStyleHintReturn* data) const override {
+    if (hint == SH_UnderlineShortcut || hint == SH_DialogButtonBox_ButtonsHaveIcons) return 0;
+    return QProxyStyle::styleHint(hint, option, widget, data);
+  }
+};
+
 bool IsDark(const QPalette& palette) { return palette.window().color().lightness() < 128; }
 
 QFont FontOf(const char* family, QFontDatabase::SystemFont fallback, int pixel_size,
@@ -172,7 +185,7 @@ void ApplyTheme(ThemeChoice choice) {
   static const bool kSystemIsDark = IsDark(QApplication::palette());
   const bool dark = choice == ThemeChoice::kSystem ? kSystemIsDark : choice == ThemeChoice::kDark;
   const Theme& theme = dark ? kDark : kLight;
-  if (qApp->styleSheet().isEmpty()) QApplication::setStyle(QStyleFactory::create(Q("Fusion")));
+  if (qApp->styleSheet().isEmpty()) QApplication::setStyle(new Style);
   QApplication::setFont(UiFont());
   QApplication::setPalette(PaletteOf(theme));
   qApp->setStyleSheet(StyleSheet(theme));

@@ -1,0 +1,61 @@
+#pragma once
+
+// Small controls in the window's style. Every label here shows its text as text.
+
+#include <cstdint>
+#include <functional>
+
+#include <QBoxLayout>
+#include <QComboBox>
+#include <QFrame>
+#include <QLabel>
+#include <QLineEdit>
+#include <QPushButton>
+
+namespace hloscope {
+
+// What a colour says.
+enum class Tone : uint8_t { kNormal, kMuted, kFaint, kAccent, kGood, kWarning, kBad };
+
+QColor InkOf(Tone tone);
+QColor FillOf(Tone tone);
+
+// `role` picks a rule of the theme's style sheet, and `name` is what tests find the widget by.
+QLabel* NewLabel(const QString& text = {}, const char* role = "");
+QLabel* NewParagraph(const char* role = "");  // Wraps, and can be selected.
+QLabel* NewHeading(const QString& text);
+QFrame* NewFrame(const char* role);
+QPushButton* NewButton(const QString& text, const char* name, std::function<void()> on_click,
+                       const char* role = "");
+// Shows the action's state and shortcut, and triggers it.
+QPushButton* NewButton(const QString& text, QAction* action, const char* role = "");
+QLineEdit* NewField(const QString& placeholder, const char* name);
+QComboBox* NewChoice(const QString& description, const char* name, const QStringList& items = {});
+void MarkInvalid(QLineEdit* field, bool invalid);
+
+QVBoxLayout* NewColumn(QWidget* parent, QMargins margins = {}, int spacing = 0);
+QHBoxLayout* NewRow(QWidget* parent, QMargins margins = {}, int spacing = 0);
+
+// One line that is cut short, with an ellipsis and a tooltip, rather than widen the window.
+class ElidedLabel : public QWidget {
+ public:
+  void SetText(const QString& text, Tone tone = Tone::kNormal, const QString& tooltip = {});
+  const QString& text() const { return text_; }
+  // Draws it on a rounded patch of its tone.
+  void MakePill();
+
+  QSize sizeHint() const override;
+  QSize minimumSizeHint() const override;
+
+ protected:
+  void paintEvent(QPaintEvent* event) override;
+
+ private:
+  int padding() const { return is_pill_ ? 11 : 0; }
+
+  QString text_;
+  Tone tone_ = Tone::kNormal;
+  bool is_pill_ = false;
+};
+
+}  // namespace hloscope

@@ -1,0 +1,118 @@
+#include "ui/widgets/fact_sheet.h"
+
+#include <algorithm>
+#include <utility>
+
+#include <QAbstractTextDocumentLayout>
+#include <QEvent>
+#include <QScrollBar>
+
+#include "ui/text.h"
+#include "ui/theme/theme.h"
+
+namespace hloscope {
+namespace {
+
+constexpr int kMaxCharacters = 3000;
+// A label and a value that are longer than this together do not share a line.
+constexpr int kLineCharacters = 36;
+
+QString Span(const QString& text, Tone tone, const QFont& font) {
+  const QString shown = text.size() > kMaxCharacters ? text.left(kMaxCharacters) + Q(" …") : text;
+  return Q("<span style=\"color:%1; font-family:'%2'; font-size:%3px; font-weight:%4; "
+           "white-space:pre-wrap\">")
+             .arg(InkOf(tone).name(), font.families().join(Q("','")))
+             .arg(font.pixelSize())
+             .arg(font.weight()) +
+         shown.toHtmlEscaped() + Q("</span>");
+}
+
+QString Block(const QString& html, int space_above, int line_height = 100) {
+  return Q("<div style='margin-top:%1px; line-height:%2%'>").arg(space_above).arg(line_height) +
+         html + Q("</div>");
+}
+
+}  // namespace
+
+void FactSheet::Append(const QString& html) { html_ += std::exchange(pending_heading_, {}) + html; }
+
+void FactSheet::Title(const QString& title, const QString& subtitle) {
+  const bool fits = title.size() * 5 / 4 + subtitle.size() < kLineCharacters;
+  Append(Block(Span(title, Tone::kNormal, UiFont(16, QFont::DemiBold)) +
+                   Span((fits ? u' ' : u'\n') + subtitle, Tone::kMuted, CodeFont()),
+               0));
+}
+
+void FactSheet::Subtitle(const QString& text) {
+  Append(Block(Span(text, Tone::kNormal, UiFont(13, QFont::DemiBold)), 0));
+}
+
+void FactSheet::Heading(const QString& text) {
+  pending_heading_ = Block(Span(text.toUpper(), Tone::kMuted, UiFont(11, QFont::DemiBold)), 18);
+}
+
+void FactSheet::Sentence(const QString& text, Tone tone) {
+  if (!text.isEmpty()) Append(Block(Span(text, tone, UiFont(12)), 6, 112));
+}
+
+void FactSheet::Fact(const QString& label, const QString& value, Action action, Tone tone) {
+  const QString name = Span(label, Tone::kMuted, UiFont(12));
+  QString shown = Span(value, action ? Tone::kAccent : tone, CodeFont());
+  if (action) {
+    shown =
+        Q("<a style='text-decoration:none' href='#%1'>").arg(actions_.size()) + shown + Q("</a>");
+    actions_.push_back(std::move(action));
+  }
+  if (label.size() * 4 / 5 + value.size() + 2 > kLineCharacters) {
+    return Append(Block(name, 6) + Block(shown, 1));
+  }
+  Append(Q("<table width='100%' cellspacing='0' style='margin-top:6px'><tr><td valign='middle'>") +
+         name + Q("</td><td align='right'>") + shown + Q("</td></tr></table>"));
+}
+
+void FactSheet::Code(const QString& text) {
+  Append(Block(Span(text, Tone::kNormal, CodeFont(11)), 4));
+}
+
+FactView::FactView() {
+  setOpenLinks(false);
+  setFrameShape(NoFrame);
+  setWordWrapMode(QTextOption::WrapAtWordBoundaryOrAnywhere);
+  setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+  setStyleSheet(Q("QTextBrowser { background: transparent; }"));
+  document()->setDocumentMargin(15);
+  // An action may show another sheet, so it is copied first.
+  connect(this, &QTextBrowser::anchorClicked, this, [this](const QUrl& url) {
+    if (pending_.isActive()) return;  // The page is out of date.
+    const FactSheet::Action action = actions_.at(url.fragment().toInt());
+    action();
+  });
+  pending_.setSingleShot(true);
+  connect(&pending_, &QTimer::timeout, this, &FactView::Render);
+}
+
+void FactView::Show(std::function<FactSheet()> write) {
+  write_ = std::move(write);
+  pending_.start(0);
+}
+
+void FactView::FitHeightUpTo(int limit) {
+  connect(
+      document()->documentLayout(), &QAbstractTextDocumentLayout::documentSizeChanged, this,
+      [this, limit](const QSizeF& size) { setFixedHeight(std::min(qCeil(size.height()), limit)); });
+}
+
+void FactView::changeEvent(QEvent* event) {
+  if (event->type() == QEvent::StyleChange && write_) pending_.start(0);
+  QTextBrowser::changeEvent(event);
+}
+
+void FactView::Render() {
+  FactSheet sheet = write_();
+  actions_ = std::move(sheet.actions_);
+  const int scroll = verticalScrollBar()->value();
+  setHtml(sheet.html_);
+  verticalScrollBar()->setValue(scroll);
+}
+
+}  // namespace hloscope

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include <QString>
+#include <QTextBrowser>
+#include <QTimer>
+
+#include "ui/widgets/controls.h"
+
+namespace hloscope {
+
+// A page of headings, sentences and labelled values. Whatever it is given is shown as text.
+class FactSheet {
+ public:
+  using Action = std::function<void()>;
+
+  void Title(const QString& title, const QString& subtitle);
+  void Subtitle(const QString& text);
+  // Shown only if something follows it before the next.
+  void Heading(const QString& text);
+  void Sentence(const QString& text, Tone tone = Tone::kNormal);
+  // A long value goes on lines of its own. With an action, it is a link.
+  void Fact(const QString& label, const QString& value, Action action = {},
+            Tone tone = Tone::kNormal);
+  void Code(const QString& text);
+
+ private:
+  friend class FactView;
+
+  void Append(const QString& html);
+
+  QString html_;
+  QString pending_heading_;
+  std::vector<Action> actions_;
+};
+
+class FactView final : public QTextBrowser {
+ public:
+  FactView();
+
+  // `write` is called when the window is next idle, so a burst of changes costs one page, and again
+  // whenever the theme changes.
+  void Show(std::function<FactSheet()> write);
+  // Makes it as tall as its text, and no taller than this.
+  void FitHeightUpTo(int limit);
+
+ protected:
+  void changeEvent(QEvent* event) override;
+
+ private:
+  void Render();
+
+  std::function<FactSheet()> write_;
+  QTimer pending_;
+  std::vector<FactSheet::Action> actions_;
+};
+
+}  // namespace hloscope

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include <QAbstractListModel>
+#include <QListView>
+#include <QString>
+
+#include "ui/widgets/controls.h"
+
+namespace hloscope {
+
+// One line of a list:   mark  text  detail ............ trailing
+struct Row {
+  enum class Kind : uint8_t { kItem, kHeading };
+  // A dot on a line that joins it to its neighbours, in place of the mark.
+  enum class Node : uint8_t { kNone, kFilled, kHollow, kSquare };
+
+  Kind kind = Kind::kItem;
+  int indent = 0;
+  QString mark;
+  Node node = Node::kNone;
+  Tone mark_tone = Tone::kMuted;
+  QString text;
+  Tone tone = Tone::kNormal;
+  bool is_code = false;
+  bool is_small = false;
+  QString detail;
+  QString trailing;
+  bool trailing_is_badge = false;
+  double bar = 0;   // From 0 to 1: drawn behind the trailing text.
+  QString tooltip;  // If empty, the text and the detail.
+};
+
+// Asks for a row only when it is shown, so a list of 50,000 costs nothing to set.
+class RowModel final : public QAbstractListModel {
+ public:
+  using QAbstractListModel::QAbstractListModel;
+
+  void SetRows(int count, std::function<Row(int)> row_at);
+  Row RowAt(int index) const { return row_at_(index); }
+
+  int rowCount(const QModelIndex& parent = {}) const override;
+  QVariant data(const QModelIndex& index, int role) const override;
+  Qt::ItemFlags flags(const QModelIndex& index) const override;
+
+ private:
+  int count_ = 0;
+  std::function<Row(int)> row_at_;
+};
+
+// The list that every panel uses.
+class RowList final : public QListView {
+  Q_OBJECT
+
+ public:
+  RowList(const QString& description, const char* name);
+
+  // Both keep the scroll position. `row_at` must stay callable until the rows are set again.
+  void SetRows(int count, std::function<Row(int)> row_at);
+  void SetRows(std::vector<Row> rows);
+  // To so many rows, or not at all.
+  void LimitHeight(std::optional<int> rows);
+  void SetEmptyText(const QString& text);
+  // Highlights a row, without emitting chosen(). A row that is not there is none.
+  void SetCurrent(int row, bool scroll = true);
+
+  int count() const { return model_.rowCount(); }
+  Row RowAt(int index) const { return model_.RowAt(index); }
+
+ signals:
+  // By a click, the arrow keys or Enter.
+  void chosen(int row, Qt::KeyboardModifiers modifiers);
+
+ protected:
+  void keyPressEvent(QKeyEvent* event) override;
+  void mousePressEvent(QMouseEvent* event) override;
+  void mouseMoveEvent(QMouseEvent*) override {}  // Dragging chooses nothing.
+  void mouseReleaseEvent(QMouseEvent*) override {}
+  void paintEvent(QPaintEvent* event) override;
+
+ private:
+  RowModel model_;
+  QString empty_text_;
+};
+
+}  // namespace hloscope
