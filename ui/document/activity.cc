@@ -1,0 +1,29 @@
+#include "ui/document/activity.h"
+
+#include <absl/algorithm/container.h>
+
+namespace hloscope {
+
+void Activity::Watch(JobSlot& slot, const QString& label) {
+  watched_.push_back({&slot, label});
+  connect(&slot, &JobSlot::runningChanged, this, &Activity::changed);
+}
+
+QString Activity::label() const {
+  for (const Watched& each : watched_) {
+    if (each.slot->running() && !each.label.isEmpty()) return each.label;
+  }
+  return {};
+}
+
+bool Activity::idle() const {
+  return absl::c_none_of(watched_, [](const Watched& each) { return each.slot->running(); });
+}
+
+void Activity::CancelShown() {
+  for (const Watched& each : watched_) {
+    if (!each.label.isEmpty()) each.slot->Cancel();
+  }
+}
+
+}  // namespace hloscope

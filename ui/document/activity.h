@@ -1,0 +1,42 @@
+#pragma once
+
+#include <vector>
+
+#include <QObject>
+#include <QString>
+
+#include "ui/document/jobs.h"
+
+namespace hloscope {
+
+// The background work of one window, and what it has to report.
+class Activity final : public QObject {
+  Q_OBJECT
+
+ public:
+  // While the slot runs, the window shows the label and offers to cancel. Work with an empty label
+  // is not shown.
+  void Watch(JobSlot& slot, const QString& label = {});
+
+  QString label() const;  // Of the first work that is running and shown.
+  bool idle() const;
+  void CancelShown();
+
+ signals:
+  void changed();
+  // Something that the user asked for could not be done. The text may have several lines.
+  void failed(const QString& message);
+  void succeeded(const QString& message);
+  // An answer that should stay in sight until it is dismissed.
+  void noticed(const QString& message);
+
+ private:
+  struct Watched {
+    JobSlot* slot;
+    QString label;
+  };
+
+  std::vector<Watched> watched_;
+};
+
+}  // namespace hloscope

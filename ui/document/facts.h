@@ -1,0 +1,45 @@
+#pragma once
+
+#include <memory>
+
+#include <QObject>
+
+#include "core/analysis/cost.h"
+#include "core/analysis/dynamic/dynamic_dimensions.h"
+#include "core/analysis/outline.h"
+#include "ui/document/document.h"
+
+namespace hloscope {
+
+struct StageFacts {
+  explicit StageFacts(StagePtr of);
+
+  StagePtr stage;
+  CostAnalysis costs;
+  DynamicDimensions dynamic_dimensions;
+  OutlineNode calls;
+  OutlineNode scopes;
+};
+
+// The analyses of the stage that is shown, made in the background.
+class Facts final : public QObject {
+  Q_OBJECT
+
+ public:
+  Facts(const Document& document, Activity& activity);
+
+  // Null until they are ready.
+  const std::shared_ptr<const StageFacts>& get() const { return facts_; }
+  // Null also if the computation is of another stage.
+  const StageFacts* Of(const HloComputation* computation) const;
+
+ signals:
+  void changed();
+
+ private:
+  StagePtr stage_;
+  std::shared_ptr<const StageFacts> facts_;
+  JobSlot analysing_;
+};
+
+}  // namespace hloscope

@@ -1,0 +1,96 @@
+#include "ui/document/loop_choice.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace hloscope {
+
+LoopChoice::LoopChoice(const Document& document, Navigator& navigator, Activity& activity)
+    : document_(document), navigator_(navigator) {
+  activity.Watch(listing_);
+  connect(&document, &Document::currentChanged, this, &LoopChoice::ListAnew);
+  connect(&navigator, &Navigator::moved, this, [this] {
+    const HloInstruction* selection = navigator_.selection();
+    if (selection == nullptr || slot_index_ || navigator_.view().stage != stage_) return;
+    const std::optional<int> index = IndexOf(selection->id());
+    if (index && index != loop_index_) SetLoop(*index);
+  });
+}
+
+const HloInstruction* LoopChoice::loop() const {
+  return loop_index_ >= 0 ? stage_->module->Find(loops_[loop_index_].loop) : nullptr;
+}
+
+std::optional<int> LoopChoice::IndexOf(InstructionId loop) const {
+  const auto found = std::ranges::find(loops_, loop, &LoopEntry::loop);
+  return found == loops_.end() ? std::nullopt : std::optional<int>(found - loops_.begin());
+}
+
+void LoopChoice::ListAnew() {
+  const HloInstruction* kept = loop() ? Counterpart(loop(), *document_.current()->module) : nullptr;
+  stage_ = document_.current();
+  loops_.clear();
+  wanted_.reset();
+  SetLoop(-1);
+  listing_.Start([stage = stage_](const Cancellation&) { return ListLoops(*stage->module); },
+                 [this, kept](std::vector<LoopEntry> loops) {
+                   loops_ = std::move(loops);
+                   if (wanted_) return Choose(wanted_->first, wanted_->second);
+                   const int first = loops_.empty() ? -1 : 0;
+                   SetLoop(kept != nullptr ? IndexOf(kept->id()).value_or(first) : first);
+                 });
+}
+
+void LoopChoice::SetLoop(int index) {
+  loop_index_ = index;
+  slots_ = loop() != nullptr ? LoopSlots(*loop()) : std::vector<LoopSlot>();
+  slot_index_.reset();
+  slot_path_.clear();
+  emit loopChanged();
+  emit changed();
+}
+
+void LoopChoice::SetSlot(std::optional<int> index) {
+  slot_index_ = index;
+  slot_path_ = index ? SlotPath(*loop(), slot()->index) : std::vector<InstructionId>();
+  emit changed();
+}
+
+Instructions LoopChoice::PathToLoop() const {
+  Instructions path;
+  for (const InstructionId caller : loops_[loop_index_].callers) {
+    path.push_back(stage_->module->Find(caller));
+  }
+  return path;
+}
+
+void LoopChoice::ChooseLoop(int index) {
+  SetLoop(index);
+  if (navigator_.view().stage == stage_) navigator_.GoTo(loop(), PathToLoop());
+}
+
+void LoopChoice::ChooseSlot(std::optional<int> index) {
+  SetSlot(index);
+  if (!index || navigator_.view().stage != stage_) return;
+  // The first thing on its path that is particular to this slot.
+  for (const InstructionId id : slot_path_) {
+    const HloInstruction* instruction = stage_->module->Find(id);
+    if (instruction->parent() == loop()->while_body() && instruction->operand_count() > 0) {
+      Instructions path = PathToLoop();
+      path.push_back(loop());
+      return navigator_.GoTo(instruction, std::move(path));
+    }
+  }
+}
+
+void LoopChoice::Choose(InstructionId loop, const ShapeIndex& slot) {
+  if (listing_.running()) {
+    wanted_.emplace(loop, slot);
+    return;
+  }
+  SetLoop(IndexOf(loop).value_or(-1));
+  const auto found = std::ranges::find(slots_, slot, &LoopSlot::index);
+  if (found != slots_.end()) SetSlot(static_cast<int>(found - slots_.begin()));
+}
+
+}  // namespace hloscope

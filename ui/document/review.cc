@@ -1,0 +1,115 @@
+#include "ui/document/review.h"
+
+#include <algorithm>
+#include <utility>
+
+#include <absl/algorithm/container.h>
+
+#include "core/timeline/stage_check.h"
+#include "ui/document/settings.h"
+#include "ui/text.h"
+
+namespace hloscope {
+namespace {
+
+CheckOptions Within(EvalOptions limits, const Cancellation& cancellation) {
+  limits.cancellation = cancellation;
+  return {.eval = std::move(limits)};
+}
+
+}  // namespace
+
+Review::Review(const Document& document, Navigator& navigator, Activity& activity)
+    : document_(document), navigator_(navigator), activity_(activity) {
+  activity.Watch(checking_, tr("Checking the results"));
+  activity.Watch(finding_, tr("Looking for the rewrite at fault"));
+  connect(&checking_, &JobSlot::runningChanged, this, &Review::changed);
+  connect(&document, &Document::viewChanged, this, &Review::Begin);
+}
+
+void Review::Begin() {
+  const View& view = document_.view();
+  verdict_.reset();
+  index_ = rewrite_count() == 1 ? std::optional(0) : std::nullopt;
+  finding_.Cancel();
+  checking_.Cancel();
+  if (view.diff != nullptr) {
+    checking_.Start(
+        [view, limits = EvaluationLimits()](const Cancellation& cancellation) {
+          const CheckOptions options = Within(limits, cancellation);
+          return view.log() ? CheckStage(*view.stage, options)
+                            : CheckStages(*view.before, *view.stage, *view.diff, options);
+        },
+        [this](Verdict verdict) { verdict_ = std::move(verdict); });
+  }
+  if (rewrite_count() > 0) {
+    // It opens on a rewrite of the computation that the user is in, if there is one.
+    const std::vector<Rewrite>& rewrites = view.log()->rewrites;
+    const auto near = absl::c_find_if(rewrites, [&](const Rewrite& rewrite) {
+      return rewrite.computation == navigator_.computation()->id();
+    });
+    navigator_.GoTo(TargetOf(near != rewrites.end() ? *near : rewrites.front()));
+  } else if (view.diff != nullptr && navigator_.selection() == nullptr) {
+    navigator_.GoToChange(+1);
+  }
+  emit changed();
+}
+
+int Review::rewrite_count() const {
+  const RewriteLog* log = document_.view().log();
+  return log != nullptr ? static_cast<int>(log->rewrites.size()) : 0;
+}
+
+const Rewrite* Review::rewrite() const {
+  return index_ && *index_ < rewrite_count() ? &document_.view().log()->rewrites[*index_] : nullptr;
+}
+
+const HloInstruction* Review::TargetOf(const Rewrite& rewrite) const {
+  // What a rewrite worked on may have been both made and removed between the two sides.
+  const View& view = document_.view();
+  if (const HloInstruction* at = view.FindOnEitherSide(rewrite.at)) return at;
+  for (const auto* ids : {&rewrite.added, &rewrite.changed, &rewrite.removed}) {
+    for (auto id = ids->rbegin(); id != ids->rend(); ++id) {
+      if (const HloInstruction* found = view.FindOnEitherSide(*id)) return found;
+    }
+  }
+  return nullptr;
+}
+
+void Review::GoToRewrite(std::optional<int> index) {
+  index_ = index;
+  if (rewrite() != nullptr) navigator_.GoTo(TargetOf(*rewrite()));
+  emit changed();
+}
+
+void Review::Step(int delta) {
+  if (rewrite_count() == 0) return;
+  const int next = std::min(index_.value_or(-1) + delta, rewrite_count() - 1);
+  GoToRewrite(next >= 0 || rewrite_count() == 1 ? std::optional(std::max(next, 0)) : std::nullopt);
+}
+
+bool Review::can_find_fault() const {
+  return verdict_ && verdict_->outcome == Verdict::Outcome::kDifferent &&
+         (verdict_->first_difference ||
+          (rewrite_count() > 0 && !document_.view().stage->passes.empty()));
+}
+
+void Review::FindFault() {
+  if (!can_find_fault()) return;
+  const View& view = document_.view();
+  if (rewrite_count() == 0 || view.stage->passes.empty()) {
+    return navigator_.GoTo(view.Find({*verdict_->first_difference}));
+  }
+  finding_.Start(
+      [stage = view.stage, limits = EvaluationLimits()](const Cancellation& cancellation) {
+        return FindFaultyRewrite(*stage, Within(limits, cancellation));
+      },
+      [this](const absl::StatusOr<int64_t>& index) {
+        if (!index.ok()) return emit activity_.failed(Q(index.status().message()));
+        GoToRewrite(static_cast<int>(*index));
+        emit activity_.succeeded(
+            tr("Rewrite %1 is the first to change the results").arg(*index + 1));
+      });
+}
+
+}  // namespace hloscope

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <optional>
+
+#include <QObject>
+
+#include "core/eval/verdict.h"
+#include "ui/document/navigator.h"
+
+namespace hloscope {
+
+// Going over the diff that is shown: whether its two sides give the same results, and the rewrite
+// that the user has stepped to.
+class Review final : public QObject {
+  Q_OBJECT
+
+ public:
+  Review(const Document& document, Navigator& navigator, Activity& activity);
+
+  // None if no diff is shown, or the check has not finished.
+  const std::optional<Verdict>& verdict() const { return verdict_; }
+  bool checking() const { return checking_.running(); }
+
+  int rewrite_count() const;
+  // None while the diff is looked at whole.
+  std::optional<int> rewrite_index() const { return index_; }
+  const Rewrite* rewrite() const;
+  void GoToRewrite(std::optional<int> index);
+  // Stepping back from the first shows the whole again.
+  void Step(int delta);
+
+  bool can_find_fault() const;
+  // Goes to the first rewrite that changes the results or, if there is no log, to the first
+  // instruction that differs.
+  void FindFault();
+
+ signals:
+  void changed();
+
+ private:
+  void Begin();
+  const HloInstruction* TargetOf(const Rewrite& rewrite) const;
+
+  const Document& document_;
+  Navigator& navigator_;
+  Activity& activity_;
+  std::optional<Verdict> verdict_;
+  std::optional<int> index_;
+  JobSlot checking_;
+  JobSlot finding_;
+};
+
+}  // namespace hloscope

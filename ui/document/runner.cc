@@ -1,0 +1,168 @@
+#include "ui/document/runner.h"
+
+#include <utility>
+
+#include "core/base/status_macros.h"
+#include "core/eval/inputs.h"
+#include "ui/document/settings.h"
+#include "ui/text.h"
+
+namespace hloscope {
+
+absl::StatusOr<std::optional<std::vector<Literal>>> GivenArguments(const Runner::Inputs& inputs,
+                                                                   const Timeline& timeline,
+                                                                   const HloModule& module) {
+  if (!inputs.files.empty()) return ReadArguments(module, inputs.files);
+  if (inputs.seed == 0) return timeline.RecordedArguments();
+  return std::nullopt;
+}
+
+Runner::Runner(const Document& document, Navigator& navigator, Activity& activity)
+    : document_(document), navigator_(navigator), activity_(activity) {
+  activity.Watch(summarizing_, tr("Running"));
+  activity.Watch(searching_, tr("Looking for the first NaN"));
+  activity.Watch(fetching_, tr("Evaluating the selection"));
+  connect(&navigator, &Navigator::moved, this, &Runner::FollowNavigator);
+  connect(&document, &Document::opened, this, [this] { inputs_ = {}; });
+}
+
+template <typename Work, typename Done>
+void Runner::Evaluate(JobSlot& slot, Work work, Done done) {
+  using Result = decltype(work(*stage_->module, {}, {}));
+  EvalOptions limits = EvaluationLimits();
+  limits.seed = inputs_.seed;
+  slot.Start(
+      [stage = stage_, timeline = document_.timeline(), inputs = inputs_, limits,
+       work](const Cancellation& cancellation) -> Result {
+        EvalOptions options = limits;
+        options.cancellation = cancellation;
+        if (HasErrors(stage->problems)) return Invalid("the module has problems");
+        HLOSCOPE_ASSIGN_OR_RETURN(auto arguments, GivenArguments(inputs, timeline, *stage->module));
+        if (!arguments) {
+          HLOSCOPE_ASSIGN_OR_RETURN(arguments, SeededArguments(*stage->module, options));
+        }
+        return work(*stage->module, *std::move(arguments), options);
+      },
+      std::move(done));
+}
+
+void Runner::Clear() {
+  for (JobSlot* slot : {&summarizing_, &searching_, &fetching_}) slot->Cancel();
+  stage_ = nullptr;
+  iterations_.clear();
+  birth_.reset();
+  value_.reset();
+  if (std::exchange(summary_, std::nullopt)) emit summaryChanged();
+  emit valueChanged();
+}
+
+void Runner::Run(Inputs inputs) {
+  if (document_.view().empty()) return;
+  Clear();
+  inputs_ = std::move(inputs);
+  stage_ = document_.view().stage;
+  Summarize(/*announce=*/true);
+}
+
+CallPath Runner::Focus() const {
+  CallPath focus;
+  for (const HloInstruction* caller : navigator_.path()) {
+    if (caller->parent()->parent() != stage_->module.get()) return {};
+    focus.push_back({caller->id(), IterationOf(caller)});
+  }
+  return focus;
+}
+
+void Runner::Summarize(bool announce) {
+  summary_focus_ = Focus();
+  Evaluate(
+      summarizing_,
+      [focus = summary_focus_](const HloModule& module, std::vector<Literal> arguments,
+                               const EvalOptions& options) {
+        return SummarizeRun(module, std::move(arguments), focus, options);
+      },
+      [this, announce](absl::StatusOr<RunSummary> summary) {
+        if (!summary.ok()) {
+          Clear();
+          return emit activity_.failed(tr("Cannot run: %1").arg(Q(summary.status().message())));
+        }
+        summary_ = *std::move(summary);
+        emit summaryChanged();
+        if (announce && navigator_.selection() == nullptr) {
+          navigator_.GoTo(navigator_.computation()->root());
+        }
+        FollowNavigator();
+        if (announce) emit finished();
+      });
+}
+
+void Runner::FindNan() {
+  if (document_.view().empty()) return;
+  Clear();
+  stage_ = document_.view().stage;
+  Evaluate(searching_, FindFirstNan, [this](absl::StatusOr<NanSearch> search) {
+    if (!search.ok()) {
+      return emit activity_.failed(tr("Cannot run: %1").arg(Q(search.status().message())));
+    }
+    birth_ = std::move(search->birth);
+    if (birth_) {
+      Instructions path;
+      for (const CallSite& site : birth_->path) {
+        path.push_back(stage_->module->Find(site.caller));
+        iterations_[site.caller] = site.iteration;
+      }
+      navigator_.GoTo(stage_->module->Find(birth_->instruction), std::move(path));
+    }
+    emit activity_.succeeded(birth_ ? Q(birth_->description)
+                                    : tr("No NaN or infinity is made on these inputs"));
+    Summarize(/*announce=*/true);
+  });
+}
+
+const ValueSummary* Runner::SummaryOf(const HloInstruction* instruction) const {
+  if (!summary_ || instruction->parent()->parent() != stage_->module.get()) return nullptr;
+  const auto found = summary_->instructions.find(instruction->id());
+  return found == summary_->instructions.end() ? nullptr : &found->second;
+}
+
+int64_t Runner::IterationOf(const HloInstruction* loop) const {
+  const auto found = iterations_.find(loop->id());
+  return found == iterations_.end() ? 0 : found->second;
+}
+
+void Runner::SetIteration(const HloInstruction* loop, int64_t iteration) {
+  iterations_[loop->id()] = iteration;
+  FollowNavigator();
+}
+
+void Runner::FollowNavigator() {
+  if (stage_ == nullptr) return;
+  if (stage_ != navigator_.view().stage) return Clear();
+  if (!summary_) return;
+  value_.reset();
+  fetching_.Cancel();
+  const HloInstruction* selection = navigator_.selection();
+  if (Focus() != summary_focus_) {
+    Summarize(/*announce=*/false);
+  } else if (selection == nullptr || summarizing_.running()) {
+    // Nothing to fetch, or not yet.
+  } else if (const ValueSummary* known = SummaryOf(selection); known == nullptr) {
+    value_ = Invalid("%s has no value of its own in this run.", selection->Ref());
+  } else if (known->value && known->in_focus) {
+    value_ = *known->value;
+  } else {
+    Evaluate(
+        fetching_,
+        [id = selection->id(), focus = summary_focus_](
+            const HloModule& module, std::vector<Literal> arguments, const EvalOptions& options) {
+          return ValueAt(module, std::move(arguments), id, focus, options);
+        },
+        [this](absl::StatusOr<Literal> value) {
+          value_ = std::move(value);
+          emit valueChanged();
+        });
+  }
+  emit valueChanged();
+}
+
+}  // namespace hloscope

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <QObject>
+
+#include "core/eval/inspection.h"
+#include "ui/document/navigator.h"
+
+namespace hloscope {
+
+// A run of the stage that is shown. It keeps summaries; a whole value, or another trip of a loop,
+// is got by running again.
+class Runner final : public QObject {
+  Q_OBJECT
+
+ public:
+  struct Inputs {
+    uint64_t seed = 0;
+    std::vector<std::string> files;  // If there are none, a snapshot's arguments or else the seed.
+  };
+
+  Runner(const Document& document, Navigator& navigator, Activity& activity);
+
+  const Inputs& inputs() const { return inputs_; }
+  void Run(Inputs inputs);
+  void Run() { Run(inputs_); }
+  // Goes to where the first NaN or infinity is made, in the trips in which it is.
+  void FindNan();
+  void Clear();
+
+  // Null unless the stage that is shown has been run.
+  const RunSummary* summary() const { return summary_ ? &*summary_ : nullptr; }
+  const ValueSummary* SummaryOf(const HloInstruction* instruction) const;
+  const std::optional<NanBirth>& birth() const { return birth_; }
+
+  // Which trip of a loop is looked at.
+  int64_t IterationOf(const HloInstruction* loop) const;
+  void SetIteration(const HloInstruction* loop, int64_t iteration);
+
+  // The selection's value, or why there is none. None while it is being evaluated.
+  const std::optional<absl::StatusOr<Literal>>& value() const { return value_; }
+
+ signals:
+  void summaryChanged();
+  void valueChanged();
+  void finished();  // A run or a search that the user asked for.
+
+ private:
+  // Starts `work(module, arguments, options)` in the background.
+  template <typename Work, typename Done>
+  void Evaluate(JobSlot& slot, Work work, Done done);
+  CallPath Focus() const;
+  void Summarize(bool announce);
+  void FollowNavigator();
+
+  const Document& document_;
+  Navigator& navigator_;
+  Activity& activity_;
+  StagePtr stage_;  // That the results are of.
+  Inputs inputs_;
+  std::map<InstructionId, int64_t> iterations_;
+  std::optional<RunSummary> summary_;
+  CallPath summary_focus_;
+  std::optional<NanBirth> birth_;
+  std::optional<absl::StatusOr<Literal>> value_;
+  JobSlot summarizing_;
+  JobSlot searching_;
+  JobSlot fetching_;
+};
+
+// The arguments, unless they are to be made from the seed.
+absl::StatusOr<std::optional<std::vector<Literal>>> GivenArguments(const Runner::Inputs& inputs,
+                                                                   const Timeline& timeline,
+                                                                   const HloModule& module);
+
+}  // namespace hloscope

@@ -1,0 +1,68 @@
+#include "ui/document/saver.h"
+
+#include <utility>
+
+#include <absl/algorithm/container.h>
+#include <absl/strings/str_join.h>
+
+#include "core/base/file.h"
+#include "core/base/status_macros.h"
+#include "core/base/wording.h"
+#include "core/io/proto/hlo_proto.h"
+#include "core/io/text/printer.h"
+#include "core/picture/html_report.h"
+#include "ui/text.h"
+
+namespace hloscope {
+
+using Written = absl::StatusOr<std::string>;
+
+void Saver::Start(const QString& path, std::function<Written(const Cancellation&)> write,
+                  std::shared_ptr<const HloModule> saved) {
+  auto job = absl::c_find_if(jobs_, [](const JobSlot& each) { return !each.running(); });
+  if (job == jobs_.end()) activity_.Watch(*(job = jobs_.emplace(jobs_.end())), tr("Saving"));
+  job->Start(std::move(write), [this, path, saved = std::move(saved)](const Written& remark) {
+    if (!remark.ok()) return emit activity_.failed(Q(remark.status().message()));
+    if (saved != nullptr) document_.NoteSaved(saved);
+    const QString done = tr("Saved %1.").arg(path);
+    remark->empty() ? emit activity_.succeeded(done)
+                    : emit activity_.noticed(done + u' ' + Q(*remark));
+  });
+}
+
+void Saver::SaveModule(std::shared_ptr<const HloModule> module, const QString& path) {
+  const auto write = [module, target = PathOf(path)](const Cancellation&) -> Written {
+    const WrittenProto written =
+        target.extension() == ".pb" ? WriteHloProto(*module) : WrittenProto{PrintModule(*module)};
+    HLOSCOPE_RETURN_IF_ERROR(WriteFileAtomically(target, written.bytes));
+    return absl::StrJoin(written.losses, " ");
+  };
+  Start(path, write, std::move(module));
+}
+
+void Saver::SaveTimeline(const QString& folder) {
+  const Timeline& timeline = document_.timeline();
+  const StagePtr last = timeline.InMemory(timeline.size() - 1);
+  const auto write = [timeline,
+                      target = PathOf(folder)](const Cancellation& cancellation) -> Written {
+    HLOSCOPE_ASSIGN_OR_RETURN(const int count,
+                              hloscope::SaveTimeline(timeline, target, cancellation));
+    return count == timeline.size()
+               ? ""
+               : "It lacks " + Count(timeline.size() - count, "unreadable stage") + ".";
+  };
+  Start(folder, write, last != nullptr ? last->module : nullptr);
+}
+
+void Saver::SaveReport(const View& view, const std::optional<Verdict>& verdict,
+                       const QString& path) {
+  const ReportSubject subject{view.diff, view.before->label, view.stage->label, verdict};
+  const auto write = [subject, target = PathOf(path)](const Cancellation&) -> Written {
+    LayoutWorker worker;
+    HLOSCOPE_RETURN_IF_ERROR(WriteFileAtomically(target, WriteHtmlReport(subject, worker)));
+    return "";
+  };
+  Start(path, write, nullptr);
+}
+
+}  // namespace hloscope

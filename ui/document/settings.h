@@ -1,0 +1,31 @@
+#pragma once
+
+// What the window remembers between runs.
+
+#include <QByteArray>
+#include <QStringList>
+
+#include "core/eval/evaluator.h"
+#include "ui/theme/theme.h"
+
+namespace hloscope {
+
+ThemeChoice SavedTheme();
+void SaveTheme(ThemeChoice choice);
+
+// The limits on live memory and on loop trips. The rest is at its defaults.
+EvalOptions EvaluationLimits();
+void SaveEvaluationLimits(const EvalOptions& limits);
+
+// The program that the user last previewed.
+QString SavedCommand();
+void SaveCommand(const QString& command);
+
+QStringList RecentFiles();  // Newest first.
+void NoteRecentFile(const QString& path);
+
+// The sizes of the window and of its parts, as Qt saves them.
+QByteArray SavedArrangement(const char* part);
+void SaveArrangement(const char* part, const QByteArray& state);
+
+}  // namespace hloscope

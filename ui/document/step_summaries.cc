@@ -1,0 +1,27 @@
+#include "ui/document/step_summaries.h"
+
+#include <utility>
+
+namespace hloscope {
+
+StepSummaries::StepSummaries(const Document& document) : document_(document) {
+  connect(&document, &Document::replaced, this, [this] {
+    reading_.Cancel();
+    summaries_.clear();
+    ReadNext();
+  });
+}
+
+void StepSummaries::ReadNext() {
+  const auto next = static_cast<int>(summaries_.size());
+  if (next >= document_.timeline().recorded_count()) return;
+  reading_.Start([recording = document_.timeline().recording(),
+                  next](const Cancellation&) { return recording->Summarize(next); },
+                 [this](StepSummary summary) {
+                   summaries_.push_back(std::move(summary));
+                   ReadNext();
+                   emit changed();
+                 });
+}
+
+}  // namespace hloscope

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <vector>
+
+#include <QObject>
+
+#include "ui/document/document.h"
+
+namespace hloscope {
+
+// What each recorded stage changed. They are read in order, in the background.
+class StepSummaries final : public QObject {
+  Q_OBJECT
+
+ public:
+  explicit StepSummaries(const Document& document);
+
+  // Null until it has been read, and for a stage that was not recorded.
+  const StepSummary* Of(int index) const {
+    return index < summaries_.size() ? &summaries_[index] : nullptr;
+  }
+  bool ChangedNothing(int index) const {
+    return Of(index) != nullptr && Of(index)->changed_nothing;
+  }
+  bool IsUnreadable(int index) const { return Of(index) != nullptr && !Of(index)->error.ok(); }
+  bool complete() const { return !reading_.running(); }
+
+ signals:
+  void changed();
+
+ private:
+  void ReadNext();
+
+  const Document& document_;
+  std::vector<StepSummary> summaries_;
+  JobSlot reading_;
+};
+
+}  // namespace hloscope
