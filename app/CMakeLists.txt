@@ -22,3 +22,10 @@ target_link_libraries(hloscope-cli PRIVATE hloscope_ir hloscope_io hloscope_eval
 pkg_check_modules(Graphviz REQUIRED IMPORTED_TARGET libgvc)
 add_executable(hloscope-layout layout_main.cc)
 target_link_libraries(hloscope-layout PRIVATE hloscope_layout_messages PkgConfig::Graphviz)
+
+if(HLOSCOPE_BUILD_WINDOW)
+  add_executable(hloscope window_main.cc)
+  target_link_libraries(hloscope PRIVATE hloscope_ui)
+  target_compile_definitions(hloscope PRIVATE QT_NO_CAST_FROM_ASCII
+                                              HLOSCOPE_VERSION="${PROJECT_VERSION}")
+endif()

@@ -1,4 +1,4 @@
-find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets Svg)
+find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets Svg GLOBAL)
 
 # Widget code spends its time in Qt and in core, so more optimisation only slows the build.
 add_compile_options($<$<CONFIG:Release>:-O1>)

@@ -1,0 +1,100 @@
+#include <clocale>
+#include <cstdio>
+#include <string>
+#include <vector>
+
+#include <QApplication>
+#include <QCommandLineParser>
+#include <QTimer>
+
+#include "ui/document/settings.h"
+#include "ui/text.h"
+#include "ui/window/main_window.h"
+
+namespace hloscope {
+namespace {
+
+constexpr int kTrouble = 2;
+
+// Saves the window once it has settled, and exits. Whatever fails meanwhile is an error.
+void ScreenshotAndExit(MainWindow& window, const QString& path) {
+  const auto fail = [](const QString& message) {
+    std::fprintf(stderr, "%s\n", qPrintable(message));
+    QApplication::exit(kTrouble);
+  };
+  QObject::connect(&window.workspace().activity, &Activity::failed, &window, fail);
+  auto* poll = new QTimer(&window);
+  QObject::connect(poll, &QTimer::timeout, &window, [=, &window] {
+    if (!window.IsSettled()) return;
+    poll->stop();
+    if (!window.grab().save(path))
+      return fail(QObject::tr("hloscope: error: cannot write %1").arg(path));
+    QApplication::exit(0);
+  });
+  poll->start(5);
+}
+
+void PreviewOnceOpen(Workspace& workspace, const QString& names) {
+  std::vector<std::string> passes;
+  for (const QString& name : names.split(u',', Qt::SkipEmptyParts))
+    passes.push_back(name.toStdString());
+  if (workspace.document.current() != nullptr) return workspace.document.PreviewPasses(passes);
+  QObject::connect(
+      &workspace.document, &Document::opened, &workspace.document,
+      [&workspace, passes] { workspace.document.PreviewPasses(passes); }, Qt::SingleShotConnection);
+}
+
+int Run() {
+  QCommandLineParser flags;
+  flags.setApplicationDescription(QObject::tr("An inspector for XLA's HLO."));
+  flags.addPositionalArgument(Q("PATH"), QObject::tr("A module, two to compare, or a dump folder."),
+                              Q("[PATH...]"));
+  const QCommandLineOption help = flags.addHelpOption();
+  const QCommandLineOption version = flags.addVersionOption();
+  const QCommandLineOption passes(Q("passes"), QObject::tr("Open on a preview of these passes."),
+                                  Q("a,b"));
+  const QCommandLineOption example(Q("example"), QObject::tr("Open a bundled example."), Q("NAME"));
+  const QCommandLineOption screenshot(
+      Q("screenshot"), QObject::tr("Save the window as soon as it is drawn, and exit."),
+      Q("OUT.png"));
+  flags.addOptions({passes, example, screenshot});
+  if (!flags.parse(QApplication::arguments())) {
+    std::fprintf(stderr, "hloscope: error: %s\n", qPrintable(flags.errorText()));
+    return kTrouble;
+  }
+  if (flags.isSet(help)) flags.showHelp();
+  if (flags.isSet(version)) flags.showVersion();
+  const Example* chosen = FindExample(flags.value(example).toStdString());
+  if (flags.isSet(example) && chosen == nullptr) {
+    std::fprintf(stderr, "hloscope: error: there is no example %s\n",
+                 qPrintable(flags.value(example)));
+    return kTrouble;
+  }
+
+  ApplyTheme(SavedTheme());
+  MainWindow window;
+  if (flags.isSet(screenshot)) ScreenshotAndExit(window, flags.value(screenshot));
+  if (chosen != nullptr) {
+    window.OpenExample(*chosen);
+  } else if (flags.positionalArguments().isEmpty()) {
+    window.Welcome();
+  } else {
+    window.Open(flags.positionalArguments());
+  }
+  if (flags.isSet(passes)) PreviewOnceOpen(window.workspace(), flags.value(passes));
+  window.show();
+  return QApplication::exec();
+}
+
+}  // namespace
+}  // namespace hloscope
+
+int main(int argc, char** argv) {
+  const QApplication application(argc, argv);
+  std::setlocale(LC_NUMERIC,
+                 "C");  // Qt has just adopted the user's, which may have a decimal comma.
+  QApplication::setOrganizationName(hloscope::Q("hloscope"));
+  QApplication::setApplicationName(hloscope::Q("hloscope"));
+  QApplication::setApplicationVersion(hloscope::Q(HLOSCOPE_VERSION));
+  return hloscope::Run();
+}

@@ -1,0 +1,139 @@
+#include "ui/panels/banner.h"
+
+#include "core/base/wording.h"
+#include "ui/text.h"
+#include "ui/theme/theme.h"
+
+namespace hloscope {
+
+Banner::Banner(Workspace& workspace) : workspace_(workspace) {
+  Stepper& stepper = workspace.stepper;
+  find_fault_ =
+      NewButton(tr("Find the fault"), "find-fault", [this] { workspace_.review.FindFault(); });
+  previous_ = NewButton(Q("‹"), "previous-step", [this] { workspace_.Step(-1); }, "arrow");
+  next_ = NewButton(Q("›"), "next-step", [this] { workspace_.Step(+1); }, "arrow");
+  play_ = NewButton({}, "play", [&stepper] { stepper.SetPlaying(!stepper.playing()); });
+  toggle_diff_ =
+      NewButton({}, "toggle-diff", [&stepper] { stepper.ShowDiff(!stepper.showing_diff()); });
+  discard_ = NewButton({}, "discard", [this] { workspace_.Discard(); });
+  apply_ = NewButton(tr("Apply"), "apply", [this] { workspace_.Apply(); }, "primary");
+  previous_->setAccessibleName(tr("Previous"));
+  next_->setAccessibleName(tr("Next"));
+  previous_->setToolTip(tr("Previous (B)"));
+  next_->setToolTip(tr("Next (N)"));
+  discard_->setToolTip(tr("Esc"));
+  apply_->setToolTip(tr("Ctrl+Enter"));
+
+  setObjectName(Q("banner"));
+  setProperty("role", Q("banner"));
+  setFixedHeight(46);
+  title_->setObjectName(Q("banner-title"));
+  title_->setFont(UiFont(13, QFont::DemiBold));
+  badge_->setObjectName(Q("badge"));
+  badge_->MakePill();
+  position_->setObjectName(Q("position"));
+  position_->setContentsMargins(3, 0, 3, 0);
+  QHBoxLayout* row = NewRow(this, {16, 0, 12, 1}, 7);
+  row->addWidget(title_);
+  row->addSpacing(8);
+  row->addWidget(badge_);
+  row->addWidget(find_fault_);
+  row->addStretch();
+  for (QWidget* each :
+       std::initializer_list<QWidget*>{previous_, position_, next_, play_, toggle_diff_}) {
+    row->addWidget(each);
+  }
+  row->addSpacing(10);
+  row->addWidget(discard_);
+  row->addWidget(apply_);
+
+  connect(&workspace.review, &Review::changed, this, &Banner::Refresh);
+  connect(&stepper, &Stepper::changed, this, &Banner::Refresh);
+  hide();
+}
+
+void Banner::Refresh() {
+  const Stepper& stepper = workspace_.stepper;
+  const View& view = workspace_.document.view();
+  const bool is_plan = stepper.IsShownIn(view);
+  const bool is_pending = is_plan || workspace_.document.preview() != nullptr;
+  setVisible(is_plan || view.diff != nullptr);
+  play_->setVisible(is_plan);
+  play_->setText(stepper.playing() ? tr("Pause") : tr("Play"));
+  toggle_diff_->setVisible(stepper.result() != nullptr);
+  toggle_diff_->setText(is_plan ? tr("Diff") : tr("Steps"));
+  find_fault_->setVisible(workspace_.review.can_find_fault());
+  discard_->setText(is_pending ? tr("Discard") : tr("Close"));
+  apply_->setVisible(is_pending);
+  apply_->setEnabled(workspace_.CanApply());
+  if (is_plan) {
+    ShowPlan();
+  } else if (view.diff != nullptr) {
+    ShowDiff();
+  }
+}
+
+void Banner::ShowPosition(const QString& text, bool has_previous, bool has_next) {
+  position_->setText(text);
+  previous_->setEnabled(has_previous);
+  next_->setEnabled(has_next);
+  for (QWidget* each : std::initializer_list<QWidget*>{previous_, position_, next_}) {
+    each->setVisible(!text.isEmpty());
+  }
+}
+
+void Banner::ShowPlan() {
+  const Stepper& stepper = workspace_.stepper;
+  const int count = stepper.step_count();
+  title_->SetText(stepper.title());
+  if (const std::optional<int> blocker = stepper.BlockerFrom(0)) {
+    badge_->SetText(tr("! blocked at step %1").arg(*blocker + 1), Tone::kBad);
+  } else {
+    badge_->SetText(count > 0 ? tr("✓ nothing blocks it") : tr("nothing changes"),
+                    count > 0 ? Tone::kGood : Tone::kMuted);
+  }
+  ShowPosition(count > 0 ? tr("step %1 of %2").arg(stepper.index() + 1).arg(count) : QString(),
+               stepper.index() > 0, stepper.index() + 1 < count);
+}
+
+void Banner::ShowDiff() {
+  const View& view = workspace_.document.view();
+  const QString label = Q(view.stage->label);
+  title_->SetText(workspace_.document.preview() ? tr("Preview: %1").arg(label)
+                                                : Q("%1 → %2").arg(Q(view.before->label), label));
+  ShowVerdict();
+  const int count = workspace_.review.rewrite_count();
+  if (const std::optional<int> index = workspace_.review.rewrite_index()) {
+    ShowPosition(tr("rewrite %1 of %2").arg(Q(GroupDigits(*index + 1)), Q(GroupDigits(count))),
+                 count > 1, *index + 1 < count);
+  } else {
+    ShowPosition(count > 0 ? Q(Count(count, "rewrite")) : QString(), false, true);
+  }
+}
+
+void Banner::ShowVerdict() {
+  const View& view = workspace_.document.view();
+  const std::optional<Verdict>& verdict = workspace_.review.verdict();
+  if (view.log() != nullptr && !view.stage->faults.empty()) {
+    badge_->SetText(Q("! " + Count(std::ssize(view.stage->faults), "new problem")), Tone::kBad,
+                    Q(view.stage->faults.front().message));
+  } else if (view.log() != nullptr && view.log()->rewrites.empty()) {
+    badge_->SetText(tr("nothing to rewrite"), Tone::kMuted);
+  } else if (!verdict) {
+    badge_->SetText(workspace_.review.checking() ? tr("checking…") : tr("not checked: cancelled"),
+                    Tone::kMuted);
+  } else {
+    const bool differs = verdict->outcome == Verdict::Outcome::kDifferent;
+    const bool unchecked = verdict->outcome == Verdict::Outcome::kNotChecked;
+    badge_->SetText(Q(unchecked ? ""
+                      : differs ? "! "
+                                : "✓ ") +
+                        Q(verdict->summary),
+                    unchecked ? Tone::kMuted
+                    : differs ? Tone::kBad
+                              : Tone::kGood,
+                    Q(verdict->detail));
+  }
+}
+
+}  // namespace hloscope

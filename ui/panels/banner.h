@@ -1,0 +1,36 @@
+#pragma once
+
+#include <QFrame>
+
+#include "ui/document/workspace.h"
+#include "ui/widgets/controls.h"
+
+namespace hloscope {
+
+// The strip over the canvas while a preview, a diff or a plan is shown: what it is, the verdict on
+// it, and the buttons that step through it, apply it or discard it.
+class Banner final : public QFrame {
+ public:
+  explicit Banner(Workspace& workspace);
+
+ private:
+  void Refresh();
+  void ShowPlan();
+  void ShowDiff();
+  void ShowVerdict();
+  void ShowPosition(const QString& text, bool has_previous, bool has_next);
+
+  Workspace& workspace_;
+  ElidedLabel* title_ = new ElidedLabel;
+  ElidedLabel* badge_ = new ElidedLabel;
+  QLabel* position_ = NewLabel({}, "muted");
+  QPushButton* find_fault_;
+  QPushButton* previous_;
+  QPushButton* next_;
+  QPushButton* play_;
+  QPushButton* toggle_diff_;
+  QPushButton* discard_;
+  QPushButton* apply_;
+};
+
+}  // namespace hloscope

@@ -1,0 +1,78 @@
+#include "ui/panels/bottom_panel.h"
+
+#include <QTabBar>
+
+#include "core/base/wording.h"
+#include "ui/panels/change_list.h"
+#include "ui/panels/cost_table.h"
+#include "ui/panels/report_lists.h"
+#include "ui/panels/slot_table.h"
+#include "ui/panels/values_pane.h"
+#include "ui/text.h"
+#include "ui/theme/theme.h"
+
+namespace hloscope {
+
+BottomPanel::BottomPanel(Workspace& workspace)
+    : workspace_(workspace), text_(new TextPane(workspace.navigator)) {
+  setObjectName(Q("bottom-tabs"));
+  tabBar()->setFont(UiFont(12));
+  for (QWidget* content : std::initializer_list<QWidget*>{
+           text_, new ChangeList(workspace), NewRewriteList(workspace), NewDeclineList(workspace),
+           NewSlotTable(workspace), new ValuesPane(workspace), new CostTable(workspace),
+           NewProblemList(workspace), NewHitList(workspace), NewHistoryList(workspace)}) {
+    auto* page = new QWidget;
+    page->setProperty("role", Q("surface"));
+    NewColumn(page, {0, 4, 0, 0})->addWidget(content);
+    addTab(page, {});
+  }
+
+  connect(&workspace.document, &Document::viewChanged, this, [this] {
+    Refresh();
+    const View& view = workspace_.document.view();
+    if (view.log() != nullptr && view.log()->rewrites.empty() && !view.log()->declines.empty()) {
+      setCurrentIndex(kDeclined);
+    }
+  });
+  connect(&workspace.document, &Document::opened, this, [this] {
+    setCurrentIndex(workspace_.document.view().stage->problems.empty() ? kText : kProblems);
+  });
+  connect(&workspace.loops, &LoopChoice::changed, this, &BottomPanel::Refresh);
+  connect(&workspace.inquiry, &Inquiry::historyChanged, this, [this] {
+    Refresh();
+    if (workspace_.inquiry.history()) setCurrentIndex(kHistory);
+  });
+  connect(&workspace.runner, &Runner::finished, this, [this] { setCurrentIndex(kValues); });
+  connect(&workspace.finder, &Finder::changed, this, [this, last = QString()]() mutable {
+    Refresh();
+    const QString& query = workspace_.finder.query();
+    if (std::exchange(last, query) != query && !query.isEmpty()) setCurrentIndex(kSearch);
+  });
+  Refresh();
+}
+
+void BottomPanel::Set(Tab tab, const QString& title, bool visible, std::optional<size_t> count) {
+  if (!visible && currentIndex() == tab) setCurrentIndex(kText);
+  setTabText(tab,
+             count ? Q("%1 (%2)").arg(title, Q(GroupDigits(static_cast<int64_t>(*count)))) : title);
+  setTabVisible(tab, visible);
+}
+
+void BottomPanel::Refresh() {
+  const View& view = workspace_.document.view();
+  const RewriteLog* log = view.log();
+  const size_t problems =
+      view.empty() ? 0 : view.stage->problems.size() + view.stage->faults.size();
+  Set(kText, view.diff ? tr("Text diff") : tr("Text"));
+  Set(kChanges, tr("Changes"), view.diff != nullptr);
+  Set(kHistory, tr("History"), workspace_.inquiry.history().has_value());
+  Set(kRewrites, tr("Rewrites"), log != nullptr, log ? log->rewrites.size() : 0);
+  Set(kDeclined, tr("Declined"), log != nullptr, log ? log->declines.size() : 0);
+  Set(kSlots, tr("Slots"), workspace_.loops.loop() != nullptr && view.diff == nullptr);
+  Set(kValues, tr("Values"));
+  Set(kCost, tr("Cost"));
+  Set(kProblems, tr("Problems"), true, problems > 0 ? std::optional(problems) : std::nullopt);
+  Set(kSearch, tr("Search"), !workspace_.finder.query().isEmpty(), workspace_.finder.hits().size());
+}
+
+}  // namespace hloscope

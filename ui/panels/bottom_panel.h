@@ -1,0 +1,38 @@
+#pragma once
+
+#include <QTabWidget>
+
+#include "ui/document/workspace.h"
+#include "ui/panels/text_pane.h"
+
+namespace hloscope {
+
+// The tabs under the canvas. Each is there while it has something to say.
+class BottomPanel final : public QTabWidget {
+ public:
+  explicit BottomPanel(Workspace& workspace);
+
+  TextPane& text() { return *text_; }
+
+ private:
+  enum Tab {
+    kText,
+    kChanges,
+    kRewrites,
+    kDeclined,
+    kSlots,
+    kValues,
+    kCost,
+    kProblems,
+    kSearch,
+    kHistory
+  };
+
+  void Refresh();
+  void Set(Tab tab, const QString& title, bool visible = true, std::optional<size_t> count = {});
+
+  Workspace& workspace_;
+  TextPane* text_;
+};
+
+}  // namespace hloscope

@@ -1,0 +1,76 @@
+#include "ui/panels/gallery.h"
+
+#include <map>
+#include <vector>
+
+#include <absl/strings/str_join.h>
+
+#include "core/passes/registry.h"
+#include "ui/text.h"
+#include "ui/theme/theme.h"
+#include "ui/widgets/row_list.h"
+
+namespace hloscope {
+namespace {
+
+std::string TopicOf(const Example& example) {
+  if (example.while_request) return "Changing the shape of a loop's slot";
+  if (example.passes.empty()) return "Running";
+  return "Passes: " + PassRegistry::Builtin().Find(example.passes.front())->group;
+}
+
+}  // namespace
+
+Gallery::Gallery(QWidget* parent) : QDialog(parent) {
+  setObjectName(Q("gallery"));
+  setWindowTitle(tr("Examples"));
+  setAttribute(Qt::WA_DeleteOnClose);
+  resize(900, 620);
+
+  std::map<std::string, std::vector<const Example*>> topics;
+  for (const Example& example : Examples()) topics[TopicOf(example)].push_back(&example);
+  std::vector<Row> rows;
+  std::vector<const Example*> by_row;
+  for (const auto& [topic, examples] : topics) {
+    rows.push_back({.kind = Row::Kind::kHeading, .text = Q(topic)});
+    by_row.push_back(nullptr);
+    for (const Example* example : examples) {
+      rows.push_back(
+          {.text = Q(example->title), .trailing = Q(absl::StrJoin(example->passes, ", "))});
+      by_row.push_back(example);
+    }
+  }
+  auto* list = new RowList(tr("Examples"), "examples");
+  list->SetRows(std::move(rows));
+
+  QLabel* title = NewParagraph();
+  title->setFont(UiFont(16, QFont::DemiBold));
+  QLabel* lesson = NewParagraph();
+  lesson->setAlignment(Qt::AlignTop);
+  const auto open = [this, list, by_row] {
+    emit chosen(*by_row[list->currentIndex().row()]);
+    close();
+  };
+  QPushButton* button = NewButton(tr("Open"), "open-example", open, "primary");
+  button->setDefault(true);
+  const auto describe = [title, lesson, by_row](int row) {
+    title->setText(Q(by_row[row]->title));
+    lesson->setText(Q(by_row[row]->lesson));
+  };
+  connect(list, &RowList::chosen, this, describe);
+  connect(list, &RowList::doubleClicked, this, open);
+  list->SetCurrent(1);
+  describe(1);
+
+  auto* page = new QWidget;
+  page->setProperty("role", Q("surface"));
+  QVBoxLayout* column = NewColumn(page, {22, 20, 22, 16}, 12);
+  column->addWidget(title);
+  column->addWidget(lesson, 1);
+  column->addWidget(button, 0, Qt::AlignRight);
+  QHBoxLayout* row = NewRow(this);
+  row->addWidget(list, 3);
+  row->addWidget(page, 2);
+}
+
+}  // namespace hloscope

@@ -1,0 +1,162 @@
+#include "ui/panels/graph_pane.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "ui/text.h"
+#include "ui/widgets/controls.h"
+
+namespace hloscope {
+
+GraphPane::GraphPane(Workspace& workspace) : workspace_(workspace) {
+  canvas_->setObjectName(Q("canvas"));
+  NewColumn(this)->addWidget(canvas_);
+  setFocusProxy(canvas_);
+
+  Navigator& navigator = workspace.navigator;
+  connect(&navigator, &Navigator::pictureChanged, this, &GraphPane::ShowPicture);
+  connect(&navigator, &Navigator::moved, this, &GraphPane::FollowSelection);
+  connect(&navigator, &Navigator::revealRequested, this,
+          [this](const HloInstruction* instruction) { canvas_->Reveal(view_.RefTo(instruction)); });
+  connect(canvas_, &GraphView::selected, this, [this](std::optional<InstructionRef> ref) {
+    workspace_.navigator.Select(ref ? view_.Find(*ref) : nullptr);
+  });
+  connect(canvas_, &GraphView::activated, this,
+          [this](InstructionRef ref) { workspace_.navigator.Enter(view_.Find(ref)); });
+  connect(canvas_, &GraphView::exported, this,
+          [this](const QString& path, const absl::Status& status) {
+            if (!status.ok()) return emit workspace_.activity.failed(Q(status.message()));
+            emit workspace_.activity.succeeded(tr("Exported %1").arg(path));
+          });
+
+  connect(&workspace.stepper, &Stepper::planChanged, this, &GraphPane::ShowSubject);
+  connect(&workspace.runner, &Runner::summaryChanged, this, &GraphPane::ShowSubject);
+  connect(&workspace.stepper, &Stepper::changed, this, &GraphPane::ShowMarks);
+  connect(&workspace.review, &Review::changed, this, &GraphPane::ShowMarks);
+  connect(&workspace.loops, &LoopChoice::changed, this, &GraphPane::ShowMarks);
+  connect(&workspace.finder, &Finder::changed, this, &GraphPane::ShowMarks);
+  connect(&workspace.facts, &Facts::changed, this, &GraphPane::ShowMarks);
+}
+
+void GraphPane::ShowPicture() {
+  const Navigator& navigator = workspace_.navigator;
+  const View& view = navigator.view();
+  const bool same_view = view.stage == view_.stage && view.diff == view_.diff;
+  if (same_view) {
+    cameras_[computation_] = canvas_->camera();
+  } else {
+    cameras_.clear();
+  }
+  // From stage to stage, what is in sight stays where it is on the screen.
+  std::optional<GraphView::Camera> kept;
+  if (!same_view && !view_.empty() && (view.diff != nullptr) == (view_.diff != nullptr)) {
+    kept = canvas_->camera();
+    const HloInstruction* anchor =
+        kept->anchor ? Follow(view_.Find(*kept->anchor), view_, view) : nullptr;
+    if (anchor != nullptr && view.SamePicture(anchor->parent(), navigator.computation())) {
+      kept->anchor = view.RefTo(anchor);
+    } else {
+      kept.reset();
+    }
+  }
+  view_ = view;
+  computation_ = navigator.computation();
+  selection_ = previous_selection_ = nullptr;
+  if (std::exchange(focus_, std::nullopt)) emit focusChanged();
+  ShowSubject();
+  ShowMarks();
+  if (const auto left = cameras_.find(computation_); left != cameras_.end()) kept = left->second;
+  if (kept) {
+    canvas_->RestoreCamera(*kept);
+  } else if (navigator.selection() != nullptr) {
+    canvas_->Reveal(view_.RefTo(navigator.selection()));
+  }
+}
+
+void GraphPane::ShowSubject() {
+  if (view_.empty()) return;
+  Subject subject = view_.diff ? Subject::Of(view_.diff, view_.diff->Of(computation_))
+                               : Subject::Of(view_.stage->module, computation_->id());
+  subject.focus = focus_;
+  if (workspace_.stepper.IsShownIn(view_)) subject.pinned = workspace_.stepper.Pins();
+  const HloComputation* after = view_.diff ? view_.diff->Of(computation_).after : computation_;
+  if (after != nullptr && workspace_.runner.summary() != nullptr) {
+    for (const HloInstruction* instruction : after->instructions()) {
+      const ValueSummary* summary = workspace_.runner.SummaryOf(instruction);
+      if (summary == nullptr || instruction->opcode() == Opcode::kConstant) continue;
+      std::string line = summary->ToString();
+      if (!line.empty()) subject.values[view_.RefTo(instruction)] = std::move(line);
+    }
+  }
+  canvas_->Show(std::move(subject));
+}
+
+void GraphPane::ShowMarks() {
+  if (view_.empty()) return;
+  Marks marks;
+  if (workspace_.stepper.IsShownIn(view_)) {
+    marks.steps = workspace_.stepper.StepMarks();
+  } else if (view_.diff == nullptr) {
+    for (const InstructionId id : workspace_.loops.slot_path()) marks.lit.insert({id});
+  }
+  for (const Diagnostic& problem : view_.stage->problems) {
+    if (problem.instruction) marks.problems.insert({*problem.instruction});
+  }
+  if (const Rewrite* rewrite = workspace_.review.rewrite()) {
+    for (const auto* ids : {&rewrite->removed, &rewrite->added, &rewrite->changed}) {
+      for (const InstructionId id : *ids)
+        marks.rewrite.insert({{id, Side::kBefore}, {id, Side::kAfter}});
+    }
+  }
+  if (workspace_.finder.stage() == view_.stage) {
+    for (const HloInstruction* hit : workspace_.finder.hits()) marks.hits.insert({hit->id()});
+  }
+  AddHeat(marks);
+  canvas_->SetMarks(std::move(marks));
+}
+
+void GraphPane::AddHeat(Marks& marks) const {
+  const StageFacts* facts = workspace_.facts.Of(computation_);
+  if (heat_ == Heat::kNone || facts == nullptr) return;
+  const auto weight = [&](const HloInstruction* instruction) {
+    const Cost cost = facts->costs.Of(*instruction);
+    return heat_ == Heat::kFlops ? cost.flops : cost.bytes;
+  };
+  double heaviest = 0;
+  for (const HloInstruction* each : computation_->instructions())
+    heaviest = std::max(heaviest, weight(each));
+  for (const HloInstruction* each : computation_->instructions()) {
+    // Costs span many orders of magnitude; the root keeps the middling ones in sight.
+    if (weight(each) > 0)
+      marks.heat[view_.RefTo(each)] = static_cast<float>(std::sqrt(weight(each) / heaviest));
+  }
+}
+
+void GraphPane::FollowSelection() {
+  const HloInstruction* selection = workspace_.navigator.selection();
+  if (selection != selection_ && selection_ != nullptr) previous_selection_ = selection_;
+  selection_ = selection;
+  canvas_->SetSelection(selection ? std::optional(view_.RefTo(selection)) : std::nullopt);
+}
+
+void GraphPane::SetHeat(Heat heat) {
+  heat_ = heat;
+  ShowMarks();
+}
+
+void GraphPane::SetFocus(std::optional<Focus::Kind> kind) {
+  const bool needs_two = kind == Focus::Kind::kPaths;
+  if (kind && (selection_ == nullptr || (needs_two && previous_selection_ == nullptr))) {
+    return emit workspace_.activity.failed(needs_two ? tr("Select one instruction, then another.")
+                                                     : tr("Select an instruction first."));
+  }
+  focus_.reset();
+  if (kind) focus_ = Focus{*kind, {view_.RefTo(selection_)}};
+  if (needs_two) focus_->anchors.push_back(view_.RefTo(previous_selection_));
+  ShowSubject();
+  if (selection_ != nullptr) canvas_->Reveal(view_.RefTo(selection_));
+  emit focusChanged();
+}
+
+}  // namespace hloscope

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <QCheckBox>
+#include <QTimer>
+#include <QWidget>
+
+#include "ui/document/workspace.h"
+#include "ui/widgets/row_list.h"
+
+namespace hloscope {
+
+// Choose a loop and a slot, type a new shape, and see the steps that follow from it.
+class LoopPanel final : public QWidget {
+ public:
+  explicit LoopPanel(Workspace& workspace);
+
+ private:
+  QWidget* NewRequestForm();
+  void ShowLoop();
+  void ShowSlot();
+  void ShowPlan();
+  void ShowSteps();
+  void CheckShape();
+  void Plan();
+
+  Workspace& workspace_;
+  QComboBox* loops_ = NewChoice(tr("Loop"), "loops");
+  RowList* slot_list_ = new RowList(tr("Slots"), "slots");
+  QWidget* form_ = nullptr;
+  QLabel* shape_heading_ = NewHeading({});
+  QLineEdit* shape_ = NewField({}, "new-shape");
+  QLabel* shape_error_ = NewParagraph("error");
+  QComboBox* transformer_ = NewChoice(tr("Propagate through"), "transformer");
+  QCheckBox* adapt_ = new QCheckBox(tr("Adapt at blockers"));
+  QWidget* steps_section_ = new QWidget;
+  RowList* steps_ = new RowList(tr("Steps"), "steps");
+  QTimer pause_in_typing_;
+  bool steps_wanted_ = false;  // Enter hands the keys to the steps, once there are some.
+};
+
+}  // namespace hloscope

@@ -1,0 +1,70 @@
+#include "ui/panels/slot_table.h"
+
+#include <absl/strings/str_join.h>
+
+#include "core/base/wording.h"
+#include "ui/text.h"
+#include "ui/theme/theme.h"
+#include "ui/widgets/controls.h"
+#include "ui/widgets/table.h"
+
+namespace hloscope {
+namespace {
+
+enum Column { kIndex, kShape, kBytes, kRole, kFirstValue, kWriter, kReaders };
+
+Cell SlotCell(const LoopChoice& choice, int row, int column) {
+  const LoopSlot& slot = choice.loop_slots()[row];
+  const auto name = [&](InstructionId id) { return choice.stage()->module->Find(id)->Ref(); };
+  switch (column) {
+    case kIndex:
+      return {Q(absl::StrJoin(slot.index, ",")), row};
+    case kShape:
+      return {QString(2 * std::max<qsizetype>(std::ssize(slot.index) - 1, 0), u' ') +
+              Q(slot.shape.ToString())};
+    case kBytes:
+      return {Q(HumanBytes(static_cast<double>(slot.bytes))), slot.bytes};
+    case kRole:
+      return {Q(Spelling(slot.role))};
+    case kFirstValue:
+      return {Q(name(slot.first_value))};
+    case kWriter:
+      return {slot.writer ? Q(name(*slot.writer)) : QString()};
+    default:
+      return {Q(absl::StrJoin(slot.readers, ", ",
+                              [&](std::string* out, InstructionId id) { *out += name(id); }))};
+  }
+}
+
+}  // namespace
+
+QWidget* NewSlotTable(Workspace& workspace) {
+  auto* table =
+      new RecordTable(QObject::tr("Slots of the loop"), "slot-table",
+                      QObject::tr("Slot,Shape,Bytes,Role,First value,Writer,Readers").split(u','),
+                      {52, 200, 76, 116, 140, 140});
+  auto* title = new ElidedLabel;
+  title->setFont(UiFont(12));
+  QLineEdit* filter = NewField(QObject::tr("Filter slots"), "slot-filter");
+  filter->setMaximumWidth(220);
+
+  const LoopChoice& choice = workspace.loops;
+  QObject::connect(filter, &QLineEdit::textChanged, table, &RecordTable::SetFilter);
+  QObject::connect(table, &RecordTable::chosen,
+                   [&workspace](int row) { workspace.ChooseSlot(row); });
+  QObject::connect(&choice, &LoopChoice::loopChanged, table, [table, title, &choice] {
+    const auto count = static_cast<int>(choice.loop_slots().size());
+    table->SetRecords(count,
+                      [&choice](int row, int column) { return SlotCell(choice, row, column); });
+    if (const HloInstruction* loop = choice.loop()) {
+      title->SetText(Q("while " + loop->Ref() + " · " + Count(count, "slot") + " · " +
+                       HumanBytes(static_cast<double>(loop->shape().ByteSize()))),
+                     Tone::kMuted);
+    }
+  });
+  QObject::connect(&choice, &LoopChoice::changed, table,
+                   [table, &choice] { table->SetCurrent(choice.slot_index().value_or(-1)); });
+  return NewTablePage(title, filter, table);
+}
+
+}  // namespace hloscope

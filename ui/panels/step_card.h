@@ -1,0 +1,31 @@
+#pragma once
+
+#include <QWidget>
+
+#include "ui/document/workspace.h"
+#include "ui/widgets/controls.h"
+#include "ui/widgets/fact_sheet.h"
+
+namespace hloscope {
+
+// The reason for the current step of a plan; and its blocker, with the ways to get past it.
+class StepCard final : public QWidget {
+ public:
+  explicit StepCard(Workspace& workspace);
+
+ private:
+  void Refresh();
+  FactSheet StepSheet() const;
+  void Retry(const ShapeTransformer& transformer, bool adapt);
+
+  Workspace& workspace_;
+  FactView* step_ = new FactView;
+  QFrame* blocker_ = NewFrame("blocker");
+  QLabel* blocker_title_ = NewParagraph("error");
+  QLabel* blocker_reason_ = NewParagraph();
+  QPushButton* infer_;
+  QPushButton* adapt_;
+  QPushButton* next_blocker_;
+};
+
+}  // namespace hloscope

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <QDialog>
+#include <QPlainTextEdit>
+#include <QTimer>
+
+#include "ui/document/document.h"
+#include "ui/widgets/row_list.h"
+
+namespace hloscope {
+
+// Edit or paste HLO text, seeing its problems as you type, and preview it against the current
+// stage. It is not modal, and keeps its text when it is closed.
+class TextEditor final : public QDialog {
+ public:
+  TextEditor(Document& document, Activity& activity, QWidget* parent);
+
+  // Brings it up, with the current stage's text unless there are edits that would be lost.
+  void Present();
+
+ private:
+  void LoadCurrentStage();
+  void Check();
+  void GoToProblem(int row);
+
+  Document& document_;
+  QPlainTextEdit* text_ = new QPlainTextEdit;
+  RowList* problem_list_ = new RowList(tr("Problems of the text"), "edit-problems");
+  QPushButton* preview_;
+  std::vector<Diagnostic> problems_;
+  QTimer pause_in_typing_;
+  JobSlot checking_;
+};
+
+}  // namespace hloscope

@@ -1,0 +1,201 @@
+#include "ui/panels/timeline_panel.h"
+
+#include <algorithm>
+#include <functional>
+#include <utility>
+
+#include <QMouseEvent>
+#include <QPainter>
+#include <absl/algorithm/container.h>
+
+#include "core/base/wording.h"
+#include "ui/text.h"
+#include "ui/theme/theme.h"
+
+namespace hloscope {
+namespace {
+
+// The instruction count of each recorded stage. A click goes to one.
+class SizeChart final : public QWidget {
+ public:
+  explicit SizeChart(Workspace& workspace) : workspace_(workspace) {
+    setFixedHeight(34);
+    setAccessibleName(tr("Instructions in each stage"));
+    setToolTip(accessibleName());
+  }
+
+ protected:
+  void paintEvent(QPaintEvent*) override {
+    int64_t largest = 1;
+    for (int i = 0; i < count(); ++i) largest = std::max(largest, SizeOf(i));
+    QPainter painter(this);
+    const double step = static_cast<double>(width()) / count();
+    const auto draw = [&](int i, const QColor& colour) {
+      const double bar =
+          std::max(1.0, height() * static_cast<double>(SizeOf(i)) / static_cast<double>(largest));
+      painter.fillRect(QRectF(i * step, height() - bar, std::max(step - (step > 4), 1.0), bar),
+                       colour);
+    };
+    for (int i = 0; i < count(); ++i) draw(i, CurrentTheme().border);
+    draw(workspace_.document.current_index(), CurrentTheme().accent);
+  }
+
+  void mousePressEvent(QMouseEvent* event) override {
+    workspace_.document.ShowChange(
+        std::clamp(event->pos().x() * count() / width(), 0, count() - 1));
+  }
+
+ private:
+  int count() const { return workspace_.document.timeline().recorded_count(); }
+  int64_t SizeOf(int index) const {
+    const StepSummary* summary = workspace_.summaries.Of(index);
+    return summary != nullptr ? summary->instruction_count : 0;
+  }
+
+  Workspace& workspace_;
+};
+
+QString Hint(const QString& title, const QString& figures) {
+  return QObject::tr(
+             "%1\n%2\n\nClick again for the stage alone, or for what it changed.\n"
+             "Ctrl+click compares it with the current stage.")
+      .arg(title, figures);
+}
+
+Row RowOf(const Stage& stage) {
+  const int64_t size = stage.module->instruction_count();
+  return {.node = Row::Node::kFilled,
+          .text = Q(stage.label),
+          .tone = HasErrors(stage.problems) ? Tone::kBad : Tone::kNormal,
+          .trailing = Q(stage.diff ? ChangeSummary(stage.diff->counts) : GroupDigits(size)),
+          .tooltip = Hint(Q(stage.label), Q(Count(size, "instruction")))};
+}
+
+}  // namespace
+
+TimelinePanel::TimelinePanel(Workspace& workspace)
+    : workspace_(workspace), chart_(new SizeChart(workspace)) {
+  show_all_->setObjectName(Q("show-all-stages"));
+  show_all_->setFont(UiFont(11));
+  show_all_->setToolTip(tr("Also list the stages that changed nothing"));
+  QHBoxLayout* title = NewRow(nullptr);
+  title->addWidget(NewHeading(tr("Timeline")), 1);
+  title->addWidget(show_all_);
+  QVBoxLayout* top = NewColumn(nullptr, {16, 14, 12, 8}, 8);
+  top->addLayout(title);
+  top->addWidget(modules_);
+  top->addWidget(chart_);
+  QVBoxLayout* column = NewColumn(this);
+  column->addLayout(top);
+  column->addWidget(list_);
+
+  Document& document = workspace.document;
+  connect(list_, &RowList::chosen, this,
+          [this](int row, Qt::KeyboardModifiers modifiers) { Choose(stages_[row], modifiers); });
+  connect(modules_, &QComboBox::activated, this, [this, &document](int index) {
+    modules_->setCurrentIndex(document.timeline().module_index());
+    if (!document.HasUnsavedStages()) return document.OpenModule(index);
+    emit workspace_.activity.failed(
+        tr("Save or undo your stages first: they belong to this module."));
+  });
+  connect(show_all_, &QCheckBox::clicked, this, [this] { Refresh(/*scroll=*/true); });
+  connect(&document, &Document::replaced, this, &TimelinePanel::ShowFolder);
+  connect(&document, &Document::viewChanged, this, [this] { Refresh(/*scroll=*/true); });
+  connect(&workspace.summaries, &StepSummaries::changed, this,
+          [this] { Refresh(/*scroll=*/false); });
+  ShowFolder();
+}
+
+void TimelinePanel::ShowFolder() {
+  const Timeline& timeline = workspace_.document.timeline();
+  modules_->clear();
+  if (timeline.folder() != nullptr) {
+    for (const DumpModule& module : timeline.folder()->modules) {
+      modules_->addItem(Q(module.Label() + " · " + Count(std::ssize(module.stages), "stage")));
+    }
+    modules_->setCurrentIndex(timeline.module_index());
+  }
+  modules_->setVisible(modules_->count() > 1);
+  chart_->setVisible(timeline.recorded_count() > 1);
+  show_all_->hide();
+}
+
+Row TimelinePanel::RecordedRow(int index) const {
+  const DumpStage& step = workspace_.document.timeline().recording()->step(index);
+  const StepSummary* summary = workspace_.summaries.Of(index);
+  Row row{.node = Row::Node::kSquare, .text = Q(step.Title()), .is_small = true};
+  QString figures;
+  if (summary != nullptr && !summary->error.ok()) {
+    row.tone = Tone::kBad;
+    row.trailing = tr("unreadable");
+    figures = Q(summary->error.message());
+  } else if (summary != nullptr) {
+    row.tone = summary->changed_nothing ? Tone::kFaint : Tone::kNormal;
+    row.trailing = Q(summary->compared_with ? ChangeSummary(summary->counts)
+                                            : GroupDigits(summary->instruction_count));
+    figures = tr("Recorded by XLA: %1").arg(Q(Count(summary->instruction_count, "instruction")));
+  }
+  row.tooltip = Hint(Q(step.path.filename().string()), figures);
+  return row;
+}
+
+void TimelinePanel::Refresh(bool scroll) {
+  const Document& document = workspace_.document;
+  const Timeline& timeline = document.timeline();
+  std::vector<Row> rows;
+  stages_.clear();
+  const auto add = [&](Row row, int stage) {
+    rows.push_back(std::move(row));
+    stages_.push_back(stage);
+  };
+  int idle_count = 0;
+  std::string pipeline;
+  for (int index = 0; index < timeline.size(); ++index) {
+    const bool is_shown = index == document.current_index() || index == document.before_index();
+    const bool is_recorded = index < timeline.recorded_count();
+    idle_count += workspace_.summaries.ChangedNothing(index);
+    if (workspace_.summaries.ChangedNothing(index) && !show_all_->isChecked() &&
+        index != document.current_index())
+      continue;
+    const std::string group = is_recorded            ? timeline.recording()->step(index).pipeline
+                              : timeline.recording() ? "Made by hloscope"
+                                                     : "";
+    if (std::exchange(pipeline, group) != group && !group.empty()) {
+      add({.kind = Row::Kind::kHeading, .text = Q(group).replace(u'_', u' ')}, -1);
+    }
+    add(is_recorded ? RecordedRow(index) : RowOf(*timeline.InMemory(index)), index);
+    rows.back().mark_tone = is_shown ? Tone::kAccent : Tone::kFaint;
+  }
+  auto shown = static_cast<int>(absl::c_find(stages_, document.current_index()) - stages_.begin());
+  if (const StagePtr& preview = document.preview()) {
+    shown = static_cast<int>(rows.size());
+    add({.node = Row::Node::kHollow,
+         .mark_tone = Tone::kAccent,
+         .text = Q(preview->label),
+         .tone = Tone::kAccent,
+         .trailing = Q(ChangeSummary(preview->diff->counts)),
+         .tooltip = tr("%1\nA preview: Apply keeps it.").arg(Q(preview->label))},
+        -1);
+    rows.back().detail = tr("preview");
+  }
+  list_->SetRows(std::move(rows));
+  list_->SetCurrent(shown, scroll);
+  show_all_->setText(tr("%1 with no change").arg(idle_count));
+  show_all_->setVisible(idle_count > 0);
+  chart_->update();
+}
+
+void TimelinePanel::Choose(int index, Qt::KeyboardModifiers modifiers) {
+  if (index < 0) return;
+  Document& document = workspace_.document;
+  const int current = document.current_index();
+  if (modifiers & (Qt::ControlModifier | Qt::ShiftModifier)) {
+    return document.Compare(std::min(index, current), std::max(index, current));
+  }
+  // What one wants of a recorded stage is what its pass did; of one's own, to go on from it.
+  const bool wants_change = index == current ? document.view().diff == nullptr
+                                             : index < document.timeline().recorded_count();
+  wants_change ? document.ShowChange(index) : document.Select(index);
+}
+
+}  // namespace hloscope

@@ -1,0 +1,21 @@
+#pragma once
+
+// The questions that a menu asks before it acts. None blocks the event loop.
+
+#include "ui/window/main_window.h"
+
+namespace hloscope {
+
+void AskToOpen(MainWindow& window);
+void AskToOpenFolder(MainWindow& window);
+void AskToSave(MainWindow& window);
+void AskToSaveTimeline(MainWindow& window);
+void AskToExportReport(MainWindow& window);
+void AskForCommand(MainWindow& window);
+void AskToExtract(MainWindow& window);
+void AskToExportPicture(MainWindow& window, GraphView& canvas);
+void AskForInputs(MainWindow& window);
+void AskForLimits(MainWindow& window);
+void ShowAbout(MainWindow& window);
+
+}  // namespace hloscope

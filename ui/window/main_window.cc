@@ -1,0 +1,241 @@
+#include "ui/window/main_window.h"
+
+#include <QCloseEvent>
+#include <QFileInfo>
+#include <QMenuBar>
+#include <QMessageBox>
+#include <QMimeData>
+#include <QTabBar>
+
+#include "ui/document/settings.h"
+#include "ui/panels/banner.h"
+#include "ui/panels/breadcrumb.h"
+#include "ui/panels/gallery.h"
+#include "ui/panels/inspector.h"
+#include "ui/panels/loop_panel.h"
+#include "ui/panels/outline_panel.h"
+#include "ui/panels/pass_panel.h"
+#include "ui/panels/timeline_panel.h"
+#include "ui/text.h"
+#include "ui/window/menus.h"
+#include "ui/window/status_bar.h"
+
+namespace hloscope {
+namespace {
+
+constexpr char kFirstExample[] = "attention";
+constexpr char kGeometry[] = "window";
+// Up to this size the counts in the pass list come at once, so they are worth waiting for.
+constexpr int64_t kSmallModule = 1000;
+
+QStringList LocalFiles(const QMimeData& data) {
+  QStringList paths;
+  for (const QUrl& url : data.urls()) {
+    if (url.isLocalFile()) paths << url.toLocalFile();
+  }
+  return paths;
+}
+
+}  // namespace
+
+MainWindow::MainWindow()
+    : parts_{.search = NewField(tr("Search: name, op:dot, shape:f32[8, src:model.py"), "search"),
+             .left = NewLeftSide(),
+             .graph = new GraphPane(workspace_),
+             .bottom = new BottomPanel(workspace_),
+             .right = new Inspector(workspace_, [this] { ShowGallery(); })} {
+  AddMenus(*this, parts_);
+  setStatusBar(NewStatusBar(workspace_));
+  setCentralWidget(new QWidget);
+  QVBoxLayout* column = NewColumn(centralWidget());
+  column->addWidget(NewTopBar());
+  column->addWidget(notice_);
+  column->addWidget(NewSplitter(Qt::Horizontal, "columns", {parts_.left, NewMiddle(), parts_.right},
+                                {270, 868, 300}, 1),
+                    1);
+  setAcceptDrops(true);
+  resize(1440, 900);
+  restoreGeometry(SavedArrangement(kGeometry));
+  parts_.graph->setFocus();
+
+  Document& document = workspace_.document;
+  connect(&document, &Document::opened, this, &MainWindow::NoteOpened);
+  connect(&document, &Document::currentChanged, this, &MainWindow::ShowTitle);
+  connect(&document, &Document::saved, this, &MainWindow::ShowTitle);
+  for (const auto signal : {&Activity::failed, &Activity::noticed}) {
+    connect(&workspace_.activity, signal, this,
+            [this](const QString& message) { notice_->Show(message); });
+  }
+  const auto offer_reload = [this](const QString& path) {
+    watcher_.addPath(path);  // A file that was replaced, not rewritten, is no longer watched.
+    notice_->Show(tr("%1 has changed on disk.").arg(QFileInfo(path).fileName()), tr("Reload"),
+                  [this] { Reload(); });
+  };
+  connect(&watcher_, &QFileSystemWatcher::fileChanged, this, offer_reload);
+  connect(&watcher_, &QFileSystemWatcher::directoryChanged, this, offer_reload);
+  ShowTitle();
+}
+
+// The widgets refer to the workspace, so they go first.
+MainWindow::~MainWindow() {
+  delete editor_;
+  delete takeCentralWidget();
+  delete statusBar();
+  delete menuBar();
+}
+
+MainWindow* MainWindow::Spawn() {
+  auto* window = new MainWindow;
+  window->setAttribute(Qt::WA_DeleteOnClose);
+  window->show();
+  return window;
+}
+
+QWidget* MainWindow::NewTopBar() {
+  const auto button = [this](const QString& text, const char* action, const char* role = "") {
+    return NewButton(text, findChild<QAction*>(Q(action)), role);
+  };
+  QLineEdit* search = parts_.search;
+  search->setClearButtonEnabled(true);
+  search->setMaximumWidth(408);
+  search->setToolTip(
+      PlainTooltip(tr("name   /expression/   op:   shape:   scope:   src:   attr:")));
+  connect(search, &QLineEdit::textChanged, &workspace_.finder, &Finder::SetQuery);
+  connect(&workspace_.finder, &Finder::changed, search, [this, search] {
+    if (search->text().trimmed() != workspace_.finder.query())
+      search->setText(workspace_.finder.query());
+  });
+  connect(search, &QLineEdit::returnPressed, this, [this] { workspace_.finder.GoToHit(+1); });
+
+  QFrame* bar = NewFrame("top");
+  QHBoxLayout* row = NewRow(bar, {12, 5, 12, 9}, 4);
+  row->addWidget(button(tr("Open"), "open"));
+  row->addSpacing(4);
+  row->addWidget(button(Q("←"), "back", "arrow"));
+  row->addWidget(button(Q("→"), "forward", "arrow"));
+  row->addSpacing(7);
+  row->addWidget(new Breadcrumb(workspace_.document, workspace_.navigator), 2);
+  row->addWidget(search, 1);
+  return bar;
+}
+
+QWidget* MainWindow::NewLeftSide() {
+  auto* tabs = new QTabWidget;
+  tabs->setObjectName(Q("left-tabs"));
+  tabs->tabBar()->setFont(UiFont(12));
+  tabs->addTab(new PassPanel(workspace_), tr("Passes"));
+  tabs->addTab(new OutlinePanel(workspace_), tr("Outline"));
+  auto* loops = new LoopPanel(workspace_);
+  tabs->addTab(loops, tr("Loops"));
+  connect(&workspace_.stepper, &Stepper::planChanged, tabs, [this, tabs, loops] {
+    if (workspace_.stepper.active()) tabs->setCurrentWidget(loops);
+  });
+  connect(&workspace_.document, &Document::viewChanged, tabs, [this, tabs] {
+    const StagePtr& preview = workspace_.document.preview();
+    if (preview != nullptr && !preview->passes.empty()) tabs->setCurrentIndex(0);
+  });
+  auto* timeline = new TimelinePanel(workspace_);
+  // The steps of a plan need the room, and nothing is added to the timeline meanwhile.
+  const auto make_room = [this, tabs, loops, timeline] {
+    timeline->setHidden(tabs->currentWidget() == loops && workspace_.stepper.active());
+  };
+  connect(&workspace_.stepper, &Stepper::planChanged, timeline, make_room);
+  connect(tabs, &QTabWidget::currentChanged, timeline, make_room);
+  QSplitter* splitter = NewSplitter(Qt::Vertical, "left", {tabs, timeline}, {620, 185}, 0);
+  connect(&workspace_.document, &Document::opened, splitter, [this, splitter] {
+    if (workspace_.document.timeline().recorded_count() > 2) splitter->setSizes({240, 560});
+  });
+  return splitter;
+}
+
+QWidget* MainWindow::NewMiddle() {
+  auto* top = new QWidget;
+  QVBoxLayout* column = NewColumn(top);
+  column->addWidget(new Banner(workspace_));
+  column->addWidget(parts_.graph, 1);
+  return NewSplitter(Qt::Vertical, "middle", {top, parts_.bottom}, {580, 226}, 0);
+}
+
+QSplitter* MainWindow::NewSplitter(Qt::Orientation orientation, const char* name,
+                                   const QList<QWidget*>& widgets, const QList<int>& sizes,
+                                   int stretching) {
+  auto* splitter = new QSplitter(orientation);
+  for (QWidget* widget : widgets) splitter->addWidget(widget);
+  splitter->setObjectName(Q(name));
+  splitter->setSizes(sizes);
+  splitter->restoreState(SavedArrangement(name));
+  splitter->setHandleWidth(1);
+  splitter->setChildrenCollapsible(false);
+  splitter->setStretchFactor(stretching, 1);
+  connect(splitter, &QSplitter::splitterMoved, this,
+          [splitter, name] { SaveArrangement(name, splitter->saveState()); });
+  return splitter;
+}
+
+void MainWindow::Open(const QStringList& paths) {
+  if (paths.isEmpty()) return;
+  (workspace_.document.HasUnsavedStages() ? Spawn() : this)->workspace_.document.Open(paths);
+}
+
+void MainWindow::OpenExample(const Example& example) {
+  (workspace_.document.HasUnsavedStages() ? Spawn() : this)->workspace_.OpenExample(example);
+}
+
+void MainWindow::Reload() { Open(workspace_.document.paths()); }
+
+void MainWindow::Welcome() { OpenExample(*FindExample(kFirstExample)); }
+
+void MainWindow::ShowGallery() {
+  auto* gallery = new Gallery(this);
+  connect(gallery, &Gallery::chosen, this, &MainWindow::OpenExample);
+  gallery->show();
+}
+
+void MainWindow::ShowTextEditor() {
+  if (editor_ == nullptr) editor_ = new TextEditor(workspace_.document, workspace_.activity, this);
+  editor_->Present();
+}
+
+void MainWindow::NoteOpened() {
+  notice_->hide();
+  for (const QString& path : watcher_.files() + watcher_.directories()) watcher_.removePath(path);
+  for (const QString& path : workspace_.document.paths()) {
+    if (!QFileInfo::exists(path)) continue;  // Standard input.
+    watcher_.addPath(path);
+    NoteRecentFile(path);
+  }
+}
+
+void MainWindow::ShowTitle() {
+  const Document& document = workspace_.document;
+  // Qt takes "[*]" for the place of the mark of unsaved work, unless it is doubled.
+  const QString name = document.name().replace(Q("[*]"), Q("[*][*]"));
+  setWindowTitle(name.isEmpty() ? Q("hloscope[*]") : name + Q("[*] – hloscope"));
+  setWindowModified(document.HasUnsavedStages());
+}
+
+bool MainWindow::IsSettled() const {
+  const StagePtr stage = workspace_.document.current();
+  if (!workspace_.activity.idle()) return false;
+  return stage == nullptr || (parts_.graph->canvas().IsDrawn() &&
+                              ((workspace_.counts.complete() && workspace_.summaries.complete()) ||
+                               stage->module->instruction_count() > kSmallModule));
+}
+
+void MainWindow::closeEvent(QCloseEvent* event) {
+  if (workspace_.document.HasUnsavedStages() &&
+      QMessageBox::warning(this, tr("Close"), tr("The last stage has not been saved."),
+                           QMessageBox::Discard | QMessageBox::Cancel,
+                           QMessageBox::Cancel) != QMessageBox::Discard) {
+    return event->ignore();
+  }
+  SaveArrangement(kGeometry, saveGeometry());
+}
+
+void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
+  if (!LocalFiles(*event->mimeData()).isEmpty()) event->acceptProposedAction();
+}
+
+void MainWindow::dropEvent(QDropEvent* event) { Open(LocalFiles(*event->mimeData())); }
+
+}  // namespace hloscope

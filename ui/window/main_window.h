@@ -1,0 +1,70 @@
+#pragma once
+
+#include <QFileSystemWatcher>
+#include <QMainWindow>
+#include <QSplitter>
+
+#include "ui/document/workspace.h"
+#include "ui/panels/bottom_panel.h"
+#include "ui/panels/graph_pane.h"
+#include "ui/panels/text_editor.h"
+#include "ui/widgets/notice_bar.h"
+
+namespace hloscope {
+
+// The widgets that the menus act on.
+struct WindowParts {
+  QLineEdit* search;
+  QWidget* left;
+  GraphPane* graph;
+  BottomPanel* bottom;
+  QWidget* right;
+};
+
+// Arranges the panels around one Workspace, and deals with files coming and going.
+class MainWindow final : public QMainWindow {
+  Q_OBJECT
+
+ public:
+  MainWindow();
+  ~MainWindow() override;
+
+  // Opens one more window, which deletes itself when it is closed.
+  static MainWindow* Spawn();
+
+  Workspace& workspace() { return workspace_; }
+
+  // Both use a new window if this one has stages that are not saved.
+  void Open(const QStringList& paths);
+  void OpenExample(const Example& example);
+  void Reload();
+  // What a start with no file shows.
+  void Welcome();
+  void ShowGallery();
+  void ShowTextEditor();
+
+  // Whether everything visible is drawn, and no work that would change it is under way.
+  bool IsSettled() const;
+
+ protected:
+  void closeEvent(QCloseEvent* event) override;
+  void dragEnterEvent(QDragEnterEvent* event) override;
+  void dropEvent(QDropEvent* event) override;
+
+ private:
+  QWidget* NewTopBar();
+  QWidget* NewLeftSide();
+  QWidget* NewMiddle();
+  QSplitter* NewSplitter(Qt::Orientation orientation, const char* name,
+                         const QList<QWidget*>& widgets, const QList<int>& sizes, int stretching);
+  void NoteOpened();
+  void ShowTitle();
+
+  Workspace workspace_;
+  WindowParts parts_;
+  NoticeBar* notice_ = new NoticeBar;
+  TextEditor* editor_ = nullptr;
+  QFileSystemWatcher watcher_;
+};
+
+}  // namespace hloscope
