@@ -1,0 +1,144 @@
+#include <QPlainTextEdit>
+#include <QTest>
+#include <QThreadPool>
+#include <absl/strings/str_cat.h>
+
+#include "core/base/file.h"
+#include "tests/support/hlo.h"
+#include "tests/ui/window_test.h"
+#include "ui/document/settings.h"
+#include "ui/text.h"
+
+namespace hloscope {
+namespace {
+
+using testing::HasSubstr;
+
+std::string ModuleWith(absl::string_view body) {
+  return absl::StrCat("HloModule f\nENTRY main {\n x = f32[4] parameter(0)\n", body, "\n}\n");
+}
+
+const char kFirst[] = "e = f32[4] exponential(x)\n c = f32[4] copy(e)\n ROOT y = f32[4] add(c, x)";
+const char kNoCopy[] = "e = f32[4] exponential(x)\n ROOT y = f32[4] add(e, x)";
+const char kWrong[] = "e = f32[4] exponential(x)\n ROOT y = f32[4] subtract(e, x)";
+
+class DumpTest : public WindowTest {
+ protected:
+  void OpenDump() {
+    Write("dump/module_0001.f.before_optimizations.txt", ModuleWith(kFirst));
+    Write("dump/module_0001.f.0000.tidy.after_idle.before_algsimp.txt", ModuleWith(kFirst));
+    Write("dump/module_0001.f.0001.tidy.after_algsimp.before_cut.txt", ModuleWith(kNoCopy));
+    Write("dump/module_0001.f.0002.tidy.after_cut.before_wrong.txt", "HloModule f\nENTRY ma");
+    Write("dump/module_0001.f.0003.late.after_wrong.before_pipeline-end.txt", ModuleWith(kWrong));
+    window_.Open({folder_.filePath(Q("dump"))});
+    Settle();
+  }
+};
+
+TEST_F(DumpTest, ListsStagesByPipelineAndFoldsThoseThatChangedNothing) {
+  OpenDump();
+  EXPECT_THAT(RowsOf("timeline"), testing::StartsWith("before optimizations 4\ntidy\nalgsimp -1"));
+  EXPECT_THAT(RowsOf("timeline"), HasSubstr("cut unreadable\nlate\nwrong"));
+  Click("show-all-stages");
+  EXPECT_THAT(RowsOf("timeline"), HasSubstr("tidy\nidle\n"));
+}
+
+TEST_F(DumpTest, ShowsWhatAPassDidAndKeepsTheSelection) {
+  OpenDump();
+  ClickNode("e");
+  Press(Qt::Key_N);
+  EXPECT_EQ(TextOf("banner-title"), "before optimizations → algsimp");
+  EXPECT_THAT(TextPaneLines(), HasSubstr("- %c = "));
+  const QPoint place = NodePosition("e");
+  Press(Qt::Key_N);
+  EXPECT_EQ(TextOf("banner-title"), "algsimp → wrong");
+  EXPECT_EQ(Selection(), "e");
+  EXPECT_EQ(NodePosition("e"), place);
+  ClickRow("timeline", "cut");
+  EXPECT_THAT(TextOf("notice"), HasSubstr("after_cut"));
+}
+
+TEST_F(DumpTest, HistoryLinksToTheDiffThatRemovedAnInstruction) {
+  OpenDump();
+  ClickNode("c");
+  Press(Qt::Key_H);
+  EXPECT_THAT(RowsOf("history-events"), HasSubstr("removed by algsimp"));
+  auto& events = Find<RowList>("history-events");
+  events.setFocus();
+  Press(Qt::Key_End);
+  EXPECT_THAT(TextOf("banner-title"), HasSubstr("→ algsimp"));
+  EXPECT_EQ(Selection(), "c");
+}
+
+TEST_F(DumpTest, BisectOpensTheDiffAtFault) {
+  OpenDump();
+  Press(Qt::Key_F7);
+  EXPECT_THAT(TextOf("notice"), HasSubstr("Skipped cut"));
+  EXPECT_EQ(TextOf("banner-title"), "algsimp → wrong");
+  EXPECT_EQ(Selection(), "y");
+}
+
+TEST_F(DumpTest, OurPassOnARecordedStageIsSavedWithTheTimeline) {
+  OpenDump();
+  ClickRow("passes", "algsimp");
+  Click("apply");
+  EXPECT_THAT(RowsOf("timeline"), HasSubstr("Made by hloscope\nalgsimp"));
+  const QString saved = folder_.filePath(Q("saved"));
+  QDir().mkdir(saved);
+  Trigger("save-timeline");
+  ChooseFile(saved);
+  window_.Open({saved});
+  Settle();
+  EXPECT_EQ(window_.workspace().document.timeline().recorded_count(), 5);
+}
+
+TEST_F(DumpTest, TwoFilesOpenAsADiffThatExportsAsAReport) {
+  window_.Open({Write("a.hlo", ModuleWith(kFirst)), Write("b.hlo", ModuleWith(kNoCopy))});
+  Settle();
+  EXPECT_EQ(TextOf("banner-title"), "a.hlo → b.hlo");
+  EXPECT_THAT(TextOf("badge"), HasSubstr("same results"));
+  ClickTab("bottom-tabs", "Changes");
+  ClickRow("changes", "− ");
+  EXPECT_EQ(Selection(), "c");
+  Trigger("export-report");
+  ChooseFile(folder_.filePath(Q("r.html")));
+  EXPECT_THAT(Must(ReadFile(PathOf(folder_.filePath(Q("r.html"))))), HasSubstr("same results"));
+}
+
+TEST_F(DumpTest, PreviewsWhatACommandPrints) {
+  OpenText(ModuleWith(kFirst));
+  SaveCommand(Q("sed \"s/ add(/ subtract(/\" {}"));
+  Press(Qt::Key_B, Qt::ControlModifier);
+  EXPECT_EQ(TextOf("banner-title"), "Preview: sed");
+  EXPECT_THAT(TextOf("badge"), testing::StartsWith("! "));
+
+  // No shell is involved, so this is a file's name, and not a second command.
+  SaveCommand(Q("cat ;true"));
+  Press(Qt::Key_B, Qt::ControlModifier);
+  EXPECT_THAT(TextOf("notice"), HasSubstr("cat exited with 1\ncat: ';true'"));
+}
+
+TEST_F(DumpTest, ACommandCanBeCancelled) {
+  OpenText(ModuleWith(kFirst));
+  window_.workspace().PreviewCommand(Q("sleep 600"));
+  Trigger("cancel-work");
+  EXPECT_TRUE(QThreadPool::globalInstance()->waitForDone(120'000));
+  EXPECT_EQ(TextOf("banner"), "(hidden)");
+}
+
+TEST_F(DumpTest, EditedTextShowsItsProblemsAndBecomesAPreview) {
+  OpenText(ModuleWith(kFirst));
+  Trigger("edit");
+  auto& text = Find<QPlainTextEdit>("edit-text");
+  text.setPlainText(Q(ModuleWith("ROOT y = f32[5] negate(x)")));
+  ASSERT_TRUE(
+      QTest::qWaitFor([this] { return Find<RowList>("edit-problems").count() > 0; }, 60'000));
+  EXPECT_THAT(RowsOf("edit-problems"), HasSubstr("line 4"));
+  text.setPlainText(Q(ModuleWith(kNoCopy)));
+  Click("edit-preview");
+  EXPECT_EQ(TextOf("banner-title"), "Preview: edited text");
+  EXPECT_THAT(TextOf("badge"), HasSubstr("same results"));
+}
+
+}  // namespace
+}  // namespace hloscope
