@@ -42,6 +42,12 @@ const StepMark* StepOf(const Marks& marks, const Vertex& vertex) {
   return found == marks.steps.end() ? nullptr : &found->second;
 }
 
+double HeatOf(const Marks& marks, const Vertex& vertex) {
+  if (marks.heat.empty()) return 0;
+  const auto found = marks.heat.find(vertex.Ref());
+  return found != marks.heat.end() && found->second > 0 ? std::min(found->second, 1.0f) : 0;
+}
+
 Face::Face(const Box& box, const Vertex& vertex, const Look& look)
     : box(box),
       sides(vertex.sides() & look.sides),

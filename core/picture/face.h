@@ -31,6 +31,7 @@ Role RoleOf(StepState state);
 // Whether the set has the vertex, on either side.
 bool IsMarked(const absl::flat_hash_set<InstructionRef>& set, const Vertex& vertex);
 const StepMark* StepOf(const Marks& marks, const Vertex& vertex);
+double HeatOf(const Marks& marks, const Vertex& vertex);  // From 0 to 1.
 
 struct Face {
   Face(const Box& box, const Vertex& vertex, const Look& look);

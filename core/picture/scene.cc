@@ -14,6 +14,7 @@ constexpr double kRadius = 7;
 constexpr double kBadgeRadius = 9;
 constexpr double kEdgeWidth = 1.3;
 constexpr double kArrowLength = 7;
+constexpr double kHeatUnderText = 0.55;
 constexpr double kOverhang = 12;  // Of badges and rings, beyond their box.
 constexpr double kPageMargin = 32;
 constexpr double kMinPageWidth = 480;  // Of a page with section headings.
@@ -149,10 +150,8 @@ Tone SectionScene::ToneOf(const Face& face) const {
   if (face.role != Role::kPlain && face.role != Role::kPending) return tone;
   if (!vertex.contents.empty()) tone.fill = Mix(palette_.background, palette_.stub.fill, 0.5);
   if (IsMarked(marks.lit, vertex)) tone = palette_.accent;
-  if (const auto heat = marks.heat.find(vertex.Ref(look_.sides)); heat != marks.heat.end()) {
-    tone.fill =
-        Mix(palette_.card, palette_.heat, heat->second > 0 ? std::min(heat->second, 1.0f) : 0);
-  }
+  if (const double heat = HeatOf(marks, vertex); heat > 0)
+    tone.fill = Mix(palette_.card, palette_.heat, heat * kHeatUnderText);
   if (HasProblem(vertex)) tone.ink = palette_.red.ink;
   return tone;
 }
@@ -180,7 +179,7 @@ void SectionScene::DrawBox(const Box& box) {
 
 void SectionScene::DrawRings(const Face& face) {
   if (IsMarked(look_.marks.hits, graph_[face.box.vertex])) {
-    const double halo = AtLeastPixels(6, 3);
+    const double halo = AtLeastPixels(3.5, 3);
     surface_.DrawRect(face.card.Grown(halo), kRadius + halo, palette_.hit, {});
   }
   if (face.box.vertex == look_.selected || face.role == Role::kCurrent) {
@@ -201,7 +200,7 @@ void SectionScene::DrawFarCard(const Face& face, Tone tone) {
   if (tone.ink != palette_.border) {
     color = Mix(tone.ink, tone.fill, 0.25);
   } else if (!look_.marks.heat.empty()) {
-    color = Mix(tone.fill, palette_.edge, 0.2);
+    color = Mix(palette_.border, palette_.heat, HeatOf(look_.marks, vertex));
   } else if (picture_.is_diff() || !look_.marks.steps.empty()) {
     color = palette_.border;
   }
@@ -307,7 +306,8 @@ void SectionScene::DrawChip(const Face& face, const Chip& chip, const Rect& rect
                     {Font::kChip, tone.ink});
 }
 
-void DrawHeading(const Sheet& sheet, int32_t index, const Look& look, Surface& surface) {
+void DrawHeading(const Sheet& sheet, int32_t index, const Look& look, const Rect& visible,
+                 Surface& surface) {
   const Section& section = sheet.picture().sections()[index];
   const double y = sheet.frame(index).y - Sheet::kHeading;
   if (index > 0) {
@@ -316,8 +316,11 @@ void DrawHeading(const Sheet& sheet, int32_t index, const Look& look, Surface& s
     surface.DrawLine({{-half, y + 36}, {half, y + 36}}, {look.palette.border});
   }
   if (look.zoom < kFullDetailZoom) return;
-  surface.DrawText({0, y + 62}, section.title, {Font::kTitle, look.palette.text, Align::kCentre});
-  surface.DrawText({0, y + 81},
+  // Over the middle of the section, or as near to that as stays in view.
+  const double half = std::min(kMinPageWidth / 2, visible.width / 2);
+  const double x = std::min(std::max(0.0, visible.x + half), visible.right() - half);
+  surface.DrawText({x, y + 62}, section.title, {Font::kTitle, look.palette.text, Align::kCentre});
+  surface.DrawText({x, y + 81},
                    absl::StrCat(index + 1, " of ", sheet.section_count(), " · ",
                                 sheet.picture().MainOps(index, index)),
                    {Font::kText, look.palette.muted, Align::kCentre});
@@ -336,7 +339,7 @@ void DrawSheet(const Sheet& sheet, const Look& look, const Rect& visible, Point 
   for (int32_t section = sheet.SectionAt(visible.y); section <= last; ++section) {
     if (sheet.section_count() > 1) {
       surface.SetOrigin(origin);
-      DrawHeading(sheet, section, look, surface);
+      DrawHeading(sheet, section, look, visible, surface);
     }
     if (sheet.layout(section) == nullptr) continue;
     const Point corner = sheet.frame(section).corner();

@@ -1,5 +1,10 @@
 #include "ui/canvas/graph_view.h"
 
+#include <unistd.h>
+
+#include <csignal>
+#include <filesystem>
+#include <fstream>
 #include <memory>
 #include <optional>
 #include <string>
@@ -48,6 +53,20 @@ std::string LongChain() {
   for (int i = 1; i < 1999; ++i)
     absl::StrAppend(&text, "  v", i, " = f32[4] negate(v", i - 1, ")\n");
   return text + "  ROOT last = f32[4] add(v1998, v0)\n}";
+}
+
+// The layout workers that this process has started.
+std::vector<pid_t> OwnWorkers() {
+  std::vector<pid_t> workers;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
+    pid_t process = 0;
+    pid_t parent = 0;
+    std::string name;
+    char state = 0;
+    std::ifstream(entry.path() / "stat") >> process >> name >> state >> parent;
+    if (parent == getpid() && name == "(hloscope-layout)") workers.push_back(process);
+  }
+  return workers;
 }
 
 class GraphViewTest : public testing::Test {
@@ -255,6 +274,15 @@ TEST_F(GraphViewTest, ADiffHasEachNodeInTheSamePlaceOnBothSides) {
   view_.SetDiffStyle(GraphView::DiffStyle::kOverlaid);
   Wait();
   EXPECT_EQ(At("sum", Side::kBefore), At("sum"));
+}
+
+TEST_F(GraphViewTest, OutlivesItsLayoutWorker) {
+  Open(LongChain());
+  const std::vector<pid_t> workers = OwnWorkers();
+  ASSERT_FALSE(workers.empty());
+  for (const pid_t worker : workers) kill(worker, SIGKILL);
+  Open(kSmall);
+  EXPECT_TRUE(Sees("called"));
 }
 
 TEST_F(GraphViewTest, FollowsADarkPalette) {

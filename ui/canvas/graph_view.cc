@@ -25,6 +25,10 @@ constexpr double kZoomPerNotch = 1.25;
 constexpr double kPixelsPerNotch = 90;
 constexpr double kAnglePerNotch = 120;
 
+bool IsNear(QPointF a, QPointF b) {
+  return (a - b).manhattanLength() < QApplication::startDragDistance();
+}
+
 }  // namespace
 
 GraphView::GraphView(QWidget* parent) : QWidget(parent), canvas_(std::make_unique<Canvas>(*this)) {
@@ -127,7 +131,6 @@ void GraphView::resizeEvent(QResizeEvent*) { canvas_->Resized(); }
 
 void GraphView::mousePressEvent(QMouseEvent* event) {
   press_position_ = last_position_ = event->position();
-  clicked_card_.reset();
   if (event->button() == Qt::MiddleButton) gesture_ = Gesture::kPan;
   if (event->button() != Qt::LeftButton) return;
   gesture_ = canvas_->GrabMinimap(FromQt(press_position_)) ? Gesture::kMinimap : Gesture::kClick;
@@ -138,7 +141,7 @@ void GraphView::mouseMoveEvent(QMouseEvent* event) {
   const QPointF position = event->position();
   if (event->buttons() == Qt::NoButton) gesture_ = Gesture::kNone;
   if (gesture_ == Gesture::kClick) {
-    if ((position - press_position_).manhattanLength() < QApplication::startDragDistance()) return;
+    if (IsNear(position, press_position_)) return;
     gesture_ = Gesture::kPan;
   }
   if (gesture_ == Gesture::kPan) {
@@ -161,6 +164,8 @@ void GraphView::mouseReleaseEvent(QMouseEvent*) {
 }
 
 void GraphView::Click(QPointF position) {
+  click_position_ = position;
+  clicked_card_.reset();
   if (canvas_->Retry() || canvas_->EnterCardAt(FromQt(position))) return;
   const std::optional<Canvas::Target> target = canvas_->TargetAt(FromQt(position));
   if (!target) {
@@ -191,15 +196,14 @@ void GraphView::Activate(InstructionRef instruction) {
 
 void GraphView::mouseDoubleClickEvent(QMouseEvent* event) {
   if (event->button() != Qt::LeftButton) return;
-  // The first click may have set the view moving.
-  std::optional<InstructionRef> instruction = std::exchange(clicked_card_, std::nullopt);
-  if (!instruction ||
-      (event->position() - press_position_).manhattanLength() > QApplication::startDragDistance()) {
-    const std::optional<Canvas::Target> target = canvas_->TargetAt(FromQt(event->position()));
-    if (!target || target->hit.part != Hit::Part::kCard) return;
-    instruction = target->instruction;
+  // The first click may have moved the view, so what counts is what that one met.
+  const std::optional<QPointF> first = std::exchange(click_position_, std::nullopt);
+  if (first && IsNear(*first, event->position())) {
+    if (clicked_card_) Activate(*clicked_card_);
+    return;
   }
-  Activate(*instruction);
+  const std::optional<Canvas::Target> target = canvas_->TargetAt(FromQt(event->position()));
+  if (target && target->hit.part == Hit::Part::kCard) Activate(target->instruction);
 }
 
 void GraphView::wheelEvent(QWheelEvent* event) {

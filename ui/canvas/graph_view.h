@@ -109,7 +109,9 @@ class GraphView final : public QWidget {
   Gesture gesture_ = Gesture::kNone;
   QPointF press_position_;
   QPointF last_position_;
-  std::optional<InstructionRef> clicked_card_;  // By the last click, which a double click opens.
+  // The last click, which may be the first half of a double click.
+  std::optional<QPointF> click_position_;
+  std::optional<InstructionRef> clicked_card_;
 };
 
 }  // namespace hloscope

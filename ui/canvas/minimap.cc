@@ -8,6 +8,7 @@ namespace {
 
 constexpr size_t kLeastBoxes = 40;
 constexpr size_t kTickCount = 300;
+constexpr double kNotableHeat = 0.7;
 constexpr double kStripWidth = 10;
 constexpr double kInset = 12;
 constexpr Size kMaxThumbnail = {92, 140};
@@ -35,8 +36,7 @@ Color MarkColor(const Vertex& vertex, const Look& look) {
   if (const StepMark* step = StepOf(look.marks, vertex)) return palette.Of(RoleOf(step->state)).ink;
   if (IsMarked(look.marks.lit, vertex)) return palette.accent.ink;
   if (vertex.state != DiffState::kUnchanged) return palette.Of(RoleOf(vertex.state)).ink;
-  const auto heat = look.marks.heat.find(vertex.Ref());
-  return heat != look.marks.heat.end() && heat->second > 0.7 ? palette.heat : Color::kNone;
+  return HeatOf(look.marks, vertex) > kNotableHeat ? palette.heat : Color::kNone;
 }
 
 }  // namespace

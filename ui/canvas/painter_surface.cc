@@ -1,6 +1,7 @@
 #include "ui/canvas/painter_surface.h"
 
 #include <QFontMetricsF>
+#include <QPaintEngine>
 #include <QPainterPath>
 #include <QPolygonF>
 #include <QTextLayout>
@@ -76,9 +77,9 @@ void PainterSurface::SetOrigin(Point origin) {
 QPen PainterSurface::PenOf(const Stroke& stroke) const {
   if (stroke.color == Color::kNone) return Qt::NoPen;
   QPen pen(ToQt(stroke.color), stroke.width, Qt::SolidLine, Qt::RoundCap, Qt::RoundJoin);
-  // Qt draws a line of one pixel many times faster than any other.
-  if (stroke.width * base_.m11() <= 1.15 && painter_.device()->devicePixelRatioF() == 1)
-    pen.setWidth(0);
+  // Qt rasterises a line of one pixel many times faster than any other.
+  const double pixels = stroke.width * base_.m11() * painter_.device()->devicePixelRatioF();
+  if (pixels <= 1.15 && painter_.paintEngine()->type() == QPaintEngine::Raster) pen.setWidth(0);
   if (stroke.dashed) pen.setDashPattern({3, 4});
   return pen;
 }
