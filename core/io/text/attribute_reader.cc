@@ -212,7 +212,12 @@ void AttributeReader::Finish(const WrittenOpcode& written, bool scalar_operand, 
   const auto require = [&](absl::string_view key) {
     if (draft.Has(key)) return;
     if (in_.AtEnd()) in_.Expected(absl::StrCat("the attribute ", key));
-    in_.Fail(written.word, absl::StrFormat("%s needs the attribute %s", written.word, key));
+    std::vector<std::string> notes;
+    if (tail.annotations != nullptr && !tail.annotations->unknown.empty()) {
+      notes.push_back(absl::StrCat("it has ", tail.annotations->unknown[0].key,
+                                   ", which is not one of its attributes"));
+    }
+    in_.Fail(written.word, absl::StrFormat("%s needs the attribute %s", written.word, key), notes);
   };
   for (const MutableField& field : draft.fields) {
     if (field.presence == Presence::kRequired) require(field.key);

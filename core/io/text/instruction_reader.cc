@@ -132,6 +132,8 @@ const HloInstruction* ModuleReader::ReadOperand() {
 
   const auto found = scope_->instructions.find(name);
   if (found == scope_->instructions.end()) {
+    if (in_.Touching() == '=')
+      in_.Fail(name, "expected ')' after the operands, but found an attribute");
     if (!shape || !scope_->invents_parameters) Undefined(name);
     return scope_->instructions[name] = InventParameter(name, *shape);
   }

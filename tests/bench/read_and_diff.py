@@ -1,0 +1,56 @@
+"""Times `verify` and `diff`, as whole processes, against the time XLA takes to parse each module.
+
+  read_and_diff.py FILE... --oracle COMMAND [--bin FOLDER] [--runs N]
+
+`COMMAND time FILE` must print JSON whose "parse" is XLA's time in seconds. Ours are the least
+wall time of the runs. The diff is against a renamed, reordered copy with 20 edits.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import shlex
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+
+def output_of(*command: str | Path) -> bytes:
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
+
+
+def seconds_for(command: list[str | Path], exit_code: int) -> float:
+    start = time.perf_counter()
+    done = subprocess.run(command, stdout=subprocess.DEVNULL)
+    if done.returncode != exit_code:
+        raise SystemExit(f"{command} exited {done.returncode}")
+    return time.perf_counter() - start
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("files", nargs="+", type=Path)
+    parser.add_argument("--oracle", required=True, type=shlex.split)
+    parser.add_argument("--bin", type=Path, default=Path("build/release/bin"))
+    parser.add_argument("--runs", type=int, default=5)
+    args = parser.parse_args()
+    cli = args.bin / "hloscope-cli"
+    runs = range(args.runs)
+    print(f"{'module':26} {'XLA ms':>7} {'verify ms':>10} {'XLA/verify':>11} {'diff ms':>8} {'diff/XLA':>9}")
+    for path in args.files:
+        with tempfile.TemporaryDirectory() as scratch:
+            copy = Path(scratch) / "copy.hlo"
+            copy.write_bytes(output_of(args.bin / "edited_copy", path, "20"))
+            xla = json.loads(output_of(*args.oracle, "time", path))["parse"]
+            verify = min(seconds_for([cli, "verify", path], exit_code=0) for _ in runs)
+            diff = min(seconds_for([cli, "diff", path, copy], exit_code=1) for _ in runs)
+        print(
+            f"{path.name:26} {xla * 1000:7.0f} {verify * 1000:10.0f} {xla / verify:11.1f}"
+            f" {diff * 1000:8.0f} {diff / xla:9.2f}"
+        )
+
+
+if __name__ == "__main__":
+    main()

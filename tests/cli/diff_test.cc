@@ -1,0 +1,67 @@
+#include <string>
+
+#include <nlohmann/json.hpp>
+
+#include "tests/cli/cli.h"
+#include "tests/support/hlo.h"
+
+namespace hloscope {
+namespace {
+
+using ::testing::HasSubstr;
+
+class DiffTest : public ::testing::Test {
+ protected:
+  const ScratchFolder folder_;
+  const std::string before_ = folder_.Write("before", R"(ENTRY e {
+    x = f32[2] parameter(0)
+    y = f32[2] sine(x), sharding={replicated}
+    z = f32[2] add(y, x) })");
+  const std::string after_ = folder_.Write("after", R"(ENTRY f {
+    a = f32[2] parameter(0)
+    b = f32[2] sine(a)
+    n = f32[2] negate(b)
+    c = f32[2] add(n, a) })");
+};
+
+TEST_F(DiffTest, SaysYesWhenNothingDiffers) {
+  const CliResult result = RunCli({"diff", before_, before_});
+  EXPECT_EQ(result.exit_code, 0);
+  EXPECT_EQ(result.out, "no differences\n");
+}
+
+TEST_F(DiffTest, PrintsTheAlignedTextAndTheLosses) {
+  const CliResult result = RunCli({"diff", before_, after_});
+  EXPECT_EQ(result.exit_code, 1);
+  EXPECT_EQ(result.out, "--- " + before_ + "\n+++ " + after_ + R"(
+ENTRY %f (a: f32[2]) -> f32[2] {
+  %a = f32[2] parameter(0)
+- %y = f32[2] sine(%x), sharding={replicated}
++ %b = f32[2] sine(%a)
++ %n = f32[2] negate(%b)
+- ROOT %z = f32[2] add(%y, %x)
++ ROOT %c = f32[2] add(%n, %a)
+
+warning: sine: lost its sharding {replicated} (%b)
+2 changed, 1 added; 1 unchanged
+)");
+}
+
+TEST_F(DiffTest, AnswersInJson) {
+  const nlohmann::json answer = RunCli({"diff", before_, after_, "--json", "--check"}).Json();
+  EXPECT_EQ(answer["changed"], 2);
+  EXPECT_EQ(answer["added"], 1);
+  EXPECT_EQ(answer["instructions"][0]["changes"][0]["lost"], true);
+  EXPECT_EQ(answer["instructions"][1]["before"], nullptr);
+  EXPECT_EQ(answer["instructions"][2]["changes"][0]["after"], "n, a");
+  EXPECT_EQ(answer["check"]["outcome"], "different");
+}
+
+TEST_F(DiffTest, AnUnreadableFileIsTrouble) {
+  const CliResult result = RunCli({"diff", before_, folder_.Path("missing")});
+  EXPECT_EQ(result.exit_code, 2);
+  EXPECT_THAT(result.err, HasSubstr("cannot read"));
+}
+
+}  // namespace
+}  // namespace hloscope
