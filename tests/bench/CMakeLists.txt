@@ -1,8 +1,13 @@
 # Benchmarks are run by hand, on modules of one's own; docs/performance.md says how.
 find_package(benchmark REQUIRED)
 
-add_executable(edited_copy edited_copy.cc ../diff/scramble.cc)
-target_link_libraries(edited_copy PRIVATE hloscope_diff)
+add_library(hloscope_scramble OBJECT ../diff/scramble.cc)
+foreach(tool edited_copy match_quality)
+  add_executable(${tool} ${tool}.cc)
+  target_link_libraries(${tool} PRIVATE hloscope_scramble hloscope_diff hloscope_passes)
+  target_precompile_headers(${tool} REUSE_FROM hloscope_pch_test)
+endforeach()
+target_precompile_headers(hloscope_scramble REUSE_FROM hloscope_pch_test)
 
 if(HLOSCOPE_BUILD_WINDOW)
   find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets)

@@ -3,7 +3,6 @@
 #include <random>
 #include <string>
 
-#include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_format.h>
 
@@ -94,14 +93,10 @@ TEST(SyntaxErrorTest, ChecksTheStructureOfTheModule) {
 
 TEST(SyntaxErrorTest, ADumpThatIsCutAnywhereIsRefused) {
   const std::string whole = Must(ReadFile("tests/data/every_attribute.hlo"));
-  int unexplained = 0;
-  int count = 0;
-  for (size_t size = std::size("HloModule"); size < whole.rfind('}'); size += 7, ++count) {
-    const std::string error = ErrorIn(whole.substr(0, size));
-    ASSERT_NE(error, "") << size;
-    unexplained += !absl::StrContains(error, "looks truncated");
+
+  for (size_t size = std::size("HloModule"); size < whole.rfind('}'); size += 7) {
+    EXPECT_THAT(ErrorIn(whole.substr(0, size)), HasSubstr("looks truncated"));
   }
-  EXPECT_EQ(unexplained, 0) << "of " << count;
 }
 
 TEST(SyntaxErrorTest, DamagedTextIsRefusedOrPrintsAndReadsBack) {

@@ -54,6 +54,13 @@ TEST(ProtoTest, ReadsWhatXlaWrites) {
 TEST(ProtoTest, RandomModulesSurviveTheRoundTrip) {
   for (uint32_t seed = 0; seed < 30; ++seed) {
     const auto module = RandomModule(seed);
+    for (const HloComputation* computation : module->computations()) {
+      for (const HloInstruction* each : computation->instructions()) {
+        // Constants come back with a layout.
+        if (each->literal())
+          module->Mutable(each).set_shape(each->shape().WithMissingLayoutsFilled());
+      }
+    }
     ASSERT_EQ(Text(WriteHloProto(*module).bytes), PrintModule(*module)) << "seed " << seed;
   }
 }

@@ -49,6 +49,20 @@ void AddVotesOfUsers(const Matching& matching, Side side, const HloInstruction* 
   }
 }
 
+Instructions UsersOf(const HloInstruction* instruction) {
+  Instructions users;
+  for (const auto& use : instruction->uses().subspan(0, kMaxEdges)) users.push_back(use.user);
+  return users;
+}
+
+// Whether the two lists have the same operations, in any order.
+bool AreAlike(const MatchContext& context, InstructionSpan before, InstructionSpan after) {
+  uint64_t difference = 0;
+  for (const auto* each : before.subspan(0, kMaxEdges)) difference += context.before[each].own;
+  for (const auto* each : after.subspan(0, kMaxEdges)) difference -= context.after[each].own;
+  return difference == 0;
+}
+
 }  // namespace
 
 int Likeness(const MatchContext& context, const HloInstruction* before,
@@ -63,13 +77,24 @@ int Likeness(const MatchContext& context, const HloInstruction* before,
 
   if (before->opcode() != after->opcode()) {
     // Only an op that was swapped for another in place. A call that took its place is a move.
-    const bool in_place = same_shape && before->operand_count() == after->operand_count() &&
-                          before->callees().size() == after->callees().size() &&
-                          operands.in_favour == operands.count && users.against == 0 &&
-                          (users.in_favour > 0 || (users.count == 0 && operands.count > 0));
-    return in_place ? kPossible : 0;
+    if (!same_shape || before->operand_count() != after->operand_count() ||
+        before->callees().size() != after->callees().size() ||
+        operands.against + users.against > 0) {
+      return 0;
+    }
+    const bool same_operands = operands.in_favour == operands.count;
+    const bool like_operands =
+        same_operands || AreAlike(context, before->operands(), after->operands());
+    const bool like_users =
+        users.in_favour > 0 || AreAlike(context, UsersOf(before), UsersOf(after));
+    const bool is_anchored = users.in_favour > 0 || (same_operands && operands.count > 0);
+    return is_anchored && like_operands && like_users ? kPossible : 0;
   }
   int likeness = a.label == b.label ? 40 : a.own == b.own ? 30 : same_shape ? 15 : 8;
+  if (before->opcode() == Opcode::kParameter &&
+      before->parameter_number() == after->parameter_number()) {
+    likeness = std::max(likeness, kPlausible);
+  }
   likeness += operands.Score() + users.Score();
   likeness += 15 * (a.inputs == b.inputs) + 15 * (a.users == b.users) + 10 * (a.nearby == b.nearby);
   if (a.source != 0 && b.source != 0) likeness += a.source == b.source ? 10 : -8;

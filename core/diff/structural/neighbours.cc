@@ -25,6 +25,9 @@ class NeighbourMatcher {
     }
     if (!DropMatched()) return;
     Propose(before.root(), after.root());
+    for (int64_t i = 0; i < before.parameter_count() && i < after.parameter_count(); ++i) {
+      Propose(before.parameter(i), after.parameter(i));
+    }
     for (const HloInstruction* instruction : before.instructions()) {
       if (const auto* match = matching_.Of(Side::kBefore, instruction))
         ProposeAround(instruction, match);
@@ -32,15 +35,18 @@ class NeighbourMatcher {
   }
 
   void Run() {
-    for (const int mark : {kConvincing, kPlausible, kPossible}) {
-      // Each round can uncover more, but a bound on them keeps the time linear.
-      constexpr int kMaxRounds = 4;
-      for (int round = 0; round < kMaxRounds && DropMatched(); ++round) {
-        const int64_t matched_before = match_count_;
-        Rescore();
-        Accept(mark);
-        ProposeLookalikes(mark);
-        if (match_count_ == matched_before) break;
+    // Choosing among twins is a guess, so it waits until every edge has had its say.
+    for (const bool guess : {false, true}) {
+      for (const int mark : {kConvincing, kPlausible, kPossible}) {
+        // Each round can uncover more, but a bound on them keeps the time linear.
+        constexpr int kMaxRounds = 4;
+        for (int round = 0; round < kMaxRounds && DropMatched(); ++round) {
+          const int64_t matched_before = match_count_;
+          Rescore();
+          Accept(mark);
+          ProposeLookalikes(mark, guess);
+          if (match_count_ == matched_before) break;
+        }
       }
     }
   }
@@ -116,9 +122,15 @@ class NeighbourMatcher {
 
     const Instructions our_users = UnmatchedUsers(Side::kBefore, before);
     const Instructions their_users = UnmatchedUsers(Side::kAfter, after);
-    if (our_users.size() == 1 && their_users.size() == 1)
-      return Propose(our_users[0], their_users[0]);
-    ProposeUnique(our_users, their_users, label);
+    if (our_users.size() != 1 || their_users.size() != 1) {
+      return ProposeUnique(our_users, their_users, label);
+    }
+    const HloInstruction* ours = our_users[0];
+    const HloInstruction* theirs = their_users[0];
+    Propose(ours, theirs);
+    if (ours->opcode() == theirs->opcode()) return;
+    if (theirs->uses().size() == 1) Propose(ours, theirs->uses()[0].user);
+    if (ours->uses().size() == 1) Propose(ours->uses()[0].user, theirs);
   }
 
   Instructions UnmatchedUsers(Side side, const HloInstruction* instruction) const {
@@ -149,7 +161,7 @@ class NeighbourMatcher {
   }
 
   // For what no edge leads to: proposes those that share a key, the most telling key first.
-  void ProposeLookalikes(int mark) {
+  void ProposeLookalikes(int mark, bool guess) {
     constexpr int kKeyCount = 7;
     for (int kind = 0; kind < kKeyCount && DropMatched(); ++kind) {
       const auto key_of = [&](Side side, const HloInstruction* each) {
@@ -170,8 +182,7 @@ class NeighbourMatcher {
         if (group.IsOnePair()) Propose(group.before[0], group.after[0]);
       }
       Accept(mark);
-      // Twins wait until their neighbours have had their say, unless nothing could tell them apart.
-      if (kind > 0 && mark == kConvincing) continue;
+      if (!guess) continue;
       for (const auto& group : groups) {
         if (!group.IsOnePair()) PairTwins(group, mark);
       }

@@ -52,6 +52,8 @@ class FieldWriter {
   }
 
   void Write(const std::string* value) {
+    // An update or a done is on the thread of its start, whatever it says.
+    if (opcode_ == Opcode::kAsyncUpdate || opcode_ == Opcode::kAsyncDone) return;
     const auto [message, access, field] = Locate();
     access.SetString(message, field, *value);
   }

@@ -129,7 +129,10 @@ class ProtoWriter {
     proto->set_name(written_names_.insert(name).second ? name : all_names_.TakeFresh(name));
     proto->set_id(IdOf(&instruction));
     proto->set_opcode(std::string(instruction.opcode_spelling()));
-    ToProto(instruction.shape(), proto->mutable_shape());
+    // XLA wants a constant to have the layout that its literal must have.
+    const bool is_constant = instruction.literal() != nullptr;
+    ToProto(is_constant ? instruction.shape().WithMissingLayoutsFilled() : instruction.shape(),
+            proto->mutable_shape());
     for (const HloInstruction* each : instruction.operands()) proto->add_operand_ids(IdOf(each));
     for (const HloInstruction* each : instruction.control_predecessors()) {
       proto->add_control_predecessor_ids(IdOf(each));

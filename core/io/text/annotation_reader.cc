@@ -22,7 +22,7 @@ void ReadInto(Scanner& in, std::vector<int64_t>& values) {
 }
 
 std::string ReadStringOrDict(Scanner& in) {
-  return in.Peek() == '{' ? std::string(in.Balanced('{')) : in.String();
+  return in.Peek() == '{' ? AsWritten(in.Balanced('{')) : in.String();
 }
 
 // A string, a group in braces or a bare word. Unlike an attribute's value, it ends at a space.
@@ -103,7 +103,7 @@ Sharding ReadLeafSharding(Scanner& in) {
     }
     in.MoveTo(start);
     const absl::string_view whole = in.Balanced('{');
-    sharding.named = std::string(whole.substr(1, whole.size() - 2));
+    sharding.named = AsWritten(whole.substr(1, whole.size() - 2));
     return sharding;
   }
   while (!in.Take('}')) ReadShardingPart(in, sharding);
@@ -157,9 +157,9 @@ bool ReadAnnotation(Scanner& in, absl::string_view key, Annotations& annotations
   } else if (key == "backend_config") {
     annotations.backend_config = ReadStringOrDict(in);
   } else if (key == "statistics") {
-    annotations.statistics = std::string(in.Balanced('{'));
+    annotations.statistics = AsWritten(in.Balanced('{'));
   } else if (key == "origin") {
-    annotations.origin = std::string(in.Balanced('{'));
+    annotations.origin = AsWritten(in.Balanced('{'));
   } else {
     return false;
   }

@@ -141,7 +141,7 @@ void AttributeReader::ReadPairs(Draft& draft) {
                !ReadOlderAttribute(key, draft)) {
       if (annotations == nullptr) annotations = std::make_shared<Annotations>();
       if (!ReadAnnotation(in_, key, *annotations)) {
-        annotations->unknown.push_back({std::string(key), std::string(in_.UnknownValue())});
+        annotations->unknown.push_back({std::string(key), AsWritten(in_.UnknownValue())});
         unknown_keys.insert(key);
         continue;
       }

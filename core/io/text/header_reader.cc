@@ -70,7 +70,7 @@ void ReadAttribute(Scanner& in, absl::string_view key, ModuleHeader& header) {
   } else if (key == "frontend_attributes") {
     header.frontend_attributes = ReadFrontendAttributes(in);
   } else {
-    header.other_attributes.push_back({std::string(key), std::string(in.UnknownValue())});
+    header.other_attributes.push_back({std::string(key), AsWritten(in.UnknownValue())});
   }
 }
 

@@ -26,7 +26,7 @@ size_t LogPrefixSize(absl::string_view line) {
   const bool is_prefix = colon != absl::string_view::npos && colon + 1 < bracket &&
                          line[colon] == ':' && !absl::StrContains(line.substr(0, colon), '"') &&
                          !absl::StrContains(line.substr(0, colon), '[');
-  return is_prefix ? bracket + 1 : 0;
+  return is_prefix ? bracket + 1 + absl::StartsWith(line.substr(bracket), "] ") : 0;
 }
 
 bool IsFence(absl::string_view line) {
@@ -97,7 +97,7 @@ std::optional<std::string> CleanSavedText(absl::string_view text) {
   for (size_t i = 0; i < whole.size(); ++i) {
     if (i > 0) clean += '\n';
     if (kept[i].empty()) continue;
-    clean.append(kept[i].data() - whole[i].data(), ' ').append(kept[i].data(), kept[i].size());
+    clean.append(kept[i].data() - whole[i].data(), kBlanked).append(kept[i].data(), kept[i].size());
   }
   return clean;
 }

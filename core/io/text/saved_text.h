@@ -7,6 +7,10 @@
 
 namespace hloscope {
 
+// Stands for what was blanked out. It is space, and unlike a blank is no part of a value that goes
+// on over several lines.
+inline constexpr char kBlanked = '\v';
+
 // Blanks out what editors, logs and chat put around HLO: a byte-order mark, carriage returns, the
 // prefixes of log lines, and a Markdown fence with the prose outside it. Everything else keeps its
 // line and column. Gives nothing if the text is clean already.

@@ -1,9 +1,11 @@
 #include "core/io/text/scanner.h"
 
+#include <algorithm>
 #include <charconv>
 #include <cstring>
 #include <utility>
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/ascii.h>
 #include <absl/strings/charconv.h>
 #include <absl/strings/escaping.h>
@@ -12,6 +14,7 @@
 #include <absl/strings/str_format.h>
 
 #include "core/base/limits.h"
+#include "core/io/text/saved_text.h"
 
 namespace hloscope {
 namespace {
@@ -31,6 +34,12 @@ bool StartsStatement(absl::string_view text) {
 }
 
 }  // namespace
+
+std::string AsWritten(absl::string_view piece) {
+  std::string kept(piece);
+  if (absl::StrContains(piece, kBlanked)) std::erase(kept, kBlanked);
+  return kept;
+}
 
 std::string Quoted(absl::string_view text) {
   constexpr size_t kMaxSize = 60;
@@ -158,8 +167,8 @@ std::string Scanner::String() {
   if (Peek() != '"' && Peek() != '\'') Expected("a string in double quotes");
   const char* start = next_;
   SkipString();
-  const absl::string_view escaped(start + 1, next_ - start - 2);
-  if (!absl::StrContains(escaped, '\\')) return std::string(escaped);
+  std::string escaped = AsWritten({start + 1, static_cast<size_t>(next_ - start - 2)});
+  if (!absl::StrContains(escaped, '\\')) return escaped;
   std::string value;
   std::string error;
   if (!absl::CUnescape(escaped, &value, &error)) {
@@ -244,8 +253,11 @@ absl::string_view Scanner::NextToken() {
 
 void Scanner::Fail(absl::string_view part, std::string message, std::vector<std::string> notes) {
   if (!subject_.empty()) message = absl::StrCat("in %", subject_, ": ", message);
-  // A name or a number that the end of the file cuts in two looks like some other mistake.
-  if (!subject_.empty() && part.end() == text_.end() && notes.empty()) notes = {kCutShortNote};
+  // A word or a list that the end of the text cuts in two looks like some other mistake.
+  const absl::string_view after(part.end(), text_.end() - part.end());
+  const bool at_cut = absl::c_all_of(after, ContinuesWord) && !absl::EndsWith(text_, "}") &&
+                      !absl::EndsWith(text_, ")");
+  if (at_cut && !absl::c_linear_search(notes, kCutShortNote)) notes = {kCutShortNote};
   throw SyntaxError{
       {.span = SpanOf(part), .message = std::move(message), .notes = std::move(notes)}};
 }

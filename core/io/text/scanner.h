@@ -136,6 +136,9 @@ class Scanner {
   const char* counted_to_;
 };
 
+// A piece of the text, to be kept as it was written.
+std::string AsWritten(absl::string_view piece);
+
 // 'text', cut down and escaped for a message.
 std::string Quoted(absl::string_view text);
 

@@ -206,7 +206,7 @@ void ValueReader::Read(ReplicaGroups* target) {
   const char* start = in_.Start();
   if (SkipMesh(in_)) {
     in_.Balanced('{');
-    target->mesh = std::string(in_.Since(start));
+    target->mesh = AsWritten(in_.Since(start));
   } else if (in_.Peek() == '[') {
     target->iota = ReadDeviceArray(in_);
     if (target->iota->dimensions.size() != 2 || !target->iota->devices.empty()) {

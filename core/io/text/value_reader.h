@@ -39,7 +39,7 @@ class ValueReader {
   void Read(ResultAccuracy* target);
   void Read(ReplicaGroups* target);
   void Read(Literal* target) { *target = literals_.ReadSelfTyped(); }
-  void Read(Verbatim* target) { target->text = std::string(in_.Balanced('{')); }
+  void Read(Verbatim* target) { target->text = AsWritten(in_.Balanced('{')); }
   template <typename T>
   void Read(std::optional<T>* target) {
     *target = T();
