@@ -2,6 +2,7 @@
 #include <memory>
 #include <ostream>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <CLI/CLI.hpp>
@@ -36,6 +37,13 @@ ExitCode VerifyModule(const ModuleFile& file, Console& console, Json& answers) {
   return valid ? ExitCode::kYes : ExitCode::kNo;
 }
 
+// Taking a large module apart is a sixth of the command's time, so the last one is left for the
+// exit.
+void Discard(std::unique_ptr<HloModule> module) {
+  static const HloModule* last = nullptr;
+  delete std::exchange(last, module.release());
+}
+
 class VerifyCommand final : public Command {
  public:
   CLI::App* Declare(CLI::App& program) override {
@@ -48,8 +56,9 @@ class VerifyCommand final : public Command {
     ExitCode worst = ExitCode::kYes;
     Json answers = Json::array();
     for (const std::string& path : paths_) {
-      for (const ModuleFile& file : ReadModuleFiles(path)) {
+      for (ModuleFile& file : ReadModuleFiles(path)) {
         worst = std::max(worst, VerifyModule(file, console, answers));
+        Discard(std::move(file.module));
       }
     }
     if (console.wants_json()) {

@@ -31,10 +31,10 @@ class ComputationMatcher {
     const auto name = [](Side, const HloComputation* each) {
       return std::hash<std::string>()(each->name());
     };
-    const auto signature = [&](Side side, const HloComputation* each) {
-      uint64_t key = context_.prints(side)[each->root()].own;
+    const auto signature = [](Side, const HloComputation* each) {
+      uint64_t key = Combine(each->root()->shape().hash(), each->callers().empty());
       for (const auto* parameter : each->parameters())
-        key = Combine(key, context_.prints(side)[parameter].own);
+        key = Combine(key, parameter->shape().hash());
       return key;
     };
     PairIfAlike(Groups(contents));
@@ -90,17 +90,22 @@ class ComputationMatcher {
     }
   }
 
-  // Whether over half of their instructions, parameters aside, have a like on the other side.
+  // Whether over half of their instructions have a like on the other side. Any two fusions may have
+  // like parameters, so those count only where nothing calls either.
   bool AreAlike(const HloComputation& before, const HloComputation& after) const {
     if (context_.before[&before] == context_.after[&after]) return true;
-    absl::flat_hash_map<uint64_t, int64_t> counts;
-    for (const HloInstruction* each : before.instructions()) ++counts[context_.before[each].own];
+    const bool are_dead = before.callers().empty() && after.callers().empty();
+    const auto counts = [&](const HloInstruction* each) {
+      return are_dead || each->opcode() != Opcode::kParameter;
+    };
+    absl::flat_hash_map<uint64_t, int64_t> unpaired;
+    for (const HloInstruction* each : before.instructions()) ++unpaired[context_.before[each].own];
     int64_t shared = 0;
     for (const HloInstruction* each : after.instructions()) {
-      shared += each->opcode() != Opcode::kParameter && counts[context_.after[each].own]-- > 0;
+      shared += counts(each) && unpaired[context_.after[each].own]-- > 0;
     }
-    return 2 * shared > std::max(before.instruction_count() - before.parameter_count(),
-                                 after.instruction_count() - after.parameter_count());
+    return 2 * shared > std::max(std::ranges::count_if(before.instructions(), counts),
+                                 std::ranges::count_if(after.instructions(), counts));
   }
 
   void PairIfAlike(const std::vector<Group<HloComputation>>& groups) {

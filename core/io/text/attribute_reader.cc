@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <map>
 #include <string>
+#include <utility>
 #include <variant>
+#include <vector>
 
 #include <absl/algorithm/container.h>
 #include <absl/container/flat_hash_set.h>
@@ -87,10 +89,10 @@ InstructionTail AttributeReader::Read(const WrittenOpcode& written, bool scalar_
   absl::string_view guess = in_.Rest().substr(0, kLongest);
   guess = in_.Touching() == ',' ? guess.substr(0, guess.find('\n')) : guess.substr(0, 0);
   const bool plain = !written.wrapped && !written.direction && guess.size() < kLongest;
-  const std::pair key(written.opcode, guess);
+  const TextKey key(guess, static_cast<size_t>(written.opcode));
   if (const auto known = tail_by_text_.find(key); plain && known != tail_by_text_.end()) {
     in_.MoveTo(guess.end());
-    if (in_.Peek() != ',') return tails_[known->second];
+    if (in_.Peek() != ',') return *known->second;
     in_.MoveTo(start);
   }
 
@@ -98,8 +100,7 @@ InstructionTail AttributeReader::Read(const WrittenOpcode& written, bool scalar_
   ReadPairs(draft);
   Finish(written, scalar_operand, draft);
   if (plain && draft.reusable && in_.position() == guess.end()) {
-    tail_by_text_.emplace(key, tails_.size());
-    tails_.push_back(draft.tail);
+    tail_by_text_.emplace(key, &tails_.emplace_back(draft.tail));
   }
   return std::move(draft.tail);
 }

@@ -1,15 +1,13 @@
 #pragma once
 
-#include <cstdint>
+#include <deque>
 #include <memory>
 #include <optional>
-#include <utility>
-#include <vector>
 
-#include <absl/container/flat_hash_map.h>
 #include <absl/strings/string_view.h>
 
 #include "core/io/text/scanner.h"
+#include "core/io/text/text_map.h"
 #include "core/io/text/value_reader.h"
 #include "core/ir/instruction.h"
 
@@ -70,8 +68,8 @@ class AttributeReader {
   ValueReader& values_;
   NameResolver& names_;
   // Layers of a model repeat the same tails, which then share their attributes and annotations.
-  absl::flat_hash_map<std::pair<Opcode, absl::string_view>, uint32_t> tail_by_text_;
-  std::vector<InstructionTail> tails_;
+  TextMap<const InstructionTail*> tail_by_text_;
+  std::deque<InstructionTail> tails_;
 };
 
 }  // namespace hloscope

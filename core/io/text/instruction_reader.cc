@@ -44,7 +44,8 @@ const HloInstruction* ModuleReader::ReadNamedInstruction() {
   const HloInstruction* instruction =
       ReadOperation(name, std::move(shape), /*has_attributes=*/true);
   in_.set_subject("");
-  if (const auto [first, is_new] = scope_->instructions.emplace(name, instruction); !is_new) {
+  if (const auto [first, is_new] = scope_->instructions.emplace(TextKey(name), instruction);
+      !is_new) {
     in_.Fail(name, absl::StrFormat("%%%s is already defined, on line %d", name,
                                    first->second->span().line));
   }
@@ -130,12 +131,12 @@ const HloInstruction* ModuleReader::ReadOperand() {
     return ReadOperation("", std::move(shape), /*has_attributes=*/false);
   }
 
-  const auto found = scope_->instructions.find(name);
+  const auto found = scope_->instructions.find(TextKey(name));
   if (found == scope_->instructions.end()) {
     if (in_.Touching() == '=')
       in_.Fail(name, "expected ')' after the operands, but found an attribute");
     if (!shape || !scope_->invents_parameters) Undefined(name);
-    return scope_->instructions[name] = InventParameter(name, *shape);
+    return scope_->instructions[TextKey(name)] = InventParameter(name, *shape);
   }
   const HloInstruction* operand = found->second;
   while (in_.TakeTouching('#')) operand = ReadElementOf(operand, name.begin());

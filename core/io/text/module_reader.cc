@@ -177,7 +177,7 @@ const HloComputation* ModuleReader::ReadCallee() {
 
 const HloInstruction* ModuleReader::ReadControlPredecessor() {
   const absl::string_view name = in_.Name("the name of an instruction");
-  const auto found = scope_->instructions.find(name);
+  const auto found = scope_->instructions.find(TextKey(name));
   if (found == scope_->instructions.end()) Undefined(name);
   return found->second;
 }

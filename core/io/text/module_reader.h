@@ -14,6 +14,7 @@
 #include "core/io/text/literal_reader.h"
 #include "core/io/text/scanner.h"
 #include "core/io/text/shape_reader.h"
+#include "core/io/text/text_map.h"
 #include "core/io/text/value_reader.h"
 #include "core/ir/module.h"
 
@@ -31,7 +32,7 @@ class ModuleReader final : private NameResolver {
   // The computation being read.
   struct Scope {
     const HloComputation* computation = nullptr;
-    absl::flat_hash_map<absl::string_view, const HloInstruction*> instructions;
+    TextMap<const HloInstruction*> instructions;
     // What `tuple#index` stands for.
     absl::flat_hash_map<std::pair<const HloInstruction*, int64_t>, const HloInstruction*> elements;
     // Whether an operand that is not defined becomes a parameter, as for a bare instruction.

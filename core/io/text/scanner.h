@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -17,9 +18,17 @@ struct SyntaxError {
   Diagnostic diagnostic;
 };
 
-inline bool IsDigit(char c) { return c >= '0' && c <= '9'; }
-inline bool StartsWord(char c) { return ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || c == '_'; }
-inline bool ContinuesWord(char c) { return StartsWord(c) || IsDigit(c) || c == '.' || c == '-'; }
+constexpr bool IsDigit(char c) { return c >= '0' && c <= '9'; }
+constexpr bool StartsWord(char c) { return ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || c == '_'; }
+inline bool ContinuesWord(char c) {
+  static constexpr std::array<bool, 256> kTable = [] {
+    std::array<bool, 256> table = {};
+    for (char each = 0; each < 127; ++each)
+      table[each] = StartsWord(each) || IsDigit(each) || each == '.' || each == '-';
+    return table;
+  }();
+  return kTable[static_cast<unsigned char>(c)];
+}
 
 // A cursor in HLO text. There is no separate token stream, because what a run of characters means
 // ("3x3", "b01f", "0_1") depends on the attribute that it belongs to. Whatever reads first skips
