@@ -2,9 +2,10 @@
 find_package(benchmark REQUIRED)
 
 add_library(hloscope_scramble OBJECT ../diff/scramble.cc)
+target_link_libraries(hloscope_scramble PUBLIC hloscope_diff hloscope_passes GTest::gmock)
 foreach(tool edited_copy match_quality)
   add_executable(${tool} ${tool}.cc)
-  target_link_libraries(${tool} PRIVATE hloscope_scramble hloscope_diff hloscope_passes)
+  target_link_libraries(${tool} PRIVATE hloscope_scramble)
   target_precompile_headers(${tool} REUSE_FROM hloscope_pch_test)
 endforeach()
 target_precompile_headers(hloscope_scramble REUSE_FROM hloscope_pch_test)

@@ -112,7 +112,8 @@ class NeighbourMatcher {
       const HloInstruction* ours = before->operand(i);
       const HloInstruction* theirs = after->operand(i);
       Propose(ours, theirs);
-      if (label(Side::kBefore, ours) == label(Side::kAfter, theirs)) continue;
+      if (label(Side::kBefore, ours) == label(Side::kAfter, theirs) || IsSwap(ours, theirs))
+        continue;
       // Something may have been put in between, or taken out.
       constexpr size_t kMaxBeyond = 3;
       for (const auto* beyond : theirs->operands().subspan(0, kMaxBeyond)) Propose(ours, beyond);
@@ -128,9 +129,15 @@ class NeighbourMatcher {
     const HloInstruction* ours = our_users[0];
     const HloInstruction* theirs = their_users[0];
     Propose(ours, theirs);
-    if (ours->opcode() == theirs->opcode()) return;
+    if (ours->opcode() == theirs->opcode() || IsSwap(ours, theirs)) return;
     if (theirs->uses().size() == 1) Propose(ours, theirs->uses()[0].user);
     if (ours->uses().size() == 1) Propose(ours->uses()[0].user, theirs);
+  }
+
+  // One op for another is one change, and so a better account than an op that came or went.
+  bool IsSwap(const HloInstruction* before, const HloInstruction* after) const {
+    return before->opcode() != after->opcode() && matching_.AreFree(before, after) &&
+           Likeness(context_, before, after) >= kPossible;
   }
 
   Instructions UnmatchedUsers(Side side, const HloInstruction* instruction) const {

@@ -254,9 +254,9 @@ absl::string_view Scanner::NextToken() {
 void Scanner::Fail(absl::string_view part, std::string message, std::vector<std::string> notes) {
   if (!subject_.empty()) message = absl::StrCat("in %", subject_, ": ", message);
   // A word or a list that the end of the text cuts in two looks like some other mistake.
-  const absl::string_view after(part.end(), text_.end() - part.end());
-  const bool at_cut = absl::c_all_of(after, ContinuesWord) && !absl::EndsWith(text_, "}") &&
-                      !absl::EndsWith(text_, ")");
+  const auto continues_list = [](char c) { return ContinuesWord(c) || c == ',' || c == ' '; };
+  const bool at_cut = std::all_of(std::max(part.end(), next_), text_.end(), continues_list) &&
+                      !absl::EndsWith(text_, "}") && !absl::EndsWith(text_, ")");
   if (at_cut && !absl::c_linear_search(notes, kCutShortNote)) notes = {kCutShortNote};
   throw SyntaxError{
       {.span = SpanOf(part), .message = std::move(message), .notes = std::move(notes)}};
