@@ -14,6 +14,8 @@ if(HLOSCOPE_BUILD_WINDOW)
   find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets)
   add_executable(frame_bench frame_bench.cc)
   target_link_libraries(frame_bench PRIVATE hloscope_ui benchmark::benchmark)
+  add_executable(window_bench window_bench.cc)
+  target_link_libraries(window_bench PRIVATE hloscope_ui)
 endif()
 
 add_executable(while_shape_sweep while_shape_sweep.cc)

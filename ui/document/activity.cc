@@ -16,8 +16,9 @@ QString Activity::label() const {
   return {};
 }
 
-bool Activity::idle() const {
-  return absl::c_none_of(watched_, [](const Watched& each) { return each.slot->running(); });
+int Activity::running_count() const {
+  return static_cast<int>(
+      absl::c_count_if(watched_, [](const Watched& each) { return each.slot->running(); }));
 }
 
 void Activity::CancelShown() {

@@ -19,7 +19,7 @@ class Activity final : public QObject {
   void Watch(JobSlot& slot, const QString& label = {});
 
   QString label() const;  // Of the first work that is running and shown.
-  bool idle() const;
+  int running_count() const;
   void CancelShown();
 
  signals:

@@ -120,6 +120,7 @@ void Document::Show(Sight sight, StagePtr preview) {
   current_index_ = sight.index;
   before_index_ = sight.before_index;
   preview_ = std::move(preview);
+  sight.view.document = name().toStdString();
   const View old = std::exchange(view_, std::move(sight.view));  // Alive until all have moved on.
   emit viewChanged();
   if (current_changes) emit currentChanged();

@@ -10,7 +10,7 @@ const HloModule* ModuleOf(const HloInstruction* op) { return op->parent()->paren
 
 template <typename Node>
 const Node* FollowNode(const Node* node, const View& from, const View& to) {
-  if (node == nullptr) return nullptr;
+  if (node == nullptr || from.document != to.document) return nullptr;
   std::vector<const Node*> candidates = {node};
   if (from.diff) candidates = {from.diff->Of(node).after, from.diff->Of(node).before};
   // A stage that both views show says more than a name does.

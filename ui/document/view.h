@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <string>
 
 #include "core/picture/subject.h"
 #include "core/timeline/stage.h"
@@ -42,6 +43,7 @@ struct View {
   StagePtr stage;   // In a diff, the later side.
   StagePtr before;  // Null unless this is a diff.
   std::shared_ptr<const ModuleDiff> diff;
+  std::string document;  // Its name. Nothing carries over to a view of another.
 };
 
 // What stands in the view `to` for something of the view `from`. Null if nothing does, or for null.

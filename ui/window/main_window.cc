@@ -25,7 +25,7 @@ namespace {
 
 constexpr char kFirstExample[] = "attention";
 constexpr char kGeometry[] = "window";
-// Up to this size the counts in the pass list come at once, so they are worth waiting for.
+// Up to this size the verdict and the counts in the lists come at once, and are worth waiting for.
 constexpr int64_t kSmallModule = 1000;
 
 QStringList LocalFiles(const QMimeData& data) {
@@ -216,10 +216,12 @@ void MainWindow::ShowTitle() {
 
 bool MainWindow::IsSettled() const {
   const StagePtr stage = workspace_.document.current();
-  if (!workspace_.activity.idle()) return false;
-  return stage == nullptr || (parts_.graph->canvas().IsDrawn() &&
-                              ((workspace_.counts.complete() && workspace_.summaries.complete()) ||
-                               stage->module->instruction_count() > kSmallModule));
+  const int running = workspace_.activity.running_count();
+  if (stage == nullptr) return running == 0;
+  if (!parts_.graph->canvas().IsDrawn()) return false;
+  if (stage->module->instruction_count() > kSmallModule)
+    return running == (workspace_.review.checking() ? 1 : 0);
+  return running == 0 && workspace_.counts.complete() && workspace_.summaries.complete();
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {

@@ -43,7 +43,8 @@ class MainWindow final : public QMainWindow {
   void ShowGallery();
   void ShowTextEditor();
 
-  // Whether everything visible is drawn, and no work that would change it is under way.
+  // Whether everything visible is drawn. Of a large module, the verdict and the counts may be to
+  // come.
   bool IsSettled() const;
 
  protected:

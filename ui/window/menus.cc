@@ -67,6 +67,16 @@ class Menus final : public QObject {
     connect(action, &QAction::toggled, this, set);
   }
 
+  void AddPanelToggle(QMenu* menu, const QString& text, const char* keys, QWidget* panel,
+                      const char* setting) {
+    const bool shown = SavedArrangement(setting) != "yes";
+    if (!shown) panel->hide();
+    AddToggle(menu, text, keys, shown, [panel, setting](bool on) {
+      panel->setVisible(on);
+      SaveArrangement(setting, on ? "no" : "yes");
+    });
+  }
+
   void AddChoice(QMenu* menu, const QString& title, const QStringList& texts, int chosen,
                  const std::function<void(int)>& choose) {
     QMenu* submenu = menu->addMenu(title);
@@ -183,12 +193,9 @@ class Menus final : public QObject {
     }
     AddToggle(menu, tr("&Legend"), "L", false, [canvas](bool on) { canvas->SetLegendVisible(on); });
     menu->addSeparator();
-    AddToggle(menu, tr("Left Panel"), "Ctrl+1", true,
-              [this](bool on) { parts_.left->setVisible(on); });
-    AddToggle(menu, tr("Bottom Panel"), "Ctrl+2", true,
-              [this](bool on) { parts_.bottom->setVisible(on); });
-    AddToggle(menu, tr("Inspector"), "Ctrl+3", true,
-              [this](bool on) { parts_.right->setVisible(on); });
+    AddPanelToggle(menu, tr("Left Panel"), "Ctrl+1", parts_.left, "left_hidden");
+    AddPanelToggle(menu, tr("Bottom Panel"), "Ctrl+2", parts_.bottom, "bottom_hidden");
+    AddPanelToggle(menu, tr("Inspector"), "Ctrl+3", parts_.right, "right_hidden");
     AddChoice(menu, tr("&Theme"), {tr("Follow the &System"), tr("&Light"), tr("&Dark")},
               static_cast<int>(SavedTheme()), [](int index) {
                 SaveTheme(static_cast<ThemeChoice>(index));

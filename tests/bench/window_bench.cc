@@ -1,0 +1,55 @@
+// window_bench FILE...: in the real window, the time from asking to the picture being drawn, for
+// opening each file and for previewing cse on it; and the longest that the GUI thread was busy.
+
+#include <algorithm>
+#include <cstdio>
+
+#include <QApplication>
+#include <QElapsedTimer>
+#include <QThread>
+
+#include "ui/text.h"
+#include "ui/window/main_window.h"
+
+namespace hloscope {
+namespace {
+
+struct Timing {
+  qint64 whole_ms = 0;
+  qint64 longest_turn_ms = 0;
+};
+
+Timing UntilSettled(MainWindow& window, const std::function<void()>& ask) {
+  QElapsedTimer whole;
+  whole.start();
+  ask();
+  Timing timing{.longest_turn_ms = whole.elapsed()};
+  do {
+    QThread::msleep(1);
+    const qint64 start = whole.elapsed();
+    QApplication::processEvents();
+    timing.longest_turn_ms = std::max(timing.longest_turn_ms, whole.elapsed() - start);
+  } while (!window.IsSettled());
+  timing.whole_ms = whole.elapsed();
+  return timing;
+}
+
+void Measure(const QString& path) {
+  MainWindow window;
+  UntilSettled(window, [&] { window.show(); });
+  const Timing open = UntilSettled(window, [&] { window.Open({path}); });
+  const Timing cse =
+      UntilSettled(window, [&] { window.workspace().document.PreviewPasses({"cse"}); });
+  std::printf("%s: open %lld ms, cse %lld ms, longest turn %lld ms\n", qPrintable(path),
+              open.whole_ms, cse.whole_ms, std::max(open.longest_turn_ms, cse.longest_turn_ms));
+}
+
+}  // namespace
+}  // namespace hloscope
+
+int main(int argc, char** argv) {
+  const QApplication application(argc, argv);
+  QApplication::setOrganizationName(hloscope::Q("hloscope-bench"));
+  hloscope::ApplyTheme(hloscope::ThemeChoice::kLight);
+  for (const QString& path : QApplication::arguments().mid(1)) hloscope::Measure(path);
+}
