@@ -1,4 +1,5 @@
 #include <memory>
+#include <optional>
 #include <ostream>
 #include <string>
 #include <vector>
@@ -101,18 +102,22 @@ class WhileShapeCommand final : public Command {
         ->check(CLI::IsMember({"default", "infer"}))
         ->capture_default_str();
     app->add_flag("--adapt", adapt_, "Get past blockers with a convert, copy or reshape");
-    app->add_option("-o,--output", output_, "Where to write the changed module");
+    app->add_option("-o,--output", output_,
+                    "Write the changed module to this file, or - for standard output");
     return app;
   }
 
   ExitCode Run(Console& console) override {
+    if (output_ == "-" && console.wants_json()) {
+      return console.Trouble(Invalid("--json takes standard output; give -o a file"));
+    }
     const std::optional<ModuleFile> file = console.ReadVerified(path_);
     if (!file) return ExitCode::kTrouble;
     const HloModule& module = *file->module;
     const absl::StatusOr<WhileShapePlan> plan = Plan(module);
     if (!plan.ok()) return console.Trouble(plan.status());
     absl::StatusOr<std::vector<std::string>> remarks = std::vector<std::string>();
-    if (!plan->blocked()) remarks = Apply(*plan, module);
+    if (!plan->blocked()) remarks = Apply(*plan, module, console.out());
     if (!remarks.ok()) return console.Trouble(remarks.status());
 
     if (console.wants_json()) {
@@ -120,8 +125,9 @@ class WhileShapeCommand final : public Command {
       answer["remarks"] = *remarks;
       console.PrintJson(answer);
     } else {
-      PrintSteps(*plan, module, console.out());
-      for (const std::string& remark : *remarks) console.out() << remark << '\n';
+      std::ostream& out = output_ == "-" ? console.err() : console.out();
+      PrintSteps(*plan, module, out);
+      for (const std::string& remark : *remarks) out << remark << '\n';
     }
     return plan->blocked() ? ExitCode::kNo : ExitCode::kYes;
   }
@@ -146,14 +152,17 @@ class WhileShapeCommand final : public Command {
 
   // Gives the remarks.
   absl::StatusOr<std::vector<std::string>> Apply(const WhileShapePlan& plan,
-                                                 const HloModule& module) const {
+                                                 const HloModule& module, std::ostream& out) const {
     const std::unique_ptr<HloModule> changed = module.Clone();
     HLOSCOPE_ASSIGN_OR_RETURN(const RewriteLog log, ApplyWhileShapePlan(plan, *changed));
     if (const std::vector<Diagnostic> problems = Verify(*changed); !problems.empty()) {
       return absl::InternalError("the changed module does not verify: " + problems[0].message);
     }
-    if (!output_.empty())
+    if (output_ == "-") {
+      out << PrintModule(*changed);
+    } else if (!output_.empty()) {
       HLOSCOPE_RETURN_IF_ERROR(WriteFileAtomically(output_, PrintModule(*changed)));
+    }
     return log.rewrites.empty() ? std::vector<std::string>() : log.rewrites[0].remarks;
   }
 

@@ -30,6 +30,12 @@ TEST(WhileShapeCommandTest, WritesTheChangedModule) {
             ShapeOf("bf16[8]"));
 }
 
+TEST(WhileShapeCommandTest, ADashWritesTheModuleAloneToStandardOutput) {
+  const CliResult result = WhileShape({"--shape=bf16[4]", "--adapt", "-o", "-"});
+  EXPECT_EQ(ParseVerified(result.out)->FindInstruction("x")->shape(), ShapeOf("bf16[4]"));
+  EXPECT_THAT(result.err, HasSubstr("The change goes through"));
+}
+
 TEST(WhileShapeCommandTest, ABlockerIsANoAndWritesNothing) {
   const ScratchFolder folder;
   const CliResult result = WhileShape({"--shape=bf16[4]", "-o", folder.Path("out.hlo")});

@@ -89,6 +89,7 @@ constexpr Case kValid[] = {
 
 constexpr Case kInvalid[] = {
     {"s32[3]", "s32[3] tanh(a)", "needs floating-point or complex elements, but %a is s32[3]"},
+    {"pred[3]", "pred[3] subtract(a, a)", "needs numeric elements"},
     {"(f32[3])", "f32[3] negate(a)", "needs an array, but %a is (f32[3])"},
     {"f32[3] bf16[3]", "f32[3] add(a, b)", "different element types\n%a is f32[3], but %b is bf16[3]"},
     {"f32[3] f32[]", "f32[3] add(a, b)", "explicit broadcast"},

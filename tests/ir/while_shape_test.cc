@@ -283,6 +283,27 @@ TEST_F(WhileShapeTest, InferCreatesNoMixedProductAndScramblesNoBitcast) {
   EXPECT_THAT(Blockers(), ElementsAre("product operand", "bits transformer"));
 }
 
+TEST_F(WhileShapeTest, InferLeavesTheLayoutsOfAScheduledModulesOpsAlone) {
+  const std::string text =
+      LoopModule("flip = f32[4] negate(a)\nROOT next = STATE tuple(i2, flip, b)");
+  EXPECT_EQ(Change(text, "f32[4]{0:S(1)}", {InferTransformer()}),
+            "(f32[4]{0:S(1)}, f32[4])->f32[4]{0:S(1)}");
+  const std::string scheduled = "HloModule m, is_scheduled=true\n" + text;
+  EXPECT_EQ(Change(scheduled, "f32[4]{0:S(1)}", {InferTransformer()}), "blocked");
+  EXPECT_EQ(Change(scheduled, "f64[8]", {InferTransformer()}), "(f64[8], f32[4])->f64[8]");
+}
+
+TEST_F(WhileShapeTest, InferRemakesABroadcastOnceForAllItsUsers) {
+  Change(LoopModule(R"(half = f32[] constant(0.5)
+    halves = f32[4] broadcast(half), dimensions={}
+    scaled = f32[4] multiply(a, halves)
+    shifted = f32[4] add(scaled, halves)
+    ROOT next = STATE tuple(i2, shifted, b))"),
+         "f16[8]", {InferTransformer()});
+  EXPECT_THAT(Steps(), Contains("remade halves").Times(1));
+  EXPECT_EQ(after_->instruction_count(), before_->instruction_count());
+}
+
 TEST_F(WhileShapeTest, RemarksOnWhatTheChangeMakesUntrue) {
   const std::string text =
       "HloModule m, input_output_alias={ {}: (1, {}, may-alias) }\n" + LoopModule(kCarry, R"(

@@ -32,6 +32,7 @@ const Domain& DomainOf(Opcode opcode) {
     case kFloor:
     case kRoundNearestAfz:
     case kRoundNearestEven:
+    case kCbrt:
     case kErf:
     case kIsFinite:
     case kReducePrecision:
@@ -45,7 +46,16 @@ const Domain& DomainOf(Opcode opcode) {
     case kOr:
     case kXor:
       return kBits;
+    case kAtan2:
+      return kInexact;
     case kNegate:
+    case kSubtract:
+    case kDivide:
+    case kRemainder:
+    case kPower:
+    case kShiftLeft:
+    case kShiftRightArithmetic:
+    case kShiftRightLogical:
       return kNumbers;
     case kAbs:
     case kSign:

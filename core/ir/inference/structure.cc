@@ -25,6 +25,7 @@ Inferred InferIota(const Op& op) {
   if (dimension < 0 || dimension >= declared.rank()) {
     return Invalid("counts along dimension %d, which %s does not have", dimension, Brief(declared));
   }
+  if (declared.element_type() == ElementType::kPred) return Invalid("cannot count in pred");
   return declared.WithoutLayouts();
 }
 

@@ -30,6 +30,7 @@ class Applier {
     const Computations left_behind = SeparateSharedComputations();
     for (const PlannedEdits::Edit& each : planned_.edits) Carry(each);
     // Edits name instructions by their originals, so those had to last until now.
+    for (const Op value : replaced_) edit_.RemoveIfDead(value);
     for (const HloComputation* computation : left_behind) edit_.RemoveIfUncalled(computation);
     DropAliasesOfOtherSizes();
   }
@@ -109,15 +110,14 @@ class Applier {
   void Supply(Op user, const PlannedEdits::Edit& planned) {
     const bool is_result = planned.operand == PlannedEdits::kResult;
     const Op value = is_result ? user : user->operand(planned.operand);
-    Op supplied = nullptr;
-    if (planned.kind == PlannedEdits::Kind::kRemake) {
-      supplied = while_shape::Remake(edit_, value, planned.shape);
-    } else {
-      // An adapter stands before the first of its users, and so before them all.
-      Op& adapter = adapters_[{value, planned.shape}];
+    // One serves every user: it stands before the first of them, and so before them all.
+    Op& supplied = supplied_[{value, planned.shape}];
+    if (supplied == nullptr) {
       HloBuilder builder = edit_.builder().Before(user);
-      if (adapter == nullptr) adapter = while_shape::BuildAdapter(builder, value, planned.shape);
-      supplied = adapter;
+      supplied = planned.kind == PlannedEdits::Kind::kRemake
+                     ? while_shape::Remake(edit_, value, planned.shape)
+                     : while_shape::BuildAdapter(builder, value, planned.shape);
+      replaced_.push_back(value);
     }
     if (is_result) {
       edit_.SetRoot(supplied);
@@ -148,7 +148,8 @@ class Applier {
   const HloModule& module_;
   Edit& edit_;
   std::vector<CopyMap> copies_;  // By scope. Empty for one that is changed in place.
-  absl::flat_hash_map<std::pair<Op, Shape>, Op> adapters_;
+  absl::flat_hash_map<std::pair<Op, Shape>, Op> supplied_;
+  Instructions replaced_;  // Each has lost a user, and perhaps its last.
 };
 
 }  // namespace

@@ -22,6 +22,24 @@ using Kind = PlanStep::Kind;
 
 // Calls that each call the next computation twice would otherwise ask for 2^depth clones.
 constexpr size_t kMaxFrames = 100'000;
+constexpr int64_t kSlotsNamed = 3;  // In one sentence.
+
+// The wants are in order, and the first `depth` steps of each lead to `shape`.
+Shape WithWantsFrom(const Shape& shape, Wants::const_iterator first, Wants::const_iterator end,
+                    size_t depth) {
+  if (first == end) return shape;
+  if (first->first.size() == depth) return first->second.shape;
+  if (!shape.is_tuple()) return shape;
+  std::vector<Shape> elements = shape.elements();
+  while (first != end) {
+    const int64_t i = first->first[depth];
+    const auto next =
+        std::find_if(first, end, [&](const auto& want) { return want.first[depth] != i; });
+    if (i < shape.tuple_size()) elements[i] = WithWantsFrom(elements[i], first, next, depth + 1);
+    first = next;
+  }
+  return Shape::Tuple(std::move(elements));
+}
 
 std::string NameSlot(Op loop, DimSpan index) {
   if (index.empty()) return absl::StrCat("the state of ", loop->Ref());
@@ -41,11 +59,8 @@ const Wants& Frame::PinsOf(Op instruction) const {
   return found == pins.end() ? kNone : found->second;
 }
 
-Shape WithWants(Shape shape, const Wants& wants) {
-  for (const auto& [index, want] : wants) {
-    if (shape.HasSubshape(index)) shape = shape.WithSubshape(index, want.shape);
-  }
-  return shape;
+Shape WithWants(const Shape& shape, const Wants& wants) {
+  return WithWantsFrom(shape, wants.begin(), wants.end(), 0);
 }
 
 std::optional<int64_t> ChangedOperand(const Frame& frame, Op user) {
@@ -143,7 +158,7 @@ Frame& Planner::Child(Frame& frame, Op caller, int32_t callee_index) {
 
 void Planner::Run(Frame& frame, const std::vector<Shape>& arguments) {
   frame.shapes.clear();
-  frame.adapted.clear();
+  frame.supplied.clear();
   frame.behind_blocker.clear();
   const HloComputation& computation = *frame.computation;
   if (positions_[ToIndex(computation.root()->id())] == 0) {
@@ -317,6 +332,10 @@ void Planner::VisitLoop(Frame& frame, Op loop) {
   if (!slots.empty()) {
     std::vector<std::string> changes;
     for (const auto& [index, want] : slots) {
+      if (changes.size() == kSlotsNamed && slots.size() > kSlotsNamed + 1) {
+        changes.push_back(Count(std::ssize(slots) - kSlotsNamed, "more slot") + " follow");
+        break;
+      }
       changes.push_back(absl::StrCat(NameSlot(loop, index), " becomes ",
                                      Show(want.shape, loop->shape().Subshape(index))));
     }

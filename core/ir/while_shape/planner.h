@@ -60,8 +60,8 @@ struct Frame {
 
   // These start afresh with each.
   absl::flat_hash_map<Op, Shape> shapes;
-  bool is_sealed = false;           // The caller's operands and result stay as they are.
-  absl::flat_hash_set<Op> adapted;  // Back to their old shapes.
+  bool is_sealed = false;  // The caller's operands and result stay as they are.
+  absl::flat_hash_set<std::pair<Op, Shape>> supplied;  // By an adapter, or made again.
   // Whether a blocker stands at it or before it, where that is known.
   absl::flat_hash_map<Op, bool> behind_blocker;
 };
@@ -120,6 +120,7 @@ class Planner {
   bool Pin(Frame& frame, Op instruction, const ShapeIndex& index, Want want);
   void Supply(Frame& frame, Site site, const Wants& wants);
   std::optional<Source> FindSource(Frame& frame, Op value, ShapeIndex index, Want want);
+  void PinSourceSlots(Frame& body, Source slot);
   bool CallerCanSupply(Frame& frame, Op parameter, const ShapeIndex& index, const Want& want);
   bool CanRemakeNow(const Frame& frame, Op value, const Shape& shape) const;
   void BlockSupply(Frame& frame, Site site, const ShapeIndex& index, const Want& want);
@@ -151,7 +152,7 @@ class Planner {
   PlannedEdits edits_;
 };
 
-Shape WithWants(Shape shape, const Wants& wants);
+Shape WithWants(const Shape& shape, const Wants& wants);
 // The first operand whose shape has changed, if any.
 std::optional<int64_t> ChangedOperand(const Frame& frame, Op user);
 // Whether it passes its operands to its callees whole: a call, a fusion or a conditional.

@@ -62,15 +62,18 @@ void Planner::Supply(Frame& frame, Site site, const Wants& wants) {
     if (EqualInMemory(part, want.shape)) continue;
     if (const std::optional<Source> source = FindSource(frame, value, index, want)) {
       Pin(*source->frame, source->instruction, source->index, source->want);
+      if (source->instruction == frame.caller) PinSourceSlots(frame, *source);
       continue;
     }
     const std::string needed = absl::StrFormat(
         "%s is %s, and is needed as %s %s", NamePart(value, index), Show(part, want.shape),
         Show(want.shape, part), Purpose(frame, site, want.need));
     if (index.empty() && CanRemakeNow(frame, value, want.shape)) {
-      AddStep(frame, Kind::kRemade, value, part, want.shape,
-              absl::StrFormat("The %s %s, so it is made in that shape.", value->opcode_spelling(),
-                              needed));
+      if (frame.supplied.emplace(value, want.shape).second) {
+        AddStep(frame, Kind::kRemade, value, part, want.shape,
+                absl::StrFormat("The %s %s, so it is made in that shape.", value->opcode_spelling(),
+                                needed));
+      }
       edits_.edits.push_back(
           {PlannedEdits::Kind::kRemake, frame.scope, site.user->id(), want.shape, site.operand});
       continue;
@@ -142,6 +145,21 @@ std::optional<Planner::Source> Planner::FindSource(Frame& frame, Op value, Shape
   return obliges ? unless_pinned(frame, value) : std::nullopt;
 }
 
+// A slot that is pinned needs the slot that the body moves into it, and so on. Later rounds would
+// find them too, but a loop that rotates 700 slots would take 700 rounds.
+void Planner::PinSourceSlots(Frame& body, Source slot) {
+  const Op root = body.computation->root();
+  while (body.computation == body.caller->while_body() && root->opcode() == kTuple &&
+         !slot.index.empty() && slot.index[0] < root->operand_count()) {
+    std::optional<Source> source =
+        FindSource(body, root->operand(slot.index[0]), {slot.index.begin() + 1, slot.index.end()},
+                   {slot.want.shape, Need::kSlotWrite});
+    if (!source || source->instruction != body.caller) return;
+    slot = *std::move(source);
+    Pin(*slot.frame, slot.instruction, slot.index, slot.want);
+  }
+}
+
 bool Planner::CallerCanSupply(Frame& frame, Op parameter, const ShapeIndex& index,
                               const Want& want) {
   const Op caller = frame.caller;
@@ -196,7 +214,7 @@ void Planner::RestoreOrBlock(Frame& frame, Op blocker, const std::vector<Site>& 
     edits_.edits.push_back({PlannedEdits::Kind::kAdapt, frame.scope, sites[i].user->id(),
                             value->shape(), sites[i].operand});
     const Shape now = frame.ShapeOf(value);
-    const bool is_new = frame.adapted.insert(value).second;
+    const bool is_new = frame.supplied.emplace(value, value->shape()).second;
     PlanStep& step =
         AddStep(frame, Kind::kAdapter, sites[i].user, now, value->shape(),
                 is_new ? absl::StrFormat("%s So %s goes back to %s, through %s.", refusal.reason,

@@ -8,7 +8,7 @@
 #include <absl/numeric/int128.h>
 
 #include "core/base/status_macros.h"
-#include "core/ir/inference/shape_agreement.h"
+#include "core/ir/module.h"
 
 namespace hloscope {
 namespace {
@@ -186,7 +186,22 @@ bool IsAnnotation(const HloInstruction& user) {
           user.IsCustomCall("annotate_device_placement"));
 }
 
-// Where inference would succeed, but only because it takes the declared shape on trust.
+// After scheduling, a backend counts on the layouts that it assigned to each op's operands.
+bool UpsetsAssignedLayouts(const HloInstruction& user, const OpShapes& op) {
+  if (!user.parent()->parent()->header().is_scheduled || user.opcode() == kCall ||
+      user.opcode() == kConditional || user.opcode() == kCopy ||
+      user.opcode() == kOptimizationBarrier) {
+    return false;
+  }
+  for (int64_t i = 0; i < user.operand_count(); ++i) {
+    const Shape& before = OldOperand(user, i);
+    if (!EqualInMemory(op.operands[i].WithLayoutsOf(before), op.operands[i])) return true;
+  }
+  return false;
+}
+
+// Where inference would succeed, but only because it takes the declared shape on trust, or does
+// not look at layouts.
 absl::Status CheckInferable(const HloInstruction& user, const OpShapes& op) {
   const auto* fusion = user.attributes().get_if<FusionAttributes>();
   if ((user.opcode() == kCustomCall && !IsAnnotation(user)) ||
@@ -199,6 +214,10 @@ absl::Status CheckInferable(const HloInstruction& user, const OpShapes& op) {
   if ((Info(user.opcode()).traits & OpcodeInfo::kSideEffect) || user.opcode() == kCopyStart ||
       user.opcode() == kCopyDone || user.attributes().get_if<AsyncAttributes>() != nullptr) {
     return Invalid("%s is one end of an exchange whose other end expects the old shape.",
+                   user.Ref());
+  }
+  if (UpsetsAssignedLayouts(user, op)) {
+    return Invalid("The module is scheduled, so %s counts on the layouts that its operands have.",
                    user.Ref());
   }
   if (user.operand_count() == 0) return absl::OkStatus();
