@@ -34,10 +34,14 @@ Instructions CanonicalOrder(const HloComputation* computation) {
   });
 }
 
-bool Has(const HloModule& module, std::initializer_list<Opcode> opcodes) {
+// The order of the sum in a dot is free, and masking a dynamic dimension adds zeros to a sum.
+bool HasLooseFloatSums(const HloModule& module) {
+  const auto is_loose = [](Op each) {
+    const bool sums = each->opcode() == Opcode::kDot || each->opcode() == Opcode::kConvolution;
+    return (sums || each->shape().is_dynamic()) && !IsInteger(each->shape().element_type());
+  };
   return absl::c_any_of(module.computations(), [&](const HloComputation* computation) {
-    return absl::c_any_of(computation->instructions(),
-                          [&](Op each) { return absl::c_linear_search(opcodes, each->opcode()); });
+    return absl::c_any_of(computation->instructions(), is_loose);
   });
 }
 
@@ -103,8 +107,7 @@ void ExpectSameResults(const HloModule& before, const PipelineResult& result) {
   }
   EXPECT_NE(verdict.outcome, kDifferent) << verdict.detail;
   const bool may_round = absl::c_any_of(result.log.rewrites, std::mem_fn(&Rewrite::reassociates)) ||
-                         Has(before, {Opcode::kDot, Opcode::kConvolution}) ||
-                         Has(before, {Opcode::kSetDimensionSize, Opcode::kDynamicReshape});
+                         HasLooseFloatSums(before);
   if (!may_round) ExpectSameOnAwkwardInputs(before, *result.module);
 }
 

@@ -90,11 +90,12 @@ class Grower {
     return b_.Binary(kAdd, spread, Like(shape));
   }
 
-  // Most of what nothing uses. The rest is dead code.
+  // Most of what nothing uses, the rest being dead code; and some values along the way, where a
+  // small mistake is not yet hidden by what follows.
   Instructions Ends() {
     Instructions ends;
     absl::c_copy_if(values_, std::back_inserter(ends), [&](Op each) {
-      return each == values_.back() || (each->uses().empty() && !dice_.OneIn(6));
+      return each == values_.back() || (each->uses().empty() ? !dice_.OneIn(6) : dice_.OneIn(4));
     });
     return ends;
   }
