@@ -184,6 +184,9 @@ TEST_F(GraphViewTest, LaysOutOnDemandAndRevealsOnlyAsFarAsNeeded) {
   view_.Reveal(Ref("v1501"));
   Wait();
   EXPECT_EQ(At("v1500"), before);
+  view_.Reveal(Ref("v0"));
+  Wait();
+  EXPECT_LT(At("v0").y(), view_.height() / 3);
 }
 
 TEST_F(GraphViewTest, TheViewHoldsStillWhileASectionAboveArrives) {

@@ -350,8 +350,9 @@ std::optional<int32_t> Canvas::GrantReveal() {
   if (section < 0) return std::nullopt;
   const Rect rect = *RectOf(target);
   const Viewport::Pose from = viewport_.destination();
-  const Viewport::Pose to = from.zoom < kOpcodeZoom ? Viewport::Pose{rect.middle(), kReadableZoom}
-                                                    : viewport_.Showing(rect, from);
+  const Viewport::Pose to = from.zoom < kOpcodeZoom
+                                ? viewport_.Centring(rect, sheet_->bounds(), kReadableZoom)
+                                : viewport_.Showing(rect, sheet_->bounds(), from);
   if (to != from) opened_on_.reset();
   if (ShowsCards()) viewport_.JumpTo(to);
   viewport_.GlideTo(to);

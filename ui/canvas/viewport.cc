@@ -44,11 +44,18 @@ bool Viewport::CanShowWhole(const Rect& bounds) const {
   return Fitting(bounds).zoom >= kLeastWholeZoom;
 }
 
-Viewport::Pose Viewport::Showing(const Rect& target, Pose from) const {
+Viewport::Pose Viewport::Centring(const Rect& target, const Rect& bounds, double zoom) const {
+  const Rect limits = bounds.Grown(kRevealMargin / zoom);
+  const double y =
+      StayWithin(target.middle().y, size_.height / zoom / 2, limits.y, limits.bottom());
+  return {{target.middle().x, y}, zoom};
+}
+
+Viewport::Pose Viewport::Showing(const Rect& target, const Rect& bounds, Pose from) const {
   const Rect view = Visible(from);
   if (view.Contains(target)) return from;
   // What comes from nowhere near is put in the middle, where the eye will look for it.
-  if (!view.Grown(view.height / 2).Intersects(target)) return {target.middle(), from.zoom};
+  if (!view.Grown(view.height / 2).Intersects(target)) return Centring(target, bounds, from.zoom);
   const Rect wanted = target.Grown(kRevealMargin / from.zoom);
   return {{Cover(from.middle.x, view.width / 2, wanted.x, wanted.right()),
            Cover(from.middle.y, view.height / 2, wanted.y, wanted.bottom())},

@@ -32,7 +32,9 @@ class Viewport {
   // The pose that shows all of `bounds`, at no more than 100%.
   Pose Fitting(const Rect& bounds) const;
   // The nearest pose to `from` that shows `target`, with a margin if it was not wholly in view.
-  Pose Showing(const Rect& target, Pose from) const;
+  Pose Showing(const Rect& target, const Rect& bounds, Pose from) const;
+  // With `target` in the middle, but no empty space above or below `bounds` that could be filled.
+  Pose Centring(const Rect& target, const Rect& bounds, double zoom) const;
   // Whether all of it can be in view at a zoom at which it can be read.
   bool CanShowWhole(const Rect& bounds) const;
   // A readable first look at `target`, which is in `section`, which is in `bounds`.
