@@ -100,6 +100,15 @@ TEST(DiffByStructureTest, SeesThroughInliningAndFusion) {
               UnorderedElementsAre("added p", "moved a", "moved b", "added k"));
 }
 
+TEST(DiffByStructureTest, TellsFusedTwinsApartByTheirUsers) {
+  const ModuleDiff diff = DiffByStructure(Parse(R"(ENTRY e {
+    x = f32[] parameter(0)  a = f32[] sine(x)  b = f32[] sine(x)  d = f32[] divide(a, b) })"),
+                                          Parse(R"(
+    f { p = f32[] parameter(0)  b = f32[] sine(p)  a = f32[] sine(p)  d = f32[] divide(a, b) }
+    ENTRY e { x = f32[] parameter(0)  k = f32[] fusion(x), kind=kLoop, calls=f })"));
+  EXPECT_EQ(diff.Of(diff.before->FindInstruction("a")).after, diff.after->FindInstruction("a"));
+}
+
 TEST(DiffByStructureTest, OneEditIsOneChange) {
   EXPECT_THAT(Changes(DiffEdited(kLayer, {{"tanh", "sine"}})),
               ElementsAre("changed t: opcode tanh → sine"));

@@ -31,7 +31,7 @@ class ValueNumbers {
                 8 * context.matching.module(Other(side)).instruction_count()) {
     const Computations computations = context.matching.module(side).computations();
     for (auto each = computations.rbegin(); each != computations.rend(); ++each) {
-      if (context.matching.Of(side, *each) != nullptr || (*this)[(*each)->root()] == 0) {
+      if (context.matching.Of(side, *each) != nullptr || ProducerOf((*each)->root()) == nullptr) {
         Number(**each, nullptr);
       }
     }
@@ -39,47 +39,55 @@ class ValueNumbers {
 
   // Of an instruction in a computation with several callers: as the first of them sees it.
   uint64_t operator[](const HloInstruction* instruction) const {
-    return first_[ToIndex(instruction->id())];
+    return first_[ToIndex(instruction->id())].number;
+  }
+  // What computes its value: itself, unless it is a call, a parameter or a read of a known tuple.
+  const HloInstruction* ProducerOf(const HloInstruction* instruction) const {
+    return first_[ToIndex(instruction->id())].producer;
   }
 
  private:
-  uint64_t& Current(const HloInstruction* instruction) {
-    return current_[ToIndex(instruction->id())];
-  }
+  struct Value {
+    uint64_t number = 0;
+    const HloInstruction* producer = nullptr;
+  };
 
-  uint64_t Number(const HloComputation& computation, const HloInstruction* caller) {
+  Value& Current(const HloInstruction* instruction) { return current_[ToIndex(instruction->id())]; }
+
+  Value Number(const HloComputation& computation, const HloInstruction* caller) {
     // A matched computation keeps the numbers that it has on its own.
     const bool is_borrowed =
         caller != nullptr && context_.matching.Of(side_, &computation) != nullptr;
     for (const HloInstruction* instruction : computation.instructions()) {
       const HloInstruction* match =
           is_borrowed ? nullptr : context_.matching.Of(side_, instruction);
-      const uint64_t number = match != nullptr && before_ != nullptr
-                                  ? (*before_)[match]
-                                  : Compute(instruction, caller, match == nullptr);
-      Current(instruction) = number;
-      if (!is_borrowed && (*this)[instruction] == 0) first_[ToIndex(instruction->id())] = number;
+      const Value value = match != nullptr && before_ != nullptr
+                              ? Value{(*before_)[match], instruction}
+                              : Compute(instruction, caller, match == nullptr);
+      Current(instruction) = value;
+      if (!is_borrowed && ProducerOf(instruction) == nullptr)
+        first_[ToIndex(instruction->id())] = value;
       if (instruction->opcode() != Opcode::kTuple) continue;
       for (int64_t i = 0; i < instruction->operand_count(); ++i) {
-        elements_[Combine(number, i)] = Current(instruction->operand(i));
+        elements_[Combine(value.number, i)] = Current(instruction->operand(i));
       }
     }
     return Current(computation.root());
   }
 
-  uint64_t Compute(const HloInstruction* instruction, const HloInstruction* caller,
-                   bool is_unmatched) {
+  Value Compute(const HloInstruction* instruction, const HloInstruction* caller,
+                bool is_unmatched) {
     uint64_t number = context_.prints(side_)[instruction].own;
     if (instruction->opcode() == Opcode::kParameter) {
       const int64_t index = instruction->parameter_number();
       if (caller != nullptr && index >= 0 && index < caller->operand_count()) {
         return Current(caller->operand(index));
       }
-      return Combine(Combine(number, ToIndex(side_)), ToIndex(instruction->id()));
+      return {Combine(Combine(number, ToIndex(side_)), ToIndex(instruction->id())), instruction};
     }
     if (instruction->opcode() == Opcode::kGetTupleElement && instruction->operand_count() == 1) {
-      const auto element =
-          elements_.find(Combine(Current(instruction->operand(0)), instruction->tuple_index()));
+      const auto element = elements_.find(
+          Combine(Current(instruction->operand(0)).number, instruction->tuple_index()));
       if (element != elements_.end()) return element->second;
     }
     if (is_unmatched && IsCallOrFusion(instruction) && budget_ > 0) {
@@ -87,20 +95,20 @@ class ValueNumbers {
       return Number(*instruction->callee(), instruction);
     }
     for (const HloInstruction* operand : instruction->operands())
-      number = Combine(number, Current(operand));
-    return number;
+      number = Combine(number, Current(operand).number);
+    return {number, instruction};
   }
 
   const MatchContext& context_;
   Side side_;
   const ValueNumbers* before_;
-  std::vector<uint64_t> first_;  // Both by id.
-  std::vector<uint64_t> current_;
-  absl::flat_hash_map<uint64_t, uint64_t> elements_;  // By the number of a tuple and an index.
+  std::vector<Value> first_;  // Both by id.
+  std::vector<Value> current_;
+  absl::flat_hash_map<uint64_t, Value> elements_;  // By the number of a tuple and an index.
   int64_t budget_;
 };
 
-// The unmatched instructions that could have moved. Parameters stay behind.
+// The unmatched instructions that could have moved, users first. Parameters stay behind.
 Instructions Movable(const Matching& matching, Side side) {
   Instructions movable;
   for (const HloComputation* computation : matching.module(side).computations()) {
@@ -108,6 +116,7 @@ Instructions Movable(const Matching& matching, Side side) {
       if (!matching.Of(side, each) && each->opcode() != Opcode::kParameter) movable.push_back(each);
     }
   }
+  std::ranges::reverse(movable);
   return movable;
 }
 
@@ -117,19 +126,6 @@ bool CanMove(const Matching& matching, const HloInstruction* before, const HloIn
   return home != after->parent() &&
          (home == nullptr || matching.Of(Side::kAfter, after->parent()) == nullptr ||
           before->parent()->IsFusionBody() || after->parent()->IsFusionBody());
-}
-
-void PairInOrder(Matching& matching, const Group<HloInstruction>& group) {
-  constexpr size_t kMaxTried = 8;
-  size_t first = 0;
-  for (const HloInstruction* before : group.before) {
-    while (first < group.after.size() && matching.Of(Side::kAfter, group.after[first])) ++first;
-    for (size_t i = first; i < group.after.size() && i < first + kMaxTried; ++i) {
-      const HloInstruction* after = group.after[i];
-      if (matching.AreFree(before, after) && CanMove(matching, before, after))
-        matching.Add(before, after);
-    }
-  }
 }
 
 // Users of what was fused or inlined have a new operand, but the same value in it.
@@ -159,38 +155,97 @@ void FindHeirs(Matching& matching, const ValueNumbers& old_numbers,
   }
 }
 
+class MoveMatcher {
+ public:
+  explicit MoveMatcher(const MatchContext& context) : context_(context) {}
+
+  void Run() {
+    FindHeirs(matching_, old_numbers_, new_numbers_);
+    for (const HloComputation* computation : matching_.module(Side::kBefore).computations()) {
+      if (const HloComputation* match = matching_.Of(Side::kBefore, computation)) {
+        PairProducers(computation->root(), match->root());
+      }
+      for (const HloInstruction* each : computation->instructions()) {
+        if (matching_.Of(Side::kBefore, each) != nullptr) unvisited_.push_back(each);
+      }
+    }
+    FollowOperands();
+
+    const auto own = [&](Side side, const HloInstruction* each) {
+      return context_.prints(side)[each].own;
+    };
+    const auto value = [&](Side side, const HloInstruction* each) {
+      return Combine(own(side, each), (side == Side::kBefore ? old_numbers_ : new_numbers_)[each]);
+    };
+    // For what was also rewired, or given a layout, on its way.
+    const auto source = [&](Side side, const HloInstruction* each) -> uint64_t {
+      const uint64_t from = context_.prints(side)[each].source;
+      if (from == 0 || IsCallOrFusion(each)) return 0;
+      return Combine(Combine(from, static_cast<uint64_t>(each->opcode())), each->shape().hash());
+    };
+    PairBy(value, /*twins_too=*/false);
+    PairBy(source, /*twins_too=*/false);
+    PairBy(value, /*twins_too=*/true);
+    PairBy(own, /*twins_too=*/false);
+    PairBy(source, /*twins_too=*/true);
+  }
+
+ private:
+  bool Pair(const HloInstruction* before, const HloInstruction* after) {
+    if (!matching_.AreFree(before, after) || !CanMove(matching_, before, after)) return false;
+    matching_.Add(before, after);
+    unvisited_.push_back(before);
+    return true;
+  }
+
+  void PairProducers(const HloInstruction* before, const HloInstruction* after) {
+    before = old_numbers_.ProducerOf(before);
+    after = new_numbers_.ProducerOf(after);
+    if (before->opcode() != Opcode::kParameter &&
+        context_.before[before].own == context_.after[after].own) {
+      Pair(before, after);
+    }
+  }
+
+  // Twins have the same value, but each has its own users.
+  void FollowOperands() {
+    while (!unvisited_.empty()) {
+      const HloInstruction* before = unvisited_.back();
+      const HloInstruction* after = matching_.Of(Side::kBefore, before);
+      unvisited_.pop_back();
+      if (before->operand_count() != after->operand_count()) continue;
+      for (int64_t i = 0; i < before->operand_count(); ++i)
+        PairProducers(before->operand(i), after->operand(i));
+    }
+  }
+
+  template <typename KeyOf>
+  void PairBy(const KeyOf& key_of, bool twins_too) {
+    constexpr size_t kMaxTried = 8;
+    for (const auto& group : GroupUnmatched(matching_, before_, after_, key_of)) {
+      if (!twins_too && !group.IsOnePair()) continue;
+      size_t first = 0;
+      for (const HloInstruction* before : group.before) {
+        while (first < group.after.size() && matching_.Of(Side::kAfter, group.after[first]))
+          ++first;
+        for (size_t i = first; i < group.after.size() && i < first + kMaxTried; ++i) {
+          if (Pair(before, group.after[i])) FollowOperands();
+        }
+      }
+    }
+  }
+
+  const MatchContext& context_;
+  Matching& matching_ = context_.matching;
+  const Instructions before_ = Movable(matching_, Side::kBefore);
+  const Instructions after_ = Movable(matching_, Side::kAfter);
+  const ValueNumbers old_numbers_{context_, Side::kBefore, nullptr};
+  const ValueNumbers new_numbers_{context_, Side::kAfter, &old_numbers_};
+  Instructions unvisited_;  // Of the side before: matched, but their operands not yet followed.
+};
+
 }  // namespace
 
-void MatchMoves(const MatchContext& context) {
-  Matching& matching = context.matching;
-  const Instructions before = Movable(matching, Side::kBefore);
-  const Instructions after = Movable(matching, Side::kAfter);
-  if (before.empty() && after.empty()) return;
-  const ValueNumbers old_numbers(context, Side::kBefore, nullptr);
-  const ValueNumbers new_numbers(context, Side::kAfter, &old_numbers);
-  FindHeirs(matching, old_numbers, new_numbers);
-
-  const auto value = [&](Side side, const HloInstruction* each) {
-    return Combine(context.prints(side)[each].own,
-                   (side == Side::kBefore ? old_numbers : new_numbers)[each]);
-  };
-  for (const auto& group : GroupUnmatched(matching, before, after, value))
-    PairInOrder(matching, group);
-
-  // For what was also rewired, or given a layout, on its way.
-  const auto source = [&](Side side, const HloInstruction* each) -> uint64_t {
-    const uint64_t from = context.prints(side)[each].source;
-    if (from == 0 || IsCallOrFusion(each)) return 0;
-    return Combine(Combine(from, static_cast<uint64_t>(each->opcode())), each->shape().hash());
-  };
-  for (const auto& group : GroupUnmatched(matching, before, after, source))
-    PairInOrder(matching, group);
-  const auto own = [&](Side side, const HloInstruction* each) {
-    return context.prints(side)[each].own;
-  };
-  for (const auto& group : GroupUnmatched(matching, before, after, own)) {
-    if (group.IsOnePair()) PairInOrder(matching, group);
-  }
-}
+void MatchMoves(const MatchContext& context) { MoveMatcher(context).Run(); }
 
 }  // namespace hloscope
