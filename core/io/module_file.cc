@@ -38,7 +38,9 @@ std::optional<ModuleFile> ExplainBinary(const std::string& name, absl::string_vi
   }
   if (starts("\x93NUMPY")) return Unreadable(name, "this is a numpy array, not a module");
   if (starts("PK\x03\x04")) return Unreadable(name, "this is a zip archive; unpack it first");
-  const auto is_control = [](unsigned char c) { return c < ' ' && !absl::ascii_isspace(c); };
+  const auto is_control = [](unsigned char c) {
+    return c < ' ' && c != '\x1B' && !absl::ascii_isspace(c);
+  };
   if (starts("HloModule") || absl::c_none_of(contents.substr(0, 1024), is_control))
     return std::nullopt;
   return Unreadable(name, "this is a binary file, and not an HLO proto",

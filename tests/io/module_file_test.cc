@@ -47,6 +47,8 @@ TEST(ModuleFileTest, ReadsTextAsPeopleSaveIt) {
       "\xEF\xBB\xBF" + clean,
       absl::StrReplaceAll(clean, {{" = ", "\t=\t"}}),
       clean.substr(0, clean.size() - 1),
+      "// Old Mac\r" + clean,
+      WithPrefix("\x1B[1;32mI0521 1 a.cc:1] \x1B[0m", clean),
       "```\n" + clean + "```",
       "It fails:\n```sh\nrun it\n```\non this:\n~~~hlo\n" + clean + "~~~\nAny idea?\n",
       WithPrefix("I0521 12:04:45.883483 1509 hlo_pass.cc:186] ", clean),

@@ -1,6 +1,7 @@
 #include "core/io/text/saved_text.h"
 
 #include <algorithm>
+#include <string_view>
 #include <vector>
 
 #include <absl/algorithm/container.h>
@@ -12,6 +13,7 @@
 namespace hloscope {
 namespace {
 
+constexpr std::string_view kColourStart = "\x1B[";
 constexpr absl::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 // The length of "I0521 12:04:45.883483 1509 file.cc:186] " or of TensorFlow's "2024-05-21
@@ -37,6 +39,17 @@ bool IsFence(absl::string_view line) {
 bool StartsHlo(absl::string_view line) {
   line = absl::StripLeadingAsciiWhitespace(line);
   return absl::StartsWith(line, "HloModule ") || absl::StartsWith(line, "ENTRY ");
+}
+
+// A terminal's colour codes, such as ESC[1;31m.
+std::string WithoutColours(absl::string_view text) {
+  std::string plain(text);
+  for (size_t start = 0; (start = plain.find(kColourStart, start)) != std::string::npos; ++start) {
+    const size_t end = plain.find_first_not_of("0123456789;", start + kColourStart.size());
+    if (end == std::string::npos || (plain[end] != 'm' && plain[end] != 'K')) continue;
+    std::fill(&plain[start], &plain[end] + 1, kBlanked);
+  }
+  return plain;
 }
 
 using Lines = std::vector<absl::string_view>;
@@ -77,14 +90,17 @@ std::optional<std::string> CleanSavedText(absl::string_view text) {
     return absl::EndsWith(line, "\r") || absl::StartsWith(line, kByteOrderMark) || IsFence(line) ||
            LogPrefixSize(line) > 0;
   };
+  std::optional<std::string> plain;
+  if (absl::StrContains(text, kColourStart[0])) text = plain.emplace(WithoutColours(text));
   const auto split = absl::StrSplit(text, '\n');
-  if (std::none_of(split.begin(), split.end(), is_marked)) return std::nullopt;
+  if (!plain && std::none_of(split.begin(), split.end(), is_marked)) return std::nullopt;
 
   const Lines whole = split;
   Lines kept = whole;
   bool is_log = false;
   for (absl::string_view& line : kept) {
     line = absl::StripSuffix(absl::StripPrefix(line, kByteOrderMark), "\r");
+    line.remove_prefix(std::min(line.find_first_not_of(kBlanked), line.size()));
     const size_t prefix = LogPrefixSize(line);
     line.remove_prefix(prefix);
     is_log |= prefix > 0;

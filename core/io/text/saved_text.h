@@ -11,9 +11,9 @@ namespace hloscope {
 // on over several lines.
 inline constexpr char kBlanked = '\v';
 
-// Blanks out what editors, logs and chat put around HLO: a byte-order mark, carriage returns, the
-// prefixes of log lines, and a Markdown fence with the prose outside it. Everything else keeps its
-// line and column. Gives nothing if the text is clean already.
+// Blanks out what editors, logs and chat put around HLO: a byte-order mark, carriage returns,
+// colour codes, the prefixes of log lines, and a Markdown fence with the prose outside it.
+// Everything else keeps its line and column. Gives nothing if the text is clean already.
 std::optional<std::string> CleanSavedText(absl::string_view text);
 
 }  // namespace hloscope

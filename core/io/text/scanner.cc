@@ -58,7 +58,7 @@ void Scanner::SkipSpace() {
     while (absl::ascii_isspace(Touching())) ++next_;
     if (Touching() != '/') return;
     if (Touching(1) == '/') {
-      next_ += std::min(Rest().find('\n'), Rest().size());
+      next_ += std::min(Rest().find_first_of("\r\n"), Rest().size());
     } else if (Touching(1) == '*') {
       const size_t close = Rest().find("*/", 2);
       if (close == absl::string_view::npos) CutShort(Rest().substr(0, 2), "comment");
