@@ -133,7 +133,7 @@ const HloComputation* CallLowering::Open(Edit& edit, const HloComputation* calle
 }
 
 void CallLowering::Lower(Edit& edit, Op caller) {
-  const Computations callees = caller->callees();
+  const Computations callees(caller->callees().begin(), caller->callees().end());
   const Instructions operands(caller->operands().begin(), caller->operands().end());
   std::vector<ProgramShape> marks;
   for (size_t i = 0; i < callees.size(); ++i) marks.push_back(MarksOfCallee(caller, i));

@@ -84,13 +84,12 @@ absl::Status FillLayouts(Rewriter& rewriter, Op op) {
                           ? FilledFrom(op->shape(), source).WithMissingLayoutsFilled()
                           : by_default;
   const bool is_default = shape == by_default;
-  return rewriter.Apply(
-      is_default ? kDefaultLayout : kInheritLayout, op,
-      absl::StrFormat(is_default
-                          ? "%s has no layout, so it gets the default, row-major one%s."
-                          : "%s has no layout, so it takes that of the value that it is handed%s.",
-                      op->Ref(), shape.is_array() ? ": " + shape.ToString() : ""),
-      [&](Edit& edit) { SetShapeInside(edit, op, shape); });
+  return rewriter.Apply(is_default ? kDefaultLayout : kInheritLayout, op,
+                        absl::StrFormat("%s has no layout, so it %s%s.", op->Ref(),
+                                        is_default ? "gets the default, row-major one"
+                                                   : "takes that of the value that it is handed",
+                                        shape.is_array() ? ": " + shape.ToString() : ""),
+                        [&](Edit& edit) { SetShapeInside(edit, op, shape); });
 }
 
 // `value`, with a copy of each array that does not lie as `wanted` has it.
@@ -125,8 +124,7 @@ absl::Status CopyParameter(Rewriter& rewriter, Op parameter, const Shape& wanted
       absl::StrFormat("The entry layout says that %s arrives as %s, so a copy gives its users the "
                       "layout that they expect.",
                       parameter->Ref(), Words(wanted)),
-      [&](Edit& edit) {
-        const Shape expected = parameter->shape();
+      [&, expected = parameter->shape()](Edit& edit) {
         const std::vector<HloInstruction::Use> uses(parameter->uses().begin(),
                                                     parameter->uses().end());
         SetShapeInside(edit, parameter, wanted);
