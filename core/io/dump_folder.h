@@ -23,8 +23,7 @@ struct DumpStage {
     kAfterOptimizations,
   };
 
-  // "before optimizations", "algsimp", "start of simplification", "copy-insertion: after
-  // adding...".
+  // "before optimizations", "algsimp", "start of simplification", "copy-insertion: after ...".
   std::string Title() const;
 
   Kind kind = Kind::kBeforeOptimizations;
