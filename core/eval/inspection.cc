@@ -1,6 +1,8 @@
 #include "core/eval/inspection.h"
 
 #include <algorithm>
+#include <cmath>
+#include <complex>
 #include <utility>
 
 #include <absl/strings/str_cat.h>
@@ -19,6 +21,15 @@ namespace {
 bool InLine(const CallPath& a, const CallPath& b) {
   const auto [in_a, in_b] = std::ranges::mismatch(a, b);
   return in_a == a.end() || in_b == b.end();
+}
+
+std::string Brief(double x) { return std::isnan(x) ? "nan" : absl::StrFormat("%.4g", x); }
+
+std::string Brief(const Literal& array, int64_t position) {
+  if (IsFloat(array.element_type())) return Brief(array.GetDouble(position));
+  if (!IsComplex(array.element_type())) return PrintElement(array, position);
+  const std::complex<double> z = array.GetComplex(position);
+  return absl::StrCat("(", Brief(z.real()), ", ", Brief(z.imag()), ")");
 }
 
 class Summarizer final : public eval::Observer {
@@ -79,7 +90,7 @@ ValueSummary ValueSummary::Of(const Literal& value) {
 std::string ValueSummary::ToString() const {
   std::vector<std::string> parts;
   if (value) {
-    for (int64_t i = 0; i < value->element_count(); ++i) parts.push_back(PrintElement(*value, i));
+    for (int64_t i = 0; i < value->element_count(); ++i) parts.push_back(Brief(*value, i));
     if (value->shape().is_scalar()) return parts[0];
     return absl::StrCat("{", absl::StrJoin(parts, ", "), "}");
   }

@@ -93,6 +93,14 @@ TEST(EvaluatorTest, PassesValuesThroughWrappersAndLoneCollectives) {
             "-1 -2 | 0 0 | 0");
 }
 
+TEST(EvaluatorTest, ALoneRaggedAllToAllCopiesItsParts) {
+  EXPECT_EQ(ResultOf(R"(
+    x = s32[3] constant({1, 2, 3})  y = s32[4] constant({0, 0, 0, 0})
+    from = s32[1] constant({1})  size = s32[1] constant({2})
+    r = s32[4] ragged-all-to-all(x, y, from, size, size, size), replica_groups={{0}})"),
+            "0 0 2 3");
+}
+
 TEST(EvaluatorTest, MixesFloatWidthsInAFusion) {
   EXPECT_EQ(ResultOf(R"(
     x = bf16[2] constant({1, 2})  y = f32[2] constant({0.25, 0.5})

@@ -84,6 +84,8 @@ TEST(ArrayViewTest, CountsWhatIsNotFiniteApart) {
   const Literal array =
       Literal::FromDoubles(ShapeOf("bf16[9]"), {-2, 0, 1, 1, 6, 6, INFINITY, NAN, NAN});
   EXPECT_EQ(ValueSummary::Of(array).ToString(), "-2 … 6, 2 NaN, 1 inf");
+  EXPECT_EQ(ValueSummary::Of(Literal::FromDoubles(ShapeOf("f32[2]"), {2.44949, -NAN})).ToString(),
+            "{2.449, nan}");
   EXPECT_EQ(StatisticsOf(array).mean, 2);
   EXPECT_THAT(HistogramOf(array, 4).counts, ElementsAre(1, 3, 0, 2));
   EXPECT_THAT(HistogramOf(Literal::FromIntegers(ShapeOf("s8[4]"), {3, 5, 5, 4}), 40).counts,

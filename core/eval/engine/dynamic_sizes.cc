@@ -1,10 +1,11 @@
 #include "core/eval/engine/dynamic_sizes.h"
 
 #include <algorithm>
-#include <initializer_list>
+#include <optional>
+#include <tuple>
 #include <utility>
+#include <vector>
 
-#include <absl/algorithm/container.h>
 #include <absl/strings/str_join.h>
 
 #include "core/base/status_macros.h"
@@ -228,12 +229,13 @@ absl::StatusOr<Literal> RunOnRealSizes(const Op& op, absl::FunctionRef<Literal(c
   if (opcode == Opcode::kReshape) return ReshapeTo(op, ReshapedSizes(op));
   const bool is_top_k = opcode == Opcode::kTopK || opcode == Opcode::kCustomCall;
   if (const std::optional<Dims> sizes = SizesThatFollow(op)) {
-    Literal& last = op.operands[opcode == Opcode::kDynamicUpdateSlice ? 1 : 0];
-    if (opcode == Opcode::kDynamicUpdateSlice) last = Cropped(last, RealSizes(last));
+    if (opcode == Opcode::kDynamicUpdateSlice) {
+      op.operands[1] = Cropped(op.operands[1], RealSizes(op.operands[1]));
+    }
     if (is_top_k) {  // Padding must not be among the largest.
-      Dims candidates = last.shape().dimensions();
-      candidates.back() = std::max(RealSizes(last).back(), sizes->back());
-      last = Cropped(last, candidates);
+      Dims candidates = op.operand_dimensions(0);
+      candidates.back() = std::max(RealSizes(op.operands[0]).back(), sizes->back());
+      op.operands[0] = Cropped(op.operands[0], candidates);
     }
     return EachResult(kernel(op), op.shape, [&](Literal array, const Shape&) {
       return WithRealSizes(std::move(array), *sizes);

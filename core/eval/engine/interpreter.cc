@@ -1,7 +1,9 @@
 #include "core/eval/engine/interpreter.h"
 
 #include <algorithm>
+#include <functional>
 #include <new>
+#include <optional>
 #include <utility>
 
 #include <absl/algorithm/container.h>
@@ -20,6 +22,11 @@ namespace {
 absl::Status TooMuchWork(double limit) {
   return absl::ResourceExhaustedError(
       absl::StrCat("evaluation takes more than ", HumanNumber(limit), " operations"));
+}
+
+absl::Status TooManyTrips(const HloInstruction& loop, int64_t limit) {
+  return absl::OutOfRangeError(
+      absl::StrCat(loop.Ref(), " has not ended after the limit of ", Count(limit, "trip")));
 }
 
 // Gives a value the declared types and layouts. Kernels return whichever type they computed in, and
@@ -241,11 +248,7 @@ absl::StatusOr<Literal> Interpreter::While(const Step& step, Literal state) {
       last_trips_ = trip;
       return state;
     }
-    if (trip >= options_.max_loop_trips) {
-      return absl::OutOfRangeError(absl::StrCat(step.instruction->Ref(),
-                                                " has not ended after the limit of ",
-                                                Count(options_.max_loop_trips, "trip")));
-    }
+    if (trip >= options_.max_loop_trips) return TooManyTrips(*step.instruction, trip);
     HLOSCOPE_ASSIGN_OR_RETURN(state, Call(step, 1, {&state, 1}, trip));
   }
 }
@@ -286,6 +289,7 @@ absl::StatusOr<Literal> Interpreter::Scan(const Step& step, absl::Span<Literal> 
   }
   std::vector<Literal> arguments(operands.begin(), operands.end());
   for (int64_t trip = 0; trip < length; ++trip) {
+    if (trip >= options_.max_loop_trips) return TooManyTrips(instruction, trip);
     const int64_t position = scan.is_reverse ? length - 1 - trip : trip;
     for (size_t i = 0; i < input_count; ++i) {
       const auto [view, sizes] = layer(operands[i], position);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <tuple>
+#include <optional>
 #include <vector>
 
 #include <absl/container/flat_hash_map.h>

@@ -52,10 +52,10 @@ View ClampedBox(const Op& op, size_t first, DimSpan sizes) {
 
 // ReadBox, but with the result's own shape, which saves making one on every trip of a loop.
 Literal ReadResult(const Op& op, const View& view) {
-  Literal result = Literal::Uninitialized(op.shape);
   if (op.operands[0].element_type() != op.type()) {
     return ReadBox(op.operands[0], view, op.dimensions());
   }
+  Literal result = Literal::Uninitialized(op.shape);
   CopyBox(op.dimensions(), op.operands[0], view, result, View::RowMajor(op.dimensions()));
   return result;
 }
@@ -125,7 +125,9 @@ Literal Iota(const Op& op) {
 Literal Pad(const Op& op) {
   Window window;
   for (const PaddingDimension& padding : op.attributes<PadAttributes>().padding) {
-    window.push_back({.padding_low = padding.low, .base_dilation = padding.interior + 1});
+    const bool has_interior = op.operand_dimensions(0)[window.size()] > 1;
+    window.push_back(
+        {.padding_low = padding.low, .base_dilation = has_interior ? padding.interior + 1 : 1});
   }
   Literal result = Filled(Convert(op.operands[1], op.type()), op.dimensions());
   const Dims zeros(window.size(), 0);
