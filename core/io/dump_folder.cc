@@ -82,16 +82,23 @@ std::optional<DumpStage> TakeStage(Parts& parts) {
   return std::nullopt;
 }
 
-std::optional<DumpFile> ParseFileName(absl::string_view file_name) {
-  DumpFile file;
+// Drops what ends the name of a snapshot: "execution_0000.hlo_snapshot", or "snapshot.-8319850".
+bool TakeSnapshot(Parts& parts) {
+  if (parts.size() < 2) return false;
+  const absl::string_view kind = parts[parts.size() - 2];
   const bool is_snapshot =
-      absl::StrContains(file_name, "_snapshot.") || absl::StrContains(file_name, ".snapshot.");
-  if (!is_snapshot) {
-    const auto* extension = absl::c_find_if(
-        kExtensions, [&](absl::string_view each) { return absl::ConsumeSuffix(&file_name, each); });
-    if (extension == std::end(kExtensions)) return std::nullopt;
-    file.format = extension - std::begin(kExtensions);
-  }
+      absl::StartsWith(kind, "execution_")
+          ? absl::EndsWith(parts.back(), "_snapshot")
+          : kind == "snapshot" && NumberIn(absl::StripPrefix(parts.back(), "-")).has_value();
+  if (is_snapshot) parts.remove_suffix(2);
+  return is_snapshot;
+}
+
+std::optional<DumpFile> ParseFileName(absl::string_view file_name) {
+  const auto* extension = absl::c_find_if(
+      kExtensions, [&](absl::string_view each) { return absl::ConsumeSuffix(&file_name, each); });
+  if (extension == std::end(kExtensions)) return std::nullopt;
+  DumpFile file{.format = static_cast<size_t>(extension - std::begin(kExtensions))};
   const std::vector<absl::string_view> all = absl::StrSplit(file_name, '.');
   Parts parts = all;
   if (parts.size() > 1 && NumberIn(parts[0])) {
@@ -103,13 +110,15 @@ std::optional<DumpFile> ParseFileName(absl::string_view file_name) {
   file.id = NumberIn(first);
   parts.remove_prefix(1);
 
-  if (is_snapshot) {
-    const auto run = absl::c_find_if(parts, [](absl::string_view part) {
-      return absl::StartsWith(part, "execution_") || absl::EndsWith(part, "snapshot");
-    });
-    parts = parts.first(run - parts.begin());
-  } else if (file.stage = TakeStage(parts); !file.stage || !file.id) {
-    return std::nullopt;
+  if (!TakeSnapshot(parts)) {
+    file.stage = TakeStage(parts);
+    if (!file.stage || !file.id) return std::nullopt;
+    // The oldest names end in ".pb" alone, and never tell of the next pass.
+    if (*extension == ".pb" && file.stage->kind == Kind::kInsidePass) {
+      file.stage->pass = std::string(absl::StripPrefix(file.stage->pass, "after_"));
+      file.stage->kind =
+          file.stage->pass == "pipeline-start" ? Kind::kPipelineStart : Kind::kAfterPass;
+    }
   }
   if (!parts.empty() && absl::StartsWith(parts.back(), "cl_")) parts.remove_suffix(1);
   file.name = absl::StrJoin(parts, ".");
