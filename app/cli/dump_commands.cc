@@ -155,27 +155,32 @@ class TimelineCommand final : public DumpCommand {
   }
 
   void PrintStages(const Recording& recording, std::ostream& out) const {
+    // What follows the heading of its pipeline, or of the pass that it is from inside.
+    const auto row_title = [](const DumpStage& step) {
+      if (step.kind == DumpStage::Kind::kPipelineStart) return std::string("  (start)");
+      return step.pipeline.empty() ? step.Title() : "  " + step.pass;
+    };
     std::vector<int> shown;
     int width = 4;
     for (int index = 0; index < recording.size(); ++index) {
       if (!all_ && recording.Summarize(index).changed_nothing) continue;
       shown.push_back(index);
-      width = std::max(width, static_cast<int>(recording.Label(index).size()));
+      width = std::max(width, static_cast<int>(row_title(recording.step(index)).size()));
     }
     out << recording.module().Label() << ": " << Count(recording.size(), "stage");
     if (const int64_t hidden = recording.size() - std::ssize(shown); hidden > 0) {
       out << ", of which " << GroupDigits(hidden) << " changed nothing (--all lists them)";
     }
-    out << absl::StrFormat("\n\nstage  %-*s  instructions  changes\n", width + 2, "pass");
+    out << absl::StrFormat("\n\nstage  %-*s  instructions  changes\n", width, "pass");
     std::string pipeline;
     for (const int index : shown) {
       const DumpStage& step = recording.step(index);
-      const std::string own = PipelineOf(step);
-      if (own != std::exchange(pipeline, own) && !own.empty()) out << "       " << own << ":\n";
+      if (step.pipeline != std::exchange(pipeline, step.pipeline) && !pipeline.empty()) {
+        out << "       " << pipeline << ":\n";
+      }
       const StepSummary summary = recording.Summarize(index);
       const std::string changes = Changes(summary);
-      out << absl::StrFormat("%-5s  %-*s  %12s%s%s\n", NumberOf(step), width + 2,
-                             (own.empty() ? "" : "  ") + step.Title(),
+      out << absl::StrFormat("%-5s  %-*s  %12s%s%s\n", NumberOf(step), width, row_title(step),
                              summary.error.ok() ? GroupDigits(summary.instruction_count) : "",
                              changes.empty() ? "" : "  ", changes);
     }

@@ -162,10 +162,11 @@ class ReportWriter {
     const std::string before = Escape(subject_.before_title);
     const std::string after = Escape(subject_.after_title);
     absl::StrAppendFormat(&out_,
-                          "%1$s<title>%2$s → %3$s</title>\n<style>%4$s</style>\n"
-                          "<header><p class=caption>HLO diff</p>\n"
-                          "<h1>%2$s <span class=quiet>→</span> %3$s</h1>\n<p>",
-                          kHead, before, after, kReportStyle);
+                          "%1$s<title>%2$s: HLO diff</title>\n<style>%5$s</style>\n"
+                          "<header><h1>%2$s</h1>\n"
+                          "<dl><dt>before<dd><code>%3$s</code><dt>after<dd><code>%4$s</code></dl>\n"
+                          "<p>",
+                          kHead, Escape(diff_.after->name()), before, after, kReportStyle);
     const DiffCounts& counts = diff_.counts;
     if (diff_.empty()) out_ += Pill("same", "no differences");
     for (const auto& [state, count] : {std::pair(DiffState::kChanged, counts.changed),

@@ -15,7 +15,7 @@ inline constexpr absl::string_view kReportStyle = R"(
 .moved { --ink: #7443d6; --tint: #f1ebfe; --mark: #d9c9fb; }
 body { font: 14px/1.5 Inter, system-ui, sans-serif; color: var(--text); background: #f5f6f8;
        max-width: 1280px; margin: 0 auto; padding: 28px 24px; overflow-wrap: anywhere; }
-h1 { font-size: 21px; line-height: 1.3; font-weight: 600; margin: 4px 0 12px; }
+h1 { font-size: 21px; line-height: 1.3; font-weight: 600; margin: 0 0 10px; }
 h2 { font-size: 14px; font-weight: 600; margin: 0; padding: 10px 16px; background: #eef2fe; }
 h2 code { font-size: 13px; font-weight: 600; }
 h2 .pill { margin-left: 8px; background: #fff; }
@@ -26,8 +26,10 @@ code, .text { font: 12px/21px 'JetBrains Mono', ui-monospace, monospace;
               font-variant-ligatures: none; }
 p { margin: 10px 0; }
 .quiet, footer { color: var(--muted); font-weight: 400; }
-.caption { color: var(--muted); font-size: 11px; font-weight: 600; letter-spacing: .04em;
-           text-transform: uppercase; margin: 0; }
+dl { display: grid; grid-template-columns: max-content 1fr; gap: 2px 14px; margin: 0 0 14px; }
+dt { color: var(--muted); font-size: 11px; font-weight: 600; line-height: 21px;
+     letter-spacing: .04em; text-transform: uppercase; }
+dd { margin: 0; line-height: 0; }
 .pill { display: inline-block; padding: 1px 10px; margin-right: 6px; border-radius: 12px;
         font-size: 12px; font-weight: 500; line-height: 22px; color: var(--ink);
         background: var(--tint); }
@@ -40,7 +42,7 @@ nav { padding: 10px 16px; columns: 290px; }
 nav div { break-inside: avoid; }
 nav span { margin-left: 8px; font-size: 12px; color: var(--ink); }
 ul { list-style: none; margin: 0; padding: 8px 16px; font-size: 13px; }
-li { display: grid; grid-template-columns: 18px 3fr 2fr; column-gap: 12px; padding: 3px 0; }
+li { display: grid; grid-template-columns: 18px 1fr 1fr; column-gap: 12px; padding: 3px 0; }
 li > b { height: 18px; margin-top: 1px; border-radius: 9px; color: #fff; background: var(--ink);
          font-size: 12px; line-height: 17px; text-align: center; }
 li.loss > span:first-of-type { color: var(--ink); }

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <absl/algorithm/container.h>
+#include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/strip.h>
 
@@ -32,8 +33,11 @@ bool IsCertain(const InstructionDiff& entry, const Stage& before, const Stage& a
   if (entry.state == DiffState::kUnchanged || entry.before->name() == entry.after->name()) {
     return true;
   }
+  // Inlining puts the name scope of the call in front.
   const OpMetadata& source = entry.before->metadata();
-  return entry.changes.empty() && !source.op_name.empty() && source == entry.after->metadata();
+  const OpMetadata& clone = entry.after->metadata();
+  return entry.changes.empty() && !source.op_name.empty() &&
+         absl::EndsWith(clone.op_name, source.op_name) && clone.source_line == source.source_line;
 }
 
 // For an instruction that only `side` has: what stands in its place on the other side, as the root
