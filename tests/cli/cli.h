@@ -1,11 +1,11 @@
 #pragma once
 
-#include <filesystem>
 #include <string>
 #include <vector>
 
-#include <absl/strings/string_view.h>
 #include <nlohmann/json_fwd.hpp>
+
+#include "tests/support/scratch_folder.h"
 
 namespace hloscope {
 
@@ -20,22 +20,5 @@ struct CliResult {
 
 // Runs hloscope-cli in this process: RunCli({"verify", path}).
 CliResult RunCli(std::vector<std::string> arguments);
-
-// A new folder, removed with this object.
-class ScratchFolder {
- public:
-  ScratchFolder();
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-  ~ScratchFolder();
-
-  std::string Path(absl::string_view name = "") const;
-  // Gives the path of the file.
-  std::string Write(absl::string_view name, absl::string_view contents) const;
-  std::string Read(absl::string_view name) const;
-
- private:
-  std::filesystem::path path_;
-};
 
 }  // namespace hloscope
