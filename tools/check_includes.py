@@ -25,7 +25,8 @@ def violations(path: Path) -> Iterator[str]:
         if not (include := INCLUDE.match(line)):
             continue
         bracket, target = include.groups()
-        theirs = rank(target)
+        # The headers that protoc makes for core/io are named from that folder.
+        theirs = rank(f"core/io/{target}" if target.startswith("proto/") else target)
         if bracket == "<" and target.startswith("Q") and own < ROOMS.index("ui/"):
             yield f"{name}:{number}: Qt belongs to the window alone"
         elif bracket == '"' and (theirs is None or theirs > own):
