@@ -82,11 +82,7 @@ OutlineNode ScopeTree(const HloModule& module, const CostAnalysis& costs) {
 }
 
 Cost OwnTotalCost(const HloInstruction& instruction, const CostAnalysis& costs) {
-  const auto is_run = [&](const HloComputation* callee) { return costs.RunsOf(*callee) > 0; };
-  if (Info(instruction.opcode()).category == OpCategory::kCall &&
-      absl::c_any_of(instruction.callees(), is_run)) {
-    return {};
-  }
+  if (CostsWhatItCalls(instruction)) return {};
   const double runs = costs.RunsOf(*instruction.parent());
   const Cost& once = costs.Of(instruction);
   return {once.flops * runs, once.bytes * runs};

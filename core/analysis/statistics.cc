@@ -5,6 +5,8 @@
 #include <map>
 #include <utility>
 
+#include "core/analysis/outline.h"
+
 namespace hloscope {
 
 ModuleStatistics GatherStatistics(const HloModule& module, const CostAnalysis& costs,
@@ -16,10 +18,8 @@ ModuleStatistics GatherStatistics(const HloModule& module, const CostAnalysis& c
     for (const HloInstruction* instruction : computation->instructions()) {
       ModuleStatistics::OpcodeRow& row = opcodes[instruction->opcode_spelling()];
       ++row.count;
-      if (runs == 0 || CostsWhatItCalls(*instruction)) continue;
-      const Cost& once = costs.Of(*instruction);
-      if (once.flops == 0 && once.bytes == 0) continue;
-      const Cost all{.flops = runs * once.flops, .bytes = runs * once.bytes};
+      const Cost all = OwnTotalCost(*instruction, costs);
+      if (all.flops == 0 && all.bytes == 0) continue;
       row.cost.flops += all.flops;
       row.cost.bytes += all.bytes;
       statistics.costliest.push_back({instruction->id(), runs, all});
