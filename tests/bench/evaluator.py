@@ -7,13 +7,13 @@ evaluation is a first one: it pays for loading OpenBLAS and for touching its mem
 """
 
 import argparse
-import json
 import shlex
 import statistics
-import subprocess
 import time
 from dataclasses import dataclass
 from pathlib import Path
+
+from timing import answer_of
 
 
 @dataclass(frozen=True)
@@ -22,22 +22,18 @@ class Timing:
     whole: float  # Our whole process; XLA's compilation and run.
 
 
-def answer_of(command: list[str]) -> dict[str, float]:
-    return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
-
-
 def time_hloscope(cli: Path, module: Path, runs: int) -> Timing:
     evaluations: list[float] = []
     wholes: list[float] = []
     for _ in range(runs):
         start = time.perf_counter()
-        evaluations.append(answer_of([str(cli), "run", str(module), "--json"])["seconds"])
+        evaluations.append(answer_of(cli, "run", module, "--json")["seconds"])
         wholes.append(time.perf_counter() - start)
     return Timing(statistics.median(evaluations), statistics.median(wholes))
 
 
 def time_xla(oracle: str, module: Path) -> Timing:
-    seconds = answer_of([*shlex.split(oracle), "time", str(module), "--execute"])
+    seconds = answer_of(*shlex.split(oracle), "time", module, "--execute")
     return Timing(seconds["run"], seconds["compile"] + seconds["run"])
 
 

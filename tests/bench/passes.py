@@ -9,16 +9,11 @@ least `seconds` that `opt --json` reports: the pass, with the clone before and t
 from __future__ import annotations
 
 import argparse
-import json
 import shlex
-import subprocess
 import tempfile
 from pathlib import Path
-from typing import Any
 
-
-def ask(*command: str | Path) -> Any:
-    return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+from timing import answer_of
 
 
 def report(cli: Path, path: Path, passes: list[str], runs: int, parse_seconds: float) -> None:
@@ -28,7 +23,8 @@ def report(cli: Path, path: Path, passes: list[str], runs: int, parse_seconds: f
         output = Path(scratch) / "out.hlo"
         for name in passes:
             answers = [
-                ask(cli, "opt", path, f"--passes={name}", "--json", "-o", output) for _ in range(runs)
+                answer_of(cli, "opt", path, f"--passes={name}", "--json", "-o", output)
+                for _ in range(runs)
             ]
             seconds = min(answer["seconds"] for answer in answers)
             rewrites = answers[0]["rewrites"]
@@ -45,10 +41,11 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--passes", help="default: all")
     args = parser.parse_args()
-    listed = [each["name"] for each in ask(args.cli, "opt", "--list-passes", "--json")["passes"]]
+    registry = answer_of(args.cli, "opt", "--list-passes", "--json")["passes"]
+    listed = [each["name"] for each in registry]
     passes = args.passes.split(",") if args.passes else listed
     for path in args.files:
-        report(args.cli, path, passes, args.runs, ask(*args.oracle, "time", path)["parse"])
+        report(args.cli, path, passes, args.runs, answer_of(*args.oracle, "time", path)["parse"])
 
 
 if __name__ == "__main__":

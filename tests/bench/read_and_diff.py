@@ -9,24 +9,11 @@ wall time of the runs. The diff is against a renamed, reordered copy with 20 edi
 from __future__ import annotations
 
 import argparse
-import json
 import shlex
-import subprocess
 import tempfile
-import time
 from pathlib import Path
 
-
-def output_of(*command: str | Path) -> bytes:
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
-
-
-def seconds_for(command: list[str | Path], exit_code: int) -> float:
-    start = time.perf_counter()
-    done = subprocess.run(command, stdout=subprocess.DEVNULL)
-    if done.returncode != exit_code:
-        raise SystemExit(f"{command} exited {done.returncode}")
-    return time.perf_counter() - start
+from timing import answer_of, output_of, seconds_for
 
 
 def main() -> None:
@@ -43,9 +30,9 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as scratch:
             copy = Path(scratch) / "copy.hlo"
             copy.write_bytes(output_of(args.bin / "edited_copy", path, "20"))
-            xla = json.loads(output_of(*args.oracle, "time", path))["parse"]
-            verify = min(seconds_for([cli, "verify", path], exit_code=0) for _ in runs)
-            diff = min(seconds_for([cli, "diff", path, copy], exit_code=1) for _ in runs)
+            xla = answer_of(*args.oracle, "time", path)["parse"]
+            verify = min(seconds_for(cli, "verify", path) for _ in runs)
+            diff = min(seconds_for(cli, "diff", path, copy, exit_code=1) for _ in runs)
         print(
             f"{path.name:26} {xla * 1000:7.0f} {verify * 1000:10.0f} {xla / verify:11.1f}"
             f" {diff * 1000:8.0f} {diff / xla:9.2f}"

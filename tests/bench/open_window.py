@@ -1,0 +1,76 @@
+"""Times `hloscope FILE --screenshot`, as a whole process, against XLA's parser on the same file.
+
+With --scale N it also opens a module made of N copies of each entry's instructions, to show how
+time and memory grow. Ours are the least of the runs; memory is the peak resident set.
+"""
+
+import argparse
+import os
+import re
+import shlex
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+from timing import answer_of, output_of
+
+
+def open_once(program: Path, module: Path, scratch: Path) -> tuple[float, float]:
+    """Seconds and megabytes."""
+    environment = {**os.environ, "QT_QPA_PLATFORM": "offscreen", "XDG_CONFIG_HOME": str(scratch)}
+    command = [program, module, "--screenshot", scratch / "window.png"]
+    start = time.perf_counter()
+    process = subprocess.Popen(command, env=environment, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status != 0:
+        raise SystemExit(f"{module} did not open")
+    return time.perf_counter() - start, usage.ru_maxrss / 1024
+
+
+def scaled(printed: str, copies: int) -> str:
+    """Repeats every computation, and the entry's instructions but for its parameters."""
+    start = re.search(r"^(%|ENTRY )", printed, re.MULTILINE)
+    assert start is not None
+    callees, entry = printed[start.start() :].split("ENTRY ")
+    head, *lines = entry[: entry.rindex("}")].strip().splitlines()
+    parameters = {line.split()[0] for line in lines if re.search(r" parameter\(\d+\)", line)}
+    body = "\n".join(line for line in lines if line.split()[0] not in parameters)
+
+    def renamed(text: str, copy: int) -> str:
+        return re.sub(r"%[\w.-]+", lambda m: m[0] if m[0] in parameters else f"{m[0]}_{copy}", text)
+
+    others = range(1, copies)
+    more_callees = [renamed(callees, copy) for copy in others]
+    more_lines = [renamed(body.replace("  ROOT ", "  "), copy) for copy in others]
+    parts = [printed[: start.start()], callees, *more_callees, f"ENTRY {head}", *lines, *more_lines]
+    return "\n".join(parts) + "\n}\n"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("files", nargs="+", type=Path)
+    parser.add_argument("--oracle", required=True, type=shlex.split)
+    parser.add_argument("--bin", type=Path, default=Path("build/release/bin"))
+    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--scale", type=int)
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
+
+        def measure(module: Path) -> tuple[float, float]:
+            return min(open_once(args.bin / "hloscope", module, scratch) for _ in range(args.runs))
+
+        for path in args.files:
+            xla = answer_of(*args.oracle, "time", path)["parse"]
+            seconds, megabytes = measure(path)
+            print(f"{path.name}: {seconds * 1000:.0f} ms, {seconds / xla:.2f} of XLA's, {megabytes:.0f} MB")
+            if args.scale:
+                printed = output_of(args.bin / "hloscope-cli", "opt", path).decode()
+                (scratch / "large.hlo").write_text(scaled(printed, args.scale))
+                slower, larger = measure(scratch / "large.hlo")
+                print(f"  ×{args.scale}: {slower / seconds:.1f}× the time, {larger / megabytes:.1f}× the memory")
+
+
+if __name__ == "__main__":
+    main()

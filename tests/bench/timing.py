@@ -1,0 +1,26 @@
+"""What the benchmarks share. An oracle is a command that asks real XLA; see docs/performance.md."""
+
+import json
+import subprocess
+import time
+from pathlib import Path
+from typing import Any
+
+Word = str | Path
+
+
+def output_of(*command: Word) -> bytes:
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
+
+
+def answer_of(*command: Word) -> Any:
+    return json.loads(output_of(*command))
+
+
+def seconds_for(*command: Word, exit_code: int = 0) -> float:
+    """The wall time of a whole process."""
+    start = time.perf_counter()
+    done = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    if done.returncode != exit_code:
+        raise SystemExit(f"{command} exited {done.returncode}")
+    return time.perf_counter() - start
