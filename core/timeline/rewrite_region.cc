@@ -14,6 +14,12 @@ namespace {
 
 using Op = const HloInstruction*;
 
+// No rule can know its value, and the evaluator may not either, so a region never grows past it.
+bool IsOpaque(Op op) {
+  return op->opcode() == Opcode::kCustomCall || op->IsElidedConstant() ||
+         Info(op->opcode()).category == OpCategory::kCommunication;
+}
+
 // Finds the pairs of values, one of each side, that a rewrite claims to be equal.
 class RegionFinder {
  public:
@@ -31,11 +37,12 @@ class RegionFinder {
       old_outputs.push_back(before_.Find(old_id));
       new_outputs.push_back(after_.Find(new_id));
     }
-    // Whatever either side stops at is an input of both, so that they agree on its value.
-    const auto is_touched = [&](Op op) { return touched_.contains(op->id()); };
-    std::set<InstructionId> inputs;
-    for (const Instructions* outputs : {&old_outputs, &new_outputs}) {
-      for (const Op input : RegionInputs(*outputs, depth, is_touched)) inputs.insert(input->id());
+    std::set<InstructionId> inputs = InputsOf(old_outputs, new_outputs);
+    for (int64_t level = 0; level < depth; ++level) {
+      for (const InstructionId id : inputs) {
+        if (before_.Find(id) != nullptr && !IsOpaque(before_.Find(id))) touched_.insert(id);
+      }
+      inputs = InputsOf(old_outputs, new_outputs);
     }
     Instructions old_inputs;
     Instructions new_inputs;
@@ -49,6 +56,16 @@ class RegionFinder {
   }
 
  private:
+  // Whatever either side stops at is an input of both, so that they agree on its value.
+  std::set<InstructionId> InputsOf(InstructionSpan old_outputs, InstructionSpan new_outputs) const {
+    const auto is_touched = [&](Op op) { return touched_.contains(op->id()); };
+    std::set<InstructionId> inputs;
+    for (const InstructionSpan outputs : {old_outputs, new_outputs}) {
+      for (const Op input : RegionInputs(outputs, 0, is_touched)) inputs.insert(input->id());
+    }
+    return inputs;
+  }
+
   bool IsHere(Op op) const { return op != nullptr && op->parent()->id() == rewrite_.computation; }
 
   bool Comparable(InstructionId old_id, InstructionId new_id) const {
