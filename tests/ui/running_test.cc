@@ -61,8 +61,7 @@ TEST_F(RunningTest, ShowsAnyPlaneOfAnArray) {
 
 TEST_F(RunningTest, RunsOnFiles) {
   OpenText("ENTRY main {\n x = s32[3] parameter(0)\n ROOT y = s32[3] negate(x)\n}");
-  const QString input =
-      Write("x.npy", ToNpy(Literal::FromIntegers(ShapeOf("s32[3]"), {1, 2, 3})));
+  const QString input = Write("x.npy", ToNpy(Literal::FromIntegers(ShapeOf("s32[3]"), {1, 2, 3})));
   Trigger("run-files");
   ChooseFile(input);
   EXPECT_EQ(Table(), "-1 -2 -3");
