@@ -3,12 +3,14 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <functional>
 
 #include <QApplication>
 #include <QElapsedTimer>
 #include <QThread>
 
 #include "ui/text.h"
+#include "ui/theme/theme.h"
 #include "ui/window/main_window.h"
 
 namespace hloscope {
