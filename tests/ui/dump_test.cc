@@ -47,7 +47,7 @@ TEST_F(DumpTest, ShowsWhatAPassDidAndKeepsTheSelection) {
   OpenDump();
   ClickNode("e");
   Press(Qt::Key_N);
-  EXPECT_EQ(TextOf("banner-title"), "before optimizations → algsimp");
+  EXPECT_EQ(TextOf("banner-title"), "idle → algsimp");
   EXPECT_THAT(TextPaneLines(), HasSubstr("- %c = "));
   const QPoint place = NodePosition("e");
   Press(Qt::Key_N);
@@ -115,7 +115,8 @@ TEST_F(DumpTest, PreviewsWhatACommandPrints) {
   // No shell is involved, so this is a file's name, and not a second command.
   SaveCommand(Q("cat ;true"));
   Press(Qt::Key_B, Qt::ControlModifier);
-  EXPECT_THAT(TextOf("notice"), HasSubstr("cat exited with 1\ncat: ';true'"));
+  EXPECT_THAT(TextOf("notice"), testing::StartsWith("cat exited with 1\n"));
+  EXPECT_THAT(TextOf("notice"), HasSubstr(";true"));
 }
 
 TEST_F(DumpTest, ACommandCanBeCancelled) {

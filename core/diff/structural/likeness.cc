@@ -99,6 +99,12 @@ int Likeness(const MatchContext& context, const HloInstruction* before,
       before->parameter_number() == after->parameter_number()) {
     likeness = std::max(likeness, kPlausible);
   }
+  // An unused constant has no neighbours to speak for it or against it.
+  const auto is_isolated = [](const auto* op) {
+    return op->operands().empty() && op->uses().empty();
+  };
+  if (same_shape && is_isolated(before) && is_isolated(after))
+    likeness = std::max(likeness, kPossible);
   likeness += operands.Score() + users.Score();
   likeness += 15 * (a.inputs == b.inputs) + 15 * (a.users == b.users) + 10 * (a.nearby == b.nearby);
   if (a.source != 0 && b.source != 0) likeness += a.source == b.source ? 10 : -8;
