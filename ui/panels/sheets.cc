@@ -25,6 +25,7 @@ using Op = const HloInstruction*;
 // Of any one kind. The text pane and the search have the rest.
 constexpr int64_t kMaxItems = 24;
 constexpr int64_t kMaxReasons = 3;
+constexpr size_t kMaxChangeOnOneLine = 32;
 constexpr qint64 kMaxSourceBytes = 4 << 20;
 
 // The line of the user's program, if that file is on this machine.
@@ -155,8 +156,9 @@ class Writer {
     const auto text = [](const std::string& value) {
       return value.empty() ? tr("none") : Q(value).left(160);
     };
+    const bool is_long = change.before.size() + change.after.size() > kMaxChangeOnOneLine;
     sheet_.Fact(Label(change.field) + (change.is_loss ? tr(" (lost)") : QString()),
-                text(change.before) + Q(" → ") + text(change.after), {},
+                text(change.before) + Q(is_long ? "\n→ " : " → ") + text(change.after), {},
                 change.is_loss ? Tone::kBad : Tone::kNormal);
   }
 

@@ -42,7 +42,7 @@ QWidget* NewSlotTable(Workspace& workspace) {
   auto* table =
       new RecordTable(QObject::tr("Slots of the loop"), "slot-table",
                       QObject::tr("Slot,Shape,Bytes,Role,First value,Writer,Readers").split(u','),
-                      {52, 200, 76, 116, 140, 140});
+                      {56, 200, 84, 128, 140, 140});
   auto* title = new ElidedLabel;
   title->setFont(UiFont(12));
   QLineEdit* filter = NewField(QObject::tr("Filter slots"), "slot-filter");

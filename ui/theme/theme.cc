@@ -101,6 +101,11 @@ QAbstractItemView, QScrollArea { background: transparent; border: none; outline:
 QHeaderView::section { background: @panel; color: @muted; border: none; padding: 3px 8px;
                        font-size: 11px; }
 QTableView { background: @surface; gridline-color: @line; }
+QTableView[role="records"]::item { padding: 0 5px; }
+QTableView[role="records"]::item:selected { background: @selection; color: @text; }
+QCheckBox::indicator { width: 9px; height: 9px; border: 1px solid @faint; border-radius: 3px;
+                       padding: 1px; background: @surface; }
+QCheckBox::indicator:checked { background: @accent; border-color: @accent; }
 QTableCornerButton::section { background: @panel; border: none; }
 QAbstractScrollArea::corner, QScrollBar { background: transparent; border: none; }
 QScrollBar:vertical { width: 10px; }
@@ -118,7 +123,7 @@ QProgressBar::chunk { background: @accent; }
 QLabel[role="heading"] { color: @muted; font-size: 11px; font-weight: 600; }
 QLabel[role="muted"] { color: @muted; font-size: 12px; }
 QLabel[role="error"] { color: @bad; font-size: 12px; }
-QFrame[role="top"] { border-bottom: 1px solid @line; }
+QFrame[role="top"] { background: @panel; border: none; border-bottom: 1px solid @line; }
 QFrame[role="banner"] { background: @banner; border-bottom: 1px solid @line; }
 QFrame[role="notice"] { background: @warning_fill; border-bottom: 1px solid @line; }
 QFrame[role="blocker"] { background: @bad_fill; border: 1px solid @bad; border-radius: 8px; }

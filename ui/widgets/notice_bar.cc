@@ -32,9 +32,9 @@ void NoticeBar::Show(const QString& text, const QString& offer, std::function<vo
   text_->setFont(lines > 1 ? CodeFont() : UiFont());
   text_->setLineWrapMode(lines > 1 ? QPlainTextEdit::NoWrap : QPlainTextEdit::WidgetWidth);
   text_->setPlainText(text);
-  const int wrapped =
-      text_->fontMetrics().horizontalAdvance(text) / std::max(200, parentWidget()->width() - 220) +
-      1;
+  const int wrapped = text_->fontMetrics().horizontalAdvance(text) /
+                          std::max(200, parentWidget()->width() - (accept ? 200 : 125)) +
+                      1;
   text_->setFixedHeight(
       std::min(lines > 1 ? lines + 1 : wrapped, 8) * (text_->fontMetrics().lineSpacing() + 1) + 10);
   setAccessibleName(text);

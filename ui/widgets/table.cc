@@ -49,6 +49,9 @@ QVariant TableModel::data(const QModelIndex& index, int role) const {
 }
 
 QVariant TableModel::headerData(int section, Qt::Orientation orientation, int role) const {
+  if (role == Qt::TextAlignmentRole && !titles_.isEmpty() && orientation == Qt::Horizontal) {
+    return data(index(0, section), role);  // A title stands over its column's values.
+  }
   if (role != Qt::DisplayRole) return {};
   return orientation == Qt::Horizontal && section < titles_.size() ? titles_[section]
                                                                    : QString::number(section);
@@ -67,6 +70,7 @@ RecordTable::RecordTable(const QString& description, const char* name, QStringLi
   SetRecords(0, {});
 
   setFont(CodeFont());
+  setProperty("role", Q("records"));
   setShowGrid(false);
   setWordWrap(false);
   setTabKeyNavigation(false);
