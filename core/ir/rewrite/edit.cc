@@ -102,7 +102,7 @@ void Edit::Replace(Op original, Op replacement) {
   ReplaceUses(original, replacement);
   if (!original->uses().empty() || original->opcode() == Opcode::kParameter) return;
   const Instructions operands(original->operands().begin(), original->operands().end());
-  const Computations callees(original->callees().begin(), original->callees().end());
+  const Computations callees = original->callees();
   Remove(original);
   for (const Op operand : operands) {
     if (operand != replacement) RemoveIfDead(operand);
@@ -130,7 +130,6 @@ void Edit::SetOperands(Op user, InstructionSpan operands) {
 
 void Edit::SetShape(Op instruction, const Shape& shape) {
   if (failed() || instruction->shape() == shape) return;
-  // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): the next line replaces it.
   const Shape before = instruction->shape();
   Change(instruction).set_shape(shape);
   if (const auto& sharding = instruction->annotations().sharding;
