@@ -21,6 +21,11 @@ void OutlinePanel::Reset() {
   // A long call tree would push the scopes out of sight.
   constexpr size_t kMaxUnfolded = 12;
   if (facts_ && facts_->calls.children.size() <= kMaxUnfolded) unfolded_.insert(&facts_->calls);
+  // A scope with no siblings says nothing until it is unfolded.
+  for (const OutlineNode* node = facts_ ? &facts_->scopes : nullptr;
+       node && node->children.size() == 1;) {
+    unfolded_.insert(node = &node->children.front());
+  }
   Refresh();
 }
 

@@ -101,7 +101,7 @@ QAbstractItemView, QScrollArea { background: transparent; border: none; outline:
 QHeaderView::section { background: @panel; color: @muted; border: none; padding: 3px 8px;
                        font-size: 11px; }
 QTableView { background: @surface; gridline-color: @line; }
-QTableView[role="records"]::item { padding: 0 5px; }
+QTableView[role="records"]::item { padding: 0 5px; border: none; }
 QTableView[role="records"]::item:selected { background: @selection; color: @text; }
 QCheckBox::indicator { width: 9px; height: 9px; border: 1px solid @faint; border-radius: 3px;
                        padding: 1px; background: @surface; }

@@ -109,6 +109,7 @@ void FactView::changeEvent(QEvent* event) {
 
 void FactView::Render() {
   FactSheet sheet = write_();
+  document()->setDefaultFont(CodeFont());  // HTML cannot turn its ligatures off, but inherits that.
   actions_ = std::move(sheet.actions_);
   const int scroll = verticalScrollBar()->value();
   setHtml(sheet.html_);
