@@ -39,7 +39,7 @@ QWidget* Inspector::NewLesson(std::function<void()> show_gallery) {
   auto* text = new FactView;
   text->setObjectName(Q("lesson"));
   text->document()->setDocumentMargin(11);
-  text->FitHeightUpTo(300);
+  text->FitHeightUpTo(340);
   QHBoxLayout* links = NewRow(nullptr, {11, 4, 11, 9});
   links->addWidget(
       NewButton(tr("More examples…"), "more-examples", std::move(show_gallery), "link"));
