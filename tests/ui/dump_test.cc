@@ -105,6 +105,19 @@ TEST_F(DumpTest, TwoFilesOpenAsADiffThatExportsAsAReport) {
   EXPECT_THAT(Must(ReadFile(PathOf(folder_.filePath(Q("r.html"))))), HasSubstr("same results"));
 }
 
+TEST_F(DumpTest, ASwitchIgnoresLayouts) {
+  window_.Open({Write("a.hlo", "ENTRY main { x = f32[2,3]{1,0} iota(), iota_dimension=0 }"),
+                Write("b.hlo", "ENTRY main { x = f32[2,3]{0,1} iota(), iota_dimension=0 }")});
+  Settle();
+  EXPECT_THAT(TextOf("status"), HasSubstr("1 changed"));
+  for (QAction* action : window_.findChildren<QAction*>()) {
+    if (action->iconText() == Q("Ignore Layouts")) action->trigger();
+  }
+  Settle();
+  EXPECT_THAT(TextOf("status"), testing::EndsWith("verified"));
+  EXPECT_EQ(TextOf("banner-title"), "a.hlo → b.hlo");
+}
+
 TEST_F(DumpTest, PreviewsWhatACommandPrints) {
   OpenText(ModuleWith(kFirst));
   SaveCommand(Q("sed \"s/ add(/ subtract(/\" {}"));

@@ -71,6 +71,7 @@ Row ChangeList::RowOf(const Line& line) const {
           .mark_tone = kTones[static_cast<int>(group.state)],
           .text = Q(group.description),
           .tone = group.has_loss ? Tone::kBad : Tone::kNormal,
+          .is_code = true,
           .trailing = Q(count > 1 ? "the same in " + Count(count, "place") : first->Ref())};
 }
 
