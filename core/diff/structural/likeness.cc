@@ -49,10 +49,6 @@ void AddVotesOfUsers(const Matching& matching, Side side, const HloInstruction* 
   }
 }
 
-bool WrapsItsWork(const HloInstruction* op) {
-  return op->opcode() == Opcode::kCall || op->opcode() == Opcode::kFusion;
-}
-
 Instructions UsersOf(const HloInstruction* instruction) {
   Instructions users;
   for (const auto& use : instruction->uses().subspan(0, kMaxEdges)) users.push_back(use.user);
@@ -83,7 +79,7 @@ int Likeness(const MatchContext& context, const HloInstruction* before,
     // Only an op that was swapped for another in place. A call that took its place is a move.
     if (!same_shape || before->operand_count() != after->operand_count() ||
         before->callees().size() != after->callees().size() ||
-        WrapsItsWork(before) != WrapsItsWork(after) || operands.against + users.against > 0) {
+        IsCallOrFusion(before) != IsCallOrFusion(after) || operands.against + users.against > 0) {
       return 0;
     }
     const bool same_operands = operands.in_favour == operands.count;

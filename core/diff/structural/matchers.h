@@ -70,4 +70,10 @@ std::vector<Group<Node>> GroupUnmatched(const Matching& matching, const List& be
   return groups;
 }
 
+// Whether instructions can move into or out of what it calls.
+inline bool IsCallOrFusion(const HloInstruction* instruction) {
+  return (instruction->opcode() == Opcode::kCall || instruction->opcode() == Opcode::kFusion) &&
+         !instruction->callees().empty();
+}
+
 }  // namespace hloscope

@@ -9,11 +9,6 @@
 namespace hloscope {
 namespace {
 
-bool IsCallOrFusion(const HloInstruction* instruction) {
-  return (instruction->opcode() == Opcode::kCall || instruction->opcode() == Opcode::kFusion) &&
-         !instruction->callees().empty();
-}
-
 // Numbers the values of one module as if its unmatched calls and fusions were inlined, so that an
 // instruction has the same number wherever it stands.
 class ValueNumbers {
