@@ -3,6 +3,7 @@ project(hloscope VERSION 0.1.0 DESCRIPTION "An inspector for XLA's HLO" LANGUAGE
 
 option(HLOSCOPE_BUILD_TESTS "Build the tests and benchmarks" ON)
 option(HLOSCOPE_BUILD_WINDOW "Build the Qt window" ON)
+option(HLOSCOPE_SANITIZED "Build with ASan and UBSan, and link the fuzzers; needs clang" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -16,8 +17,18 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-sign-comp
                     -fno-semantic-interposition)
 # g++ 12 reports these inside std::string and absl::InlinedVector on correct code.
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-  add_compile_options(-Wno-restrict -Wno-stringop-overflow -Wno-uninitialized
+  add_compile_options(-Wno-array-bounds -Wno-restrict -Wno-stringop-overflow -Wno-uninitialized
                       -Wno-maybe-uninitialized)
+  # It also takes the source files of a unity build for headers.
+  add_compile_options(-Wno-subobject-linkage)
+else()
+  # clang reports this inside libstdc++ 12's own std::stable_sort.
+  add_compile_options(-Wno-deprecated-declarations)
+endif()
+if(HLOSCOPE_SANITIZED)
+  add_compile_options(-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all)
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=address,undefined)
 endif()
 include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
 
@@ -34,6 +45,7 @@ if(HLOSCOPE_BUILD_WINDOW)
   add_subdirectory(ui)
 endif()
 add_subdirectory(app)
+add_subdirectory(packaging)
 if(HLOSCOPE_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -1,14 +1,13 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
+add_compile_definitions(HLOSCOPE_VERSION="${PROJECT_VERSION}")
+
 # The commands are a library, so that tests can run them without starting a process.
 hloscope_add_precompiled_header(cli HEADERS <CLI/CLI.hpp> <nlohmann/json.hpp>)
-file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cc)
-add_library(hloscope_cli STATIC ${cli_sources})
+add_library(hloscope_cli STATIC)
+hloscope_add_sources(hloscope_cli cli cli)
 target_link_libraries(hloscope_cli PUBLIC hloscope_timeline hloscope_picture)
-target_precompile_headers(hloscope_cli REUSE_FROM hloscope_pch_cli)
-set_source_files_properties(cli/command_line.cc PROPERTIES
-                            COMPILE_DEFINITIONS HLOSCOPE_VERSION="${PROJECT_VERSION}")
 # Parsing flags and writing JSON are slow to optimise, and take no time to run.
 target_compile_options(hloscope_pch_cli PRIVATE -O0)
 target_compile_options(hloscope_cli PRIVATE -O0)
@@ -24,8 +23,9 @@ add_executable(hloscope-layout layout_main.cc)
 target_link_libraries(hloscope-layout PRIVATE hloscope_layout_messages PkgConfig::Graphviz)
 
 if(HLOSCOPE_BUILD_WINDOW)
+  find_package(Qt6 6.4 REQUIRED COMPONENTS Core)
   add_executable(hloscope window_main.cc)
+  qt6_add_resources(hloscope icon PREFIX / BASE ../resources/icons FILES ../resources/icons/hloscope.svg)
   target_link_libraries(hloscope PRIVATE hloscope_ui)
-  target_compile_definitions(hloscope PRIVATE QT_NO_CAST_FROM_ASCII
-                                              HLOSCOPE_VERSION="${PROJECT_VERSION}")
+  target_compile_definitions(hloscope PRIVATE QT_NO_CAST_FROM_ASCII)
 endif()

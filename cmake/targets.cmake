@@ -19,10 +19,26 @@ endfunction()
 
 hloscope_add_precompiled_header(core)
 
-# Defines the library hloscope_<name> from every source file under the current folder.
+# Gives a target every source file under a folder, and the named precompiled header.
+#
+# Under CMAKE_UNITY_BUILD the files of one folder compile as one unit. They then instantiate the
+# same templates once, not once each, which is most of what precompiling leaves. The price is that
+# two files of a folder cannot use one name for different private things.
+function(hloscope_add_sources target folder precompiled)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cc)
+  target_sources(${target} PRIVATE ${sources})
+  target_precompile_headers(${target} REUSE_FROM hloscope_pch_${precompiled})
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  foreach(source ${sources})
+    cmake_path(GET source PARENT_PATH parent)
+    cmake_path(GET parent FILENAME group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
+
+# Defines the library hloscope_<name> from the current folder, linked with the libraries that follow.
 function(hloscope_add_room name)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
-  add_library(hloscope_${name} STATIC ${sources})
+  add_library(hloscope_${name} STATIC)
+  hloscope_add_sources(hloscope_${name} ${CMAKE_CURRENT_SOURCE_DIR} core)
   target_link_libraries(hloscope_${name} PUBLIC ${ARGN})
-  target_precompile_headers(hloscope_${name} REUSE_FROM hloscope_pch_core)
 endfunction()

@@ -23,7 +23,8 @@ TIDY, CLANG = "clang-tidy-19", "clang++-19"
 
 @dataclass(frozen=True)
 class Unit:
-    source: Path
+    source: Path  # In a unity build, a generated file that includes a folder's sources.
+    inputs: tuple[Path, ...]
     flags: tuple[str, ...]
     precompiled: Path | None
     key: str
@@ -57,18 +58,19 @@ def read_units(build: Path) -> list[Unit]:
     for entry in json.loads((build / "compile_commands.json").read_text()):
         source, words = Path(entry["file"]), shlex.split(entry["command"])
         target = words[words.index("-o") + 1]
-        if source.is_relative_to(build):
-            continue
+        ours = inputs.get(target) or [source]
+        if all(path.is_relative_to(build) for path in ours if path.suffix in (".cc", ".cxx", ".cpp")):
+            continue  # Generated code.
         # Code generation and warnings are the compiler's business.
         flags = ["-w", "-fPIC"]
         for previous, word in zip(words, words[1:]):
             if word.startswith(("-I", "-D", "-std=", "-isystem")) or previous == "-isystem":
                 flags.append(word)
         precompiled = Path(words[words.index("-include") + 1]) if "-include" in words else None
-        contents = sorted(digest(path) for path in inputs.get(target) or [source])
+        contents = sorted(digest(path) for path in ours if "Unity" not in path.parts)
         identity = repr((checks, flags, contents)).replace(str(ROOT), "")
         key = hashlib.sha256(identity.encode()).hexdigest()
-        units.append(Unit(source, tuple(flags), precompiled, key if target in inputs else ""))
+        units.append(Unit(source, tuple(ours), tuple(flags), precompiled, key if target in inputs else ""))
     return units
 
 
@@ -81,7 +83,7 @@ def precompile(unit: Unit, scratch: Path) -> Path:
 
 def check(unit: Unit, header: Path | None) -> bool:
     flags = [*unit.flags, *(["-include-pch", str(header)] if header else [])]
-    command = [TIDY, "--quiet", str(unit.source), "--", *flags]
+    command = [TIDY, "--quiet", f"--config-file={ROOT}/.clang-tidy", str(unit.source), "--", *flags]
     done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode != 0:
         print(done.stdout or done.stderr, flush=True)
@@ -93,7 +95,9 @@ def check(unit: Unit, header: Path | None) -> bool:
 def main() -> int:
     build, *wanted = (Path(argument).resolve() for argument in sys.argv[1:])
     units = [
-        unit for unit in read_units(build) if any(map(unit.source.is_relative_to, wanted or [ROOT]))
+        unit
+        for unit in read_units(build)
+        if any(path.is_relative_to(part) for path in unit.inputs for part in wanted or [ROOT])
     ]
     CACHE.mkdir(parents=True, exist_ok=True)
     stale = [unit for unit in units if not (unit.key and (CACHE / unit.key).exists())]
@@ -101,7 +105,7 @@ def main() -> int:
         users = {unit.precompiled: unit for unit in stale if unit.precompiled}
         headers = dict(zip(users, pool.map(lambda u: precompile(u, Path(scratch)), users.values())))
         failed = list(pool.map(lambda u: check(u, headers.get(u.precompiled)), stale)).count(False)
-    print(f"clang-tidy: {len(units)} files, {len(stale)} checked anew, {failed} with findings")
+    print(f"clang-tidy: {len(units)} units, {len(stale)} checked anew, {failed} with findings")
     return 1 if failed or not units else 0
 
 

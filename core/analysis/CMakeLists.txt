@@ -1,2 +1,3 @@
-pkg_check_modules(RE2 REQUIRED re2)
-hloscope_add_room(analysis hloscope_eval ${RE2_LINK_LIBRARIES})
+pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET GLOBAL re2)
+hloscope_add_room(analysis hloscope_eval)
+target_link_libraries(hloscope_analysis PRIVATE $<LINK_ONLY:PkgConfig::RE2>)

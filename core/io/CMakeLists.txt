@@ -9,9 +9,7 @@ target_include_directories(hloscope_wire SYSTEM INTERFACE
                            $<BUILD_INTERFACE:${CMAKE_CURRENT_BINARY_DIR}>)
 target_link_libraries(hloscope_wire PUBLIC protobuf::libprotobuf)
 target_compile_options(hloscope_wire PRIVATE -O1 -w)
+set_target_properties(hloscope_wire PROPERTIES UNITY_BUILD OFF)
 
 hloscope_add_room(io hloscope_ir)
 target_link_libraries(hloscope_io PRIVATE hloscope_wire ZLIB::ZLIB)
-# Optimising code that mostly calls protobuf's accessors takes long and gains little.
-file(GLOB proto_sources CONFIGURE_DEPENDS proto/*.cc)
-set_source_files_properties(${proto_sources} PROPERTIES COMPILE_OPTIONS -O1)

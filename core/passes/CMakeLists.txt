@@ -1,6 +1,6 @@
 find_package(nlohmann_json REQUIRED)
 hloscope_add_room(passes hloscope_analysis)
-target_link_libraries(hloscope_passes PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(hloscope_passes PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
 # The gallery is compiled in, so that nothing needs finding at run time.
 file(GLOB example_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/resources/examples/*.hlo)
