@@ -63,8 +63,9 @@ absl::StatusOr<std::string> ReadFile(const std::filesystem::path& path) {
 absl::Status WriteFileAtomically(const std::filesystem::path& path, absl::string_view contents) {
   struct stat old = {};
   const bool exists = stat(path.c_str(), &old) == 0;
-  if (exists && !S_ISREG(old.st_mode)) {  // A device or a pipe must not be renamed over.
-    const File file(std::fopen(path.c_str(), "wbe"));
+  // A device, a pipe or the log behind /dev/stdout must not be renamed over.
+  if (exists && (!S_ISREG(old.st_mode) || path == "/dev/stdout" || path == "/dev/stderr")) {
+    const File file(std::fopen(path.c_str(), "abe"));
     return file && WriteAll(file.get(), contents) ? absl::OkStatus() : SystemError("write", path);
   }
   if (exists && access(path.c_str(), W_OK) != 0) return SystemError("write", path);

@@ -157,14 +157,7 @@ std::vector<DumpStage> OrderStages(std::vector<DumpFile> files) {
       files, {}, [&](const DumpFile& file) { return std::pair(place(file), file.format); });
   files.erase(std::ranges::unique(files, {}, place).begin(), files.end());
   std::vector<DumpStage> stages;
-  for (DumpFile& file : files) {
-    DumpStage& stage = *file.stage;
-    stage.repeats_inner_pipeline = stage.kind == Kind::kAfterPass && !stages.empty() &&
-                                   stages.back().kind != Kind::kInsidePass &&
-                                   stages.back().pipeline == stage.pass &&
-                                   stage.pipeline != stage.pass;
-    stages.push_back(std::move(stage));
-  }
+  for (DumpFile& file : files) stages.push_back(*std::move(file.stage));
   return stages;
 }
 

@@ -31,8 +31,6 @@ struct DumpStage {
   std::string pipeline;   // The innermost one, spelled as in the file's name.
   std::string pass;       // The one that has just run.
   std::string next_pass;  // Which need not be the next to change anything.
-  // The pass is itself a pipeline that has just been dumped, so this repeats the stage before it.
-  bool repeats_inner_pipeline = false;
   // Of a stage in several formats, the proto, since text leaves out large constants.
   std::filesystem::path path;
   uintmax_t bytes = 0;

@@ -143,13 +143,16 @@ std::vector<ModuleFile> ReadModules(std::string name, std::string contents) {
   files.push_back(ReadOne(name, std::move(contents), 1));
   const std::vector<Part> parts = Split(whole);
   if (files.front().module != nullptr || parts.empty()) return files;
-  files.clear();
+  std::vector<ModuleFile> apart;
   for (const Part& part : parts) {
-    ModuleFile& file = files.emplace_back(ReadOne(name, std::string(part.text), part.first_line));
-    file.part = static_cast<int>(files.size()) - 1;
+    ModuleFile& file = apart.emplace_back(ReadOne(name, std::string(part.text), part.first_line));
+    file.part = static_cast<int>(apart.size()) - 1;
     file.part_count = static_cast<int>(parts.size());
   }
-  return files;
+  const bool is_one_module =
+      whole.find("HloModule") == whole.rfind("HloModule") &&
+      std::ranges::none_of(apart, [](const ModuleFile& file) { return file.module != nullptr; });
+  return std::move(is_one_module ? files : apart);
 }
 
 std::vector<ModuleFile> ReadModuleFiles(const std::filesystem::path& path) {

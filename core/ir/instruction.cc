@@ -150,7 +150,11 @@ void HloInstruction::SetCallees(Computations callees) {
 }
 
 void HloInstruction::AddControlPredecessor(const HloInstruction* predecessor) {
-  if (predecessor == this || absl::c_linear_search(control_predecessors_, predecessor)) return;
+  const Instructions& successors = predecessor->control_successors_;
+  const bool is_known = control_predecessors_.size() < successors.size()
+                            ? absl::c_linear_search(control_predecessors_, predecessor)
+                            : absl::c_linear_search(successors, this);
+  if (predecessor == this || is_known) return;
   control_predecessors_.push_back(predecessor);
   module().Mutable(predecessor).control_successors_.push_back(this);
 }

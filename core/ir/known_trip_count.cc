@@ -5,29 +5,13 @@
 #include <absl/strings/str_cat.h>
 #include <nlohmann/json.hpp>
 
-#include "core/base/limits.h"
+#include "core/base/json.h"
 
 namespace hloscope {
-namespace {
-
-using Json = nlohmann::ordered_json;
-
-// Null unless it is an object, and one shallow enough for the library to print without overflow.
-Json ParseObject(absl::string_view text) {
-  bool too_deep = false;
-  const auto watch_depth = [&](int depth, Json::parse_event_t, const Json&) {
-    too_deep |= depth > kMaxNesting;
-    return !too_deep;
-  };
-  Json parsed = Json::parse(text.begin(), text.end(), watch_depth, /*allow_exceptions=*/false);
-  return parsed.is_object() && !too_deep ? parsed : Json();
-}
-
-}  // namespace
 
 std::optional<int64_t> KnownTripCount(absl::string_view backend_config) {
   if (!absl::StrContains(backend_config, "known_trip_count")) return std::nullopt;
-  const Json config = ParseObject(backend_config);
+  const Json config = ParseJsonObject(backend_config);
   const auto known = config.find("known_trip_count");
   if (known == config.end() || !known->is_object()) return std::nullopt;
   // Protobuf's JSON writes a 64-bit number as a string, and leaves a zero out.
@@ -40,7 +24,7 @@ std::optional<int64_t> KnownTripCount(absl::string_view backend_config) {
 }
 
 std::string WithKnownTripCount(absl::string_view backend_config, std::optional<int64_t> trips) {
-  Json config = backend_config.empty() ? Json::object() : ParseObject(backend_config);
+  Json config = backend_config.empty() ? Json::object() : ParseJsonObject(backend_config);
   if (config.is_null()) return std::string(backend_config);
   if (trips) {
     config["known_trip_count"] = {{"n", absl::StrCat(*trips)}};

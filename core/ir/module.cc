@@ -25,6 +25,18 @@ bool IsInOrder(const HloComputation& computation, std::vector<bool>& placed) {
   return true;
 }
 
+// Looks only at the calls, which are few beside the instructions.
+bool HasCalleesFirst(const Computations& computations, size_t id_limit) {
+  std::vector<bool> placed(id_limit);
+  for (const HloComputation* computation : computations) {
+    placed[ToIndex(computation->id())] = true;
+    for (const HloInstruction* caller : computation->callers()) {
+      if (placed[ToIndex(caller->parent()->id())]) return false;
+    }
+  }
+  return true;
+}
+
 }  // namespace
 
 HloModule::HloModule(std::string name) : header_{.name = std::move(name)} {}
@@ -67,7 +79,9 @@ Computations HloModule::computations() const {
 }
 
 Computations HloModule::PostOrder() const {
-  return StablePostOrder(computations(), [](const HloComputation* computation) {
+  Computations live = computations();
+  if (HasCalleesFirst(live, computations_.size())) return live;
+  return StablePostOrder(live, [](const HloComputation* computation) {
     Computations callees;
     for (const HloInstruction* instruction : computation->instructions()) {
       absl::c_copy(instruction->callees(), std::back_inserter(callees));

@@ -115,5 +115,10 @@ TEST(ModuleFileTest, ReadsGzipUpToALimit) {
   EXPECT_THAT(Gunzip(packed.substr(0, packed.size() - 6)), FailsWith("truncated"));
 }
 
+TEST(ModuleFileTest, AnErrorAfterASeparatorWithinOneModuleIsThatError) {
+  EXPECT_THAT(Read("e {\n c = s32[] constant(1)\n// -----\n n = s32[] negate(z)\n}"),
+              HasSubstr("f:4:19: error: in %n: %z is not defined"));
+}
+
 }  // namespace
 }  // namespace hloscope

@@ -164,7 +164,7 @@ TEST(VerifierTest, LimitsTheDepthOfCalls) {
   const auto nest = [](int depth) {
     HloModule module("deep");
     const HloComputation* inner = nullptr;
-    for (int i = 0; i < depth; ++i) {
+    for (int i = 0; i <= depth; ++i) {
       HloBuilder builder(module, "level");
       inner = builder.Finish(inner ? builder.Call(inner, {}) : builder.Tuple({}));
     }

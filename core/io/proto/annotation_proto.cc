@@ -8,6 +8,7 @@
 #include "core/io/proto/value_proto.h"
 #include "core/io/proto/verbatim_proto.h"
 #include "core/io/shape_limits.h"
+#include "core/io/text/scanner.h"
 
 namespace hloscope {
 namespace {
@@ -63,6 +64,11 @@ absl::StatusOr<std::string> Resolve(const wire::Payload& payload,
 
 }  // namespace
 
+std::string Sanitize(std::string name) {
+  std::ranges::replace_if(name, [](char c) { return !ContinuesWord(c); }, '_');
+  return name.empty() || !StartsWord(name[0]) ? "_" + name : name;
+}
+
 OpMetadata FromProto(const wire::OpMetadata& proto) {
   return {.op_type = proto.op_type(),
           .op_name = proto.op_name(),
@@ -95,7 +101,9 @@ void ToProto(const OpMetadata& metadata, wire::OpMetadata* proto) {
 
 std::vector<KeyValue> FromProto(const wire::FrontendAttributes& proto) {
   std::vector<KeyValue> attributes;
-  for (const auto& entry : proto.map()) attributes.push_back({entry.key(), entry.value()});
+  for (const auto& entry : proto.map()) {
+    attributes.push_back({Sanitize(entry.key()), entry.value()});
+  }
   std::ranges::stable_sort(attributes, {}, &KeyValue::key);
   return attributes;
 }

@@ -12,6 +12,9 @@
 
 namespace hloscope {
 
+// A name or a key that text can hold.
+std::string Sanitize(std::string name);
+
 OpMetadata FromProto(const wire::OpMetadata& proto);
 void ToProto(const OpMetadata& metadata, wire::OpMetadata* proto);
 

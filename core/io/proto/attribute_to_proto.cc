@@ -1,5 +1,6 @@
 #include <optional>
 #include <string>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -22,6 +23,8 @@ class FieldWriter {
   FieldWriter(Opcode opcode, absl::string_view key, wire::HloInstructionProto* proto)
       : opcode_(opcode), key_(key), proto_(proto) {}
 
+  bool is_lost() const { return is_lost_; }
+
   void Write(EnumRef<const uint8_t> source) {
     const auto [message, access, field] = Locate();
     if (field->cpp_type() == FieldDescriptor::CPPTYPE_STRING) {
@@ -36,8 +39,10 @@ class FieldWriter {
       if (key_ != "inferred_dimension" || *value >= 0) access.AddInt64(message, field, *value);
     } else if (field->cpp_type() == FieldDescriptor::CPPTYPE_INT32) {
       access.SetInt32(message, field, static_cast<int32_t>(*value));
+      is_lost_ = !std::in_range<int32_t>(*value);
     } else {
       access.SetInt64(message, field, *value);
+      is_lost_ = key_ == "channel_id" && *value <= 0;  // Which means that there is none.
     }
   }
 
@@ -217,16 +222,20 @@ class FieldWriter {
   Opcode opcode_;
   absl::string_view key_;
   wire::HloInstructionProto* proto_;
+  bool is_lost_ = false;
 };
 
 }  // namespace
 
-void WriteAttributes(Opcode opcode, const Attributes& attributes,
-                     wire::HloInstructionProto* proto) {
+std::vector<absl::string_view> WriteAttributes(Opcode opcode, const Attributes& attributes,
+                                               wire::HloInstructionProto* proto) {
+  std::vector<absl::string_view> lost;
   for (const Field& field : attributes.Fields()) {
     FieldWriter writer(opcode, field.key, proto);
     std::visit([&](auto source) { writer.Write(source); }, field.value);
+    if (writer.is_lost()) lost.push_back(field.key);
   }
+  return lost;
 }
 
 }  // namespace hloscope

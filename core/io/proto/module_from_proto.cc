@@ -12,6 +12,7 @@
 
 #include "core/base/limits.h"
 #include "core/base/status_macros.h"
+#include "core/base/wording.h"
 #include "core/io/proto/annotation_proto.h"
 #include "core/io/proto/attribute_proto.h"
 #include "core/io/proto/value_proto.h"
@@ -28,12 +29,6 @@ using ComputationProto = wire::HloComputationProto;
 
 // Ids have been written in three ways, which agree in these bits within a computation.
 uint32_t LocalId(int64_t id) { return static_cast<uint32_t>(id); }
-
-// A name that text can hold.
-std::string Sanitize(std::string name) {
-  std::ranges::replace_if(name, [](char c) { return !ContinuesWord(c); }, '_');
-  return name.empty() || !StartsWord(name[0]) ? "_" + name : name;
-}
 
 absl::Status Within(absl::string_view name, const absl::Status& status) {
   return status.ok() ? status
@@ -200,8 +195,8 @@ class ProtoReader {
   }
 
   absl::Status ReadCallees(const InstructionProto& proto, Callable& caller, InstructionSpec& spec) {
-    const Callees kind = Info(spec.opcode).callees;
-    if (kind == Callees::kNone) return absl::OkStatus();  // An async-done may repeat its start's.
+    // An async-done may repeat its start's.
+    if (Info(spec.opcode).callees == Callees::kNone) return absl::OkStatus();
     for (const int64_t id : proto.called_computation_ids()) {
       const auto callee = computations_.find(id);
       if (callee == computations_.end()) {
@@ -213,9 +208,9 @@ class ProtoReader {
     if (caller.call_depth > kMaxNesting) {
       return Invalid("calls are nested deeper than the limit of %d", kMaxNesting);
     }
-    const size_t expected = kind == Callees::kToApply || kind == Callees::kCalls ? 1 : 2;
-    if (kind != Callees::kList && kind != Callees::kBranches && spec.callees.size() != expected) {
-      return Invalid("it calls %d computations, not %d", spec.callees.size(), expected);
+    const std::optional<int64_t> expected = CalleeCount(spec.opcode);
+    if (expected && spec.callees.size() != *expected) {
+      return Invalid("it calls %d computations, not %d", spec.callees.size(), *expected);
     }
     if (spec.opcode == Opcode::kWhile) std::swap(spec.callees[0], spec.callees[1]);  // Body first.
     return absl::OkStatus();
@@ -251,6 +246,12 @@ class ProtoReader {
     HLOSCOPE_RETURN_IF_ERROR(ReadCallees(proto, parent, spec));
     HLOSCOPE_RETURN_IF_ERROR(ReadOwnAttributes(proto, written, spec));
     HLOSCOPE_ASSIGN_OR_RETURN(Annotations annotations, ReadAnnotations(proto, shape, proto_));
+    payload_bytes_ += annotations.backend_config.size() + annotations.metadata.payload.size();
+    if (payload_bytes_ > kMaxInputBytes) {
+      return Invalid(
+          "with its shared payloads written out, the module is over the input limit of %s",
+          HumanBytes(kMaxInputBytes));
+    }
     if (spec.opcode == Opcode::kUnknown && !spec.callees.empty()) {
       const auto append = [](std::string* out, auto* callee) { *out += "%" + callee->name(); };
       annotations.unknown.push_back(
@@ -274,6 +275,7 @@ class ProtoReader {
   absl::flat_hash_map<int64_t, const wire::HloScheduleProto::Sequence*> sequences_;
   absl::flat_hash_map<int64_t, Callable> computations_;  // Those that are read to their end.
   NameScope computation_names_;
+  size_t payload_bytes_ = 0;
   absl::flat_hash_map<uint32_t, const HloInstruction*> instructions_;  // Of the current one.
   absl::flat_hash_set<Shape> shapes_;                                  // So that equal ones share.
 };

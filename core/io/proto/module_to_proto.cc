@@ -151,7 +151,11 @@ class ProtoWriter {
               proto->mutable_outfeed_shape());
     }
     try {
-      WriteAttributes(instruction.opcode(), instruction.attributes(), proto);
+      for (const absl::string_view key :
+           WriteAttributes(instruction.opcode(), instruction.attributes(), proto)) {
+        losses_.push_back(absl::StrFormat("the %s of %s has a value that a proto cannot hold", key,
+                                          instruction.Ref()));
+      }
       WriteAnnotations(instruction.annotations(), instruction.shape(), proto);
     } catch (const SyntaxError& error) {
       losses_.push_back(absl::StrFormat("the attributes of %s are written only in part: %s",

@@ -239,7 +239,7 @@ std::string StatisticsText(const wire::StatisticsViz& proto) {
   if (proto.statistics().empty()) return "";
   std::string out = absl::StrCat("{visualizing_index=", proto.stat_index_to_visualize());
   for (const wire::StatisticsViz::Statistic& statistic : proto.statistics()) {
-    absl::StrAppend(&out, ",", statistic.stat_name(), "=");
+    absl::StrAppend(&out, ",", Sanitize(statistic.stat_name()), "=");
     AppendFloat(out, ElementType::kF64, std::bit_cast<uint64_t>(statistic.stat_val()));
   }
   return out + "}";

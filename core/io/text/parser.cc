@@ -31,8 +31,9 @@ std::optional<Diagnostic> Recognise(absl::string_view text, int32_t first_line) 
     return Diagnostic{
         .span = span,
         .message = "this is StableHLO or other MLIR, not HLO text",
-        .notes = {"in JAX, print HLO with jax.jit(f).lower(...).as_text(dialect=\"hlo\"); or "
-                  "convert the file with XLA's hlo-translate --mlir-to-hlo"}};
+        .notes = {
+            "in JAX, print HLO with jax.jit(f).lower(...).as_text(\"hlo\", debug_info=True); or "
+            "convert the file with XLA's hlo-translate --mlir-to-hlo"}};
   }
   return std::nullopt;
 }

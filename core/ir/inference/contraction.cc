@@ -10,12 +10,6 @@
 namespace hloscope::inference {
 namespace {
 
-Dims Joined(DimSpan first, DimSpan second) {
-  Dims all(first.begin(), first.end());
-  all.insert(all.end(), second.begin(), second.end());
-  return all;
-}
-
 // A product may take any two types and accumulate in a third, so the declared one stands.
 absl::StatusOr<ElementType> ProductType(const Op& op, const PrecisionConfig& precision) {
   if (precision.operands.size() > op.count()) {
@@ -28,8 +22,8 @@ absl::StatusOr<ElementType> ProductType(const Op& op, const PrecisionConfig& pre
 // Batch dimensions, then the free ones of each side. `rhs_dropped` are not free either.
 absl::StatusOr<Extents> DotExtents(const Op& op, const DotDimensionNumbers& n,
                                    DimSpan rhs_dropped = {}) {
-  const Dims lhs_used = Joined(n.lhs_batch, n.lhs_contracting);
-  const Dims rhs_used = Joined(Joined(n.rhs_batch, n.rhs_contracting), rhs_dropped);
+  const Dims lhs_used = Joined({n.lhs_batch, n.lhs_contracting});
+  const Dims rhs_used = Joined({Joined({n.rhs_batch, n.rhs_contracting}), rhs_dropped});
   HLOSCOPE_RETURN_IF_ERROR(
       CheckDimensionList("lhs_batch_dims with lhs_contracting_dims", lhs_used, op[0].rank()));
   HLOSCOPE_RETURN_IF_ERROR(
@@ -109,9 +103,9 @@ Inferred InferRaggedDot(const Op& op) {
 }
 
 absl::Status CheckLabels(const Op& op, const ConvolutionDimensionNumbers& n) {
-  const Dims input = Joined({n.input_batch, n.input_feature}, n.input_spatial);
-  const Dims kernel = Joined({n.kernel_input_feature, n.kernel_output_feature}, n.kernel_spatial);
-  const Dims output = Joined({n.output_batch, n.output_feature}, n.output_spatial);
+  const Dims input = Joined({{n.input_batch, n.input_feature}, n.input_spatial});
+  const Dims kernel = Joined({{n.kernel_input_feature, n.kernel_output_feature}, n.kernel_spatial});
+  const Dims output = Joined({{n.output_batch, n.output_feature}, n.output_spatial});
   HLOSCOPE_RETURN_IF_ERROR(op.RequireOnePerDimension(0, input.size(), "input label"));
   HLOSCOPE_RETURN_IF_ERROR(op.RequireOnePerDimension(1, kernel.size(), "kernel label"));
   if (kernel.size() != input.size() || output.size() != input.size()) {

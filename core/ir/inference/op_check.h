@@ -91,7 +91,7 @@ class Op {
   const OpShapes& shapes_;
 };
 
-// The rules, a file to each family. Each fails on an opcode of another.
+// The rules, a file to each family.
 Inferred InferElementwise(const Op& op);
 Inferred InferMovement(const Op& op);
 Inferred InferGather(const Op& op);

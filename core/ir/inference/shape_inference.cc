@@ -19,31 +19,14 @@ OpShapes Gather(Opcode opcode, const Shape& shape, InstructionSpan operands,
   return op;
 }
 
-// Null if any number will do.
-std::optional<int64_t> CalleeCount(const OpShapes& op) {
-  switch (Info(op.opcode).callees) {
-    case Callees::kNone:
-      return 0;
-    case Callees::kToApply:
-    case Callees::kCalls:
-      return 1;
-    case Callees::kConditionAndBody:
-    case Callees::kSelectAndScatter:
-      return 2;
-    case Callees::kBranches:
-    case Callees::kList:
-      break;
-  }
-  return std::nullopt;
-}
-
 absl::Status CheckCounts(const OpShapes& op) {
   const Arity arity = Info(op.opcode).arity;
   if (!arity.Allows(std::ssize(op.operands))) {
     return Invalid("takes %s%s, but has %d", arity.min == arity.max ? "" : "at least ",
                    Count(arity.min, "operand"), op.operands.size());
   }
-  if (const std::optional<int64_t> count = CalleeCount(op); count && *count != op.callees.size()) {
+  if (const std::optional<int64_t> count = CalleeCount(op.opcode);
+      count && *count != op.callees.size()) {
     return Invalid("calls %s, but names %d", Count(*count, "computation"), op.callees.size());
   }
   return op.attributes.Suits(op.opcode) ? absl::OkStatus() : Invalid("lacks its attributes");

@@ -93,13 +93,15 @@ Inferred InferWhile(const Op& op) {
 // A dimension of a conditional's result is dynamic if it is in any branch.
 Shape WithDynamicDimensionsOf(Shape shape, const Shape& other) {
   if (!other.is_dynamic()) return shape;
-  other.ForEachLeaf([&](const ShapeIndex& index, const Shape& leaf) {
-    for (int64_t i = 0; i < leaf.rank(); ++i) {
-      if (!leaf.is_dynamic_dimension(i) || shape.Subshape(index).is_dynamic_dimension(i)) continue;
-      shape = shape.WithSubshape(index, shape.Subshape(index).WithDynamicDimension(i));
-    }
-  });
-  return shape;
+  for (int64_t i = 0; i < other.rank(); ++i) {
+    if (other.is_dynamic_dimension(i)) shape = shape.WithDynamicDimension(i);
+  }
+  if (!other.is_tuple()) return shape;
+  std::vector<Shape> elements;
+  for (int64_t i = 0; i < other.tuple_size(); ++i) {
+    elements.push_back(WithDynamicDimensionsOf(shape.element(i), other.element(i)));
+  }
+  return Shape::Tuple(std::move(elements));
 }
 
 Inferred InferConditional(const Op& op) {

@@ -33,4 +33,21 @@ std::optional<Opcode> ParseOpcode(absl::string_view spelling) {
   return found == kBySpelling.end() ? std::nullopt : std::optional(found->second);
 }
 
+std::optional<int64_t> CalleeCount(Opcode opcode) {
+  switch (Info(opcode).callees) {
+    case Callees::kNone:
+      return 0;
+    case Callees::kToApply:
+    case Callees::kCalls:
+      return 1;
+    case Callees::kConditionAndBody:
+    case Callees::kSelectAndScatter:
+      return 2;
+    case Callees::kBranches:
+    case Callees::kList:
+      break;
+  }
+  return std::nullopt;
+}
+
 }  // namespace hloscope

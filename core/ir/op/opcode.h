@@ -77,4 +77,7 @@ inline bool IsElementwise(Opcode opcode) { return Info(opcode).traits & OpcodeIn
 inline bool IsCommutative(Opcode opcode) { return Info(opcode).traits & OpcodeInfo::kCommutative; }
 inline bool IsCollective(Opcode opcode) { return Info(opcode).traits & OpcodeInfo::kCollective; }
 
+// How many computations it calls. Null if any number will do.
+std::optional<int64_t> CalleeCount(Opcode opcode);
+
 }  // namespace hloscope

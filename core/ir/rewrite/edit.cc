@@ -30,7 +30,7 @@ bool ChoosesItsLayout(Op instruction) {
 }
 
 bool AliasHolds(const InputOutputAlias& alias, const ComputationLayout& layout) {
-  if (alias.parameter >= layout.parameters.size()) return false;
+  if (alias.parameter < 0 || alias.parameter >= layout.parameters.size()) return false;
   const Shape& parameter = layout.parameters[alias.parameter].shape();
   const Shape& result = layout.result.shape();
   return parameter.HasSubshape(alias.parameter_index) && result.HasSubshape(alias.output_index) &&
@@ -184,8 +184,9 @@ void Edit::AddControlEdge(Op predecessor, Op successor) {
   if (!failed()) Change(successor).AddControlPredecessor(predecessor);
 }
 
-void Edit::RemoveControlEdge(Op predecessor, Op successor) {
-  Change(successor).RemoveControlPredecessor(predecessor);
+void Edit::SetEntryLayout(ComputationLayout layout) {
+  if (!layout_before_) layout_before_ = header().entry_layout;
+  header().entry_layout = std::move(layout);
 }
 
 void Edit::Remove(Op instruction) {
@@ -287,8 +288,9 @@ void Edit::DropBrokenAliases() {
   std::erase_if(header().input_output_aliases, [&](const InputOutputAlias& alias) {
     if (AliasHolds(alias, header().entry_layout) || !AliasHolds(alias, *layout_before_))
       return false;
-    Remark(absl::StrFormat("Output {%s} no longer aliases parameter %d: their shapes differ.",
-                           absl::StrJoin(alias.output_index, ","), alias.parameter));
+    Remark(absl::StrFormat(
+        "Output {%s} no longer aliases parameter %d: their shapes or layouts differ.",
+        absl::StrJoin(alias.output_index, ","), alias.parameter));
     return true;
   });
 }

@@ -54,7 +54,8 @@ class Edit {
   // If the entry's result changes shape, the entry layout follows.
   void SetRoot(Op root);
   void AddControlEdge(Op predecessor, Op successor);
-  void RemoveControlEdge(Op predecessor, Op successor);
+  // Drops, with a remark, an input-output alias that no longer fits.
+  void SetEntryLayout(ComputationLayout layout);
   ModuleHeader& header() { return module_.mutable_header(); }
 
   // It must have no users and not be a root. What ran before it still runs before what ran after.
@@ -69,7 +70,7 @@ class Edit {
   // that is null to the end of `into`. Control edges are not copied.
   Op CopyInstruction(Op original, InstructionSpan operands, const HloComputation* into,
                      Op before = nullptr);
-  // Copies a computation. The copy calls the same computations as the original.
+  // Copies a computation. Bodies of fusions and async ops are copied too; other callees are shared.
   const HloComputation* CloneComputation(const HloComputation* original, CopyMap* copies = nullptr);
   // Copies the body of `callee` to just before `before`, with `arguments` for its parameters and
   // with its control edges. Returns what stands for its root.

@@ -28,14 +28,6 @@ absl::Status Change(const EntryLayoutEdit& change, ShapeLayout& boundary) {
   return boundary.Clear(change.index);
 }
 
-bool LieAlike(const InputOutputAlias& alias, const ComputationLayout& layout) {
-  if (alias.parameter < 0 || alias.parameter >= layout.parameters.size()) return false;
-  const Shape& input = layout.parameters[alias.parameter].shape();
-  const Shape& output = layout.result.shape();
-  return input.HasSubshape(alias.parameter_index) && output.HasSubshape(alias.output_index) &&
-         EqualInMemory(input.Subshape(alias.parameter_index), output.Subshape(alias.output_index));
-}
-
 }  // namespace
 
 absl::StatusOr<RewriteLog> EditEntryLayout(const EntryLayoutEdit& change, HloModule& module) {
@@ -59,16 +51,7 @@ absl::StatusOr<RewriteLog> EditEntryLayout(const EntryLayoutEdit& change, HloMod
       boundary.shape().Subshape(change.index).ToString());
   Rewriter rewriter(module);
   HLOSCOPE_RETURN_IF_ERROR(rewriter.Run(kEntryLayout.name, [&](Rewriter&) {
-    return rewriter.Apply(kEntryLayout, at, why, [&](Edit& edit) {
-      edit.header().entry_layout = after;
-      std::erase_if(edit.header().input_output_aliases, [&](const InputOutputAlias& alias) {
-        if (LieAlike(alias, after) || !LieAlike(alias, before)) return false;
-        edit.Remark(
-            absl::StrFormat("Output %s no longer aliases parameter %d: their layouts differ.",
-                            Braced(alias.output_index), alias.parameter));
-        return true;
-      });
-    });
+    return rewriter.Apply(kEntryLayout, at, why, [&](Edit& edit) { edit.SetEntryLayout(after); });
   }));
   return std::move(rewriter).TakeLog();
 }

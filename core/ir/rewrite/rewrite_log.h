@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/string_view.h>
 
 #include "core/base/ids.h"
@@ -18,6 +19,12 @@ struct Rule {
 
 // One step of a pass.
 struct Rewrite {
+  // Whether it applied at the instruction, or removed, added or changed it.
+  bool Touches(InstructionId id) const {
+    return at == id || absl::c_linear_search(added, id) || absl::c_linear_search(removed, id) ||
+           absl::c_linear_search(changed, id);
+  }
+
   std::string pass;
   std::string rule;
   bool reassociates = false;

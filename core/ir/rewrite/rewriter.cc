@@ -2,14 +2,41 @@
 
 #include <utility>
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/str_cat.h>
 
 #include "core/base/status_macros.h"
+#include "core/ir/inference/shape_inference.h"
 
 namespace hloscope {
 
+namespace {
+
+// Whether a `?` may stand for a size here, or a size for a `?`. The verifier lets the two agree,
+// but a rewrite that reads through the instruction would put a value of the one shape for the
+// other.
+bool BlursUnboundedSizes(const HloInstruction& op) {
+  const auto is_unbounded = [](const HloInstruction* each) { return each->shape().IsUnbounded(); };
+  const auto has_unbounded_signature = [&](const HloComputation* callee) {
+    return is_unbounded(callee->root()) || absl::c_any_of(callee->parameters(), is_unbounded);
+  };
+  if (!is_unbounded(&op) && absl::c_none_of(op.operands(), is_unbounded)) {
+    return absl::c_any_of(op.callees(), has_unbounded_signature);
+  }
+  const absl::StatusOr<Shape> inferred = InferShape(OpShapes::Of(op));
+  return !op.callees().empty() || !inferred.ok() || !Compatible(*inferred, op.shape());
+}
+
+}  // namespace
+
 Rewriter::Rewriter(HloModule& module, RewriterOptions options)
-    : module_(module), options_(std::move(options)) {}
+    : module_(module), options_(std::move(options)) {
+  for (const HloComputation* computation : module.computations()) {
+    for (const HloInstruction* op : computation->instructions()) {
+      if (BlursUnboundedSizes(*op)) broken_.insert(op->id());
+    }
+  }
+}
 
 absl::Status Rewriter::Run(absl::string_view pass_name,
                            absl::FunctionRef<absl::Status(Rewriter&)> pass) {

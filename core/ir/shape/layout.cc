@@ -35,6 +35,12 @@ Dims SelectDims(DimSpan values, DimSpan positions) {
   return selected;
 }
 
+Dims Joined(std::initializer_list<DimSpan> parts) {
+  Dims joined;
+  for (const DimSpan part : parts) joined.insert(joined.end(), part.begin(), part.end());
+  return joined;
+}
+
 Dims InversePermutation(DimSpan permutation) {
   Dims inverse(permutation.size());
   for (size_t i = 0; i < permutation.size(); ++i) inverse[permutation[i]] = static_cast<int64_t>(i);

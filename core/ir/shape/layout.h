@@ -23,6 +23,8 @@ Dims IotaDims(int64_t count);
 Dims OtherDims(int64_t rank, DimSpan excluded);
 // {values[positions[0]], values[positions[1]], ...}.
 Dims SelectDims(DimSpan values, DimSpan positions);
+// The parts, one after another.
+Dims Joined(std::initializer_list<DimSpan> parts);
 Dims InversePermutation(DimSpan permutation);
 bool IsPermutation(DimSpan dims);
 // Saturates at the largest int64_t.

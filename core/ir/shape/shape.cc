@@ -31,6 +31,7 @@ Shape::Shape(Data data) {
   if (absl::c_none_of(data.dynamic, std::identity())) data.dynamic.clear();
   if (data.dimensions.empty() && data.layout == Layout()) data.layout.reset();
   data.any_dynamic = !data.dynamic.empty();
+  data.any_layout = data.layout.has_value();
   data.element_count = 1;
   data.hash = Mix(1, static_cast<size_t>(data.type));
   for (const int64_t size : data.dimensions) {
@@ -39,6 +40,7 @@ Shape::Shape(Data data) {
   }
   for (const Shape& element : data.elements) {
     data.any_dynamic |= element.is_dynamic();
+    data.any_layout |= element.HasAnyLayout();
     data.hash = Mix(data.hash, element.hash());
   }
   data_ = std::make_shared<const Data>(std::move(data));
@@ -111,10 +113,6 @@ bool Shape::IsUnbounded() const {
 bool Shape::HasAllLayouts() const {
   return (rank() == 0 || layout()) &&
          absl::c_all_of(elements(), std::mem_fn(&Shape::HasAllLayouts));
-}
-
-bool Shape::HasAnyLayout() const {
-  return layout() || absl::c_any_of(elements(), std::mem_fn(&Shape::HasAnyLayout));
 }
 
 int64_t Shape::ByteSize() const {

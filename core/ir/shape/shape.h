@@ -68,7 +68,7 @@ class Shape {
   bool is_dynamic() const { return data_->any_dynamic; }
   bool IsUnbounded() const;
   bool HasAllLayouts() const;
-  bool HasAnyLayout() const;
+  bool HasAnyLayout() const { return data_->any_layout; }
   int64_t ByteSize() const;  // As a Literal stores it. Saturates.
 
   // For arrays. WithDimensions gives static dimensions, and keeps the layout if the rank stays;
@@ -119,6 +119,7 @@ class Shape {
     std::vector<Shape> elements;
     // Derived from the above.
     bool any_dynamic = false;
+    bool any_layout = false;
     int64_t element_count = 1;
     size_t hash = 0;
   };

@@ -1,6 +1,6 @@
 #pragma once
 
-// What the parts of the verifier share. Private to this folder.
+// What the parts of the verifier share. Private to this room.
 
 #include <utility>
 #include <vector>

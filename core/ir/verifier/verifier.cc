@@ -66,7 +66,7 @@ class ModuleVerifier {
     const bool mixed = module_.header().is_scheduled || in_fusion_[ToIndex(computation.id())];
     absl::flat_hash_set<absl::string_view> names;
     names.reserve(computation.instruction_count());
-    int32_t depth = 1;
+    int32_t depth = 0;
     for (const HloInstruction* instruction : computation.instructions()) {
       if (!names.insert(instruction->name()).second) {
         problems_.Check(*instruction, Invalid("has the name of an earlier instruction of %s",

@@ -12,6 +12,7 @@
 #include "core/ir/rewrite/rewriter.h"
 #include "core/ir/while_shape/adapter.h"
 #include "core/ir/while_shape/planned_edits.h"
+#include "core/ir/while_shape/remake.h"
 #include "core/ir/while_shape/while_shape.h"
 
 namespace hloscope {

@@ -163,7 +163,7 @@ int64_t ArgumentNumber(Op caller, int32_t callee_index, int64_t parameter);
 bool IsSound(Op instruction);
 // Layouts are shown only where they are the difference.
 std::string Show(const Shape& shape, const Shape& other);
-// "%x", or "element {1} of %x".
+// "%x", or "element 1 of %x".
 std::string NamePart(Op instruction, DimSpan index);
 
 }  // namespace hloscope::while_shape

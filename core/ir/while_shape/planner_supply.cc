@@ -5,6 +5,7 @@
 
 #include "core/ir/while_shape/adapter.h"
 #include "core/ir/while_shape/planner.h"
+#include "core/ir/while_shape/remake.h"
 
 namespace hloscope::while_shape {
 namespace {

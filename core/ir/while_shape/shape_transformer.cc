@@ -9,6 +9,7 @@
 
 #include "core/base/status_macros.h"
 #include "core/ir/module.h"
+#include "core/ir/while_shape/planner.h"
 
 namespace hloscope {
 namespace {
@@ -211,6 +212,7 @@ absl::Status CheckInferable(const HloInstruction& user, const OpShapes& op) {
   if (fusion != nullptr && !fusion->aliasing.empty()) {
     return Invalid("%s shares memory between its operands and its result.", user.Ref());
   }
+  if (user.opcode() == kRng) return Invalid("%s has a side effect.", user.Ref());
   if ((Info(user.opcode()).traits & OpcodeInfo::kSideEffect) || user.opcode() == kCopyStart ||
       user.opcode() == kCopyDone || user.attributes().get_if<AsyncAttributes>() != nullptr) {
     return Invalid("%s is one end of an exchange whose other end expects the old shape.",
@@ -254,7 +256,7 @@ class Infer final : public ShapeTransformer {
  public:
   absl::StatusOr<std::string> Transform(const HloInstruction& user, OpShapes& op) const override {
     HLOSCOPE_RETURN_IF_ERROR(CheckInferable(user, op));
-    if (user.opcode() == kCall || user.opcode() == kFusion || user.opcode() == kConditional) {
+    if (while_shape::IsCallLike(&user)) {
       return "Its result is that of the computation that it calls.";
     }
     FollowOperands(user, op);

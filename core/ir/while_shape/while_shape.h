@@ -54,6 +54,7 @@ struct PlanStep {
   std::string rule;
   bool adaptable = false;
 
+  bool ReshapesItsInstruction() const { return kind == Kind::kChanged || kind == Kind::kRemade; }
   const Shape& old_part() const { return old_shape.Subshape(index); }
   const Shape& new_part() const { return new_shape.Subshape(index); }
 };
@@ -77,7 +78,8 @@ struct WhileShapePlan {
 };
 
 // Works out what the request would change, and changes nothing. A blocker is an answer; it fails
-// only if there is no such loop or slot, or the shape is malformed.
+// if there is no such loop or slot, the shape is malformed, or the change goes through more than
+// 100,000 calls.
 absl::StatusOr<WhileShapePlan> PlanWhileShape(const HloModule& module,
                                               const WhileShapeRequest& request,
                                               const ShapeTransformer& transformer,
