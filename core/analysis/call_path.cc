@@ -6,6 +6,7 @@
 #include <absl/strings/str_cat.h>
 
 #include "core/base/limits.h"
+#include "core/ir/module.h"
 
 namespace hloscope {
 
@@ -16,6 +17,12 @@ Instructions PathTo(const HloComputation* computation) {
     computation = path.back()->parent();
   }
   absl::c_reverse(path);
+  return path;
+}
+
+Instructions PathOf(const HloModule& module, absl::Span<const InstructionId> callers) {
+  Instructions path;
+  for (const InstructionId caller : callers) path.push_back(module.Find(caller));
   return path;
 }
 

@@ -11,6 +11,9 @@ namespace hloscope {
 // can.
 Instructions PathTo(const HloComputation* computation);
 
+// The callers with those ids.
+Instructions PathOf(const HloModule& module, absl::Span<const InstructionId> callers);
+
 // What `callee` is to `caller`: "body", "condition", "true branch", "branch 2", or else its name.
 std::string CalleeRole(const HloInstruction* caller, const HloComputation* callee);
 

@@ -41,4 +41,15 @@ class CostAnalysis {
   std::vector<double> runs_;
 };
 
+// What an instruction itself costs in one run of the module. A call, loop or conditional costs
+// nothing, since its work is counted where it is done.
+Cost OwnTotalCost(const HloInstruction& instruction, const CostAnalysis& costs);
+
+enum class Ranking : uint8_t { kFlops, kBytes, kCopies };
+
+// At most `count` instructions, dearest first by OwnTotalCost. Equal flops, and copies, are ranked
+// by their bytes.
+Instructions Costliest(const HloModule& module, const CostAnalysis& costs, Ranking ranking,
+                       size_t count);
+
 }  // namespace hloscope

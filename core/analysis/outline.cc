@@ -81,30 +81,4 @@ OutlineNode ScopeTree(const HloModule& module, const CostAnalysis& costs) {
   return root;
 }
 
-Cost OwnTotalCost(const HloInstruction& instruction, const CostAnalysis& costs) {
-  if (CostsWhatItCalls(instruction)) return {};
-  const double runs = costs.RunsOf(*instruction.parent());
-  const Cost& once = costs.Of(instruction);
-  return {once.flops * runs, once.bytes * runs};
-}
-
-Instructions Costliest(const HloModule& module, const CostAnalysis& costs, Ranking ranking,
-                       size_t count) {
-  std::vector<std::pair<double, InstructionId>> ranked;  // Negated, so that ties go by id.
-  for (const HloComputation* computation : module.computations()) {
-    for (const HloInstruction* each : computation->instructions()) {
-      if (ranking == Ranking::kCopies && Info(each->opcode()).category != OpCategory::kCopy)
-        continue;
-      const Cost cost = OwnTotalCost(*each, costs);
-      const double weight = ranking == Ranking::kFlops ? cost.flops : cost.bytes;
-      if (weight > 0) ranked.emplace_back(-weight, each->id());
-    }
-  }
-  count = std::min(count, ranked.size());
-  absl::c_partial_sort(ranked, ranked.begin() + static_cast<int64_t>(count));
-  Instructions dearest;
-  for (size_t i = 0; i < count; ++i) dearest.push_back(module.Find(ranked[i].second));
-  return dearest;
-}
-
 }  // namespace hloscope

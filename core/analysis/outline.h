@@ -27,14 +27,4 @@ OutlineNode CallTree(const HloModule& module, const CostAnalysis& costs);
 // The name scopes of the instructions' `op_name`s, under a root that has no label.
 OutlineNode ScopeTree(const HloModule& module, const CostAnalysis& costs);
 
-// What an instruction itself costs in one run of the module. A call, loop or conditional costs
-// nothing, since its work is counted where it is done.
-Cost OwnTotalCost(const HloInstruction& instruction, const CostAnalysis& costs);
-
-enum class Ranking : uint8_t { kFlops, kBytes, kCopies };
-
-// At most `count` instructions, dearest first by OwnTotalCost. Copies are ranked by their bytes.
-Instructions Costliest(const HloModule& module, const CostAnalysis& costs, Ranking ranking,
-                       size_t count);
-
 }  // namespace hloscope

@@ -5,8 +5,6 @@
 #include <map>
 #include <utility>
 
-#include "core/analysis/outline.h"
-
 namespace hloscope {
 
 ModuleStatistics GatherStatistics(const HloModule& module, const CostAnalysis& costs,
@@ -14,15 +12,13 @@ ModuleStatistics GatherStatistics(const HloModule& module, const CostAnalysis& c
   ModuleStatistics statistics;
   std::map<absl::string_view, ModuleStatistics::OpcodeRow> opcodes;
   for (const HloComputation* computation : module.computations()) {
-    const double runs = costs.RunsOf(*computation);
     for (const HloInstruction* instruction : computation->instructions()) {
       ModuleStatistics::OpcodeRow& row = opcodes[instruction->opcode_spelling()];
       ++row.count;
       const Cost all = OwnTotalCost(*instruction, costs);
-      if (all.flops == 0 && all.bytes == 0) continue;
+
       row.cost.flops += all.flops;
       row.cost.bytes += all.bytes;
-      statistics.costliest.push_back({instruction->id(), runs, all});
     }
   }
   for (auto& [spelling, row] : opcodes) {
@@ -30,10 +26,10 @@ ModuleStatistics GatherStatistics(const HloModule& module, const CostAnalysis& c
     statistics.opcodes.push_back(std::move(row));
   }
   std::ranges::stable_sort(statistics.opcodes, std::greater(), &ModuleStatistics::OpcodeRow::count);
-  std::ranges::stable_sort(statistics.costliest, std::greater(), [](const auto& row) {
-    return std::pair(row.cost.flops, row.cost.bytes);
-  });
-  statistics.costliest.resize(std::min(statistics.costliest.size(), max_costliest));
+  for (const HloInstruction* each : Costliest(module, costs, Ranking::kFlops, max_costliest)) {
+    statistics.costliest.push_back(
+        {each->id(), costs.RunsOf(*each->parent()), OwnTotalCost(*each, costs)});
+  }
   return statistics;
 }
 

@@ -117,7 +117,7 @@ class NeedFinder {
     const int64_t n = user.operand_count() / 2;
     const Dims& bounds = user.operand(0)->shape().dimensions();
     const Dims spanned = OtherDims(
-        bounds.size(), eval::Joined({scatter.inserted_window_dims, scatter.input_batching_dims}));
+        bounds.size(), Joined({scatter.inserted_window_dims, scatter.input_batching_dims}));
     Dims window(bounds.size(), 1);
     for (size_t i = 0; i < spanned.size(); ++i) {
       window[spanned[i]] = user.operand(n + 1)->shape().dimension(scatter.update_window_dims[i]);
@@ -205,7 +205,7 @@ class NeedFinder {
       case Opcode::kParameter:
         return PassToCallers(value, index, needs);
       case Opcode::kGetTupleElement:
-        return Ask(value.operand(0), needs, eval::Joined({{value.tuple_index()}, index}));
+        return Ask(value.operand(0), needs, Joined({{value.tuple_index()}, index}));
       case Opcode::kTuple:
         if (index.empty()) return;
         return Ask(value.operand(index[0]), needs, {index.begin() + 1, index.end()});

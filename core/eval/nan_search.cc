@@ -1,3 +1,5 @@
+#include "core/eval/nan_search.h"
+
 #include <algorithm>
 #include <cmath>
 #include <complex>

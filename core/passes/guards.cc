@@ -102,6 +102,11 @@ bool MixesFloatWidths(Op instruction) {
   return false;
 }
 
+bool IsControlFlow(const HloInstruction* op) {
+  return op->opcode() == Opcode::kWhile || op->opcode() == Opcode::kCall ||
+         op->opcode() == Opcode::kConditional;
+}
+
 bool IsAsyncPart(Op instruction) {
   switch (instruction->opcode()) {
     case Opcode::kAsyncStart:

@@ -6,7 +6,7 @@
 namespace hloscope {
 namespace {
 
-constexpr char kModule[] = R"(
+constexpr char kWhole[] = R"(
 sum {
   a = f32[] parameter(0)
   b = f32[] parameter(1)
@@ -24,7 +24,7 @@ ENTRY main {
 
 // The signature and the instruction count of the extracted module, once printed and read again.
 std::string Extracted(absl::string_view name, int64_t depth) {
-  const auto module = ParseVerified(kModule);
+  const auto module = ParseVerified(kWhole);
   const auto small =
       ParseVerified(PrintModule(*ExtractInstruction(module->FindInstruction(name), depth)));
   return small->header().entry_layout.ToString() + " " + std::to_string(small->instruction_count());

@@ -99,10 +99,11 @@ std::string LimitInASlot(absl::string_view next_limit) {
 }
 
 TEST(TripCountTest, TrustsALimitInASlotOnlyIfItStaysPut) {
-  EXPECT_EQ(TripCount(*ParseVerified(LimitInASlot("copy(n)"))->entry()->root()), 7);
+  EXPECT_EQ(DeriveTripCount(*ParseVerified(LimitInASlot("copy(n)"))->entry()->root()), 7);
   const auto moving = ParseVerified(LimitInASlot("negate(n)"));
   EXPECT_EQ(DeriveTripCount(*moving->entry()->root()), std::nullopt);
-  EXPECT_EQ(TripCount(*moving->entry()->root()), 1);
+  ValueTracer tracer;
+  EXPECT_EQ(TripCount(*moving->entry()->root(), tracer), 1);
 }
 
 TEST(KnownTripCountTest, ReadsAndWritesTheBackendConfig) {

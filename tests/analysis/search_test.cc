@@ -11,7 +11,7 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-constexpr char kModule[] = R"(
+constexpr char kSearched[] = R"(
 helper {
   inner.x = f32[8,4] parameter(0)
   ROOT flipped = f32[4,8] transpose(inner.x), dimensions={1,0}
@@ -24,7 +24,7 @@ ENTRY main {
 })";
 
 std::string Found(absl::string_view query) {
-  const auto module = ParseVerified(kModule);
+  const auto module = ParseVerified(kSearched);
   return absl::StrJoin(Must(Search(*module, query)), " ",
                        [](std::string* out, const HloInstruction* hit) { *out += hit->name(); });
 }
@@ -44,7 +44,7 @@ TEST(SearchTest, KnowsEachKindOfTerm) {
 TEST(SearchTest, NeedsEveryTermToMatch) { EXPECT_EQ(Found("op:parameter inner"), "inner.x"); }
 
 TEST(SearchTest, SaysWhatIsWrongWithAQuery) {
-  const auto module = ParseVerified(kModule);
+  const auto module = ParseVerified(kSearched);
   EXPECT_THAT(Search(*module, "/(/"), FailsWith("not a regular expression"));
   EXPECT_THAT(Search(*module, "colour:red"), FailsWith("\"colour:\" is not one of"));
 }

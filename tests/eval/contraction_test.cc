@@ -1,4 +1,7 @@
+#include <complex>
+#include <numbers>
 #include <random>
+#include <tuple>
 
 #include <absl/strings/str_cat.h>
 #include <absl/strings/substitute.h>
@@ -176,6 +179,26 @@ TEST(FftTest, TransformsAndReturns) {
   EXPECT_EQ(
       ResultOf("x = c64[1] constant({(2, 3)}) r = c64[1] fft(x), fft_type=IFFT, fft_length={1}"),
       "(2, 3)");
+}
+
+TEST(FftTest, ALengthWithALargePrimeFactorFollowsTheDefinition) {
+  constexpr int kLength = 2 * 67;
+  const Literal x = SmallNumbers(ShapeOf("f64[2,134]"), 1);
+  for (const auto& [type, sign, scale] : {std::tuple("FFT", -1, 1), {"IFFT", 1, kLength}}) {
+    const auto module =
+        ModuleOf(absl::StrCat("x = f64[2,134] parameter(0)  z = c128[2,134] convert(x)",
+                              "  r = c128[2,134] fft(z), fft_length={134}, fft_type=", type));
+    const Literal spectrum = Must(Evaluate(*module, {x}));
+    for (int at = 0; at < 2 * kLength; ++at) {
+      const int k = at % kLength;
+      std::complex<double> sum;
+      for (int n = 0; n < kLength; ++n) {
+        sum += x.GetDouble(at - k + n) *
+               std::polar(1.0, sign * 2 * std::numbers::pi * k * n / kLength);
+      }
+      EXPECT_LT(abs(spectrum.GetComplex(at) - sum / (1.0 * scale)), 1e-9) << type << at;
+    }
+  }
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "core/base/file.h"
 #include "core/eval/inputs.h"
+#include "core/eval/nan_search.h"
 #include "tests/eval/running.h"
 
 namespace hloscope {

@@ -421,5 +421,26 @@ TEST(DynamicPadderTest, RandomProgramsKeepTheirResultsAtEverySize) {
   }
 }
 
+TEST(DynamicPadderTest, UpdatesAtStartsThatAreOneVector) {
+  ExpectPadded(*ParseVerified(R"(e {
+      n = s32[] parameter(0)
+      x = s32[4,4] iota(), iota_dimension=1
+      whole = s32[2,2] constant({{7, 8}, {9, 6}})
+      update = s32[<=2,2] set-dimension-size(whole, n), dimensions={0}
+      starts = s32[2] constant({3, 1})
+      r = s32[4,4] dynamic-update-slice(x, update, starts) })"),
+               2);
+}
+
+TEST(DynamicPadderTest, ASliceOfOneElementIsStatic) {
+  ExpectPadded(*ParseVerified(R"(e {
+      n = s32[] parameter(0)
+      whole = s32[3] constant({7, 8, 9})
+      x = s32[<=3] set-dimension-size(whole, n), dimensions={0}
+      one = s32[<=1] slice(x), slice={[2:3]}
+      r = s32[] get-dimension-size(one), dimensions={0} })"),
+               3);
+}
+
 }  // namespace
 }  // namespace hloscope

@@ -9,6 +9,7 @@
 #include <absl/strings/str_join.h>
 
 #include "core/base/file.h"
+#include "core/ir/while_shape/while_shape.h"
 #include "tests/passes/expect.h"
 
 namespace hloscope {
@@ -74,10 +75,24 @@ TEST(ExamplesTest, EveryPassHasAnExampleAndARowInTheManual) {
   }
 }
 
+void ExpectBlockedWhereTheLessonSays(const Example::WhileRequest& request,
+                                     const HloModule& module) {
+  const WhileShapePlan plan =
+      Must(PlanWhileShape(module,
+                          {module.FindInstruction(request.loop)->id(), request.index,
+                           ShapeOf(request.shape), request.adapt},
+                          *FindTransformer(request.transformer)));
+  const auto blocker = std::ranges::find(plan.steps, PlanStep::Kind::kBlocked, &PlanStep::kind);
+  EXPECT_FALSE(plan.steps.empty());
+  EXPECT_EQ(blocker == plan.steps.end() ? "" : module.Find(blocker->instruction)->name(),
+            request.blocked_at);
+}
+
 TEST(ExamplesTest, EachShowsWhatItsLessonSays) {
   for (const Example& example : Examples()) {
     SCOPED_TRACE(example.name);
     const std::unique_ptr<HloModule> module = ParseVerified(example.text);
+    if (example.while_request) ExpectBlockedWhereTheLessonSays(*example.while_request, *module);
     if (example.passes.empty()) {
       ExpectLessonNamesOnlyWhatIsThere(example, *module, *module);
       continue;

@@ -264,5 +264,14 @@ TEST(ExpandersTest, RandomGathersAndScattersKeepTheirResults) {
   }
 }
 
+TEST(GatherExpanderTest, ACollapsedSliceOfSizeZeroReadsOneElementAsInXla) {
+  EXPECT_THAT(ValuesOf(RunChecked("gather_expander", R"(e {
+      x = s32[4] constant({5, 6, 7, 8})
+      i = s32[2] constant({9, 1})
+      g = s32[2] gather(x, i), offset_dims={}, collapsed_slice_dims={0}, start_index_map={0},
+          index_vector_dim=1, slice_sizes={0} })")),
+              ElementsAre(8, 6));
+}
+
 }  // namespace
 }  // namespace hloscope

@@ -7,6 +7,7 @@
 #include <absl/strings/string_view.h>
 
 #include "core/base/status_macros.h"
+#include "core/ir/shape/reshape_groups.h"
 
 namespace hloscope {
 namespace {
@@ -113,15 +114,10 @@ void ThroughDynamicSlice(Flows& flows) {
   for (int64_t d = 0; d < sizes.size(); ++d) ThroughWindowOfOperand(flows, d, sizes[d], d);
 }
 
-Dims Joined(Dims first, DimSpan second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
-}
-
 void ThroughGather(Flows& flows) {
   const auto& gather = flows.op().attributes<GatherAttributes>();
-  const Dims sliced = OtherDims(flows.shape(0).rank(),
-                                Joined(gather.collapsed_slice_dims, gather.operand_batching_dims));
+  const Dims sliced = OtherDims(
+      flows.shape(0).rank(), Joined({gather.collapsed_slice_dims, gather.operand_batching_dims}));
   for (int64_t i = 0; i < sliced.size(); ++i) {
     ThroughWindowOfOperand(flows, sliced[i], gather.slice_sizes[sliced[i]], gather.offset_dims[i]);
   }
@@ -141,7 +137,7 @@ void ThroughScatter(Flows& flows) {
     flows.Refuse(count, scatter.index_vector_dim, "reads index vectors along");
   }
   const Dims windowed = OtherDims(
-      flows.shape(0).rank(), Joined(scatter.inserted_window_dims, scatter.input_batching_dims));
+      flows.shape(0).rank(), Joined({scatter.inserted_window_dims, scatter.input_batching_dims}));
   for (int64_t i = 0; i < count; ++i) {
     flows.FollowAll(i);
     const int64_t updates = count + 1 + i;
@@ -177,10 +173,10 @@ void ThroughTopK(Flows& flows) {
 void ThroughDot(Flows& flows) {
   const DotDimensionNumbers& dot = flows.op().attributes<DotAttributes>().dimensions;
   const Dims lhs_free =
-      OtherDims(flows.shape(0).rank(), Joined(dot.lhs_batch, dot.lhs_contracting));
+      OtherDims(flows.shape(0).rank(), Joined({dot.lhs_batch, dot.lhs_contracting}));
   const Dims rhs_free =
-      OtherDims(flows.shape(1).rank(), Joined(dot.rhs_batch, dot.rhs_contracting));
-  flows.FollowInOrder(0, Joined(dot.lhs_batch, lhs_free));
+      OtherDims(flows.shape(1).rank(), Joined({dot.rhs_batch, dot.rhs_contracting}));
+  flows.FollowInOrder(0, Joined({dot.lhs_batch, lhs_free}));
   flows.FollowInOrder(1, dot.rhs_batch);
   flows.FollowInOrder(1, rhs_free, dot.lhs_batch.size() + lhs_free.size());
 }
@@ -314,35 +310,6 @@ bool IsConstantBound(const HloInstruction& size, int64_t bound) {
   const Literal* value = size.literal();
   return value != nullptr && value->shape().is_scalar() && IsInteger(value->element_type()) &&
          value->GetInteger(0) == bound;
-}
-
-std::vector<ReshapeGroup> ReshapeGroups(DimSpan from, DimSpan to) {
-  if (from.empty() || to.empty() || Product(from) == 0) {
-    return {{IotaDims(from.size()), IotaDims(to.size())}};
-  }
-  std::vector<ReshapeGroup> groups;
-  size_t i = 0;
-  size_t j = 0;
-  while (i < from.size() && j < to.size()) {
-    int64_t from_product = from[i];
-    int64_t to_product = to[j];
-    ReshapeGroup& group = groups.emplace_back();
-    group.from.push_back(i++);
-    group.to.push_back(j++);
-    while (from_product < to_product ? i < from.size()
-                                     : to_product < from_product && j < to.size()) {
-      if (from_product < to_product) {
-        from_product = Product({from_product, from[i]});
-        group.from.push_back(i++);
-      } else {
-        to_product = Product({to_product, to[j]});
-        group.to.push_back(j++);
-      }
-    }
-  }
-  while (i < from.size()) groups.back().from.push_back(i++);
-  while (j < to.size()) groups.back().to.push_back(j++);
-  return groups;
 }
 
 }  // namespace hloscope

@@ -34,15 +34,4 @@ bool PassesValueOn(const HloInstruction& op);
 // Whether `size` is a constant that leaves a dimension of that bound no room for padding.
 bool IsConstantBound(const HloInstruction& size, int64_t bound);
 
-// A run of a reshape's operand dimensions and a run of its result's, whose bounds have the same
-// product.
-struct ReshapeGroup {
-  Dims from;
-  Dims to;
-};
-
-// Cuts both shapes into the smallest groups, most major first. A dimension of size 1 that has no
-// partner joins a neighbour.
-std::vector<ReshapeGroup> ReshapeGroups(DimSpan from, DimSpan to);
-
 }  // namespace hloscope

@@ -255,7 +255,7 @@ class LoopLister {
       if (instruction->opcode() == Opcode::kWhile) {
         around = static_cast<int32_t>(loops_.size());
         loops_.push_back({instruction->id(), parent, parent ? loops_[*parent].depth + 1 : 0,
-                          callers_, TripCount(*instruction)});
+                          callers_, TripCount(*instruction, tracer_)});
       }
       callers_.push_back(instruction->id());
       for (const HloComputation* callee : instruction->callees()) Visit(*callee, around);
@@ -269,6 +269,7 @@ class LoopLister {
   std::vector<bool> seen_;  // By computation id.
   std::vector<InstructionId> callers_;
   std::vector<LoopEntry> loops_;
+  ValueTracer tracer_;
 };
 
 }  // namespace

@@ -13,6 +13,17 @@ namespace {
 using Wide = absl::uint128;
 using enum ComparisonDirection;
 
+// An integer scalar of a loop's state that the body steps by a constant, and whose comparison with
+// a constant is the whole condition. Values are as Literal::GetInteger gives them.
+struct LoopCounter {
+  ElementType type = ElementType::kS32;
+  std::optional<int64_t> start;  // If the first value is a constant.
+  int64_t step = 0;              // Negative if it counts down.
+  // The loop goes on while `counter direction limit`.
+  ComparisonDirection direction = ComparisonDirection::kLt;
+  std::optional<int64_t> limit;  // If it is a constant, or a slot that keeps a constant value.
+};
+
 // The direction that means the same with the operands swapped.
 ComparisonDirection Mirrored(ComparisonDirection direction) {
   constexpr ComparisonDirection kMirrors[] = {kEq, kNe, kGt, kGe, kLt, kLe};
@@ -55,11 +66,7 @@ std::optional<Wide> CountTrips(const LoopCounter& counter) {
   return FirstMultipleIn(step, modulus, distance, distance + count - 1);
 }
 
-}  // namespace
-
-std::optional<LoopCounter> FindLoopCounter(const HloInstruction& loop) {
-  if (!IsWellFormedLoop(loop)) return std::nullopt;
-  ValueTracer tracer;
+std::optional<LoopCounter> FindLoopCounter(const HloInstruction& loop, ValueTracer& tracer) {
   const HloComputation& condition = *loop.while_condition();
   const CalledValue test = tracer.Origin({{condition.root()}, {&loop}});
   if (test.part.instruction->opcode() != Opcode::kCompare) return std::nullopt;
@@ -70,8 +77,7 @@ std::optional<LoopCounter> FindLoopCounter(const HloInstruction& loop) {
     if (tested.instruction != condition.parameter(0)) continue;
     const std::optional<int64_t> step = tracer.StepOf(loop, tested.index);
     if (!step) continue;
-    return LoopCounter{.slot = tested.index,
-                       .type = loop.shape().Subshape(tested.index).element_type(),
+    return LoopCounter{.type = loop.shape().Subshape(tested.index).element_type(),
                        .start = tracer.ConstantOf({{loop.operand(0), tested.index}}),
                        .step = *step,
                        .direction = side == 0 ? direction : Mirrored(direction),
@@ -80,19 +86,26 @@ std::optional<LoopCounter> FindLoopCounter(const HloInstruction& loop) {
   return std::nullopt;
 }
 
-std::optional<int64_t> DeriveTripCount(const HloInstruction& loop) {
+}  // namespace
+
+std::optional<int64_t> DeriveTripCount(const HloInstruction& loop, ValueTracer& tracer) {
   if (!IsWellFormedLoop(loop)) return std::nullopt;
-  if (ValueTracer().ConstantOf({{loop.while_condition()->root()}, {&loop}}) == 0) return 0;
-  const std::optional<LoopCounter> counter = FindLoopCounter(loop);
+  if (tracer.ConstantOf({{loop.while_condition()->root()}, {&loop}}) == 0) return 0;
+  const std::optional<LoopCounter> counter = FindLoopCounter(loop, tracer);
   if (!counter || !counter->start || !counter->limit) return std::nullopt;
   const std::optional<Wide> trips = CountTrips(*counter);
   if (!trips || *trips > std::numeric_limits<int64_t>::max()) return std::nullopt;
   return static_cast<int64_t>(*trips);
 }
 
-std::optional<int64_t> TripCount(const HloInstruction& loop) {
+std::optional<int64_t> DeriveTripCount(const HloInstruction& loop) {
+  ValueTracer tracer;
+  return DeriveTripCount(loop, tracer);
+}
+
+std::optional<int64_t> TripCount(const HloInstruction& loop, ValueTracer& tracer) {
   if (loop.opcode() != Opcode::kWhile) return std::nullopt;
-  const std::optional<int64_t> derived = DeriveTripCount(loop);
+  const std::optional<int64_t> derived = DeriveTripCount(loop, tracer);
   return derived ? derived : KnownTripCount(loop.annotations().backend_config);
 }
 

@@ -127,12 +127,15 @@ CalledValue ValueTracer::Origin(CalledValue value) {
 }
 
 std::optional<int64_t> ValueTracer::ConstantOf(CalledValue value) {
-  // JAX leaves a conversion of a weakly typed constant here and there.
+  // JAX leaves a conversion of a weakly typed constant here and there. Nested calls could
+  // chain exponentially many.
+  constexpr size_t kMaxConversions = 16;
   std::vector<ElementType> conversions;
   for (value = Origin(std::move(value));
        value.part.instruction != nullptr && value.part.instruction->opcode() == Opcode::kConvert &&
        IsInteger(value.part.instruction->shape().element_type());
        value = Origin(value.Operand(0))) {
+    if (conversions.size() == kMaxConversions) return std::nullopt;
     conversions.push_back(value.part.instruction->shape().element_type());
   }
   if (value.part.instruction == nullptr) return std::nullopt;

@@ -12,6 +12,7 @@
 #include "core/eval/engine/support.h"
 #include "core/eval/kernels/strided.h"
 #include "core/ir/inference/shape_inference.h"
+#include "core/ir/shape/reshape_groups.h"
 
 namespace hloscope::eval {
 namespace {
@@ -112,7 +113,8 @@ std::optional<Dims> SizesThatFollow(const Op& op) {
     case Opcode::kSlice:
       for (size_t d = 0; d < real.size(); ++d) {
         const SliceRange& range = op.attributes<SliceAttributes>().ranges[d];
-        if (sizes[d] == 1 && !op.shape.is_dynamic_dimension(d)) continue;
+        // A slice of one element is static, unless that is the whole dimension.
+        if (range.limit - range.start == 1 && op.operand_dimensions(0)[d] != 1) continue;
         const int64_t left = real[d] - range.start;
         sizes[d] = left <= 0 ? 0 : std::min(sizes[d], (left - 1) / range.stride + 1);
       }
@@ -134,8 +136,7 @@ std::optional<Dims> SizesThatFollow(const Op& op) {
   }
 }
 
-// Both shapes are cut into the smallest groups of dimensions with equal products. One dimension of
-// each group of the result takes up what its group of the operand lacks.
+// One dimension of each group of the result takes up what its group of the operand lacks.
 Dims ReshapedSizes(const Op& op) {
   const Dims& bounds = op.operand_dimensions(0);
   const Dims real = RealSizes(op.operands[0]);
@@ -144,21 +145,12 @@ Dims ReshapedSizes(const Op& op) {
   const auto claim = [&](int64_t d) {
     return std::tuple(d == inferred, op.shape.is_dynamic_dimension(d), sizes[d] > 1);
   };
-  for (size_t i = 0, j = 0; i < bounds.size() && j < sizes.size();) {
-    int64_t from = bounds[i];
-    int64_t count = real[i++];
-    int64_t to = sizes[j];
-    size_t chosen = j++;
-    while (from != to && (from < to ? i < bounds.size() : j < sizes.size())) {
-      if (from < to) {
-        from *= bounds[i];
-        count *= real[i++];
-      } else {
-        if (claim(j) > claim(chosen)) chosen = j;
-        to *= sizes[j++];
-      }
-    }
-    if (count != from && to != 0) sizes[chosen] = count / (to / sizes[chosen]);
+  for (const auto& [from, to] : ReshapeGroups(bounds, op.dimensions())) {
+    const int64_t room = Product(SelectDims(sizes, to));
+    const int64_t count = Product(SelectDims(real, from));
+    if (to.empty() || room == 0 || count == room) continue;
+    const int64_t chosen = *std::ranges::max_element(to, {}, claim);
+    sizes[chosen] = count / (room / sizes[chosen]);
   }
   return sizes;
 }

@@ -104,6 +104,24 @@ bool RaggedPartsFit(const HloInstruction& exchange) {
          Compatible(offsets, exchange.operand(4)->shape());
 }
 
+// Where float widths may be mixed, a reducer may give another type than it takes, and a comparator
+// may take two. The kernels keep one array for both.
+bool FunctionsKeepTheirTypes(const HloInstruction& instruction) {
+  for (const HloComputation* function : instruction.callees()) {
+    const auto [takes, gives] = function->Signature();
+    const bool compares = instruction.opcode() == Opcode::kSort ||
+                          (instruction.opcode() == Opcode::kSelectAndScatter &&
+                           gives.element_type() == ElementType::kPred);
+    for (size_t i = 0; i < takes.size() / 2; ++i) {
+      const bool keeps = compares
+                             ? Compatible(takes[2 * i], takes[2 * i + 1])
+                             : Compatible(takes[i], gives.is_tuple() ? gives.element(i) : gives);
+      if (!keeps) return false;
+    }
+  }
+  return true;
+}
+
 Kernel CustomCallKernel(const HloInstruction& call) {
   const std::string& target = call.attributes<CustomCallAttributes>().target;
   if (!IsMarker(target)) return target == "TopK" ? TopK : nullptr;
@@ -120,6 +138,12 @@ absl::Status Refusal(const HloInstruction& instruction, absl::string_view why) {
 absl::Status CheckSupported(const HloInstruction& instruction) {
   if (instruction.shape().IsUnbounded()) {
     return Refusal(instruction, absl::StrCat(instruction.shape().ToString(), " has no bound"));
+  }
+  if (AppliesToElements(instruction) && instruction.opcode() != Opcode::kMap &&
+      !FunctionsKeepTheirTypes(instruction)) {
+    return Refusal(
+        instruction,
+        "its computation takes a value in one float width and gives or compares it in another");
   }
   if (IsCollective(instruction.opcode()) && !HasOneParticipant(instruction)) {
     return Refusal(instruction,

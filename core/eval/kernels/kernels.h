@@ -43,7 +43,6 @@ using Kernel = Literal (*)(const Op&);
 
 // A tuple if `shape` is one; otherwise the only array.
 Literal Bundle(const Shape& shape, std::vector<Literal> arrays);
-Dims Joined(std::initializer_list<DimSpan> parts);
 
 // elementwise.cc
 Literal Elementwise(const Op& op, const LaneProgram& program);

@@ -7,6 +7,8 @@
 #include <complex>
 #include <limits>
 
+#include <absl/base/config.h>
+
 #include "core/eval/lanes/loops.h"
 
 namespace hloscope::eval {
@@ -16,7 +18,7 @@ constexpr double kLargestPlainProduct = 4096;  // In multiplications.
 constexpr double kMultiplicationsBetweenPolls = 2e9;
 
 // Looking for its thousands of symbols in itself first halves the time that loading takes.
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#if defined(ABSL_HAVE_ADDRESS_SANITIZER) || defined(ABSL_HAVE_THREAD_SANITIZER)
 constexpr int kLoadFlags = RTLD_LAZY;  // The sanitizers forbid that.
 #else
 constexpr int kLoadFlags = RTLD_LAZY | RTLD_DEEPBIND;

@@ -24,12 +24,6 @@ Literal Bundle(const Shape& shape, std::vector<Literal> arrays) {
   return shape.is_tuple() ? Literal::Tuple(std::move(arrays)) : std::move(arrays.front());
 }
 
-Dims Joined(std::initializer_list<DimSpan> parts) {
-  Dims joined;
-  for (const DimSpan part : parts) joined.insert(joined.end(), part.begin(), part.end());
-  return joined;
-}
-
 Literal FirstOperand(const Op& op) { return std::move(op.operands[0]); }
 
 Literal AllOperands(const Op& op) {

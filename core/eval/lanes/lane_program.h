@@ -28,8 +28,6 @@ class LaneProgram {
   // An output may be one of the inputs, if their elements are equally wide.
   void Run(const void* const* inputs, void* const* outputs, int64_t count) const;
 
-  int64_t step_count() const { return std::ssize(steps_); }
-
  private:
   friend class LaneCompiler;
 

@@ -66,12 +66,12 @@ T Remainder(T x, T y) {
 // Both propagate NaN.
 template <typename T>
 T Maximum(T x, T y) {
-  return (x >= y) | (x != x) ? x : y;  // NOLINT(misc-redundant-expression)
+  return ((x >= y) | (x != x)) ? x : y;  // NOLINT(misc-redundant-expression)
 }
 
 template <typename T>
 T Minimum(T x, T y) {
-  return (x <= y) | (x != x) ? x : y;  // NOLINT(misc-redundant-expression)
+  return ((x <= y) | (x != x)) ? x : y;  // NOLINT(misc-redundant-expression)
 }
 
 // Zeros and NaN are their own sign.

@@ -6,6 +6,7 @@
 
 #include <absl/algorithm/container.h>
 
+#include "core/passes/guards.h"
 #include "core/passes/lowering/editing.h"
 
 namespace hloscope::padder {
@@ -67,11 +68,6 @@ bool IsDynamic(const ProgramShape& marks) {
 }
 
 }  // namespace
-
-bool IsControlFlow(Op op) {
-  return op->opcode() == Opcode::kWhile || op->opcode() == Opcode::kCall ||
-         op->opcode() == Opcode::kConditional;
-}
 
 CallLowering::CallLowering(const HloModule& module, const DynamicDimensions& dimensions) {
   for (const HloComputation* computation : module.computations()) {

@@ -12,8 +12,6 @@
 
 namespace hloscope::padder {
 
-bool IsControlFlow(Op op);
-
 class CallLowering {
  public:
   CallLowering(const HloModule& module, const DynamicDimensions& dimensions);

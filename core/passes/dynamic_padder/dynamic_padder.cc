@@ -20,6 +20,7 @@
 #include "core/base/status_macros.h"
 #include "core/passes/dynamic_padder/calls.h"
 #include "core/passes/dynamic_padder/lowering.h"
+#include "core/passes/guards.h"
 #include "core/passes/lowering/editing.h"
 
 namespace hloscope {
@@ -395,6 +396,16 @@ Obstacle LoweringObstacle(const Rewriter& rewriter, const DynamicDimensions& dim
   };
   if (!rewriter.IsSound(op)) return sentence("is broken or unknown");
   if (op->opcode() == Opcode::kFusion) return sentence("has dynamic shapes. Run defuser first");
+  const auto is_vast = [](Op each) {
+    return each->shape().element_count() > std::numeric_limits<int64_t>::max() / 16;
+  };
+  if (is_vast(op) || absl::c_any_of(op->operands(), is_vast))
+    return sentence("is too large to mask");
+  const auto lacks_zero = [](Op each) {
+    return each->shape().element_type() == ElementType::kF8E8M0FNU;
+  };
+  if (absl::c_any_of(op->operands(), lacks_zero))
+    return sentence("takes f8e8m0fnu, which has no zero to mask with");
   if (op->IsCustomCall("SetBound") &&
       (op->operand_count() != 1 || !Compatible(op->shape(), op->operand(0)->shape()))) {
     return sentence("does not have the shape of its one operand");

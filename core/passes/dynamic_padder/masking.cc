@@ -277,7 +277,7 @@ void MaskScatterIndices(Lowering& l) {
 Obstacle ScatterObstacle(Op op, absl::Span<const Shape> operands) {
   const auto& scatter = op->attributes<ScatterAttributes>();
   const Dims windowed = OtherDims(
-      operands[0].rank(), JoinDims(scatter.inserted_window_dims, scatter.input_batching_dims));
+      operands[0].rank(), Joined({scatter.inserted_window_dims, scatter.input_batching_dims}));
   for (size_t i = 0; i < windowed.size(); ++i) {
     const int64_t width = operands.back().dimension(scatter.update_window_dims[i]);
     if (operands[0].is_dynamic_dimension(windowed[i]) && width > 1 &&

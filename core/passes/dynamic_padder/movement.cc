@@ -94,6 +94,13 @@ void Slice(Lowering& l) {
   }
 }
 
+// Older modules give all the starts as one vector.
+Op StartOf(Lowering& l, int64_t dimension) {
+  const Op first = l.operands[2].data;
+  if (first->shape().is_scalar()) return l.operands[2 + dimension].data;
+  return l.b.Reshape(l.b.Slice(first, {{dimension, dimension + 1}}), {});
+}
+
 // The start is clamped so that the valid part of the update fits. Its padding may then stick out of
 // the base, which therefore grows for as long as it takes.
 void UpdateSlice(Lowering& l) {
@@ -104,7 +111,7 @@ void UpdateSlice(Lowering& l) {
   Instructions starts;
   std::vector<SliceRange> whole;
   for (size_t d = 0; d < bounds.size(); ++d) {
-    Op start = WidenIndices(l.b, l.operands[2 + d].data, *absl::c_max_element(bounds));
+    Op start = WidenIndices(l.b, StartOf(l, d), *absl::c_max_element(bounds));
     if (update.sizes[d] != nullptr) {
       const ElementType type = start->shape().element_type();
       const Op last = l.b.Binary(Opcode::kSubtract, l.b.IntegerScalar(type, bounds[d]),

@@ -15,6 +15,7 @@
 #include <absl/algorithm/container.h>
 
 #include "core/analysis/dynamic/dimension_flow.h"
+#include "core/ir/shape/reshape_groups.h"
 #include "core/passes/dynamic_padder/lowering.h"
 #include "core/passes/lowering/editing.h"
 

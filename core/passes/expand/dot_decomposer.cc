@@ -5,6 +5,7 @@
 
 #include <absl/algorithm/container.h>
 
+#include "core/passes/lowering/editing.h"
 #include "core/passes/peephole.h"
 
 namespace hloscope {
@@ -38,14 +39,10 @@ struct Arrangement {
   int64_t contracting_dimension = 0;
 };
 
-Op ReshapeIfNeeded(HloBuilder& b, Op op, const Dims& sizes) {
-  return op->shape().dimensions() == sizes ? op : b.Reshape(op, sizes);
-}
-
 Op Arrange(HloBuilder& b, const Arrangement& side) {
   const Op ordered =
       absl::c_is_sorted(side.order) ? side.operand : b.Transpose(side.operand, side.order);
-  return ReshapeIfNeeded(b, ordered, side.sizes);
+  return ReshapedTo(b, ordered, side.sizes);
 }
 
 bool Decompose(Simplifier& s, Op dot) {
@@ -70,7 +67,7 @@ bool Decompose(Simplifier& s, Op dot) {
                             dot, lhs.operand, arranged(lhs), rhs.operand, arranged(rhs)),
                    [&](HloBuilder& b) {
                      spec.operands = {Arrange(b, lhs), Arrange(b, rhs)};
-                     return ReshapeIfNeeded(b, b.Add(std::move(spec)), dot->shape().dimensions());
+                     return ReshapedTo(b, b.Add(std::move(spec)), dot->shape().dimensions());
                    });
 }
 

@@ -19,11 +19,6 @@ using Op = const HloInstruction*;
 
 constexpr Rule kOwnCopy = {"own-copy"};
 
-bool IsControlFlow(Op caller) {
-  return caller->opcode() == Opcode::kCall || caller->opcode() == Opcode::kWhile ||
-         caller->opcode() == Opcode::kConditional;
-}
-
 // The instructions that flattening would add. Saturates a little past the limit.
 int64_t Growth(const HloModule& module, const Computations& computations) {
   constexpr int64_t kTooMany = kMaxGrownInstructions + 1;

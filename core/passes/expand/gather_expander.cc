@@ -16,9 +16,9 @@ namespace {
 
 using Op = const HloInstruction*;
 
-constexpr Rule kToLoop{"gather-to-loop"};
+constexpr Rule kGatherToLoop{"gather-to-loop"};
 constexpr Rule kToBroadcast{"gather-to-broadcast"};
-constexpr Rule kEmpty{"empty-gather"};
+constexpr Rule kEmptyGather{"empty-gather"};
 
 struct Gather {
   explicit Gather(Op gather)
@@ -56,8 +56,11 @@ Op BuildBroadcast(Edit& edit, const Gather& gather) {
 }
 
 void CopyOneSlice(HloBuilder& b, const Gather& gather, IndexTrip& trip) {
-  const Op slice = b.DynamicSlice(trip.arrays[0], trip.starts, gather.attributes.slice_sizes);
-  const Op row = ReshapedTo(b, slice, JoinDims({1}, gather.row));
+  // As in XLA, a collapsed dimension gives an element even if its slice size is 0.
+  Dims sizes = gather.attributes.slice_sizes;
+  std::ranges::replace(sizes, 0, 1);
+  const Op slice = b.DynamicSlice(trip.arrays[0], trip.starts, sizes);
+  const Op row = ReshapedTo(b, slice, Joined({{1}, gather.row}));
   trip.rows[0] =
       b.DynamicUpdateSlice(trip.rows[0], row, RowStart(b, trip.counter, 1 + gather.row.size()));
 }
@@ -65,14 +68,14 @@ void CopyOneSlice(HloBuilder& b, const Gather& gather, IndexTrip& trip) {
 Op BuildLoop(Edit& edit, const Gather& gather) {
   constexpr int64_t kRowsSlot = 3;  // After the counter, the operand and the indices.
   HloBuilder& b = edit.builder();
-  const Op blank = Zeros(b, gather, JoinDims({gather.indexing.TripCount()}, gather.row));
+  const Op blank = Zeros(b, gather, Joined({{gather.indexing.TripCount()}, gather.row}));
   const Op loop =
       BuildIndexLoop(edit, gather.op, gather.indexing, {gather.operand}, {blank},
                      [&](HloBuilder& body, IndexTrip& trip) { CopyOneSlice(body, gather, trip); });
   const Op slices = ReshapedTo(b, b.GetTupleElement(loop, kRowsSlot),
-                               JoinDims(gather.indexing.BatchSizes(), gather.row));
+                               Joined({gather.indexing.BatchSizes(), gather.row}));
   const Dims& offset_dims = gather.attributes.offset_dims;
-  const Dims places = JoinDims(OtherDims(gather.op->shape().rank(), offset_dims), offset_dims);
+  const Dims places = Joined({OtherDims(gather.op->shape().rank(), offset_dims), offset_dims});
   return TransposedBy(b, slices, InversePermutation(places));
 }
 
@@ -86,8 +89,8 @@ absl::Status Expand(Rewriter& rewriter, const Gather& gather) {
                first_new);
     });
   };
-  if (op->shape().element_count() == 0 || Product(gather.attributes.slice_sizes) == 0) {
-    return apply(kEmpty, BuildZeros,
+  if (op->shape().element_count() == 0 || Product(gather.indexing.array_sizes) == 0) {
+    return apply(kEmptyGather, BuildZeros,
                  absl::StrFormat("%s reads no element of %s, so zeros stand in for it.", op->Ref(),
                                  gather.operand->Ref()));
   }
@@ -98,7 +101,7 @@ absl::Status Expand(Rewriter& rewriter, const Gather& gather) {
                                  op->Ref(), gather.operand->Ref(), gather.indexing.indices->Ref()));
   }
   return apply(
-      kToLoop, BuildLoop,
+      kGatherToLoop, BuildLoop,
       absl::StrFormat("%s becomes a loop of %s. Each reads a start from %s, clamps it, and "
                       "copies that slice of %s into one row of the result.",
                       op->Ref(), Count(gather.indexing.TripCount(), "trip"),
@@ -113,7 +116,7 @@ absl::Status ExpandGathers(Rewriter& rewriter) {
     if (op->is_removed()) continue;
     const Gather gather(op);
     if (Obstacle obstacle = LoopObstacle(op, gather.indexing, enclosures)) {
-      rewriter.Decline(kToLoop, op, *std::move(obstacle));
+      rewriter.Decline(kGatherToLoop, op, *std::move(obstacle));
     } else {
       HLOSCOPE_RETURN_IF_ERROR(Expand(rewriter, gather));
     }

@@ -24,7 +24,7 @@ Op OneVectorPerRow(HloBuilder& b, const Indexing& indexing) {
   Op indices = WidenIndices(b, indexing.indices, limit);
   const int64_t components = std::ssize(indexing.indexed_dims);
   if (components == 1) return ReshapedTo(b, indices, {indexing.TripCount()});
-  indices = TransposedBy(b, indices, JoinDims(indexing.BatchDims(), {indexing.vector_dim}));
+  indices = TransposedBy(b, indices, Joined({indexing.BatchDims(), {indexing.vector_dim}}));
   return ReshapedTo(b, indices, {indexing.TripCount(), components});
 }
 

@@ -21,8 +21,8 @@ namespace {
 
 using Op = const HloInstruction*;
 
-constexpr Rule kToLoop{"scatter-to-loop"};
-constexpr Rule kEmpty{"empty-scatter"};
+constexpr Rule kScatterToLoop{"scatter-to-loop"};
+constexpr Rule kEmptyScatter{"empty-scatter"};
 
 struct Scatter {
   explicit Scatter(Op scatter)
@@ -36,7 +36,7 @@ struct Scatter {
         row(SelectDims(updates[0]->shape().dimensions(), attributes.update_window_dims)),
         window(indexing.array_sizes.size(), 1) {
     const Dims windowed = OtherDims(
-        window.size(), JoinDims(attributes.inserted_window_dims, attributes.input_batching_dims));
+        window.size(), Joined({attributes.inserted_window_dims, attributes.input_batching_dims}));
     for (size_t i = 0; i < windowed.size(); ++i) window[windowed[i]] = row[i];
   }
 
@@ -52,9 +52,9 @@ struct Scatter {
 // [trips, row...].
 Op OneWindowPerRow(HloBuilder& b, const Scatter& scatter, Op updates) {
   const Dims& window_dims = scatter.attributes.update_window_dims;
-  const Dims order = JoinDims(OtherDims(updates->shape().rank(), window_dims), window_dims);
+  const Dims order = Joined({OtherDims(updates->shape().rank(), window_dims), window_dims});
   return ReshapedTo(b, TransposedBy(b, updates, order),
-                    JoinDims({scatter.indexing.TripCount()}, scatter.row));
+                    Joined({{scatter.indexing.TripCount()}, scatter.row}));
 }
 
 // Null if no start can be out of range.
@@ -120,7 +120,7 @@ void UpdateOneWindow(Edit& edit, HloBuilder& b, const Scatter& scatter, IndexTri
   }
   const Instructions row_start = RowStart(b, trip.counter, 1 + scatter.row.size());
   for (const Op updates : trip.rows) {
-    const Op row = b.Named("update").DynamicSlice(updates, row_start, JoinDims({1}, scatter.row));
+    const Op row = b.Named("update").DynamicSlice(updates, row_start, Joined({{1}, scatter.row}));
     windows.push_back(ReshapedTo(b, row, scatter.window));
   }
   const Instructions arguments = InOneFloatType(b, windows);
@@ -179,16 +179,17 @@ absl::Status Expand(Rewriter& rewriter, const Scatter& scatter) {
                               scatter.indexing.indices->Ref(), ListOfRefs(scatter.updates),
                               ListOfRefs(scatter.inputs));
   const size_t first_new = rewriter.module().instruction_id_limit();
-  return rewriter.Apply(is_empty ? kEmpty : kToLoop, op, std::move(why), [&](Edit& edit) {
-    HloBuilder& b = edit.builder();
-    Instructions results = is_empty ? scatter.inputs : BuildLoop(edit, scatter);
-    const bool is_tuple = op->shape().is_tuple();
-    for (size_t i = 0; i < results.size(); ++i) {
-      const Shape& shape = is_tuple ? op->shape().element(i) : op->shape();
-      results[i] = InLayoutOf(b, ConvertedTo(b, results[i], shape.element_type()), shape);
-    }
-    TakeOver(edit, op, is_tuple ? b.Tuple(results) : results[0], first_new);
-  });
+  return rewriter.Apply(
+      is_empty ? kEmptyScatter : kScatterToLoop, op, std::move(why), [&](Edit& edit) {
+        HloBuilder& b = edit.builder();
+        Instructions results = is_empty ? scatter.inputs : BuildLoop(edit, scatter);
+        const bool is_tuple = op->shape().is_tuple();
+        for (size_t i = 0; i < results.size(); ++i) {
+          const Shape& shape = is_tuple ? op->shape().element(i) : op->shape();
+          results[i] = InLayoutOf(b, ConvertedTo(b, results[i], shape.element_type()), shape);
+        }
+        TakeOver(edit, op, is_tuple ? b.Tuple(results) : results[0], first_new);
+      });
 }
 
 }  // namespace
@@ -199,7 +200,7 @@ absl::Status ExpandScatters(Rewriter& rewriter) {
     if (op->is_removed()) continue;
     const Scatter scatter(op);
     if (Obstacle obstacle = ScatterObstacle(rewriter, scatter, enclosures)) {
-      rewriter.Decline(kToLoop, op, *std::move(obstacle));
+      rewriter.Decline(kScatterToLoop, op, *std::move(obstacle));
     } else {
       HLOSCOPE_RETURN_IF_ERROR(Expand(rewriter, scatter));
     }

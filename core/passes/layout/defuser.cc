@@ -4,6 +4,7 @@
 #include <utility>
 
 #include <absl/algorithm/container.h>
+#include <absl/container/flat_hash_set.h>
 #include <absl/strings/str_format.h>
 
 #include "core/base/status_macros.h"
@@ -26,6 +27,24 @@ bool NeedsMixedWidths(Op op) {
   return !shape.ok() || !Compatible(*shape, op->shape());
 }
 
+// Also in the reducers that it calls, which would leave the fusion with it.
+Op FindMixedWidths(const HloComputation* body) {
+  Computations pending = {body};
+  absl::flat_hash_set<const HloComputation*> seen = {body};
+  while (!pending.empty()) {
+    const HloComputation* computation = pending.back();
+    pending.pop_back();
+    for (const Op op : computation->instructions()) {
+      if (NeedsMixedWidths(op)) return op;
+      if (op->opcode() == Opcode::kFusion) continue;
+      for (const HloComputation* callee : op->callees()) {
+        if (seen.insert(callee).second) pending.push_back(callee);
+      }
+    }
+  }
+  return nullptr;
+}
+
 Obstacle DefuseObstacle(const Rewriter& rewriter, Op fusion) {
   for (const Op caller : fusion->parent()->callers()) {
     if (IsAsyncPart(caller)) {
@@ -34,10 +53,18 @@ Obstacle DefuseObstacle(const Rewriter& rewriter, Op fusion) {
     }
   }
   if (Obstacle obstacle = CopyObstacle(rewriter, fusion->callee())) return obstacle;
-  for (const Op op : fusion->callee()->instructions()) {
-    if (NeedsMixedWidths(op)) {
-      return absl::StrFormat("%s in %s mixes float widths, which only a fusion may do.", op->Ref(),
-                             fusion->Ref());
+  if (NeedsMixedWidths(fusion)) {
+    return absl::StrFormat("%s and its body differ in the width of a float.", fusion->Ref());
+  }
+  if (const Op op = FindMixedWidths(fusion->callee())) {
+    return absl::StrFormat("%s in %s mixes float widths, which only a fusion may do.", op->Ref(),
+                           fusion->Ref());
+  }
+  for (int64_t i = 0; i < fusion->operand_count(); ++i) {
+    const Op parameter = fusion->callee()->parameter(i);
+    if (parameter->shape().is_dynamic() && !fusion->operand(i)->shape().is_dynamic()) {
+      return absl::StrFormat("%s takes %s as dynamic, though it is static.", fusion->Ref(),
+                             fusion->operand(i)->Ref());
     }
   }
   return GrowthObstacle(rewriter.module(), fusion->callee()->callers().size() > 1

@@ -26,10 +26,7 @@ constexpr Rule kFuse{"fuse-elementwise"};
 
 // Whether its instructions run one by one, on whole arrays.
 bool RunsKernels(const HloComputation* computation) {
-  return absl::c_all_of(computation->callers(), [](Op caller) {
-    return caller->opcode() == Opcode::kWhile || caller->opcode() == Opcode::kCall ||
-           caller->opcode() == Opcode::kConditional;
-  });
+  return absl::c_all_of(computation->callers(), IsControlFlow);
 }
 
 // What a fusion could not keep for one instruction among others.

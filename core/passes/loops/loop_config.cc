@@ -10,14 +10,14 @@
 #include <absl/strings/str_format.h>
 #include <nlohmann/json.hpp>
 
+#include "core/base/json.h"
+
 namespace hloscope {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
 void ChangeConfig(Edit& edit, const HloInstruction* loop, absl::FunctionRef<void(Json&)> change) {
   if (loop->annotations().backend_config.empty()) return;
-  const Json before = Json::parse(loop->annotations().backend_config, nullptr, false);
+  const Json before = ParseJsonObject(loop->annotations().backend_config);
   if (!before.is_object()) return;
   Json after = before;
   change(after);

@@ -64,12 +64,6 @@ Instructions AllOf(const Rewriter& rewriter, Opcode opcode) {
   return found;
 }
 
-Dims JoinDims(DimSpan first, DimSpan second) {
-  Dims joined(first.begin(), first.end());
-  joined.insert(joined.end(), second.begin(), second.end());
-  return joined;
-}
-
 std::string ListOfRefs(InstructionSpan instructions) {
   constexpr size_t kLongest = 4;
   const size_t shown = instructions.size() <= kLongest ? instructions.size() : kLongest - 1;
@@ -91,7 +85,8 @@ Op InLayoutOf(HloBuilder& b, Op value, const Shape& shape) {
 
 Op ElementOf(HloBuilder& b, Op tuple, int64_t index) {
   const bool is_at_hand = tuple->opcode() == Opcode::kTuple && index < tuple->operand_count() &&
-                          !tuple->HasControlEdges();
+                          !tuple->HasControlEdges() && tuple->shape().HasSubshape({index}) &&
+                          Compatible(tuple->operand(index)->shape(), tuple->shape().element(index));
   return is_at_hand ? tuple->operand(index) : b.GetTupleElement(tuple, index);
 }
 

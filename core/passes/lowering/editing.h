@@ -40,9 +40,6 @@ class EntryLayoutKeeper {
 // The sound instructions with that opcode, callees first. A rewrite may remove later ones.
 Instructions AllOf(const Rewriter& rewriter, Opcode opcode);
 
-// `first`, then `second`.
-Dims JoinDims(DimSpan first, DimSpan second);
-
 // "%a", "%a and %b", "%a, %b, %c and 12 more".
 std::string ListOfRefs(InstructionSpan instructions);
 
