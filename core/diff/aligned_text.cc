@@ -135,10 +135,10 @@ void AlignedText::AddRows(int32_t computation) {
       all_.push_back({Kind::kContext, Side::kAfter, computation, index});
       continue;
     }
-    if (entry.before != nullptr && entry.before->parent() == pair.before) {
+    if (pair.Holds(entry, Side::kBefore)) {
       all_.push_back({Kind::kRemoved, Side::kBefore, computation, index});
     }
-    if (entry.after != nullptr && entry.after->parent() == pair.after) {
+    if (pair.Holds(entry, Side::kAfter)) {
       all_.push_back({Kind::kAdded, Side::kAfter, computation, index});
     }
   }

@@ -55,16 +55,18 @@ absl::string_view Spelling(DiffState state) {
   return kSpellings[static_cast<size_t>(state)];
 }
 
+absl::string_view SignOf(DiffState state) {
+  constexpr absl::string_view kSigns[] = {"", "~", "+", "−", "→"};
+  return kSigns[static_cast<size_t>(state)];
+}
+
 std::string Summarize(const ModuleDiff& diff) {
   if (diff.empty()) return "no differences";
   std::vector<std::string> parts;
-  const auto add = [&](int64_t count, DiffState state) {
+  for (const DiffState state : kChangeStates) {
+    const int64_t count = diff.counts.Of(state);
     if (count > 0) parts.push_back(absl::StrCat(GroupDigits(count), " ", Spelling(state)));
-  };
-  add(diff.counts.changed, DiffState::kChanged);
-  add(diff.counts.added, DiffState::kAdded);
-  add(diff.counts.removed, DiffState::kRemoved);
-  add(diff.counts.moved, DiffState::kMoved);
+  }
   if (!diff.header_changes.empty()) parts.emplace_back("header changed");
   return absl::StrCat(absl::StrJoin(parts, ", "), "; ", GroupDigits(diff.counts.unchanged),
                       " unchanged");

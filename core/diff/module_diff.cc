@@ -132,4 +132,9 @@ ModuleDiff MakeDiff(std::shared_ptr<const HloModule> before, std::shared_ptr<con
   return diff;
 }
 
+int64_t DiffCounts::Of(DiffState state) const {
+  const int64_t by_state[] = {unchanged, changed, added, removed, moved};
+  return by_state[static_cast<size_t>(state)];
+}
+
 }  // namespace hloscope

@@ -23,6 +23,10 @@ enum class DiffState : uint8_t {
   kMoved,  // Into or out of a called computation.
 };
 
+// The states that are a difference, in the order in which summaries give them.
+inline constexpr DiffState kChangeStates[] = {DiffState::kAdded, DiffState::kRemoved,
+                                              DiffState::kChanged, DiffState::kMoved};
+
 // One thing that differs between two matched instructions.
 struct FieldChange {
   std::string field;   // "opcode", "shape", "operands", "root", or an attribute's key.
@@ -44,6 +48,15 @@ struct InstructionDiff {
 // A computation of either module, with its match in the other.
 struct ComputationDiff {
   const HloComputation* on(Side side) const { return side == Side::kBefore ? before : after; }
+  // The instruction that one of its entries has in this computation on that side, or null.
+  const HloInstruction* Holds(const InstructionDiff& entry, Side side) const {
+    const HloInstruction* instruction = entry.on(side);
+    return instruction != nullptr && instruction->parent() == on(side) ? instruction : nullptr;
+  }
+  // The later side on which it holds the entry.
+  Side SideOf(const InstructionDiff& entry) const {
+    return Holds(entry, Side::kAfter) != nullptr ? Side::kAfter : Side::kBefore;
+  }
 
   const HloComputation* before = nullptr;
   const HloComputation* after = nullptr;
@@ -55,6 +68,8 @@ struct ComputationDiff {
 };
 
 struct DiffCounts {
+  int64_t Of(DiffState state) const;
+
   int64_t unchanged = 0;
   int64_t changed = 0;
   int64_t added = 0;

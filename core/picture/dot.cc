@@ -11,12 +11,12 @@
 namespace hloscope {
 namespace {
 
-constexpr size_t kMaxName = 200;
+constexpr size_t kMaxDotName = 200;
 // Graphviz refuses a quoted string of over 16 KiB, so a label is written as a sum of its lines.
 constexpr absl::string_view kNextLine = "\\l\" + \"";
 
 // Within quotes, Graphviz gives a meaning to backslashes and to HTML entities.
-std::string Escape(absl::string_view text) {
+std::string EscapeDot(absl::string_view text) {
   return absl::StrReplaceAll(text, {{"\\", "\\\\"}, {"\"", "\\\""}, {"&", "&amp;"}, {"\n", "\\n"}});
 }
 
@@ -28,20 +28,20 @@ void AppendNode(const Picture& picture, int32_t vertex, std::string& out) {
   const Graph& graph = picture.graph();
   const HloInstruction& instruction = graph[vertex].any();
   const Label label = LabelOf(instruction);
-  absl::StrAppend(&out, "  n", vertex, " [label=\"", Escape(label.opcode),
-                  label.detail.empty() ? "" : " ", Escape(label.detail), kNextLine,
-                  instruction.is_root() ? "ROOT %" : "%",
-                  Escape(Elide(instruction.name(), kMaxName)), kNextLine, Escape(label.shape));
+  absl::StrAppend(
+      &out, "  n", vertex, " [label=\"", EscapeDot(label.opcode), label.detail.empty() ? "" : " ",
+      EscapeDot(label.detail), kNextLine, instruction.is_root() ? "ROOT %" : "%",
+      EscapeDot(Elide(instruction.name(), kMaxDotName)), kNextLine, EscapeDot(label.shape));
   for (const Link& link : graph.inputs(vertex)) {
     const Form form = picture.form(link.from);
     if (form == Form::kBox) continue;
     const HloInstruction& operand = graph[link.from].any();
     absl::StrAppend(&out, kNextLine,
                     link.operand == Link::kControl ? "after " : absl::StrCat(link.operand, ": "),
-                    Escape(form == Form::kChip ? ChipText(operand) : BriefName(operand)));
+                    EscapeDot(form == Form::kChip ? ChipText(operand) : BriefName(operand)));
   }
   const Palette& palette = Palette::Light();
-  absl::StrAppend(&out, "\\l\", tooltip=\"", Escape(Tooltip(instruction)),
+  absl::StrAppend(&out, "\\l\", tooltip=\"", EscapeDot(Tooltip(instruction)),
                   "\", color=", Quoted(palette.Of(Info(instruction.opcode()).category)),
                   ", fillcolor=", Quoted(palette.Of(RoleOf(graph[vertex].state)).fill), "];\n");
 }

@@ -113,7 +113,7 @@ std::optional<Rect> Locate(const Sheet& sheet, const Look& look, int32_t vertex,
   const Face face(box, sheet.picture().graph()[box.vertex], look);
   std::optional<Rect> found;
   face.ForEachChip([&](const Chip& chip, const Rect& rect) {
-    if (!found && chip.kind == Chip::Kind::kFolded && chip.vertex == home.chip) found = rect;
+    if (!found && chip.kind == Chip::Kind::kFolded && chip.StandsFor(home.chip)) found = rect;
   });
   const Size head = {std::min(face.card.width, kMaxLocated.width),
                      std::min(face.card.height, kMaxLocated.height)};

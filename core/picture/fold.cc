@@ -63,7 +63,7 @@ bool Folds(const Graph& graph, int32_t vertex, bool large, const std::vector<For
   return large || reads > kMaxFan || IsPassedAlong(instruction);
 }
 
-void FoldGroup(const Graph& graph, Group group, bool large, std::vector<Form>& forms) {
+void FoldGroup(const Graph& graph, VertexRange group, bool large, std::vector<Form>& forms) {
   for (int32_t vertex = group.begin; vertex < group.end; ++vertex) {
     if (Folds(graph, vertex, large, forms)) forms[vertex] = Form::kChip;
   }
@@ -151,7 +151,7 @@ void HideOutsideFocus(const Graph& graph, const Focus& focus, std::vector<Form>&
 
 std::vector<Form> Fold(const Graph& graph, const std::optional<Focus>& focus) {
   std::vector<Form> forms(graph.size(), Form::kBox);
-  const auto fold = [&](Group group) {
+  const auto fold = [&](VertexRange group) {
     FoldGroup(graph, group, group.end - group.begin > kLarge, forms);
   };
   fold(graph.top());

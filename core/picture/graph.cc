@@ -57,8 +57,8 @@ int32_t Graph::Find(InstructionRef instruction) const {
   return ToIndex(instruction.id) < table.size() ? table[ToIndex(instruction.id)] : kNoVertex;
 }
 
-Group Graph::AddComputation(const Subject& subject, const HloComputation* computation,
-                            int32_t container) {
+VertexRange Graph::AddComputation(const Subject& subject, const HloComputation* computation,
+                                  int32_t container) {
   const int32_t begin = size();
   const auto add = [&](const HloInstruction* before, const HloInstruction* after, DiffState state) {
     if (before != nullptr) by_id_[0][ToIndex(before->id())] = size();
@@ -74,11 +74,7 @@ Group Graph::AddComputation(const Subject& subject, const HloComputation* comput
   const ComputationDiff& pair = subject.diff->Of(computation);
   for (const int32_t index : pair.instructions) {
     const InstructionDiff& entry = subject.diff->instructions[index];
-    const auto here = [&](Side side) {
-      const HloInstruction* instruction = entry.on(side);
-      return instruction != nullptr && instruction->parent() == pair.on(side) ? instruction
-                                                                              : nullptr;
-    };
+    const auto here = [&](Side side) { return pair.Holds(entry, side); };
     if (here(Side::kBefore) || here(Side::kAfter)) {
       add(here(Side::kBefore), here(Side::kAfter), entry.state);
     }
@@ -96,7 +92,7 @@ void Graph::OpenInPlace(const Subject& subject) {
     const HloComputation* callee = caller.any().callee();
     if (callee->root() == nullptr) continue;
     if (Find({callee->root()->id(), caller.Ref().side}) != kNoVertex) continue;
-    const Group contents = AddComputation(subject, callee, vertex);
+    const VertexRange contents = AddComputation(subject, callee, vertex);
     vertices_[vertex].contents = contents;
   }
 }

@@ -23,7 +23,7 @@ inline constexpr Side kEachSide[] = {Side::kBefore, Side::kAfter};
 inline constexpr int32_t kNoVertex = -1;
 
 // A run of vertices that make up one computation.
-struct Group {
+struct VertexRange {
   int32_t begin = 0;
   int32_t end = 0;
 
@@ -46,7 +46,7 @@ struct Vertex {
   DiffState state = DiffState::kUnchanged;
   bool pinned = false;
   int32_t container = kNoVertex;  // The opened call or fusion that it is inside.
-  Group contents;                 // If it is opened itself.
+  VertexRange contents;           // If it is opened itself.
 };
 
 // One operand of an instruction, or one control predecessor.
@@ -70,7 +70,7 @@ class Graph {
 
   int32_t size() const { return static_cast<int32_t>(vertices_.size()); }
   const Vertex& operator[](int32_t vertex) const { return vertices_[vertex]; }
-  Group top() const { return top_; }               // The subject's own computation, in text order.
+  VertexRange top() const { return top_; }         // The subject's own computation, in text order.
   int32_t Find(InstructionRef instruction) const;  // Or kNoVertex.
 
   // Operands in their order, then control predecessors.
@@ -88,14 +88,14 @@ class Graph {
     std::vector<int32_t> starts;
   };
 
-  Group AddComputation(const Subject& subject, const HloComputation* computation,
-                       int32_t container);
+  VertexRange AddComputation(const Subject& subject, const HloComputation* computation,
+                             int32_t container);
   void OpenInPlace(const Subject& subject);
   void AddInputs(int32_t vertex, bool control);
   void IndexOutputs();
 
   std::vector<Vertex> vertices_;
-  Group top_;
+  VertexRange top_;
   std::vector<int32_t> by_id_[2];
   LinkTable inputs_;
   LinkTable outputs_;

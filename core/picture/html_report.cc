@@ -38,20 +38,12 @@ constexpr char kHead[] = R"(<!DOCTYPE html>
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 )";
 
-// By DiffState, as on the badges of a picture.
-constexpr absl::string_view kSigns[] = {"", "~", "+", "−", "→"};
-
-// For the content of an element. Nothing from a module goes into an attribute.
-std::string Escape(absl::string_view text) {
-  return absl::StrReplaceAll(text, {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}});
-}
-
 std::string Quiet(absl::string_view text) {
-  return absl::StrCat("<p class=quiet>", Escape(text), "</p>\n");
+  return absl::StrCat("<p class=quiet>", EscapeMarkup(text), "</p>\n");
 }
 
 std::string Pill(absl::string_view tone, absl::string_view text) {
-  return absl::StrCat("<span class=\"pill ", tone, "\">", Escape(text), "</span>");
+  return absl::StrCat("<span class=\"pill ", tone, "\">", EscapeMarkup(text), "</span>");
 }
 
 std::string WithMarks(const TextLine& line) {
@@ -65,11 +57,11 @@ std::string WithMarks(const TextLine& line) {
   for (const TextLine::Range range : line.changed) {
     if (range.begin >= text.size()) break;
     const absl::string_view words = text.substr(range.begin, range.end - range.begin);
-    absl::StrAppend(&html, Escape(text.substr(written, range.begin - written)), "<mark>",
-                    Escape(words), "</mark>");
+    absl::StrAppend(&html, EscapeMarkup(text.substr(written, range.begin - written)), "<mark>",
+                    EscapeMarkup(words), "</mark>");
     written = range.begin + words.size();
   }
-  return absl::StrCat(html, Escape(text.substr(written)), end < line.text.size() ? " …" : "");
+  return absl::StrCat(html, EscapeMarkup(text.substr(written)), end < line.text.size() ? " …" : "");
 }
 
 // The side on which an instruction stands for its entry in the diff.
@@ -78,7 +70,7 @@ const HloInstruction* Shown(const InstructionDiff& entry) {
 }
 
 std::string NameOf(const ComputationDiff& pair) {
-  return absl::StrCat("<code>%", Escape((pair.after ? pair.after : pair.before)->name()),
+  return absl::StrCat("<code>%", EscapeMarkup((pair.after ? pair.after : pair.before)->name()),
                       "</code>");
 }
 
@@ -159,24 +151,23 @@ class ReportWriter {
   }
 
   void WriteHeader() {
-    const std::string before = Escape(subject_.before_title);
-    const std::string after = Escape(subject_.after_title);
+    const std::string before = EscapeMarkup(subject_.before_title);
+    const std::string after = EscapeMarkup(subject_.after_title);
     absl::StrAppendFormat(&out_,
                           "%1$s<title>%2$s: HLO diff</title>\n<style>%5$s</style>\n"
                           "<header><h1>%2$s</h1>\n"
                           "<dl><dt>before<dd><code>%3$s</code><dt>after<dd><code>%4$s</code></dl>\n"
                           "<p>",
-                          kHead, Escape(diff_.after->name()), before, after, kReportStyle);
+                          kHead, EscapeMarkup(diff_.after->name()), before, after, kReportStyle);
     const DiffCounts& counts = diff_.counts;
     if (diff_.empty()) out_ += Pill("same", "no differences");
-    for (const auto& [state, count] : {std::pair(DiffState::kChanged, counts.changed),
-                                       std::pair(DiffState::kAdded, counts.added),
-                                       std::pair(DiffState::kRemoved, counts.removed),
-                                       std::pair(DiffState::kMoved, counts.moved),
-                                       std::pair(DiffState::kUnchanged, counts.unchanged)}) {
-      if (count == 0) continue;
-      out_ += Pill(Spelling(state), absl::StrCat(GroupDigits(count), " ", Spelling(state)));
-    }
+    const auto add_count = [&](DiffState state) {
+      if (counts.Of(state) == 0) return;
+      out_ +=
+          Pill(Spelling(state), absl::StrCat(GroupDigits(counts.Of(state)), " ", Spelling(state)));
+    };
+    std::ranges::for_each(kChangeStates, add_count);
+    add_count(DiffState::kUnchanged);
     if (!diff_.header_changes.empty()) out_ += Pill("changed", "header changed");
     out_ += "</p>\n";
     WriteVerdict();
@@ -194,7 +185,7 @@ class ReportWriter {
                              : verdict.outcome == Verdict::Outcome::kDifferent
                                  ? Pill("different", "✕ " + verdict.summary)
                                  : Pill("same", "✓ " + verdict.summary);
-    absl::StrAppend(&out_, "<p>", pill, " ", Escape(verdict.detail), "</p>\n");
+    absl::StrAppend(&out_, "<p>", pill, " ", EscapeMarkup(verdict.detail), "</p>\n");
   }
 
   // What a reader of one computation at a time would miss.
@@ -247,14 +238,13 @@ class ReportWriter {
       absl::StrAppendFormat(
           &out_, "<li class=%s><b>%s</b><span>%s%s</span><span>",
           group.has_loss ? "loss" : Spelling(group.state),
-          group.has_loss ? "!" : kSigns[static_cast<size_t>(group.state)],
-          Escape(group.description),
+          group.has_loss ? "!" : SignOf(group.state), EscapeMarkup(group.description),
           count > 1 ? absl::StrCat(" <span class=quiet>× ", GroupDigits(count), "</span>") : "");
       for (size_t i = 0; i < std::min(count, kMaxNamesInGroup); ++i) {
         const int32_t index = group.instructions[i];
         absl::StrAppend(
             &out_, has_row_[index] ? absl::StrCat("<a href=\"#i", index, "\">") : "<a class=quiet>",
-            "<code>", Escape(Shown(diff_.instructions[index])->Ref()), "</code></a> ");
+            "<code>", EscapeMarkup(Shown(diff_.instructions[index])->Ref()), "</code></a> ");
       }
       out_ += count > kMaxNamesInGroup ? "…</span>\n" : "</span>\n";
     }
@@ -287,8 +277,7 @@ class ReportWriter {
       for (const int32_t index : pair.instructions) {
         const InstructionDiff& entry = diff_.instructions[index];
         if (entry.state == DiffState::kUnchanged || anchors.size() == kMaxAnchors) continue;
-        const Side side =
-            entry.after && entry.after->parent() == pair.after ? Side::kAfter : Side::kBefore;
+        const Side side = pair.SideOf(entry);
         anchors.push_back({entry.on(side)->id(), side});
       }
       out_ += Quiet(absl::StrCat("The picture shows what is near ",

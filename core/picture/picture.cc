@@ -142,7 +142,7 @@ std::string Picture::MainOps(int32_t first, int32_t last) const {
   });
 }
 
-std::vector<int32_t> Picture::BoxesOf(Group group) const {
+std::vector<int32_t> Picture::BoxesOf(VertexRange group) const {
   std::vector<int32_t> boxes;
   bool in_order = true;
   for (int32_t vertex = group.begin; vertex < group.end; ++vertex) {

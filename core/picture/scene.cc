@@ -16,8 +16,6 @@ constexpr double kEdgeWidth = 1.3;
 constexpr double kArrowLength = 7;
 constexpr double kHeatUnderText = 0.55;
 constexpr double kOverhang = 12;  // Of badges and rings, beyond their box.
-constexpr double kPageMargin = 32;
-constexpr double kMinPageWidth = 480;  // Of a page with section headings.
 
 // Draws one section, in the section's own coordinates.
 class SectionScene {
@@ -42,11 +40,11 @@ class SectionScene {
   std::optional<Stroke> Emphasis(int32_t tail, int32_t head) const;
   void DrawEdge(const Edge& edge, Stroke stroke);
 
-  Tone ToneOf(const Face& face) const;
+  Tint TintOf(const Face& face) const;
   void DrawBox(const Box& box);
   void DrawRings(const Face& face);
-  void DrawFarCard(const Face& face, Tone tone);
-  void DrawCard(const Face& face, Tone tone);
+  void DrawFarCard(const Face& face, Tint tint);
+  void DrawCard(const Face& face, Tint tint);
   void DrawWords(const Face& face);
   void DrawChip(const Face& face, const Chip& chip, const Rect& rect);
   bool HasProblem(const Vertex& vertex) const {
@@ -139,21 +137,21 @@ void SectionScene::DrawEdge(const Edge& edge, Stroke stroke) {
                     {Font::kChip, palette_.muted, from_right ? Align::kRight : Align::kLeft});
 }
 
-Tone SectionScene::ToneOf(const Face& face) const {
+Tint SectionScene::TintOf(const Face& face) const {
   const Vertex& vertex = graph_[face.box.vertex];
   const Marks& marks = look_.marks;
-  Tone tone = palette_.Of(face.role);
+  Tint tint = palette_.Of(face.role);
   if (vertex.state != DiffState::kUnchanged) {
-    if (marks.rewrite.empty() || IsMarked(marks.rewrite, vertex)) return tone;
-    return {Mix(tone.fill, palette_.card, 0.6), Mix(tone.ink, palette_.card, 0.55)};
+    if (marks.rewrite.empty() || IsMarked(marks.rewrite, vertex)) return tint;
+    return {Mix(tint.fill, palette_.card, 0.6), Mix(tint.ink, palette_.card, 0.55)};
   }
-  if (face.role != Role::kPlain && face.role != Role::kPending) return tone;
-  if (!vertex.contents.empty()) tone.fill = Mix(palette_.background, palette_.stub.fill, 0.5);
-  if (IsMarked(marks.lit, vertex)) tone = palette_.accent;
+  if (face.role != Role::kPlain && face.role != Role::kPending) return tint;
+  if (!vertex.contents.empty()) tint.fill = Mix(palette_.background, palette_.stub.fill, 0.5);
+  if (IsMarked(marks.lit, vertex)) tint = palette_.accent;
   if (const double heat = HeatOf(marks, vertex); heat > 0)
-    tone.fill = Mix(palette_.card, palette_.heat, heat * kHeatUnderText);
-  if (HasProblem(vertex)) tone.ink = palette_.red.ink;
-  return tone;
+    tint.fill = Mix(palette_.card, palette_.heat, heat * kHeatUnderText);
+  if (HasProblem(vertex)) tint.ink = palette_.red.ink;
+  return tint;
 }
 
 void SectionScene::DrawBox(const Box& box) {
@@ -168,11 +166,11 @@ void SectionScene::DrawBox(const Box& box) {
   }
   surface_.BeginInstruction(*vertex.on(Latest(face.sides)));
   DrawRings(face);
-  const Tone tone = ToneOf(face);
+  const Tint tint = TintOf(face);
   if (look_.zoom < kOpcodeZoom) {
-    DrawFarCard(face, tone);
+    DrawFarCard(face, tint);
   } else {
-    DrawCard(face, tone);
+    DrawCard(face, tint);
   }
   surface_.EndInstruction();
 }
@@ -189,16 +187,16 @@ void SectionScene::DrawRings(const Face& face) {
   }
 }
 
-void SectionScene::DrawFarCard(const Face& face, Tone tone) {
+void SectionScene::DrawFarCard(const Face& face, Tint tint) {
   const Vertex& vertex = graph_[face.box.vertex];
   if (!vertex.contents.empty()) {
-    surface_.DrawRect(face.card, 0, tone.fill, {tone.ink});
+    surface_.DrawRect(face.card, 0, tint.fill, {tint.ink});
     return;
   }
   // Colour says one thing at a time: the category, unless there is a state or a heat to tell.
   Color color = Mix(palette_.Of(Info(vertex.any().opcode()).category), palette_.card, 0.2);
-  if (tone.ink != palette_.border) {
-    color = Mix(tone.ink, tone.fill, 0.25);
+  if (tint.ink != palette_.border) {
+    color = Mix(tint.ink, tint.fill, 0.25);
   } else if (!look_.marks.heat.empty()) {
     color = Mix(palette_.border, palette_.heat, HeatOf(look_.marks, vertex));
   } else if (picture_.is_diff() || !look_.marks.steps.empty()) {
@@ -207,13 +205,13 @@ void SectionScene::DrawFarCard(const Face& face, Tone tone) {
   surface_.DrawRect(face.card, 0, color, {});
 }
 
-void SectionScene::DrawCard(const Face& face, Tone tone) {
+void SectionScene::DrawCard(const Face& face, Tint tint) {
   const Vertex& vertex = graph_[face.box.vertex];
   const Rect& rect = face.card;
   const bool full = look_.zoom >= kFullDetailZoom;
-  const bool plain = tone.ink == palette_.border;
-  const Color outline = plain && face.box.vertex == look_.hovered ? palette_.accent.ink : tone.ink;
-  surface_.DrawRect(rect, full ? kRadius : 0, tone.fill, {outline, plain ? 1 : 1.4});
+  const bool plain = tint.ink == palette_.border;
+  const Color outline = plain && face.box.vertex == look_.hovered ? palette_.accent.ink : tint.ink;
+  surface_.DrawRect(rect, full ? kRadius : 0, tint.fill, {outline, plain ? 1 : 1.4});
   const Color stripe = palette_.Of(Info(vertex.on(Latest(face.sides))->opcode()).category);
   const double stripe_height = vertex.contents.empty() ? rect.height : face.chips_top - rect.y + 3;
   if (full) {
@@ -233,7 +231,7 @@ void SectionScene::DrawCard(const Face& face, Tone tone) {
   }
   Point corner = {rect.right(), rect.y};
   if (face.role != Role::kPlain) {
-    DrawBadge(face.role, corner, {palette_.card, tone.ink}, surface_);
+    DrawBadge(face.role, corner, {palette_.card, tint.ink}, surface_);
     corner.x -= 2 * kBadgeRadius + 2;
   }
   if (HasProblem(vertex) && face.role != Role::kBlocked) {
@@ -284,26 +282,29 @@ void SectionScene::DrawWords(const Face& face) {
 }
 
 void SectionScene::DrawChip(const Face& face, const Chip& chip, const Rect& rect) {
-  const Vertex& other = graph_[chip.vertex];
+  const auto is_in = [&](const absl::flat_hash_set<InstructionRef>& set) {
+    return !set.empty() && chip.AnyOf([&](int32_t each) { return IsMarked(set, graph_[each]); });
+  };
   const Marks& marks = look_.marks;
   const bool folded = chip.kind == Chip::Kind::kFolded;
-  Tone tone = folded ? palette_.chip : palette_.stub;
+  Tint tint = folded ? palette_.chip : palette_.stub;
   if (face.sides == kBothSides && chip.sides != kBothSides) {
-    tone = chip.sides == kAfterSide ? palette_.green : palette_.red;
+    tint = chip.sides == kAfterSide ? palette_.green : palette_.red;
   }
-  if (IsMarked(marks.lit, other) && (folded || IsMarked(marks.lit, graph_[face.box.vertex]))) {
-    tone = palette_.accent;
+  if (is_in(marks.lit) && (folded || IsMarked(marks.lit, graph_[face.box.vertex]))) {
+    tint = palette_.accent;
   }
-  if (folded && IsMarked(marks.hits, other)) tone = {palette_.hit, palette_.text};
-  if (folded && HasProblem(other)) tone = palette_.red;
+  if (folded && is_in(marks.hits)) tint = {palette_.hit, palette_.text};
+  if (folded && chip.AnyOf([&](int32_t each) { return HasProblem(graph_[each]); }))
+    tint = palette_.red;
   // What is folded into a chip, as a constant is into its broadcast, is selected there.
   const bool holds_selection =
       folded && look_.selected != kNoVertex &&
-      picture_.home(look_.selected, Latest(face.sides)).chip == chip.vertex;
+      chip.StandsFor(picture_.home(look_.selected, Latest(face.sides)).chip);
   const bool ringed = HasAttention(chip.vertex) || holds_selection;
-  surface_.DrawRect(rect, 4, tone.fill, ringed ? Stroke{palette_.accent.ink, 1.4} : Stroke{});
+  surface_.DrawRect(rect, 4, tint.fill, ringed ? Stroke{palette_.accent.ink, 1.4} : Stroke{});
   surface_.DrawText(rect.corner() + Point{card::kChipPadding, 11.5}, chip.text,
-                    {Font::kChip, tone.ink});
+                    {Font::kChip, tint.ink});
 }
 
 void DrawHeading(const Sheet& sheet, int32_t index, const Look& look, const Rect& visible,
@@ -312,22 +313,18 @@ void DrawHeading(const Sheet& sheet, int32_t index, const Look& look, const Rect
   const double y = sheet.frame(index).y - Sheet::kHeading;
   if (index > 0) {
     const double half =
-        std::max({sheet.frame(index).width, sheet.frame(index - 1).width, kMinPageWidth}) / 2;
+        std::max({sheet.frame(index).width, sheet.frame(index - 1).width, kHeadingWidth}) / 2;
     surface.DrawLine({{-half, y + 36}, {half, y + 36}}, {look.palette.border});
   }
   if (look.zoom < kFullDetailZoom) return;
   // Over the middle of the section, or as near to that as stays in view.
-  const double half = std::min(kMinPageWidth / 2, visible.width / 2);
+  const double half = std::min(kHeadingWidth / 2, visible.width / 2);
   const double x = std::min(std::max(0.0, visible.x + half), visible.right() - half);
   surface.DrawText({x, y + 62}, section.title, {Font::kTitle, look.palette.text, Align::kCentre});
   surface.DrawText({x, y + 81},
                    absl::StrCat(index + 1, " of ", sheet.section_count(), " · ",
                                 sheet.picture().MainOps(index, index)),
                    {Font::kText, look.palette.muted, Align::kCentre});
-}
-
-int PaneCount(const Page& page) {
-  return page.side_by_side && page.look.sides == kBothSides ? 2 : 1;
 }
 
 }  // namespace
@@ -350,13 +347,13 @@ void DrawSheet(const Sheet& sheet, const Look& look, const Rect& visible, Point 
   surface.SetOrigin({});
 }
 
-void DrawBadge(Role role, Point middle, Tone tone, Surface& surface) {
+void DrawBadge(Role role, Point middle, Tint tint, Surface& surface) {
   if (role == Role::kPending) {
-    surface.DrawRect(Rect::Around(middle, 5), 5, tone.fill, {tone.ink, 1.4});
+    surface.DrawRect(Rect::Around(middle, 5), 5, tint.fill, {tint.ink, 1.4});
     return;
   }
-  surface.DrawRect(Rect::Around(middle, kBadgeRadius), kBadgeRadius, tone.ink, {});
-  const Stroke pen = {tone.fill, 1.6};
+  surface.DrawRect(Rect::Around(middle, kBadgeRadius), kBadgeRadius, tint.ink, {});
+  const Stroke pen = {tint.fill, 1.6};
   const auto at = [&](double x, double y) { return middle + Point{x, y}; };
   switch (role) {
     case Role::kChanged:
@@ -376,41 +373,15 @@ void DrawBadge(Role role, Point middle, Tone tone, Surface& surface) {
       surface.DrawLine({at(-3.8, 0.2), at(-1.2, 3), at(3.8, -2.8)}, pen);
       break;
     case Role::kCurrent:
-      surface.FillPolygon({at(-3, -4.5), at(5, 0), at(-3, 4.5)}, tone.fill);
+      surface.FillPolygon({at(-3, -4.5), at(5, 0), at(-3, 4.5)}, tint.fill);
       break;
     case Role::kBlocked:
       surface.DrawLine({at(0, -4.5), at(0, 1)}, pen);
-      surface.DrawRect(Rect::Around(at(0, 4.2), 1.1), 1.1, tone.fill, {});
+      surface.DrawRect(Rect::Around(at(0, 4.2), 1.1), 1.1, tint.fill, {});
       break;
     case Role::kPlain:
     case Role::kPending:
       break;
-  }
-}
-
-Size Page::size() const {
-  const double width =
-      std::max(sheet.bounds().width, sheet.section_count() > 1 ? kMinPageWidth : 0);
-  const int panes = PaneCount(*this);
-  return {std::ceil(width + 2 * kPageMargin) * panes,
-          std::ceil(sheet.bounds().height + (panes + 1) * kPageMargin)};
-}
-
-void Page::Draw(Surface& surface, const Rect& visible) const {
-  const Size whole = size();
-  const int panes = PaneCount(*this);
-  const double width = whole.width / panes;
-  surface.DrawRect(Rect::At({}, whole), 0, look.palette.background, {});
-  for (int pane = 0; pane < panes; ++pane) {
-    Look own = look;
-    if (panes == 2) {
-      own.sides = SidesOf(kEachSide[pane]);
-      surface.DrawText({pane * width + 16, 24}, pane == 0 ? "BEFORE" : "AFTER",
-                       {Font::kCaption, look.palette.muted});
-      if (pane == 1) surface.DrawLine({{width, 0}, {width, whole.height}}, {look.palette.border});
-    }
-    const Point origin = {std::round((pane + 0.5) * width), panes * kPageMargin};
-    DrawSheet(sheet, own, visible.Moved(origin * -1), origin, surface);
   }
 }
 

@@ -64,7 +64,7 @@ const Palette& Palette::Dark() {
   return kDark;
 }
 
-Tone Palette::Of(Role role) const {
+Tint Palette::Of(Role role) const {
   switch (role) {
     case Role::kChanged:
       return amber;

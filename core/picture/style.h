@@ -33,7 +33,7 @@ enum class Role : uint8_t {
   kBlocked,
 };
 
-struct Tone {
+struct Tint {
   Color fill;
   Color ink;
 };
@@ -42,7 +42,7 @@ struct Palette {
   static const Palette& Light();
   static const Palette& Dark();
 
-  Tone Of(Role role) const;
+  Tint Of(Role role) const;
   Color Of(OpCategory category) const { return stripes[static_cast<size_t>(category)]; }
 
   Color background;
@@ -53,13 +53,13 @@ struct Palette {
   Color edge;
   Color hit;
   Color heat;
-  Tone chip;
-  Tone stub;
-  Tone accent;
-  Tone amber;
-  Tone green;
-  Tone red;
-  Tone violet;
+  Tint chip;
+  Tint stub;
+  Tint accent;
+  Tint amber;
+  Tint green;
+  Tint red;
+  Tint violet;
   std::array<Color, kOpCategoryCount> stripes;
 };
 

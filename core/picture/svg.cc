@@ -13,10 +13,6 @@
 namespace hloscope {
 namespace {
 
-std::string Escape(absl::string_view text) {
-  return absl::StrReplaceAll(text, {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}});
-}
-
 // To a tenth of a pixel, however far down a long sheet it is.
 std::string Number(double value) {
   const int64_t tenths = std::llround(std::abs(value) * 10);
@@ -80,11 +76,11 @@ class SvgSurface final : public Surface {
       Attribute("style",
                 absl::StrCat("font-size:", Number(SpecOf(style.font).size * style.scale), "px"));
     }
-    absl::StrAppend(&out_, ">", Escape(text), "</text>\n");
+    absl::StrAppend(&out_, ">", EscapeMarkup(text), "</text>\n");
   }
 
   void BeginInstruction(const HloInstruction& instruction) override {
-    absl::StrAppend(&out_, "<g><title>", Escape(Tooltip(instruction)), "</title>\n");
+    absl::StrAppend(&out_, "<g><title>", EscapeMarkup(Tooltip(instruction)), "</title>\n");
   }
   void EndInstruction() override { out_ += "</g>\n"; }
 
@@ -142,6 +138,10 @@ absl::StatusOr<std::string> RenderSvg(Subject subject, LayoutWorker& worker) {
   Look look = {Palette::Light(), marks, measure, picture.is_diff() ? kBothSides : kAfterSide};
   if (picture.subject().focus) look.selected = picture.Opening();
   return WriteSvg({sheet, look});
+}
+
+std::string EscapeMarkup(absl::string_view text) {
+  return absl::StrReplaceAll(text, {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}});
 }
 
 }  // namespace hloscope

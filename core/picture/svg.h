@@ -5,7 +5,7 @@
 #include <absl/status/statusor.h>
 
 #include "core/picture/layout/worker.h"
-#include "core/picture/scene.h"
+#include "core/picture/page.h"
 #include "core/picture/subject.h"
 
 namespace hloscope {
@@ -15,5 +15,8 @@ std::string WriteSvg(const Page& page);
 
 // Lays out all of the subject and writes it in the light palette; a diff, side by side.
 absl::StatusOr<std::string> RenderSvg(Subject subject, LayoutWorker& worker);
+
+// For the content of an SVG or HTML element. Nothing from a module goes into an attribute.
+std::string EscapeMarkup(absl::string_view text);
 
 }  // namespace hloscope

@@ -39,7 +39,7 @@ struct Bisection {
   };
 
   Outcome outcome = Outcome::kNotChecked;
-  std::string summary;  // "results first differ after algsimp", "the HLO of 57 stages agrees".
+  std::string summary;  // "results first differ at algsimp", "the HLO of 57 stages agrees".
   std::string detail;   // Whole sentences.
   std::optional<Culprit> culprit;
   int agreeing_count = 0;

@@ -1,22 +1,16 @@
 #include "core/timeline/recording.h"
 
 #include <algorithm>
-#include <system_error>
 #include <utility>
 
 #include <absl/algorithm/container.h>
-#include <absl/strings/ascii.h>
 #include <absl/strings/str_cat.h>
 
 #include "core/base/file.h"
 #include "core/base/status_macros.h"
-#include "core/io/text/printer.h"
 
 namespace hloscope {
 namespace {
-
-namespace fs = std::filesystem;
-using Kind = DumpStage::Kind;
 
 bool HaveSameBytes(const DumpStage& a, const DumpStage& b) {
   if (a.bytes != b.bytes) return false;
@@ -32,69 +26,22 @@ absl::StatusOr<StagePtr> ReadStep(const DumpStage& step) {
   return stage;
 }
 
-// What to call a stage in a saved folder. One that XLA recorded keeps its pass, pipeline and number
-// as far as the order of the files allows.
-DumpStage StepToSave(const StageSequence& stages, int index, const Stage& stage,
-                     const std::optional<DumpStage>& previous) {
-  const bool is_last = index + 1 == stages.size();
-  std::optional<DumpStage> step;
-  if (stage.origin == Stage::Origin::kRecorded) step = DumpStageOf(stage.file);
-  if (!previous && (!step || step->step < 0)) return {.kind = Kind::kBeforeOptimizations};
-  if (step && step->kind == Kind::kAfterOptimizations && is_last) return *step;
-  if (!step || step->step < 0) {
-    step = {.kind = Kind::kAfterPass,
-            .pipeline = "hloscope",
-            .pass = stages.Label(index),
-            .next_pass = is_last ? "" : stages.Label(index + 1)};
-  }
-  if (previous) step->step = std::max(step->step, previous->step + 1);
-  return *step;
-}
-
-absl::Status WriteStages(const StageSequence& stages, const fs::path& folder,
-                         const Cancellation& cancellation, std::vector<fs::path>& written) {
-  DumpModule module;
-  std::optional<DumpStage> step;
-  for (int index = 0; index < stages.size(); ++index) {
-    HLOSCOPE_RETURN_IF_ERROR(cancellation.Check());
-    const absl::StatusOr<StagePtr> stage = stages.Load(index);
-    if (!stage.ok()) continue;
-    if (!step) {
-      module.name = (*stage)->module->name();
-      absl::c_replace_if(module.name, [](char c) { return !absl::ascii_isalnum(c); }, '_');
-    }
-    step = StepToSave(stages, index, **stage, step);
-    const fs::path path = folder / DumpFileName(module, *step);
-    HLOSCOPE_RETURN_IF_ERROR(WriteFileAtomically(path, PrintModule(*(*stage)->module)));
-    written.push_back(path);
-  }
-  return written.empty() ? Invalid("there is no readable stage to save") : absl::OkStatus();
-}
-
 }  // namespace
-
-absl::StatusOr<std::shared_ptr<const Recording>> Recording::Open(const fs::path& folder,
-                                                                 absl::string_view module) {
-  HLOSCOPE_ASSIGN_OR_RETURN(const DumpFolder dump, ListDumpFolder(folder));
-  HLOSCOPE_ASSIGN_OR_RETURN(const DumpModule* chosen,
-                            module.empty() ? &dump.Largest() : dump.Find(module));
-  return std::make_shared<const Recording>(*chosen);
-}
 
 Recording::Recording(DumpModule module, uintmax_t cache_bytes)
     : module_(std::move(module)), cache_bytes_(cache_bytes), slots_(module_.stages.size()) {}
 
 std::string Recording::Attribution(int index) const {
   switch (step(index).kind) {
-    case Kind::kBeforeOptimizations:
+    case DumpStage::Kind::kBeforeOptimizations:
       return "before optimizations";
-    case Kind::kPipelineStart:
+    case DumpStage::Kind::kPipelineStart:
       return absl::StrCat("before the start of ", step(index).pipeline);
-    case Kind::kAfterPass:
+    case DumpStage::Kind::kAfterPass:
       return absl::StrCat("by ", step(index).pass);
-    case Kind::kInsidePass:
+    case DumpStage::Kind::kInsidePass:
       return absl::StrCat("by ", step(index).pipeline);
-    case Kind::kAfterOptimizations:
+    case DumpStage::Kind::kAfterOptimizations:
       break;
   }
   return "by the end of optimizations";
@@ -148,12 +95,6 @@ int Recording::FirstOfRepeats(int index) const {
   return index;
 }
 
-absl::StatusOr<std::shared_ptr<const ModuleDiff>> Recording::Diff(int before, int after) const {
-  HLOSCOPE_ASSIGN_OR_RETURN(const StagePtr first, Load(before));
-  HLOSCOPE_ASSIGN_OR_RETURN(const StagePtr second, Load(after));
-  return DiffStages(*first, *second);
-}
-
 StepSummary Recording::Summarize(int index) const {
   if (std::optional<StepSummary> known = SlotAt(index).summary) return *std::move(known);
   StepSummary summary = MakeSummary(index);
@@ -194,22 +135,6 @@ absl::StatusOr<std::optional<std::vector<Literal>>> Recording::RecordedArguments
     return Invalid("%s does not hold an argument for each parameter", file.name);
   }
   return std::move(file.arguments);
-}
-
-absl::StatusOr<int> SaveTimeline(const StageSequence& stages, const fs::path& folder,
-                                 const Cancellation& cancellation) {
-  std::error_code error;
-  const bool is_new = fs::create_directory(folder, error);
-  const bool is_empty = !error && fs::is_empty(folder, error);
-  if (error) return Invalid("cannot save to the folder %s: %s", folder.string(), error.message());
-  if (!is_empty) return Invalid("%s is not empty; choose a new or empty folder", folder.string());
-
-  std::vector<fs::path> written;
-  const absl::Status status = WriteStages(stages, folder, cancellation, written);
-  if (status.ok()) return static_cast<int>(written.size());
-  for (const fs::path& path : written) fs::remove(path, error);
-  if (is_new) fs::remove(folder, error);
-  return status;
 }
 
 }  // namespace hloscope

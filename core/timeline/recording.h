@@ -32,9 +32,7 @@ class Recording final : public StageSequence {
   // In bytes of files. The two stages used last are kept, whatever their size.
   static constexpr uintmax_t kDefaultCacheBytes = uintmax_t{48} << 20;
 
-  // `module` is as for DumpFolder::Find, or empty for the largest. Reads no file.
-  static absl::StatusOr<std::shared_ptr<const Recording>> Open(const std::filesystem::path& folder,
-                                                               absl::string_view module = "");
+  // Reads no file.
   explicit Recording(DumpModule module, uintmax_t cache_bytes = kDefaultCacheBytes);
 
   const DumpModule& module() const { return module_; }
@@ -48,7 +46,6 @@ class Recording final : public StageSequence {
   // Whether the two files have the same bytes.
   bool RepeatsPrevious(int index) const override;
 
-  absl::StatusOr<std::shared_ptr<const ModuleDiff>> Diff(int before, int after) const;
   // Remembered. Asked for in order, each step costs at most one parse and one diff.
   StepSummary Summarize(int index) const;
   // The arguments of the first run that a snapshot recorded, or none if there is no snapshot.
@@ -77,11 +74,5 @@ class Recording final : public StageSequence {
   mutable std::vector<Slot> slots_;
   mutable std::list<Cached> cache_;  // The one used last comes first.
 };
-
-// Writes the stages as a dump folder that opens again, with constants in full. The folder must be
-// new or empty, so nothing is overwritten, and a failure leaves nothing behind. A stage that cannot
-// be loaded is left out; the result is how many were written.
-absl::StatusOr<int> SaveTimeline(const StageSequence& stages, const std::filesystem::path& folder,
-                                 const Cancellation& cancellation = {});
 
 }  // namespace hloscope

@@ -62,8 +62,10 @@ std::string ShellWord(const std::string& word) {
 }  // namespace
 
 absl::StatusOr<StagePtr> OpenStage(ModuleFile file, Stage::Origin origin) {
+  const bool is_whole_file = file.part_count <= 1;
   HLOSCOPE_ASSIGN_OR_RETURN(Stage stage, StageOf(std::move(file)));
   stage.origin = origin;
+  stage.is_whole_file = is_whole_file;
   return std::make_shared<const Stage>(std::move(stage));
 }
 
@@ -138,6 +140,7 @@ std::string OptCommand(const Stage& stage) {
     if (source->passes.empty()) return "";
     passes.insert(passes.begin(), source->passes.begin(), source->passes.end());
   }
+  if (!source->is_whole_file) return "";
   return absl::StrCat("hloscope-cli opt ", ShellWord(source->file),
                       passes.empty() ? "" : " --passes=", absl::StrJoin(passes, ","));
 }

@@ -28,7 +28,8 @@ struct Stage {
 
   Origin origin = Origin::kFile;
   std::string label;
-  std::string file;  // The path, unless it was made.
+  std::string file;           // The path, unless it was made.
+  bool is_whole_file = true;  // False if the file holds other modules too.
   std::shared_ptr<const HloModule> module;
   std::vector<Diagnostic> problems;
   std::vector<Literal> arguments;  // Of the run that a snapshot recorded.
@@ -66,7 +67,7 @@ absl::StatusOr<int64_t> CountRewrites(const Stage& stage, const std::string& pas
                                       const Cancellation& cancellation = {});
 
 // The shell command that makes this stage from the file that it goes back to. Empty if something
-// other than passes lies between the two.
+// other than passes lies between the two, or the file has several modules.
 std::string OptCommand(const Stage& stage);
 
 // "+5 -7 ~3". Empty if nothing differs.

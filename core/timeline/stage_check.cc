@@ -133,6 +133,11 @@ Verdict CheckByRegions(const Stage& stage, const CheckOptions& options, Verdict 
           std::move(detail)};
 }
 
+Verdict CheckMatched(const ModuleDiff& diff, CheckOptions options) {
+  options.match_of = [&diff](const HloInstruction* each) { return diff.Of(each).before; };
+  return CheckSameResults(*diff.before, *diff.after, options);
+}
+
 }  // namespace
 
 Verdict CheckStage(const Stage& stage, CheckOptions options) {
@@ -147,8 +152,12 @@ Verdict CheckStage(const Stage& stage, CheckOptions options) {
 Verdict CheckStages(const Stage& before, const Stage& after, const ModuleDiff& diff,
                     CheckOptions options) {
   if (HasErrors(before.problems) || HasErrors(after.problems)) return Unverified();
-  options.match_of = [&diff](const HloInstruction* each) { return diff.Of(each).before; };
-  return CheckSameResults(*before.module, *after.module, options);
+  return CheckMatched(diff, std::move(options));
+}
+
+Verdict CheckDiff(const ModuleDiff& diff, CheckOptions options) {
+  if (HasErrors(Verify(*diff.before)) || HasErrors(Verify(*diff.after))) return Unverified();
+  return CheckMatched(diff, std::move(options));
 }
 
 absl::StatusOr<int64_t> FindFaultyRewrite(const Stage& stage, CheckOptions options) {

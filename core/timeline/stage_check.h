@@ -20,6 +20,9 @@ Verdict CheckStage(const Stage& stage, CheckOptions options = {});
 Verdict CheckStages(const Stage& before, const Stage& after, const ModuleDiff& diff,
                     CheckOptions options = {});
 
+// The same for two modules that have not been verified yet.
+Verdict CheckDiff(const ModuleDiff& diff, CheckOptions options = {});
+
 // For a stage whose passes changed the results: the index in its log of the first rewrite at fault.
 absl::StatusOr<int64_t> FindFaultyRewrite(const Stage& stage, CheckOptions options = {});
 

@@ -26,17 +26,4 @@ class StageSequence {
   virtual bool RepeatsPrevious(int /*index*/) const { return false; }
 };
 
-// Stages that are in memory already.
-class StageList final : public StageSequence {
- public:
-  explicit StageList(std::vector<StagePtr> stages) : stages_(std::move(stages)) {}
-
-  int size() const override { return static_cast<int>(stages_.size()); }
-  std::string Label(int index) const override { return stages_[index]->label; }
-  absl::StatusOr<StagePtr> Load(int index) const override { return stages_[index]; }
-
- private:
-  std::vector<StagePtr> stages_;
-};
-
 }  // namespace hloscope

@@ -36,6 +36,11 @@ std::string Timeline::Label(int index) const {
   return index < recorded_count() ? recording_->Label(index) : InMemory(index)->label;
 }
 
+std::string Timeline::Attribution(int index) const {
+  return index < recorded_count() ? recording_->Attribution(index)
+                                  : StageSequence::Attribution(index);
+}
+
 absl::StatusOr<StagePtr> Timeline::Load(int index) const {
   return index < recorded_count() ? recording_->Load(index) : InMemory(index);
 }

@@ -23,6 +23,7 @@ class Timeline final : public StageSequence {
 
   int size() const override { return recorded_count() + static_cast<int>(stages_.size()); }
   std::string Label(int index) const override;
+  std::string Attribution(int index) const override;
   absl::StatusOr<StagePtr> Load(int index) const override;
   bool RepeatsPrevious(int index) const override;
 

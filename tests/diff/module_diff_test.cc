@@ -77,7 +77,7 @@ TEST(DiffByIdTest, ListsWhatIsGoneWhereItStood) {
   const ComputationDiff& pair = diff.Of(diff.after->entry());
   EXPECT_THAT(pair.instructions, ElementsAre(0, 1, 2, 3));
   EXPECT_EQ(pair.change_count, 2);
-  EXPECT_EQ(Summarize(diff), "1 changed, 1 removed; 2 unchanged");
+  EXPECT_EQ(Summarize(diff), "1 removed, 1 changed; 2 unchanged");
 }
 
 TEST(DiffByIdTest, InliningMovesInstructionsAndLeavesTheirUsersUnchanged) {

@@ -22,7 +22,7 @@ std::string Report(const ReportSubject& subject) {
   return WriteHtmlReport(subject, worker);
 }
 
-std::string Chain(int length, absl::string_view annotation) {
+std::string ChainOf(int length, absl::string_view annotation) {
   std::string lines = "n0 = f32[4] add(x, y)\n";
   for (int i = 1; i <= length; ++i) {
     absl::StrAppend(&lines, "n", i, " = f32[4] negate(n", i - 1, ")", annotation, "\n");
@@ -44,7 +44,7 @@ TEST(HtmlReportTest, HasSummaryVerdictPictureAndMarkedWords) {
 }
 
 TEST(HtmlReportTest, SaysWhenNothingDiffers) {
-  const std::string page = Report(Between(Chain(2, ""), Chain(2, "")));
+  const std::string page = Report(Between(ChainOf(2, ""), ChainOf(2, "")));
   EXPECT_THAT(page, HasSubstr("no differences"));
   EXPECT_THAT(page, Not(HasSubstr("<section")));
 }
@@ -65,7 +65,8 @@ TEST(HtmlReportTest, TextFromTheModuleStaysText) {
 }
 
 TEST(HtmlReportTest, ALargeDiffIsGroupedAndCutShortWithItsLinksIntact) {
-  const std::string page = Report(Between(Chain(4000, ", sharding={replicated}"), Chain(4000, "")));
+  const std::string page =
+      Report(Between(ChainOf(4000, ", sharding={replicated}"), ChainOf(4000, "")));
   EXPECT_THAT(page, HasSubstr("Lost attributes"));
   EXPECT_THAT(page, HasSubstr("× 4,000"));
   EXPECT_THAT(page, HasSubstr("This page leaves out"));
@@ -80,7 +81,7 @@ TEST(HtmlReportTest, ALargeDiffIsGroupedAndCutShortWithItsLinksIntact) {
 
 TEST(HtmlReportTest, KeepsTheTextWhenThereCanBeNoPicture) {
   LayoutWorker missing("no-such-program");
-  const std::string page = WriteHtmlReport(Between(Chain(2, ""), Chain(3, "")), missing);
+  const std::string page = WriteHtmlReport(Between(ChainOf(2, ""), ChainOf(3, "")), missing);
   EXPECT_THAT(page, HasSubstr("There is no picture"));
   EXPECT_THAT(page, HasSubstr("class=added>+ "));
 }

@@ -86,13 +86,42 @@ TEST(LayoutTest, EveryOperandIsAnEdgeAChipOrAStub) {
                    (edge.data_sides & SidesOf(side));
           });
           const auto chips = absl::c_count_if(box.chips, [&](const Chip& chip) {
-            return chip.vertex == operand && chip.operand == i && (chip.sides & SidesOf(side));
+            const int64_t place = i - chip.operand;
+            if (chip.operand < 0 || place < 0 || place > std::ssize(chip.followers)) return false;
+            return (place == 0 ? chip.vertex : chip.followers[place - 1]) == operand &&
+                   (chip.sides & SidesOf(side));
           });
           ASSERT_EQ(edges + chips, 1) << "operand " << i << " of " << user->Ref();
         }
       }
     }
   });
+}
+
+TEST(LayoutTest, ARunOfATuplesElementsIsOneChipWhereEachCanBeFound) {
+  std::string shape = "f32[]";
+  std::string reads;
+  std::string operands;
+  for (int i = 0; i < 20; ++i) {
+    if (i > 0) shape += ", f32[]";
+    absl::StrAppend(&reads, "e", i, " = get-tuple-element(state), index=", i, "\n");
+    absl::StrAppend(&operands, i > 0 ? ", " : "", i == 17 ? "flipped" : absl::StrCat("e", i));
+  }
+  const Subject subject =
+      EntryOf(absl::StrCat("body { state = (", shape, ") parameter(0)\n", reads,
+                           "flipped = negate(e17)\n ROOT next = tuple(", operands, ") }"));
+  const Sheet sheet = LaidOut(subject);
+  EXPECT_THAT(ChipTexts(BoxOf(sheet, "next")),
+              testing::ElementsAre("0–16: state[0–16]", "18: state[18]", "19: state[19]"));
+
+  const Marks marks;
+  const TextMeasurer measure = EstimateTextWidth;
+  const Look look = {Palette::Light(), marks, measure};
+  const Graph& graph = sheet.picture().graph();
+  const std::optional<Rect> rect =
+      Locate(sheet, look, graph.Find(RefOf(subject, "e9")), Side::kAfter);
+  EXPECT_EQ(HitTest(sheet, look, rect.value().middle()).value().vertex,
+            graph.Find(RefOf(subject, "e0")));
 }
 
 TEST(LayoutTest, ChipsStayOnTheirCardAndClearOfEachOther) {

@@ -1,6 +1,7 @@
 #include "core/timeline/bisection.h"
 
 #include "core/timeline/recording.h"
+#include "core/timeline/timeline.h"
 #include "tests/support/dump.h"
 #include "tests/support/hlo.h"
 
@@ -21,7 +22,7 @@ absl::StatusOr<Bisection> BisectDump(const std::string& first, const std::vector
                                      const BisectOptions& options = {}) {
   const ScratchFolder folder;
   WriteDump(folder, first, steps);
-  return Bisect(*Must(Recording::Open(folder.Path())), options);
+  return Bisect(*Must(Timeline::Open({folder.Path()})).recording(), options);
 }
 
 auto IsStage(int index) { return Field(&Bisection::Skipped::stage, index); }

@@ -1,6 +1,7 @@
 #include "core/timeline/history.h"
 
 #include "core/timeline/recording.h"
+#include "core/timeline/timeline.h"
 #include "tests/support/dump.h"
 #include "tests/support/hlo.h"
 
@@ -32,7 +33,7 @@ TEST(HistoryTest, TellsWhatMadeChangedAndRemovedAnInstruction) {
   const ScratchFolder folder;
   WriteDump(folder, Plain(),
             {{"idle", Plain()}, {"insert", Copied()}, {"idle", Copied()}, {"elide", Plain()}});
-  const auto recording = Must(Recording::Open(folder.Path()));
+  const auto recording = Must(Timeline::Open({folder.Path()})).recording();
   EXPECT_THAT(Life(*recording, "%c"), ElementsAre("2 c made by insert, in place of %a",
                                                   "4 c removed by elide; %a takes its place"));
   for (const int stage : {0, 2, 4}) {
@@ -57,7 +58,7 @@ TEST(HistoryTest, FollowsAnInstructionIntoAFusion) {
                 q = f32[4] parameter(1)
                 ROOT both = f32[4] fusion(p, q), kind=kLoop, calls=body
               })"}});
-  const auto recording = Must(Recording::Open(folder.Path()));
+  const auto recording = Must(Timeline::Open({folder.Path()})).recording();
   EXPECT_THAT(Life(*recording, "a"),
               ElementsAre("0 a there from the start", "1 a.1 fused into %both by fusion (was %a)"));
   // With a new name and no metadata, only its likeness says that this is the same one.
@@ -68,14 +69,14 @@ TEST(HistoryTest, FollowsAnInstructionIntoAFusion) {
 TEST(HistoryTest, BlameAcrossAnUnreadableStageIsAGuess) {
   const ScratchFolder folder;
   WriteDump(folder, Plain(), {{"crash", "HloModule"}, {"insert", Copied()}});
-  const auto recording = Must(Recording::Open(folder.Path()));
+  const auto recording = Must(Timeline::Open({folder.Path()})).recording();
   EXPECT_THAT(Life(*recording, "c"), ElementsAre("2 c? made by insert, in place of %a"));
 }
 
 TEST(HistoryTest, FollowsOurOwnPassesAndCanBeCancelled) {
   const StagePtr first = Must(OpenStage(
       ReadModule("f.hlo", EntryWith("dead = f32[4] negate(x)\nROOT t = f32[4] add(x, y)"))));
-  const StageList stages({first, Must(PreviewPasses(first, {"dce"}))});
+  const Timeline stages({first, Must(PreviewPasses(first, {"dce"}))});
   EXPECT_THAT(Life(stages, "dead"),
               ElementsAre("0 dead there from the start", "1 dead removed by dce"));
 

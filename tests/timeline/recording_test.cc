@@ -4,6 +4,8 @@
 #include <thread>
 
 #include "core/io/text/printer.h"
+#include "core/timeline/save_timeline.h"
+#include "core/timeline/timeline.h"
 #include "tests/support/dump.h"
 #include "tests/support/hlo.h"
 
@@ -20,7 +22,7 @@ class RecordingTest : public testing::Test {
                {"crash", "HloModule f\nENTRY main {\nx = f32["},
                {"cse", EntryWith("a = f32[4] add(x, y)\nROOT c = f32[4] multiply(a, a)")},
                {"rename", EntryWith("p = f32[4] add(x, y)\nROOT q = f32[4] multiply(p, p)")}});
-    recording_ = Must(Recording::Open(folder_.Path()));
+    recording_ = Must(Timeline::Open({folder_.Path()})).recording();
   }
 
   ScratchFolder folder_;
@@ -32,7 +34,7 @@ TEST_F(RecordingTest, LoadsAStageOnceAndLabelsIt) {
   EXPECT_EQ(stage->origin, Stage::Origin::kRecorded);
   EXPECT_EQ(stage->label, "cse");
   EXPECT_EQ(stage, Must(recording_->Load(3)));
-  EXPECT_EQ(Must(recording_->Diff(0, 3))->counts.removed, 1);
+  EXPECT_EQ(DiffStages(*Must(recording_->Load(0)), *Must(recording_->Load(3)))->counts.removed, 1);
 }
 
 TEST_F(RecordingTest, SummarizesAroundAnUnreadableFile) {
@@ -77,11 +79,11 @@ TEST_F(RecordingTest, GivesEveryThreadTheSameStage) {
 TEST_F(RecordingTest, SavesRecordedAndMadeStagesAsADump) {
   const StagePtr start = Must(recording_->Load(1));
   const StagePtr made = Must(PreviewPasses(start, {"cse", "dce"}));
-  const StageList stages({Must(recording_->Load(0)), start, made, Must(recording_->Load(4))});
+  const Timeline stages({Must(recording_->Load(0)), start, made, Must(recording_->Load(4))});
   const ScratchFolder out;
   ASSERT_EQ(Must(SaveTimeline(stages, out.Path("saved"))), 4);
 
-  const auto saved = Must(Recording::Open(out.Path("saved")));
+  const auto saved = Must(Timeline::Open({out.Path("saved")})).recording();
   ASSERT_EQ(saved->size(), 4);
   EXPECT_EQ(saved->Label(1), "start of main");
   EXPECT_EQ(saved->step(2).pipeline, "hloscope");

@@ -8,7 +8,6 @@
 namespace hloscope {
 namespace {
 
-using Outcome = Verdict::Outcome;
 using testing::HasSubstr;
 
 constexpr char kModule[] = R"(ENTRY main {
@@ -70,7 +69,7 @@ TEST_F(StageTest, APreviewLeavesItsParentAlone) {
 TEST_F(StageTest, AModuleWithProblemsOpensButIsNotChecked) {
   const StagePtr file = Open(absl::StrReplaceAll(kModule, {{"b = f32[4]", "b = f32[5]"}}));
   EXPECT_TRUE(HasErrors(file->problems));
-  EXPECT_EQ(CheckStage(*Preview(file, "cse")).outcome, Outcome::kNotChecked);
+  EXPECT_EQ(CheckStage(*Preview(file, "cse")).outcome, Verdict::Outcome::kNotChecked);
 }
 
 TEST_F(StageTest, ASyntaxErrorComesWithItsPlace) {
@@ -85,11 +84,11 @@ TEST_F(StageTest, TheCommandChainsThePassesAndQuotesThePath) {
 
 TEST_F(StageTest, FindsTheFirstRewriteAtFault) {
   const StagePtr wrong = Preview(Open(kModule), "swap");
-  EXPECT_EQ(CheckStage(*wrong).outcome, Outcome::kDifferent);
+  EXPECT_EQ(CheckStage(*wrong).outcome, Verdict::Outcome::kDifferent);
   EXPECT_EQ(Must(FindFaultyRewrite(*wrong)), 2);
 
   const StagePtr right = Preview(Open(kModule), "cse");
-  EXPECT_EQ(CheckStage(*right).outcome, Outcome::kSame);
+  EXPECT_EQ(CheckStage(*right).outcome, Verdict::Outcome::kSame);
   EXPECT_THAT(FindFaultyRewrite(*right), FailsWith("no rewrite"));
 }
 

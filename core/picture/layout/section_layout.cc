@@ -12,6 +12,7 @@
 
 #include "core/base/status_macros.h"
 #include "core/picture/layout/arrange.h"
+#include "core/picture/layout/chip_runs.h"
 
 namespace hloscope {
 namespace {
@@ -208,6 +209,7 @@ Box GroupLayouter::MakeBox(int32_t vertex) const {
   const Vertex& self = graph_[vertex];
   Box box = {.vertex = vertex};
   AddOperandChips(box);
+  box.chips = MergeRuns(graph_, std::move(box.chips));
   for (const Side side : kEachSide) {
     if (self.on(side) == nullptr) continue;
     Label& label = box.labels[static_cast<int>(side)];
@@ -289,7 +291,7 @@ absl::StatusOr<SectionLayout> GroupLayouter::Run() {
   std::vector<std::pair<size_t, SectionLayout>> opened;
   for (const int32_t vertex : vertices_) {
     Rect& rect = layout.boxes.emplace_back(MakeBox(vertex)).rect;
-    if (const Group group = graph_[vertex].contents; !group.empty()) {
+    if (const VertexRange group = graph_[vertex].contents; !group.empty()) {
       GroupLayouter inner(picture_, picture_.BoxesOf(group), measure_, worker_, cancellation_);
       HLOSCOPE_ASSIGN_OR_RETURN(SectionLayout contents, inner.Run());
       rect.width = std::max(rect.width, contents.size.width + 2 * kContentsPadding);

@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include <absl/algorithm/container.h>
+#include <absl/functional/function_ref.h>
 #include <absl/status/statusor.h>
 
 #include "core/base/cancellation.h"
@@ -32,12 +34,21 @@ inline constexpr double kChipPadding = 5;
 struct Chip {
   enum class Kind : uint8_t { kFolded, kOperandStub, kUserStub };
 
+  // Whether `holds` is true of any vertex that it stands for.
+  bool AnyOf(absl::FunctionRef<bool(int32_t)> holds) const {
+    return holds(vertex) || absl::c_any_of(followers, holds);
+  }
+  bool StandsFor(int32_t other) const {
+    return AnyOf([&](int32_t each) { return each == other; });
+  }
+
   Kind kind = Kind::kFolded;
   Sides sides = kNoSide;
   int32_t vertex = kNoVertex;        // What it stands for, and what a click on it selects.
   int32_t operand = Link::kControl;  // Which operand of its box it is, if it is one.
   std::string text;
   double width = 0;
+  std::vector<int32_t> followers;  // The operands after its own, if it stands for a run of them.
 };
 
 struct Box {

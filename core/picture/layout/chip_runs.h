@@ -1,0 +1,13 @@
+#pragma once
+
+#include <vector>
+
+#include "core/picture/layout/section_layout.h"
+
+namespace hloscope {
+
+// Wide tuples and calls mostly pass on runs of another tuple's elements, or of parameters. Each
+// such run of operand chips becomes one chip: "3–116: state[3–116]".
+std::vector<Chip> MergeRuns(const Graph& graph, std::vector<Chip> chips);
+
+}  // namespace hloscope
