@@ -5,8 +5,10 @@
 
 #include <QApplication>
 #include <QCommandLineParser>
+#include <QIcon>
 #include <QTimer>
 
+#include "ui/canvas/graph_view.h"
 #include "ui/document/settings.h"
 #include "ui/text.h"
 #include "ui/window/main_window.h"
@@ -27,6 +29,8 @@ void ScreenshotAndExit(MainWindow& window, const QString& path) {
   QObject::connect(poll, &QTimer::timeout, &window, [=, &window] {
     if (!window.IsSettled()) return;
     poll->stop();
+    const absl::Status& error = window.findChild<GraphView*>()->error();
+    if (!error.ok()) return fail(Q("hloscope: error: ") + Q(error.message()));
     if (!window.grab().save(path))
       return fail(QObject::tr("hloscope: error: cannot write %1").arg(path));
     QApplication::exit(0);
@@ -44,7 +48,7 @@ void PreviewOnceOpen(Workspace& workspace, const QString& names) {
       [&workspace, passes] { workspace.document.PreviewPasses(passes); }, Qt::SingleShotConnection);
 }
 
-int Run() {
+int Run(bool has_display) {
   QCommandLineParser flags;
   flags.setApplicationDescription(QObject::tr("An inspector for XLA's HLO."));
   flags.addPositionalArgument(Q("PATH"), QObject::tr("A module, two to compare, or a dump folder."),
@@ -64,6 +68,11 @@ int Run() {
   }
   if (flags.isSet(help)) flags.showHelp();
   if (flags.isSet(version)) flags.showVersion();
+  if (!has_display && !flags.isSet(screenshot)) {
+    std::fputs("hloscope: error: there is no display; hloscope-cli and --screenshot need none\n",
+               stderr);
+    return kTrouble;
+  }
   const Example* chosen = FindExample(flags.value(example).toStdString());
   if (flags.isSet(example) && chosen == nullptr) {
     std::fprintf(stderr, "hloscope: error: there is no example %s\n",
@@ -90,11 +99,17 @@ int Run() {
 }  // namespace hloscope
 
 int main(int argc, char** argv) {
+  const bool has_display = !qEnvironmentVariableIsEmpty("DISPLAY") ||
+                           !qEnvironmentVariableIsEmpty("WAYLAND_DISPLAY") ||
+                           !qEnvironmentVariableIsEmpty("QT_QPA_PLATFORM");
+  if (!has_display) qputenv("QT_QPA_PLATFORM", "offscreen");  // Or Qt would abort.
   const QApplication application(argc, argv);
-  std::setlocale(LC_NUMERIC,
-                 "C");  // Qt has just adopted the user's, which may have a decimal comma.
+  // Qt has just adopted the user's locale, which may have a decimal comma.
+  std::setlocale(LC_NUMERIC, "C");
+  QApplication::setDesktopFileName(hloscope::Q("hloscope"));
+  QApplication::setWindowIcon(QIcon(hloscope::Q(":/hloscope.svg")));
   QApplication::setOrganizationName(hloscope::Q("hloscope"));
   QApplication::setApplicationName(hloscope::Q("hloscope"));
   QApplication::setApplicationVersion(hloscope::Q(HLOSCOPE_VERSION));
-  return hloscope::Run();
+  return hloscope::Run(has_display);
 }

@@ -1,9 +1,15 @@
+#include <QAccessible>
 #include <QClipboard>
+#include <QMimeData>
 #include <QTest>
 #include <QWheelEvent>
+#include <QWindow>
 
 #include "tests/ui/window_test.h"
+#include "ui/document/settings.h"
 #include "ui/text.h"
+#include "ui/theme/desktop_scheme.h"
+#include "ui/theme/theme.h"
 
 namespace hloscope {
 namespace {
@@ -63,6 +69,72 @@ TEST_F(BrowsingTest, EntersCallsAndComesBack) {
   EXPECT_EQ(TextOf("breadcrumb"), "inlining.hlo › main › call %y › layer");
   Press(Qt::Key_Right, Qt::AltModifier);
   EXPECT_EQ(Selection(), "y");
+}
+
+TEST_F(BrowsingTest, APinchZoomsAtTheFingers) {
+  OpenExampleFile("attention");
+  auto& canvas = Find<GraphView>("canvas");
+  const QPoint fingers = NodePosition("q");
+  const double before = canvas.camera().zoom;
+  QNativeGestureEvent pinch(Qt::ZoomNativeGesture, QPointingDevice::primaryPointingDevice(), 2,
+                            fingers, fingers, canvas.mapToGlobal(fingers), 0.5, {});
+  QApplication::sendEvent(&canvas, &pinch);
+  Settle();
+  EXPECT_DOUBLE_EQ(canvas.camera().zoom, before * 1.5);
+  EXPECT_LE((NodePosition("q") - fingers).manhattanLength(), 2);
+}
+
+TEST_F(BrowsingTest, WhatIsInsideACallOpenedInPlaceIsSelectedThere) {
+  OpenExampleFile("inlining");
+  ClickNode("y");
+  Trigger("open-in-place");
+  ClickNode("activation");
+  EXPECT_THAT(TextOf("inspector"), HasSubstr("call %activation"));
+  EXPECT_THAT(TextPaneLines(), HasSubstr("%y = "));
+  Press(Qt::Key_Return);
+  EXPECT_THAT(TextOf("breadcrumb"), testing::EndsWith("layer › call %activation › relu"));
+}
+
+TEST_F(BrowsingTest, ADroppedFileOpensAndBecomesRecent) {
+  const QString path = Write("dropped.hlo", "e { c = s32[] constant(1) }");
+  QMimeData data;
+  data.setUrls({QUrl::fromLocalFile(path)});
+  QDragEnterEvent enter({600, 300}, Qt::CopyAction, &data, Qt::LeftButton, {});
+  QApplication::sendEvent(window_.windowHandle(), &enter);
+  QDropEvent drop({600, 300}, Qt::CopyAction, &data, Qt::LeftButton, {});
+  QApplication::sendEvent(window_.windowHandle(), &drop);
+  Settle();
+  EXPECT_EQ(TextOf("breadcrumb"), "dropped.hlo › e");
+  EXPECT_EQ(RecentFiles().value(0), path);
+}
+
+TEST_F(BrowsingTest, TheThemeFollowsTheDesktopUnlessOneIsChosen) {
+  const auto prefer = [](uint scheme) {
+    qApp->findChild<DesktopScheme*>()->noteSetting(Q("org.freedesktop.appearance"),
+                                                   Q("color-scheme"), QDBusVariant(scheme));
+  };
+  ApplyTheme(ThemeChoice::kSystem);
+  prefer(1);
+  EXPECT_TRUE(CurrentTheme().dark);
+  prefer(0);
+  EXPECT_FALSE(CurrentTheme().dark);
+  ApplyTheme(ThemeChoice::kLight);
+  prefer(1);
+  EXPECT_FALSE(CurrentTheme().dark);
+  prefer(0);
+}
+
+TEST_F(BrowsingTest, EveryControlHasANameForScreenReaders) {
+  OpenExampleFile("nested_loops");
+  for (QWidget* widget : window_.findChildren<QWidget*>()) {
+    if (!(widget->focusPolicy() & Qt::TabFocus) || widget->focusProxy() != nullptr) continue;
+    // A hidden button gets its text when it is shown, and a combo box speaks for its list.
+    if ((widget->inherits("QPushButton") && !widget->isVisible()) || widget->window() != &window_)
+      continue;
+    EXPECT_FALSE(QAccessible::queryAccessibleInterface(widget)->text(QAccessible::Name).isEmpty())
+        << widget->metaObject()->className() << " in "
+        << widget->parent()->metaObject()->className();
+  }
 }
 
 TEST_F(BrowsingTest, ArrowKeysWalkTheGraph) {
@@ -146,6 +218,16 @@ TEST_F(BrowsingTest, TheGalleryIsOfferedAtTheStart) {
   Click("more-examples");
   ClickRow("examples", "Inline calls");
   Click("open-example");
+  EXPECT_EQ(TextOf("banner-title"), "Preview: call-inliner");
+}
+
+TEST_F(BrowsingTest, ADoubleClickInTheGalleryOpensTheExample) {
+  Trigger("examples");
+  ClickRow("examples", "Inline calls");
+  const auto& list = Find<RowList>("examples");
+  QTest::mouseDClick(list.viewport(), Qt::LeftButton, {},
+                     list.visualRect(list.currentIndex()).center());
+  Settle();
   EXPECT_EQ(TextOf("banner-title"), "Preview: call-inliner");
 }
 

@@ -11,11 +11,8 @@
 #include <vector>
 
 #include <QApplication>
-#include <QFile>
 #include <QHelpEvent>
 #include <QImage>
-#include <QSignalSpy>
-#include <QTemporaryDir>
 #include <QTest>
 #include <QToolTip>
 #include <QWheelEvent>
@@ -27,6 +24,7 @@
 #include "tests/support/hlo.h"
 #include "ui/canvas/painter_surface.h"
 #include "ui/text.h"
+#include "ui/theme/theme.h"
 
 namespace hloscope {
 namespace {
@@ -111,14 +109,8 @@ class GraphViewTest : public testing::Test {
                       modifiers, Qt::NoScrollPhase, /*inverted=*/false);
     QApplication::sendEvent(&view_, &event);
   }
-  absl::Status Export(const QString& path) {
-    std::optional<absl::Status> result;
-    const QObject listener;
-    QObject::connect(&view_, &GraphView::exported, &listener,
-                     [&](const QString&, const absl::Status& status) { result = status; });
-    view_.Export(path);
-    EXPECT_TRUE(QTest::qWaitFor([&] { return result.has_value(); }, 30'000));
-    return result.value();
+  absl::StatusOr<std::string> Export(const char* name) {
+    return ExportPicture(view_.ToExport(Q(name)), {});
   }
 
   GraphView view_;
@@ -126,10 +118,9 @@ class GraphViewTest : public testing::Test {
   std::vector<std::string> events_;
 };
 
-TEST_F(GraphViewTest, OpensASmallGraphWholeAndSaysWhenItIsDrawn) {
-  QSignalSpy drawn(&view_, &GraphView::drawn);
+TEST_F(GraphViewTest, OpensASmallGraphWhole) {
   Open(kSmall);
-  EXPECT_TRUE(!drawn.empty() || drawn.wait());
+
   EXPECT_EQ(view_.camera().zoom, 1);
   EXPECT_NEAR(At("x").y() + At("called").y(), view_.height(), 30);
   EXPECT_TRUE(Sees("x") && Sees("called"));
@@ -288,10 +279,11 @@ TEST_F(GraphViewTest, OutlivesItsLayoutWorker) {
   EXPECT_TRUE(Sees("called"));
 }
 
-TEST_F(GraphViewTest, FollowsADarkPalette) {
+TEST_F(GraphViewTest, FollowsTheDarkTheme) {
   Open(kSmall);
-  view_.setPalette(QPalette(Qt::black));
+  ApplyTheme(ThemeChoice::kDark);
   EXPECT_EQ(view_.grab().toImage().pixelColor(3, 3), ToQt(Palette::Dark().background));
+  ApplyTheme(ThemeChoice::kLight);
 }
 
 TEST_F(GraphViewTest, ATooltipShowsMarkupAsText) {
@@ -304,12 +296,8 @@ TEST_F(GraphViewTest, ATooltipShowsMarkupAsText) {
 
 TEST_F(GraphViewTest, ExportsEachFormat) {
   Open(kSmall);
-  const QTemporaryDir folder;
-  const auto exported = [&](absl::string_view name) {
-    Must(Export(folder.filePath(Q(name))));
-    QFile file(folder.filePath(Q(name)));
-    EXPECT_TRUE(file.open(QIODevice::ReadOnly));
-    return file.readAll();
+  const auto exported = [&](const char* name) {
+    return QByteArray::fromStdString(Must(Export(name)));
   };
   EXPECT_GT(QImage::fromData(exported("a.png")).width(), 600);
   EXPECT_TRUE(exported("a.pdf").startsWith("%PDF"));
@@ -319,13 +307,12 @@ TEST_F(GraphViewTest, ExportsEachFormat) {
   EXPECT_THAT(svg.readElementText(QXmlStreamReader::IncludeChildElements).toStdString(),
               HasSubstr("<img src=x>&"));
   EXPECT_FALSE(svg.hasError());
-  EXPECT_THAT(Export(folder.filePath(Q("a.gif"))), FailsWith("does not end in"));
+  EXPECT_THAT(Export("a.gif"), FailsWith("does not end in"));
 }
 
 TEST_F(GraphViewTest, RefusesAPngThatCouldNotBeRead) {
   Open(LongChain());
-  const QTemporaryDir folder;
-  EXPECT_THAT(Export(folder.filePath(Q("a.png"))), FailsWith("too large for a PNG"));
+  EXPECT_THAT(Export("a.png"), FailsWith("too large for a PNG"));
 }
 
 }  // namespace

@@ -99,7 +99,6 @@ void Canvas::ToggleOpened(InstructionRef instruction) {
 }
 
 void Canvas::Load() {
-  announced_ = false;
   const std::optional<InstructionRef> first = wish_restore_ ? wish_restore_->anchor : wish_reveal_;
   loader_.Load(subject_, first, [this](absl::StatusOr<Sheet> sheet) {
     loading_ = false;
@@ -395,7 +394,6 @@ void Canvas::Accept(int32_t section, SheetLoader::Layout layout) {
 }
 
 void Canvas::Settle() {
-  announced_ = false;
   view_.update();
   std::optional<int32_t> needed;
   if (ready()) {

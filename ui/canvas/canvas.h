@@ -69,6 +69,7 @@ class Canvas {
   void DragMinimap(Point position);
 
   bool IsDrawn() const;
+  const absl::Status& error() const { return error_; }
   void Paint(QPainter& painter);
 
  private:
@@ -121,7 +122,6 @@ class Canvas {
   bool wish_opening_ = false;
   bool wish_fit_ = false;
   std::optional<InstructionRef> opened_on_;  // Until the view moves. Resizing then opens anew.
-  bool announced_ = false;                   // Whether drawn() was emitted for this state.
 
   QTimer load_timer_;
   QTimer frame_timer_;

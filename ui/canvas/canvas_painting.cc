@@ -9,6 +9,7 @@
 #include "core/picture/scene.h"
 #include "ui/canvas/canvas.h"
 #include "ui/canvas/overlays.h"
+#include "ui/theme/theme.h"
 
 namespace hloscope {
 
@@ -28,8 +29,7 @@ int Canvas::PaneAt(Point position) const {
 Point Canvas::PaneCorner(int pane) const { return {pane * viewport_.size().width, 0}; }
 
 Look Canvas::LookOf(int pane) const {
-  const bool dark = view_.palette().window().color().lightness() < 128;
-  Look look = {.palette = dark ? Palette::Dark() : Palette::Light(),
+  Look look = {.palette = CurrentTheme().dark ? Palette::Dark() : Palette::Light(),
                .marks = marks_,
                .measure = measure_,
                .hovered = hovered_,
@@ -51,14 +51,6 @@ void Canvas::Paint(QPainter& painter) {
     for (int pane = 0; pane < PaneCount(); ++pane) PaintPane(pane, painter);
   }
   PaintOverlays(painter);
-  if (IsDrawn() && !std::exchange(announced_, true)) {
-    QMetaObject::invokeMethod(
-        &view_,
-        [this] {
-          if (IsDrawn()) emit view_.drawn();
-        },
-        Qt::QueuedConnection);
-  }
 }
 
 void Canvas::PaintPane(int pane, QPainter& painter) {

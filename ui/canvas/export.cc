@@ -11,7 +11,6 @@
 #include <QPdfWriter>
 #include <absl/strings/ascii.h>
 
-#include "core/base/file.h"
 #include "core/base/status_macros.h"
 #include "core/picture/dot.h"
 #include "core/picture/scene.h"
@@ -78,7 +77,10 @@ absl::StatusOr<std::string> WritePdf(const Page& page, const Fonts& fonts,
   return buffer.data().toStdString();
 }
 
-absl::StatusOr<std::string> Render(const ExportRequest& request, const Cancellation& cancellation) {
+}  // namespace
+
+absl::StatusOr<std::string> ExportPicture(const ExportRequest& request,
+                                          const Cancellation& cancellation) {
   const std::string suffix = absl::AsciiStrToLower(request.path.extension().string());
   Sheet sheet(std::make_shared<const Picture>(request.subject));
   if (sheet.section_count() == 0) return Invalid("there is no picture to export");
@@ -94,13 +96,6 @@ absl::StatusOr<std::string> Render(const ExportRequest& request, const Cancellat
   if (suffix == ".svg") return WriteSvg(page);
   return suffix == ".png" ? WritePng(page, request.fonts)
                           : WritePdf(page, request.fonts, cancellation);
-}
-
-}  // namespace
-
-absl::Status ExportPicture(const ExportRequest& request, const Cancellation& cancellation) {
-  HLOSCOPE_ASSIGN_OR_RETURN(const std::string contents, Render(request, cancellation));
-  return WriteFileAtomically(request.path, contents);
 }
 
 }  // namespace hloscope

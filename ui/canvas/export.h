@@ -1,8 +1,9 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
 
-#include <absl/status/status.h>
+#include <absl/status/statusor.h>
 
 #include "core/base/cancellation.h"
 #include "core/picture/graph.h"
@@ -22,7 +23,8 @@ struct ExportRequest {
   TextMeasurer measure;
 };
 
-// Writes the whole picture as SVG, PNG, PDF or DOT, by the path's suffix.
-absl::Status ExportPicture(const ExportRequest& request, const Cancellation& cancellation);
+// The whole picture as SVG, PNG, PDF or DOT, by the path's suffix.
+absl::StatusOr<std::string> ExportPicture(const ExportRequest& request,
+                                          const Cancellation& cancellation);
 
 }  // namespace hloscope

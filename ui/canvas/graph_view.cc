@@ -44,7 +44,7 @@ GraphView::GraphView(QWidget* parent) : QWidget(parent), canvas_(std::make_uniqu
 GraphView::~GraphView() = default;
 
 void GraphView::Show(Subject subject) { canvas_->Show(std::move(subject)); }
-void GraphView::Clear() { canvas_->Show({}); }
+
 const Subject& GraphView::subject() const { return canvas_->subject(); }
 void GraphView::ToggleOpened(InstructionRef instruction) { canvas_->ToggleOpened(instruction); }
 void GraphView::SetMarks(Marks marks) { canvas_->SetMarks(std::move(marks)); }
@@ -58,6 +58,7 @@ void GraphView::ZoomOut() { canvas_->GlideToZoom(canvas_->destination_zoom() / k
 void GraphView::ResetZoom() { canvas_->GlideToZoom(1); }
 GraphView::Camera GraphView::camera() const { return canvas_->camera(); }
 void GraphView::RestoreCamera(const Camera& camera) { canvas_->RestoreCamera(camera); }
+const absl::Status& GraphView::error() const { return canvas_->error(); }
 bool GraphView::IsDrawn() const { return canvas_->IsDrawn(); }
 
 void GraphView::SetSelection(std::optional<InstructionRef> instruction) {
@@ -71,12 +72,8 @@ std::optional<QPoint> GraphView::PositionOf(InstructionRef instruction) const {
   return position ? std::optional(ToQt(*position).toPoint()) : std::nullopt;
 }
 
-void GraphView::Export(const QString& path) {
-  export_job_.Start(
-      [request = canvas_->ToExport(path.toStdString())](const Cancellation& cancellation) {
-        return ExportPicture(request, cancellation);
-      },
-      [this, path](const absl::Status& status) { emit exported(path, status); });
+ExportRequest GraphView::ToExport(const QString& path) const {
+  return canvas_->ToExport(PathOf(path));
 }
 
 bool GraphView::event(QEvent* event) {

@@ -10,7 +10,7 @@
 #include <absl/status/status.h>
 
 #include "core/picture/subject.h"
-#include "ui/document/jobs.h"
+#include "ui/canvas/export.h"
 
 class QHelpEvent;
 
@@ -41,7 +41,7 @@ class GraphView final : public QWidget {
   // Opens at a readable zoom on something useful, unless Reveal or RestoreCamera follows. With only
   // its pins, values or focus changed, the view stays where it is. Marks and selection are kept.
   void Show(Subject subject);
-  void Clear();
+
   const Subject& subject() const;
   // Shows a fusion's or a call's computation inside its box, or stops doing so, as a click on its
   // icon does. This lasts while the same computation is shown. See CanOpenInPlace.
@@ -69,9 +69,10 @@ class GraphView final : public QWidget {
   // A point of this widget at which a click selects it. None until its section is laid out.
   std::optional<QPoint> PositionOf(InstructionRef instruction) const;
 
-  // Writes the whole picture in the background, as SVG, PNG, PDF or DOT by the path's suffix, and
-  // then emits exported().
-  void Export(const QString& path);
+  // Why it cannot be laid out, if so.
+  const absl::Status& error() const;
+
+  ExportRequest ToExport(const QString& path) const;
 
  signals:
   // By a click on a node, a chip or a stub; none, by a click on the background.
@@ -80,9 +81,6 @@ class GraphView final : public QWidget {
   void activated(hloscope::InstructionRef instruction);
   void contextMenuRequested(std::optional<hloscope::InstructionRef> instruction,
                             QPoint global_position);
-  // Whenever IsDrawn() has become true, after the frame that shows it.
-  void drawn();
-  void exported(const QString& path, const absl::Status& status);
 
  protected:
   bool event(QEvent* event) override;
@@ -105,7 +103,7 @@ class GraphView final : public QWidget {
   void ShowTooltip(const QHelpEvent& event);
 
   std::unique_ptr<Canvas> canvas_;
-  JobSlot export_job_;
+
   Gesture gesture_ = Gesture::kNone;
   QPointF press_position_;
   QPointF last_position_;

@@ -51,8 +51,8 @@ void DrawCard(const Picture& picture, int32_t first, int32_t last, const Rect& c
     boxes += static_cast<int64_t>(picture.sections()[section].vertices.size());
     changes += picture.sections()[section].change_count;
   }
-  const Tone tone = palette.Of(changes > 0 ? Role::kChanged : Role::kPlain);
-  pane.DrawRect(card, 7, tone.fill, {tone.ink});
+  const Tint tint = palette.Of(changes > 0 ? Role::kChanged : Role::kPlain);
+  pane.DrawRect(card, 7, tint.fill, {tint.ink});
 
   const Section& typical = picture.sections()[(first + last) / 2];
   const std::string place =
@@ -121,18 +121,18 @@ void DrawCaption(absl::string_view text, const Look& look, Surface& pane) {
   pane.DrawText({16, 22}, text, {Font::kCaption, look.palette.muted});
 }
 
-void DrawNotice(absl::Span<const std::string> lines, Tone tone, Point middle, const Look& look,
+void DrawNotice(absl::Span<const std::string> lines, Tint tint, Point middle, const Look& look,
                 Surface& surface) {
   const double room = 2 * middle.x - 64;
   double width = 0;
   for (const std::string& line : lines) width = std::max(width, look.measure(line, Font::kText));
   const Size size = {std::min(width, room) + 32, 19.0 * static_cast<double>(lines.size()) + 16};
   const Rect panel = Rect::At(middle - Point{size.width / 2, size.height / 2}, size);
-  surface.DrawRect(panel, 8, tone.fill, {Mix(tone.fill, tone.ink, 0.3)});
+  surface.DrawRect(panel, 8, tint.fill, {Mix(tint.fill, tint.ink, 0.3)});
   Point at = {middle.x, panel.y + 22};
   for (const std::string& line : lines) {
     surface.DrawText(at, FitText(line, Font::kText, room, look),
-                     {Font::kText, tone.ink, Align::kCentre});
+                     {Font::kText, tint.ink, Align::kCentre});
     at.y += 19;
   }
 }
@@ -173,9 +173,9 @@ void DrawLegend(const Picture& picture, const Look& look, Size widget, Surface& 
     DrawBadge(role, at + Point{12, 0}, {palette.card, palette.Of(role).ink}, surface);
     name(text, 32, kLegendRow + 4);
   }
-  const auto chip = [&](Tone tone, absl::string_view sign, absl::string_view text) {
-    surface.DrawRect({at.x, at.y - 8, 24, 16}, 4, tone.fill, {});
-    surface.DrawText(at + Point{12, 3.5}, sign, {Font::kChip, tone.ink, Align::kCentre});
+  const auto chip = [&](Tint tint, absl::string_view sign, absl::string_view text) {
+    surface.DrawRect({at.x, at.y - 8, 24, 16}, 4, tint.fill, {});
+    surface.DrawText(at + Point{12, 3.5}, sign, {Font::kChip, tint.ink, Align::kCentre});
     name(text, 32, kLegendRow + 2);
   };
   chip(palette.chip, "1:", "Folded operand");

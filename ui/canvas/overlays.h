@@ -22,7 +22,7 @@ void DrawSectionTags(const Sheet& sheet, const Look& look, const Viewport& viewp
 
 void DrawCaption(absl::string_view text, const Look& look, Surface& pane);
 // Lines of text on a panel around `middle`.
-void DrawNotice(absl::Span<const std::string> lines, Tone tone, Point middle, const Look& look,
+void DrawNotice(absl::Span<const std::string> lines, Tint tone, Point middle, const Look& look,
                 Surface& surface);
 // In the lower left corner. It explains the states that the picture has.
 void DrawLegend(const Picture& picture, const Look& look, Size widget, Surface& surface);

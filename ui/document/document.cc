@@ -4,6 +4,7 @@
 
 #include <QUndoCommand>
 #include <absl/algorithm/container.h>
+#include <absl/container/flat_hash_set.h>
 
 #include "core/base/status_macros.h"
 #include "ui/text.h"
@@ -13,7 +14,7 @@ namespace hloscope {
 class Document::AppendStage final : public QUndoCommand {
  public:
   AppendStage(Document& document, StagePtr stage)
-      : QUndoCommand(Q(stage->label)),
+      : QUndoCommand(Q(stage->label).replace(u'&', Q("&&"))),
         document_(document),
         stage_(std::move(stage)),
         parent_index_(document.current_index_) {}
@@ -87,6 +88,10 @@ void Document::OpenModule(int index) {
 void Document::Adopt(absl::StatusOr<Opened> opened, const QStringList& paths,
                      const Example* example) {
   if (!opened.ok()) return emit activity_.failed(Q(opened.status().message()));
+  if (HasUnsavedStages()) {  // They were applied while it was loading.
+    return emit activity_.failed(
+        tr("Nothing was opened, since this window now has unsaved stages."));
+  }
   undo_stack_.clear();
   timeline_ = std::move(opened->timeline);
   paths_ = paths;
@@ -101,10 +106,19 @@ QString Document::name() const {
   return timeline_.size() > 0 ? Q(timeline_.Label(0)) : QString();
 }
 
+// A stage that another was made from is only a step on the way to that one.
 bool Document::HasUnsavedStages() const {
-  const StagePtr last = timeline_.size() > 0 ? timeline_.InMemory(timeline_.size() - 1) : nullptr;
-  return last != nullptr && last->origin == Stage::Origin::kMade &&
-         absl::c_none_of(saved_, [&](const auto& each) { return each.lock() == last->module; });
+  absl::flat_hash_set<const Stage*> parents;
+  for (int index = timeline_.size() - 1; index >= timeline_.recorded_count(); --index) {
+    const StagePtr stage = timeline_.InMemory(index);
+    const auto is_it = [&](const auto& saved) { return saved.lock() == stage->module; };
+    if (stage->origin == Stage::Origin::kMade && !parents.contains(stage.get()) &&
+        absl::c_none_of(saved_, is_it)) {
+      return true;
+    }
+    parents.insert(stage->parent.get());
+  }
+  return false;
 }
 
 void Document::NoteSaved(const std::shared_ptr<const HloModule>& module) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/analysis/call_path.h"
+
 namespace hloscope {
 
 LoopChoice::LoopChoice(const Document& document, Navigator& navigator, Activity& activity)
@@ -57,11 +59,7 @@ void LoopChoice::SetSlot(std::optional<int> index) {
 }
 
 Instructions LoopChoice::PathToLoop() const {
-  Instructions path;
-  for (const InstructionId caller : loops_[loop_index_].callers) {
-    path.push_back(stage_->module->Find(caller));
-  }
-  return path;
+  return PathOf(*stage_->module, loops_[loop_index_].callers);
 }
 
 void LoopChoice::ChooseLoop(int index) {

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include <absl/algorithm/container.h>
+#include <absl/container/flat_hash_set.h>
 
 #include "core/analysis/call_path.h"
 
@@ -64,7 +65,9 @@ void Navigator::Travel(std::vector<Place>& from, std::vector<Place>& to) {
 }
 
 void Navigator::Select(const HloInstruction* instruction) {
-  Visit({instruction ? instruction->parent() : place_.computation, place_.path, instruction},
+  // What is inside a box that is opened in place is selected without leaving the picture.
+  const bool is_here = instruction && view_.SamePicture(instruction->parent(), place_.computation);
+  Visit({is_here ? instruction->parent() : place_.computation, place_.path, instruction},
         /*reveal=*/false);
 }
 
@@ -107,8 +110,9 @@ void Navigator::GoToOperand() {
   if (place_.computation == nullptr) return;
   if (place_.selection == nullptr) return GoTo(place_.computation->root());
   Instructions operands;
+  absl::flat_hash_set<const HloInstruction*> seen;
   for (const HloInstruction* operand : place_.selection->operands()) {
-    if (!absl::c_linear_search(operands, operand)) operands.push_back(operand);
+    if (seen.insert(operand).second) operands.push_back(operand);
   }
   GoToOneOf(std::move(operands));
 }
@@ -142,8 +146,7 @@ void Navigator::GoToChange(int delta) {
         on_a_change = entry.state != DiffState::kUnchanged;
       }
       if (entry.state == DiffState::kUnchanged) continue;
-      changes.push_back(entry.after && entry.after->parent() == pair.after ? entry.after
-                                                                           : entry.before);
+      changes.push_back(entry.on(pair.SideOf(entry)));
     }
   }
   const int64_t count = std::ssize(changes);

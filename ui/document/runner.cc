@@ -4,6 +4,7 @@
 
 #include "core/base/status_macros.h"
 #include "core/eval/inputs.h"
+#include "core/eval/nan_search.h"
 #include "ui/document/settings.h"
 #include "ui/text.h"
 

@@ -9,6 +9,7 @@
 #include <QObject>
 
 #include "core/eval/inspection.h"
+#include "core/eval/nan_search.h"
 #include "ui/document/navigator.h"
 
 namespace hloscope {

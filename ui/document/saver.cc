@@ -11,19 +11,20 @@
 #include "core/io/proto/hlo_proto.h"
 #include "core/io/text/printer.h"
 #include "core/picture/html_report.h"
+#include "core/timeline/save_timeline.h"
 #include "ui/text.h"
 
 namespace hloscope {
 
 using Written = absl::StatusOr<std::string>;
 
-void Saver::Start(const QString& path, std::function<Written(const Cancellation&)> write,
-                  std::shared_ptr<const HloModule> saved) {
+void Saver::Start(const QString& path, MakeText write,
+                  std::vector<std::shared_ptr<const HloModule>> saved) {
   auto job = absl::c_find_if(jobs_, [](const JobSlot& each) { return !each.running(); });
   if (job == jobs_.end()) activity_.Watch(*(job = jobs_.emplace(jobs_.end())), tr("Saving"));
   job->Start(std::move(write), [this, path, saved = std::move(saved)](const Written& remark) {
     if (!remark.ok()) return emit activity_.failed(Q(remark.status().message()));
-    if (saved != nullptr) document_.NoteSaved(saved);
+    for (const auto& module : saved) document_.NoteSaved(module);
     const QString done = tr("Saved %1.").arg(path);
     remark->empty() ? emit activity_.succeeded(done)
                     : emit activity_.noticed(done + u' ' + Q(*remark));
@@ -31,18 +32,22 @@ void Saver::Start(const QString& path, std::function<Written(const Cancellation&
 }
 
 void Saver::SaveModule(std::shared_ptr<const HloModule> module, const QString& path) {
-  const auto write = [module, target = PathOf(path)](const Cancellation&) -> Written {
+  const auto write = [module, target = PathOf(path)](const Cancellation& cancellation) -> Written {
     const WrittenProto written =
         target.extension() == ".pb" ? WriteHloProto(*module) : WrittenProto{PrintModule(*module)};
+    HLOSCOPE_RETURN_IF_ERROR(cancellation.Check());
     HLOSCOPE_RETURN_IF_ERROR(WriteFileAtomically(target, written.bytes));
     return absl::StrJoin(written.losses, " ");
   };
-  Start(path, write, std::move(module));
+  Start(path, write, {std::move(module)});
 }
 
 void Saver::SaveTimeline(const QString& folder) {
   const Timeline& timeline = document_.timeline();
-  const StagePtr last = timeline.InMemory(timeline.size() - 1);
+  std::vector<std::shared_ptr<const HloModule>> modules;
+  for (int index = timeline.recorded_count(); index < timeline.size(); ++index) {
+    modules.push_back(timeline.InMemory(index)->module);
+  }
   const auto write = [timeline,
                       target = PathOf(folder)](const Cancellation& cancellation) -> Written {
     HLOSCOPE_ASSIGN_OR_RETURN(const int count,
@@ -51,18 +56,29 @@ void Saver::SaveTimeline(const QString& folder) {
                ? ""
                : "It lacks " + Count(timeline.size() - count, "unreadable stage") + ".";
   };
-  Start(folder, write, last != nullptr ? last->module : nullptr);
+  Start(folder, write, std::move(modules));
 }
 
 void Saver::SaveReport(const View& view, const std::optional<Verdict>& verdict,
                        const QString& path) {
   const ReportSubject subject{view.diff, view.before->label, view.stage->label, verdict};
-  const auto write = [subject, target = PathOf(path)](const Cancellation&) -> Written {
+  SaveFile(path, [subject](const Cancellation&) {
     LayoutWorker worker;
-    HLOSCOPE_RETURN_IF_ERROR(WriteFileAtomically(target, WriteHtmlReport(subject, worker)));
+    return WriteHtmlReport(subject, worker);
+  });
+}
+
+void Saver::SaveFile(const QString& path, MakeText contents) {
+  const auto write = [contents,
+                      target = PathOf(path)](const Cancellation& cancellation) -> Written {
+    HLOSCOPE_ASSIGN_OR_RETURN(const std::string bytes, contents(cancellation));
+    HLOSCOPE_RETURN_IF_ERROR(cancellation.Check());
+    HLOSCOPE_RETURN_IF_ERROR(WriteFileAtomically(target, bytes));
     return "";
   };
-  Start(path, write, nullptr);
+  Start(path, write, {});
 }
+
+bool Saver::is_saving() const { return absl::c_any_of(jobs_, std::mem_fn(&JobSlot::running)); }
 
 }  // namespace hloscope

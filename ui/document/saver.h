@@ -1,21 +1,29 @@
 #pragma once
 
+#include <functional>
 #include <list>
 #include <memory>
 #include <optional>
+#include <string>
+#include <vector>
 
 #include <QObject>
 
 #include "core/eval/verdict.h"
+#include "ui/document/activity.h"
 #include "ui/document/document.h"
+#include "ui/document/jobs.h"
 
 namespace hloscope {
 
-// Writes files in the background. One save never cancels another.
+// Writes files in the background. One save never cancels another, and one that fails or is
+// cancelled leaves the old file as it is.
 class Saver final : public QObject {
   Q_OBJECT
 
  public:
+  using MakeText = std::function<absl::StatusOr<std::string>(const Cancellation&)>;
+
   Saver(Document& document, Activity& activity) : document_(document), activity_(activity) {}
 
   // As a proto if the path ends in ".pb", and otherwise as text.
@@ -23,12 +31,15 @@ class Saver final : public QObject {
   void SaveTimeline(const QString& folder);
   // `view` is a diff.
   void SaveReport(const View& view, const std::optional<Verdict>& verdict, const QString& path);
+  // `contents` runs in the background.
+  void SaveFile(const QString& path, MakeText contents);
+
+  bool is_saving() const;
 
  private:
   // `write` gives what the user should know about what was written, if anything.
-  void Start(const QString& path,
-             std::function<absl::StatusOr<std::string>(const Cancellation&)> write,
-             std::shared_ptr<const HloModule> saved);
+  void Start(const QString& path, MakeText write,
+             std::vector<std::shared_ptr<const HloModule>> saved);
 
   Document& document_;
   Activity& activity_;

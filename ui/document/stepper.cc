@@ -5,6 +5,7 @@
 
 #include <absl/strings/str_join.h>
 
+#include "core/analysis/call_path.h"
 #include "core/base/status_macros.h"
 #include "ui/text.h"
 
@@ -17,10 +18,6 @@ struct Planned {
   WhileShapePlan plan;
   StagePtr result;
 };
-
-bool ReshapesItsInstruction(const PlanStep& step) {
-  return step.kind == PlanStep::Kind::kChanged || step.kind == PlanStep::Kind::kRemade;
-}
 
 }  // namespace
 
@@ -124,10 +121,8 @@ void Stepper::GoToStep(int step) {
 void Stepper::Show(int step) {
   if (step_count() > 0) {
     index_ = std::clamp(step, 0, step_count() - 1);
-    Instructions path;
-    for (const InstructionId caller : plan_->steps[index_].callers)
-      path.push_back(module().Find(caller));
-    navigator_.GoTo(module().Find(plan_->steps[index_].instruction), std::move(path));
+    navigator_.GoTo(module().Find(plan_->steps[index_].instruction),
+                    PathOf(module(), plan_->steps[index_].callers));
   }
   emit changed();
 }
@@ -149,7 +144,7 @@ decltype(Subject::pinned) Stepper::Pins() const {
   decltype(Subject::pinned) pins;
   for (const PlanStep& step : plan_->steps) {
     std::optional<Shape>& shape = pins[{step.instruction}];
-    if (ReshapesItsInstruction(step)) shape = step.new_shape;
+    if (step.ReshapesItsInstruction()) shape = step.new_shape;
   }
   return pins;
 }
@@ -163,7 +158,7 @@ decltype(Marks::steps) Stepper::StepMarks() const {
     if (mark.state != StepState::kBlocked) mark.state = StateOf(i);
     if (i > index_) continue;
     if (step.via) mark.via = step.via;
-    if (ReshapesItsInstruction(step)) mark.new_shape = step.new_shape;
+    if (step.ReshapesItsInstruction()) mark.new_shape = step.new_shape;
   }
   return marks;
 }

@@ -9,8 +9,7 @@ namespace hloscope {
 namespace {
 
 const HloInstruction* ShownIn(const InstructionDiff& entry, const ComputationDiff& computation) {
-  return entry.after != nullptr && entry.after->parent() == computation.after ? entry.after
-                                                                              : entry.before;
+  return entry.on(computation.SideOf(entry));
 }
 
 }  // namespace
@@ -61,13 +60,13 @@ Row ChangeList::RowOf(const Line& line) const {
     return {.kind = Row::Kind::kHeading, .text = Q(computation->name()), .is_code = true};
   }
   // By DiffState.
-  constexpr const char* kMarks[] = {"", "~", "+", "−", "→"};
+
   constexpr Tone kTones[] = {Tone::kMuted, Tone::kWarning, Tone::kGood, Tone::kBad, Tone::kAccent};
   const ChangeGroup& group = *line.group;
   const int64_t count = std::ssize(group.instructions);
   const HloInstruction* first =
       ShownIn(diff_->instructions[group.instructions.front()], *line.computation);
-  return {.mark = Q(kMarks[static_cast<int>(group.state)]),
+  return {.mark = Q(SignOf(group.state)),
           .mark_tone = kTones[static_cast<int>(group.state)],
           .text = Q(group.description),
           .tone = group.has_loss ? Tone::kBad : Tone::kNormal,

@@ -24,11 +24,6 @@ GraphPane::GraphPane(Workspace& workspace) : workspace_(workspace) {
   });
   connect(canvas_, &GraphView::activated, this,
           [this](InstructionRef ref) { workspace_.navigator.Enter(view_.Find(ref)); });
-  connect(canvas_, &GraphView::exported, this,
-          [this](const QString& path, const absl::Status& status) {
-            if (!status.ok()) return emit workspace_.activity.failed(Q(status.message()));
-            emit workspace_.activity.succeeded(tr("Exported %1").arg(path));
-          });
 
   connect(&workspace.stepper, &Stepper::planChanged, this, &GraphPane::ShowSubject);
   connect(&workspace.runner, &Runner::summaryChanged, this, &GraphPane::ShowSubject);

@@ -37,6 +37,7 @@ QWidget* Inspector::NewLesson(std::function<void()> show_gallery) {
   QFrame* card = NewFrame("lesson");
   NewColumn(holder, {12, 6, 12, 12})->addWidget(card);
   auto* text = new FactView;
+  text->setAccessibleName(QObject::tr("Lesson"));
   text->setObjectName(Q("lesson"));
   text->document()->setDocumentMargin(11);
   text->FitHeightUpTo(340);

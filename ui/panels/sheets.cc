@@ -14,6 +14,7 @@
 #include "core/analysis/call_path.h"
 #include "core/analysis/explanation.h"
 #include "core/base/wording.h"
+#include "core/eval/nan_search.h"
 #include "core/io/text/printer.h"
 #include "ui/text.h"
 
@@ -42,11 +43,6 @@ QString Label(absl::string_view key) {
   QString label = Q(key).replace(u'_', u' ');
   if (label.endsWith(Q(" dims"))) label.chop(5);
   return label;
-}
-
-bool Touches(const Rewrite& rewrite, InstructionId id) {
-  return rewrite.at == id || absl::c_linear_search(rewrite.added, id) ||
-         absl::c_linear_search(rewrite.removed, id) || absl::c_linear_search(rewrite.changed, id);
 }
 
 // Writes the sections of a sheet.
@@ -136,12 +132,12 @@ class Writer {
     if (view_.log() == nullptr) return;
     sheet_.Heading(tr("Why"));
     const Rewrite* current = w_.review.rewrite();
-    if (current != nullptr && Touches(*current, op->id())) {
+    if (current != nullptr && current->Touches(op->id())) {
       Reason(*current);
     } else {
       int64_t count = 0;
       for (const Rewrite& rewrite : view_.log()->rewrites) {
-        if (Touches(rewrite, op->id()) && count++ < kMaxReasons) Reason(rewrite);
+        if (rewrite.Touches(op->id()) && count++ < kMaxReasons) Reason(rewrite);
       }
       if (count > kMaxReasons)
         sheet_.Sentence(tr("and %1 more").arg(count - kMaxReasons), Tone::kMuted);
@@ -257,7 +253,8 @@ class Writer {
 
   // Its link finds everything that came from the same line.
   void Frame(const SourceFrame& frame, bool with_text) {
-    const QString place = Q("%1:%2").arg(QFileInfo(Q(frame.file)).fileName()).arg(frame.line);
+    const QString place =
+        Q("%1:%2").arg(QFileInfo(Q(frame.file)).fileName(), QString::number(frame.line));
     // "Model.apply.<locals>.step" is known by its last part.
     const QString function = Q(frame.function).section(Q("<locals>."), -1);
     sheet_.Fact(function.isEmpty() ? tr("line") : function, place,

@@ -10,6 +10,7 @@
 namespace hloscope {
 
 StepCard::StepCard(Workspace& workspace) : workspace_(workspace) {
+  step_->setAccessibleName(tr("The current step"));
   Stepper& stepper = workspace.stepper;
   infer_ = NewButton(tr("Retry with shape inference"), "retry-infer",
                      [this, &stepper] { Retry(InferTransformer(), stepper.plan().request.adapt); });

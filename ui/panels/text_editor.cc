@@ -15,7 +15,7 @@ namespace hloscope {
 namespace {
 
 constexpr char kName[] = "edited text";
-constexpr int kTypingPauseMs = 250;
+constexpr int kCheckDelayMs = 250;
 // Qt's editor takes seconds over more.
 constexpr int64_t kMaxInstructions = 5000;
 constexpr size_t kMaxBytes = 1 << 20;
@@ -43,6 +43,7 @@ TextEditor::TextEditor(Document& document, Activity& activity, QWidget* parent)
   preview_ = NewButton(
       tr("Preview"), "edit-preview",
       [this] {
+        previewed_revision_ = text_->document()->revision();
         document_.Preview([stage = document_.current(),
                            text = text_->toPlainText().toStdString()](const Cancellation&) {
           return PreviewModule(stage, ReadModule(kName, text));
@@ -66,8 +67,13 @@ TextEditor::TextEditor(Document& document, Activity& activity, QWidget* parent)
   activity.Watch(checking_);
   pause_in_typing_.setSingleShot(true);
   connect(text_, &QPlainTextEdit::textChanged, this,
-          [this] { pause_in_typing_.start(kTypingPauseMs); });
+          [this] { pause_in_typing_.start(kCheckDelayMs); });
   connect(&pause_in_typing_, &QTimer::timeout, this, &TextEditor::Check);
+  connect(&document, &Document::currentChanged, this, [this] {
+    const bool is_applied =
+        document_.current()->label == kName && text_->document()->revision() == previewed_revision_;
+    if (is_applied) text_->document()->setModified(false);
+  });
   connect(problem_list_, &RowList::chosen, this, &TextEditor::GoToProblem);
 }
 

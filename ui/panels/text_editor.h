@@ -17,6 +17,7 @@ class TextEditor final : public QDialog {
 
   // Brings it up, with the current stage's text unless there are edits that would be lost.
   void Present();
+  bool HasUnappliedEdits() const { return text_->document()->isModified(); }
 
  private:
   void LoadCurrentStage();
@@ -28,6 +29,7 @@ class TextEditor final : public QDialog {
   RowList* problem_list_ = new RowList(tr("Problems of the text"), "edit-problems");
   QPushButton* preview_;
   std::vector<Diagnostic> problems_;
+  int previewed_revision_ = -1;  // Of the text.
   QTimer pause_in_typing_;
   JobSlot checking_;
 };

@@ -12,11 +12,9 @@ namespace {
 
 CodeLine LineOf(const AlignedText& diff, const TextRow& row) {
   using enum CodeLine::Kind;
-  if (row.kind == TextRow::Kind::kCollapsed) {
-    return {kNote, Q("··· " + Count(row.hidden_count, "unchanged line"))};
-  }
   constexpr CodeLine::Kind kKinds[] = {kPlain, kRemoved, kAdded, kHeader};
   const TextLine source = diff.LineOf(row);
+  if (row.kind == TextRow::Kind::kCollapsed) return {kNote, Q("··· " + source.text)};
   CodeLine line{kKinds[static_cast<int>(row.kind)], Q(source.text)};
   const auto column_of = [&](size_t byte) {
     const bool is_ascii = line.text.size() == source.text.size();

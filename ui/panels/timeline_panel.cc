@@ -9,6 +9,7 @@
 #include <absl/algorithm/container.h>
 
 #include "core/base/wording.h"
+#include "core/timeline/save_timeline.h"
 #include "ui/text.h"
 #include "ui/theme/theme.h"
 
@@ -123,7 +124,10 @@ void TimelinePanel::ShowFolder() {
 Row TimelinePanel::RecordedRow(int index) const {
   const DumpStage& step = workspace_.document.timeline().recording()->step(index);
   const StepSummary* summary = workspace_.summaries.Of(index);
-  Row row{.node = Row::Node::kSquare, .text = Q(step.Title()), .is_small = true};
+  const bool is_ours = IsMadeByHloscope(step);
+  Row row{.node = is_ours ? Row::Node::kFilled : Row::Node::kSquare,
+          .text = Q(step.Title()),
+          .is_small = true};
   QString figures;
   if (summary != nullptr && !summary->error.ok()) {
     row.tone = Tone::kBad;
@@ -133,7 +137,8 @@ Row TimelinePanel::RecordedRow(int index) const {
     row.tone = summary->changed_nothing ? Tone::kFaint : Tone::kNormal;
     row.trailing = Q(summary->compared_with ? ChangeSummary(summary->counts)
                                             : GroupDigits(summary->instruction_count));
-    figures = tr("Recorded by XLA: %1").arg(Q(Count(summary->instruction_count, "instruction")));
+    figures = (is_ours ? tr("Made by hloscope: %1") : tr("Recorded by XLA: %1"))
+                  .arg(Q(Count(summary->instruction_count, "instruction")));
   }
   row.tooltip = Hint(Q(step.path.filename().string()), figures);
   return row;

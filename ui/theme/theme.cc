@@ -8,6 +8,7 @@
 #include <QProxyStyle>
 
 #include "ui/text.h"
+#include "ui/theme/desktop_scheme.h"
 
 namespace hloscope {
 namespace {
@@ -186,9 +187,14 @@ QFont FontOf(const char* family, QFontDatabase::SystemFont fallback, int pixel_s
 }  // namespace
 
 void ApplyTheme(ThemeChoice choice) {
-  // Before ours replaces it, the palette is the desktop's.
-  static const bool kSystemIsDark = IsDark(QApplication::palette());
-  const bool dark = choice == ThemeChoice::kSystem ? kSystemIsDark : choice == ThemeChoice::kDark;
+  static const DesktopScheme* const kDesktop = new DesktopScheme(qApp);
+  kDesktop->disconnect(qApp);
+  if (choice == ThemeChoice::kSystem) {
+    QObject::connect(kDesktop, &DesktopScheme::changed, qApp,
+                     [] { ApplyTheme(ThemeChoice::kSystem); });
+  }
+  const bool dark =
+      choice == ThemeChoice::kSystem ? kDesktop->is_dark() : choice == ThemeChoice::kDark;
   const Theme& theme = dark ? kDark : kLight;
   if (qApp->styleSheet().isEmpty()) QApplication::setStyle(new Style);
   QApplication::setFont(UiFont());

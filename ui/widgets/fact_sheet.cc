@@ -13,12 +13,13 @@
 namespace hloscope {
 namespace {
 
-constexpr int kMaxCharacters = 3000;
+constexpr int kMaxFactCharacters = 3000;
 // A label and a value that are longer than this together do not share a line.
 constexpr int kLineCharacters = 36;
 
 QString Span(const QString& text, Tone tone, const QFont& font) {
-  const QString shown = text.size() > kMaxCharacters ? text.left(kMaxCharacters) + Q(" …") : text;
+  const QString shown =
+      text.size() > kMaxFactCharacters ? text.left(kMaxFactCharacters) + Q(" …") : text;
   return Q("<span style=\"color:%1; font-family:'%2'; font-size:%3px; font-weight:%4; "
            "white-space:pre-wrap\">")
              .arg(InkOf(tone).name(), font.families().join(Q("','")))

@@ -220,6 +220,12 @@ void RowList::mousePressEvent(QMouseEvent* event) {
   emit chosen(index.row(), event->modifiers());
 }
 
+void RowList::mouseDoubleClickEvent(QMouseEvent* event) {
+  const QModelIndex index = indexAt(event->pos());
+  mousePressEvent(event);
+  if (event->button() == Qt::LeftButton && model_.flags(index)) emit doubleClicked(index);
+}
+
 void RowList::paintEvent(QPaintEvent* event) {
   QListView::paintEvent(event);
   if (count() > 0) return;

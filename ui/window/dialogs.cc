@@ -126,7 +126,10 @@ void AskToExportPicture(MainWindow& window, GraphView& canvas) {
   AskForTarget(window, Tr("Export the picture"),
                Tr("SVG (*.svg);;PNG (*.png);;PDF (*.pdf);;Graphviz (*.dot)"),
                Q(window.workspace().navigator.computation()->name() + ".svg"),
-               [&canvas](const QString& path) { canvas.Export(path); });
+               [&window, &canvas](const QString& path) {
+                 window.workspace().saver.SaveFile(
+                     path, std::bind_front(ExportPicture, canvas.ToExport(path)));
+               });
 }
 
 void AskForInputs(MainWindow& window) {

@@ -60,8 +60,9 @@ MainWindow::MainWindow()
 
   Document& document = workspace_.document;
   connect(&document, &Document::opened, this, &MainWindow::NoteOpened);
-  connect(&document, &Document::currentChanged, this, &MainWindow::ShowTitle);
+
   connect(&document, &Document::saved, this, &MainWindow::ShowTitle);
+  connect(&document, &Document::viewChanged, this, &MainWindow::ShowTitle);
   for (const auto signal : {&Activity::failed, &Activity::noticed}) {
     connect(&workspace_.activity, signal, this,
             [this](const QString& message) { notice_->Show(message); });
@@ -225,10 +226,14 @@ bool MainWindow::IsSettled() const {
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {
-  if (workspace_.document.HasUnsavedStages() &&
-      QMessageBox::warning(this, tr("Close"), tr("The last stage has not been saved."),
-                           QMessageBox::Discard | QMessageBox::Cancel,
-                           QMessageBox::Cancel) != QMessageBox::Discard) {
+  QStringList losses;
+  if (workspace_.document.HasUnsavedStages()) losses << tr("There are stages that are not saved.");
+  if (editor_ != nullptr && editor_->HasUnappliedEdits())
+    losses << tr("The edited text has not been applied.");
+  if (workspace_.saver.is_saving()) losses << tr("A file is still being saved.");
+  if (!losses.isEmpty() && QMessageBox::warning(this, tr("Close"), losses.join(u'\n'),
+                                                QMessageBox::Discard | QMessageBox::Cancel,
+                                                QMessageBox::Cancel) != QMessageBox::Discard) {
     return event->ignore();
   }
   SaveArrangement(kGeometry, saveGeometry());

@@ -7,7 +7,10 @@
 #include <QActionGroup>
 #include <QApplication>
 #include <QClipboard>
+#include <QLabel>
 #include <QMenuBar>
+#include <QTextDocumentFragment>
+#include <QTextEdit>
 
 #include "core/picture/graph.h"
 #include "ui/document/settings.h"
@@ -16,6 +19,13 @@
 
 namespace hloscope {
 namespace {
+
+// Text that is only shown does not claim Ctrl+C for itself, as a field does.
+QString SelectedTextIn(const QWidget* widget) {
+  if (const auto* label = qobject_cast<const QLabel*>(widget)) return label->selectedText();
+  const auto* text = qobject_cast<const QTextEdit*>(widget);
+  return text != nullptr ? text->textCursor().selection().toPlainText() : QString();
+}
 
 // Builds the menus, and then keeps their actions enabled only while they would do something.
 class Menus final : public QObject {
@@ -139,7 +149,8 @@ class Menus final : public QObject {
     menu->addActions({undo, redo});
     menu->addSeparator();
     Add(menu, "copy", tr("&Copy Text"), "Ctrl+C", [this] {
-      const QString text = parts_.bottom->text().SelectedText();
+      const QString focused = SelectedTextIn(QApplication::focusWidget());
+      const QString text = focused.isEmpty() ? parts_.bottom->text().SelectedText() : focused;
       if (!text.isEmpty()) QApplication::clipboard()->setText(text);
     });
     Add(

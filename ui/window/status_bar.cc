@@ -4,6 +4,7 @@
 #include <QTimer>
 
 #include "core/base/wording.h"
+#include "core/diff/change_list.h"
 #include "ui/text.h"
 #include "ui/theme/theme.h"
 #include "ui/widgets/controls.h"
@@ -26,12 +27,9 @@ QString Summary(const Workspace& workspace) {
       Q(Count(std::ssize(module.computations()), "computation")),
       problems.empty() ? QObject::tr("verified") : Q(Count(std::ssize(problems), "problem"))};
   if (view.diff != nullptr) {
-    const DiffCounts& counts = view.diff->counts;
-    for (const auto& [count, word] : {std::pair(counts.added, " added"),
-                                      {counts.removed, " removed"},
-                                      {counts.changed, " changed"},
-                                      {counts.moved, " moved"}}) {
-      if (count > 0) parts << Q(GroupDigits(count) + word);
+    for (const DiffState state : kChangeStates) {
+      const int64_t count = view.diff->counts.Of(state);
+      if (count > 0) parts << Q(GroupDigits(count)) + u' ' + Q(Spelling(state));
     }
   }
   return parts.join(Q(" · "));
