@@ -8,8 +8,8 @@
 #include <string>
 
 #include <absl/status/status.h>
-#include <nlohmann/json_fwd.hpp>
 
+#include "core/base/json.h"
 #include "core/io/module_file.h"
 
 namespace CLI {
@@ -17,8 +17,6 @@ class App;
 }
 
 namespace hloscope {
-
-using Json = nlohmann::ordered_json;
 
 enum class ExitCode : int {
   kYes = 0,

@@ -14,9 +14,25 @@ namespace hloscope {
 #include "app/cli/commands.def"
 #undef HLOSCOPE_COMMAND
 
+namespace {
+
+ExitCode RunWithinMemory(Command& command, Console& console) {
+  try {
+    return command.Run(console);
+  } catch (const std::bad_alloc&) {
+    return console.Trouble(absl::ResourceExhaustedError("out of memory"));
+  }
+}
+
+}  // namespace
+
 int RunCommandLine(std::vector<std::string> arguments, std::ostream& out, std::ostream& err) {
   std::vector<std::unique_ptr<Command>> commands;
 #define HLOSCOPE_COMMAND(Name) commands.push_back(Make##Name##Command());
+#include <new>
+
+#include <nlohmann/json.hpp>
+
 #include "app/cli/commands.def"
 #undef HLOSCOPE_COMMAND
 
@@ -31,11 +47,14 @@ int RunCommandLine(std::vector<std::string> arguments, std::ostream& out, std::o
     subcommand->callback([&chosen, &command] { chosen = command.get(); });
   }
 
+  const bool wants_json = std::ranges::count(arguments, "--json") > 0;  // Even if parsing fails.
   constexpr int kTrouble = static_cast<int>(ExitCode::kTrouble);
   try {
     std::ranges::reverse(arguments);  // CLI11 takes them from the back.
     program.parse(arguments);
   } catch (const CLI::ParseError& error) {
+    if (error.get_exit_code() != 0 && wants_json)
+      Console(out, err, true).PrintJson({{"error", error.what()}});
     return program.exit(error, out, err) == 0 ? 0 : kTrouble;
   }
   if (chosen == nullptr) {
@@ -44,7 +63,7 @@ int RunCommandLine(std::vector<std::string> arguments, std::ostream& out, std::o
   }
 
   Console console(out, err, json);
-  const ExitCode code = chosen->Run(console);
+  const ExitCode code = RunWithinMemory(*chosen, console);
   if (out.flush()) return static_cast<int>(code);
   err << "hloscope-cli: error: cannot write to standard output\n";
   return kTrouble;

@@ -18,6 +18,7 @@
 #include "core/diff/change_list.h"
 #include "core/diff/module_diff.h"
 #include "core/picture/html_report.h"
+#include "core/timeline/stage_check.h"
 
 namespace hloscope {
 namespace {
@@ -77,12 +78,6 @@ Json ToJson(const ModuleDiff& diff) {
           {"instructions", std::move(instructions)}};
 }
 
-Verdict Check(const ModuleDiff& diff) {
-  return CheckSameResults(*diff.before, *diff.after, {.match_of = [&](const HloInstruction* after) {
-    return diff.Of(after).before;
-  }});
-}
-
 class DiffCommand final : public Command {
  public:
   CLI::App* Declare(CLI::App& program) override {
@@ -112,7 +107,7 @@ class DiffCommand final : public Command {
         DiffByStructure(std::move(before->module), std::move(after->module), options_));
 
     std::optional<Verdict> verdict;
-    if (check_ || html_) verdict = Check(*diff);
+    if (check_ || html_) verdict = CheckDiff(*diff);
     if (html_) {
       LayoutWorker worker;
       const absl::Status written = WriteFileAtomically(

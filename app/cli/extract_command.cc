@@ -24,7 +24,7 @@ class ExtractCommand final : public Command {
     app->add_option("--instruction", name_, "The instruction to reproduce")->required();
     app->add_option("--depth", depth_, "Levels of operands to keep; the rest become parameters")
         ->check(CLI::NonNegativeNumber);
-    app->add_option("-o", output_, "Write the module here");
+    app->add_option("-o,--output", output_, "Write the module here");
     return app;
   }
 
@@ -38,13 +38,13 @@ class ExtractCommand final : public Command {
     }
     const std::unique_ptr<HloModule> small = ExtractInstruction(instruction, depth_);
     const std::string text = PrintModule(*small);
-    if (!output_.empty()) {
+    if (output_ != "-") {
       const absl::Status status = WriteFileAtomically(output_, text);
       if (!status.ok()) return console.Trouble(status);
     }
     if (console.wants_json()) {
       console.PrintJson({{"instructions", small->instruction_count()}, {"module", text}});
-    } else if (output_.empty()) {
+    } else if (output_ == "-") {
       console.out() << text;
     }
     return ExitCode::kYes;
@@ -54,7 +54,7 @@ class ExtractCommand final : public Command {
   std::string path_;
   std::string name_;
   int64_t depth_ = 0;
-  std::string output_;
+  std::string output_ = "-";
 };
 
 }  // namespace

@@ -16,6 +16,7 @@
 #include "core/base/status_macros.h"
 #include "core/eval/inputs.h"
 #include "core/eval/inspection.h"
+#include "core/eval/nan_search.h"
 #include "core/io/npy.h"
 #include "core/io/text/printer.h"
 

@@ -43,7 +43,7 @@ ENTRY %f (a: f32[2]) -> f32[2] {
 + ROOT %c = f32[2] add(%n, %a)
 
 warning: sine: lost its sharding {replicated} (%b)
-2 changed, 1 added; 1 unchanged
+1 added, 2 changed; 1 unchanged
 )");
 }
 
@@ -61,6 +61,16 @@ TEST_F(DiffTest, AnUnreadableFileIsTrouble) {
   const CliResult result = RunCli({"diff", before_, folder_.Path("missing")});
   EXPECT_EQ(result.exit_code, 2);
   EXPECT_THAT(result.err, HasSubstr("cannot read"));
+}
+
+TEST_F(DiffTest, DoesNotEvaluateAModuleWithProblems) {
+  const std::string broken =
+      folder_.Write("broken", "e { x = f32[4] parameter(0)  y = f32[4000000] negate(x) }");
+  EXPECT_THAT(RunCli({"diff", broken, broken, "--check"}).out, HasSubstr("not checked"));
+}
+
+TEST_F(DiffTest, WrongUsageIsAlsoAnsweredInJson) {
+  EXPECT_THAT(RunCli({"diff", before_, "--json"}).Json()["error"], "after is required");
 }
 
 }  // namespace

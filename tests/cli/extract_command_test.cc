@@ -4,10 +4,11 @@
 namespace hloscope {
 namespace {
 
-constexpr char kAttention[] = "resources/examples/attention.hlo";
+constexpr char kExtractedFrom[] = "resources/examples/attention.hlo";
 
 TEST(ExtractCommandTest, PrintsAValidModuleWithTheInstructionAsItsRoot) {
-  const CliResult result = RunCli({"extract", kAttention, "--instruction=%q_flat", "--depth=1"});
+  const CliResult result =
+      RunCli({"extract", kExtractedFrom, "--instruction=%q_flat", "--depth=1"});
   ASSERT_EQ(result.exit_code, 0) << result.err;
   const auto module = ParseVerified(result.out);
   EXPECT_EQ(module->entry()->root()->name(), "q_flat");
@@ -15,7 +16,7 @@ TEST(ExtractCommandTest, PrintsAValidModuleWithTheInstructionAsItsRoot) {
 }
 
 TEST(ExtractCommandTest, NamesAnInstructionThatIsNotThere) {
-  const CliResult result = RunCli({"extract", kAttention, "--instruction=v"});
+  const CliResult result = RunCli({"extract", kExtractedFrom, "--instruction=v"});
   EXPECT_EQ(result.exit_code, 2);
   EXPECT_THAT(result.err, testing::HasSubstr("has no instruction %v"));
 }

@@ -1,0 +1,135 @@
+#include <algorithm>
+#include <memory>
+#include <ostream>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <CLI/CLI.hpp>
+#include <absl/strings/str_format.h>
+#include <nlohmann/json.hpp>
+
+#include "app/cli/dump_command.h"
+#include "core/base/status_macros.h"
+#include "core/base/wording.h"
+
+namespace hloscope {
+namespace {
+
+class TimelineCommand final : public DumpCommand {
+ public:
+  CLI::App* Declare(CLI::App& program) override {
+    CLI::App* app =
+        DeclareWithFolder(program, "timeline", "List a dump's stages, and what each changed");
+    app->add_flag("--all", all_, "Also list the stages that changed nothing");
+    return app;
+  }
+
+ private:
+  absl::StatusOr<ExitCode> Answer(const DumpFolder& dump, const Recording& recording,
+                                  Console& console) override {
+    int unreadable = 0;
+    for (int index = 0; index < recording.size(); ++index) {
+      const absl::Status error = recording.Summarize(index).error;
+      if (!error.ok()) console.err() << error.message() << '\n';
+      unreadable += !error.ok();
+    }
+    if (console.wants_json()) {
+      console.PrintJson(AsJson(dump, recording));
+    } else {
+      PrintStages(recording, console.out());
+      PrintOtherModules(dump, recording.module(), console.out());
+    }
+    if (unreadable == recording.size()) return ExitCode::kTrouble;
+    return unreadable == 0 ? ExitCode::kYes : ExitCode::kNo;
+  }
+
+  static Json AsJson(const DumpFolder& dump, const Recording& recording) {
+    Json stages = Json::array();
+    for (int index = 0; index < recording.size(); ++index) {
+      const StepSummary summary = recording.Summarize(index);
+      const DiffCounts& counts = summary.counts;
+      Json stage = ToJson(recording.step(index));
+      stage["error"] = OrNull(std::string(summary.error.message()));
+      stage["instructions"] = summary.error.ok() ? Json(summary.instruction_count) : Json();
+      stage["diff"] = !summary.compared_with
+                          ? Json()
+                          : Json{{"from", NumberOf(recording.step(*summary.compared_with))},
+                                 {"same", summary.changed_nothing},
+                                 {"unchanged", counts.unchanged},
+                                 {"changed", counts.changed},
+                                 {"added", counts.added},
+                                 {"removed", counts.removed},
+                                 {"moved", counts.moved}};
+      stages.push_back(std::move(stage));
+    }
+    Json modules = Json::array();
+    for (const DumpModule& module : dump.modules) {
+      modules.push_back({{"module", module.Label()},
+                         {"id", module.id},
+                         {"name", module.name},
+                         {"stage_count", module.stages.size()}});
+    }
+    return {{"module", recording.module().Label()},
+            {"stages", std::move(stages)},
+            {"modules", std::move(modules)}};
+  }
+
+  static std::string Changes(const StepSummary& summary) {
+    if (!summary.error.ok()) return "cannot be read";
+    if (!summary.compared_with) return "";
+    if (summary.changed_nothing) return "none";
+    const std::string counts = ChangeSummary(summary.counts);
+    return counts.empty() ? "header" : counts;
+  }
+
+  void PrintStages(const Recording& recording, std::ostream& out) const {
+    // What follows the heading of its pipeline, or of the pass that it is from inside.
+    const auto row_title = [](const DumpStage& step) {
+      if (step.kind == DumpStage::Kind::kPipelineStart) return std::string("  (start)");
+      return step.pipeline.empty() ? step.Title() : "  " + step.pass;
+    };
+    std::vector<int> shown;
+    int width = 4;
+    for (int index = 0; index < recording.size(); ++index) {
+      if (!all_ && recording.Summarize(index).changed_nothing) continue;
+      shown.push_back(index);
+      width = std::max(width, static_cast<int>(row_title(recording.step(index)).size()));
+    }
+    out << recording.module().Label() << ": " << Count(recording.size(), "stage");
+    if (const int64_t hidden = recording.size() - std::ssize(shown); hidden > 0) {
+      out << ", of which " << GroupDigits(hidden) << " changed nothing (--all lists them)";
+    }
+    out << absl::StrFormat("\n\nstage  %-*s  instructions  changes\n", width, "pass");
+    std::string pipeline;
+    for (const int index : shown) {
+      const DumpStage& step = recording.step(index);
+      if (step.pipeline != std::exchange(pipeline, step.pipeline) && !pipeline.empty()) {
+        out << "       " << pipeline << ":\n";
+      }
+      const StepSummary summary = recording.Summarize(index);
+      const std::string changes = Changes(summary);
+      out << absl::StrFormat("%-5s  %-*s  %12s%s%s\n", NumberOf(step), width, row_title(step),
+                             summary.error.ok() ? GroupDigits(summary.instruction_count) : "",
+                             changes.empty() ? "" : "  ", changes);
+    }
+  }
+
+  static void PrintOtherModules(const DumpFolder& dump, const DumpModule& chosen,
+                                std::ostream& out) {
+    if (dump.modules.size() > 1) out << "\nother modules:\n";
+    for (const DumpModule& module : dump.modules) {
+      if (module.stages[0].path == chosen.stages[0].path) continue;
+      out << "  " << module.Label() << ": " << Count(std::ssize(module.stages), "stage") << ", "
+          << HumanBytes(static_cast<double>(module.stages[0].bytes)) << " at first\n";
+    }
+  }
+
+  bool all_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeTimelineCommand() { return std::make_unique<TimelineCommand>(); }
+
+}  // namespace hloscope
