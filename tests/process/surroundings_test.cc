@@ -1,0 +1,68 @@
+#include <cstdlib>
+#include <filesystem>
+#include <string>
+
+#include "tests/process/capped.h"
+
+namespace hloscope {
+namespace {
+
+using testing::HasSubstr;
+using SurroundingsTest = CappedTest;
+
+constexpr char kExample[] = "resources/examples/nested_loops.hlo";
+
+// A cap on the size of files fails a write halfway, as a full disk does.
+TEST_F(SurroundingsTest, AWriteThatFailsHalfwayLeavesTheOldFileAndNothingElse) {
+  max_file_bytes_ = 300;
+  const std::string target = folder_.Write("old.svg", "old");
+  ExpectRefusal({"opt", kExample, "-o", target}, "cannot write " + target);
+  ExpectRefusal({"render", kExample, "-o", target}, "cannot write " + target);
+  ExpectRefusal({"diff", kExample, kExample, "--html", target}, "cannot write " + target);
+  ExpectRefusal({"extract", kExample, "--instruction=outer", "-o", target},
+                "cannot write " + target);
+  EXPECT_EQ(folder_.Read("old.svg"), "old");
+  EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder_.Path()), {}), 1);
+}
+
+TEST_F(SurroundingsTest, AFullDeviceOrAnUnwritableTargetIsNamed) {
+  ExpectRefusal({"opt", kExample, "-o", "/dev/full"}, "No space left on device");
+  ExpectRefusal({"opt", kExample, "-o", folder_.Path()}, "Is a directory");
+  max_file_bytes_ = 300;
+  ExpectRefusal({"opt", kExample}, "cannot write to standard output");
+}
+
+TEST_F(SurroundingsTest, ADecimalCommaAndANonAsciiPathChangeNothing) {
+  const std::string make_locale = "localedef -i de_DE -f UTF-8 " + folder_.Path("de_DE.UTF-8");
+  ASSERT_EQ(std::system(make_locale.c_str()), 0);
+  const std::string path = folder_.Write("größe 模型.txt", R"(e {
+      c = f32[2] constant({1.5, 0.25}), metadata={op_name="größe/模型"}
+      n = f32[2] negate(c) })");
+  const auto everything = [&](const std::string& locale) {
+    environment_ = {"LOCPATH=" + folder_.Path(), "LC_ALL=" + locale, "HOME=" + folder_.Path(),
+                    "XDG_RUNTIME_DIR=" + folder_.Path()};
+    std::string text = Cli({"opt", path}).out + Cli({"run", path}).out;
+    EXPECT_THAT(text, HasSubstr("-1.5"));
+    EXPECT_EQ(Cli({"render", path, "-o", folder_.Path("a.svg")}).exit_code, 0);
+    max_memory_ = int64_t{1} << 30;
+    const Result window =
+        Run("hloscope", {path, "--passes=constant_folding", "--screenshot", folder_.Path("ü.png")});
+    EXPECT_EQ(window.exit_code, 0) << window.err;
+    return text + folder_.Read("a.svg") + folder_.Read("ü.png");
+  };
+  const std::string plain = everything("C.UTF-8");
+  EXPECT_TRUE(everything("de_DE.UTF-8") == plain);
+  EXPECT_TRUE(everything("C") == plain);
+}
+
+TEST_F(SurroundingsTest, WithNoDisplayTheWindowSaysSo) {
+  environment_ = {"XDG_RUNTIME_DIR=" + folder_.Path()};
+  EXPECT_THAT(Run("hloscope", {"--help"}).out, HasSubstr("--screenshot"));
+  const Result result = Run("hloscope", {kExample});
+  EXPECT_EQ(result.exit_code, 2);
+  EXPECT_THAT(result.err, HasSubstr("there is no display"));
+}
+
+}  // namespace
+
+}  // namespace hloscope
