@@ -6,9 +6,12 @@
 
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_format.h>
+#include <absl/strings/str_join.h>
 #include <absl/strings/str_replace.h>
+#include <absl/strings/str_split.h>
 
 #include "core/base/status_macros.h"
+#include "core/picture/label.h"
 
 namespace hloscope {
 namespace {
@@ -141,7 +144,11 @@ absl::StatusOr<std::string> RenderSvg(Subject subject, LayoutWorker& worker) {
 }
 
 std::string EscapeMarkup(absl::string_view text) {
-  return absl::StrReplaceAll(text, {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}});
+  const auto legible = [](std::string* out, absl::string_view line) {
+    *out += Elide(line, line.size());
+  };
+  return absl::StrReplaceAll(absl::StrJoin(absl::StrSplit(text, '\n'), "\n", legible),
+                             {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}});
 }
 
 }  // namespace hloscope

@@ -16,7 +16,8 @@ std::string WriteSvg(const Page& page);
 // Lays out all of the subject and writes it in the light palette; a diff, side by side.
 absl::StatusOr<std::string> RenderSvg(Subject subject, LayoutWorker& worker);
 
-// For the content of an SVG or HTML element. Nothing from a module goes into an attribute.
+// For the content of an SVG or HTML element. Control characters and bad UTF-8 become U+FFFD.
+// Nothing from a module goes into an attribute.
 std::string EscapeMarkup(absl::string_view text);
 
 }  // namespace hloscope

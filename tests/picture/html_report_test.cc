@@ -56,10 +56,10 @@ TEST(HtmlReportTest, TextFromTheModuleStaysText) {
   };
   ReportSubject subject = Between(call("f"), call("<script>&"));
   subject.before_title = subject.after_title = "<script>";
-  subject.verdict = {Verdict::Outcome::kNotChecked, "<script>", "<script>"};
+  subject.verdict = {Verdict::Outcome::kNotChecked, "<script>", "<script>\377"};
   const std::string page = Report(subject);
   EXPECT_THAT(page, HasSubstr("&lt;script&gt;&amp;"));
-  for (const char* part : {"<script", "src=", "url(", "href=\"http"}) {
+  for (const char* part : {"<script", "\377", "src=", "url(", "href=\"http"}) {
     EXPECT_THAT(page, Not(HasSubstr(part)));
   }
 }

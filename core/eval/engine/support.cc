@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <absl/algorithm/container.h>
+#include <absl/strings/escaping.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 
@@ -53,8 +54,8 @@ absl::Status CheckCustomCall(const HloInstruction& call) {
   } else if (target == "TopK") {
     fits = one_array && IsTopKResult(result, shapes[0]);
   } else {
-    return Refusal(call,
-                   absl::StrCat("the code of custom call \"", target, "\" is not in the module"));
+    return Refusal(call, absl::StrCat("the code of custom call \"", absl::Utf8SafeCEscape(target),
+                                      "\" is not in the module"));
   }
   if (fits) return absl::OkStatus();
   return Refusal(call, absl::StrCat("custom call \"", target, "\" cannot make ", result.ToString(),

@@ -20,6 +20,11 @@ Obstacle FindObstacle(Rewriter& rewriter, Op empty) {
   if (rewriter.HasSideEffect(empty) || IsCollective(empty->opcode()) || IsAsyncPart(empty)) {
     return Sentence("$0 has no elements, but running it does more than give them.", empty);
   }
+  const auto waits_for_it = [](const HloInstruction::Use& use) {
+    return use.user->opcode() == Opcode::kAllReduceDone;
+  };
+  if (absl::c_any_of(empty->uses(), waits_for_it))
+    return Sentence("$0 has no elements, but an all-reduce is waited for through it.", empty);
   const Dims& sizes = empty->shape().dimensions();
   if (Product(DimSpan(sizes).first(absl::c_find(sizes, 0) - sizes.begin())) > kMaxEmptyRows) {
     return Sentence("$0 has no elements, but as a constant it would spell out over $1 empty rows.",
