@@ -6,6 +6,7 @@
 #include <QApplication>
 #include <QCommandLineParser>
 #include <QIcon>
+#include <QLoggingCategory>
 #include <QTimer>
 
 #include "ui/canvas/graph_view.h"
@@ -20,6 +21,8 @@ constexpr int kTrouble = 2;
 
 // Saves the window once it has settled, and exits. Whatever fails meanwhile is an error.
 void ScreenshotAndExit(MainWindow& window, const QString& path) {
+  // With no display, Qt warns of each thing that it cannot tell a window manager.
+  QLoggingCategory::setFilterRules(Q("default.warning=false"));
   const auto fail = [](const QString& message) {
     std::fprintf(stderr, "%s\n", qPrintable(message));
     QApplication::exit(kTrouble);

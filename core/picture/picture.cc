@@ -2,63 +2,21 @@
 
 #include <algorithm>
 #include <array>
-#include <map>
 #include <tuple>
 #include <utility>
 
 #include <absl/algorithm/container.h>
-#include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
 
 #include "core/ir/post_order.h"
-#include "core/picture/label.h"
+#include "core/picture/title.h"
 
 namespace hloscope {
 namespace {
 
-constexpr size_t kScopeSamples = 40;
-constexpr size_t kMaxTitle = 64;
-constexpr size_t kMainOpCount = 4;
-
 constexpr size_t kMaxOpenedAtTop = 60;
 constexpr size_t kMaxSectionsSkipped = 3;
-
-// The deepest scope that holds at least half of the names. A name's last part is its op.
-std::string CommonScope(std::vector<absl::string_view> names) {
-  const size_t quorum = (names.size() + 1) / 2;
-  std::vector<absl::string_view> scope;
-  while (true) {
-    std::map<absl::string_view, std::vector<absl::string_view>> by_first_part;
-    for (const absl::string_view name : names) {
-      const size_t slash = name.find('/');
-      if (slash != name.npos)
-        by_first_part[name.substr(0, slash)].push_back(name.substr(slash + 1));
-    }
-    const auto most = absl::c_max_element(by_first_part, [](const auto& a, const auto& b) {
-      return a.second.size() < b.second.size();
-    });
-    if (most == by_first_part.end() || most->second.size() < quorum) break;
-    // The scopes that jit opens are the same everywhere.
-    const bool is_jit =
-        absl::StartsWith(most->first, "jit(") || absl::StartsWith(most->first, "pjit(");
-    if (!is_jit || !scope.empty()) scope.push_back(most->first);
-    names = std::move(most->second);
-  }
-  return absl::StrJoin(scope, "/");
-}
-
-std::string TitleOf(const Graph& graph, absl::Span<const int32_t> vertices) {
-  std::vector<absl::string_view> names;
-  for (size_t i = 0; i < vertices.size(); i += vertices.size() / kScopeSamples + 1) {
-    const std::string& name = graph[vertices[i]].any().metadata().op_name;
-    if (absl::StrContains(name, '/')) names.push_back(name);
-  }
-  const std::string scope = CommonScope(std::move(names));
-  if (!scope.empty()) return Elide(scope, kMaxTitle);
-  return absl::StrCat(Elide(graph[vertices.front()].any().name(), kMaxTitle / 2), " to ",
-                      Elide(graph[vertices.back()].any().name(), kMaxTitle / 2));
-}
 
 // What tells sections apart is their heavy work, however little of it there is.
 int Prominence(OpCategory category) {
@@ -98,6 +56,14 @@ std::vector<int32_t> DepthFirst(const Graph& graph, absl::Span<const int32_t> bo
 
 using OpcodeCounts = std::array<int32_t, 256>;
 
+std::vector<std::pair<Opcode, int32_t>> Listed(const OpcodeCounts& counts) {
+  std::vector<std::pair<Opcode, int32_t>> ops;
+  for (size_t i = 0; i < counts.size(); ++i) {
+    if (counts[i] > 0) ops.emplace_back(static_cast<Opcode>(i), counts[i]);
+  }
+  return ops;
+}
+
 void Tally(const Graph& graph, Section& section) {
   OpcodeCounts counts = {};
   for (const int32_t vertex : section.vertices) {
@@ -106,9 +72,7 @@ void Tally(const Graph& graph, Section& section) {
     ++section.categories[static_cast<size_t>(Info(opcode).category)];
     if (graph[vertex].state != DiffState::kUnchanged) ++section.change_count;
   }
-  for (size_t i = 0; i < counts.size(); ++i) {
-    if (counts[i] > 0) section.opcodes.emplace_back(static_cast<Opcode>(i), counts[i]);
-  }
+  section.opcodes = Listed(counts);
 }
 
 }  // namespace
@@ -124,21 +88,36 @@ int32_t Picture::SectionOf(InstructionRef instruction) const {
   return vertex == kNoVertex ? -1 : home(vertex, instruction.side).section;
 }
 
-std::string Picture::MainOps(int32_t first, int32_t last) const {
+std::string Picture::Title(int32_t first, int32_t last) const {
+  if (first == last) return sections_[first].title;
+  constexpr size_t kStride = 8;  // It is asked for in every frame.
+  std::vector<int32_t> sample;
+  for (int32_t section = first; section <= last; ++section) {
+    const std::vector<int32_t>& vertices = sections_[section].vertices;
+    for (size_t i = 0; i < vertices.size(); i += kStride) sample.push_back(vertices[i]);
+  }
+  sample.back() = sections_[last].vertices.back();
+  return TitleOf(graph_, sample);
+}
+
+std::vector<std::pair<Opcode, int32_t>> Picture::Ops(int32_t first, int32_t last) const {
   OpcodeCounts counts = {};
   for (int32_t section = first; section <= last; ++section) {
     for (const auto& [opcode, count] : sections_[section].opcodes)
       counts[static_cast<size_t>(opcode)] += count;
   }
-  std::vector<std::tuple<int, int, absl::string_view>> ops;
-  for (const OpcodeInfo& op : AllOpcodes()) {
-    const int count = counts[static_cast<int>(op.opcode)];
-    if (count > 0) ops.emplace_back(-Prominence(op.category), -count, op.spelling);
-  }
-  absl::c_sort(ops);
+  std::vector<std::pair<Opcode, int32_t>> ops = Listed(counts);
+  std::ranges::sort(ops, {}, [](const auto& op) {
+    return std::tuple(-Prominence(Info(op.first).category), -op.second, Spelling(op.first));
+  });
+  return ops;
+}
+
+std::string Picture::MainOps(int32_t first, int32_t last) const {
+  std::vector<std::pair<Opcode, int32_t>> ops = Ops(first, last);
   ops.resize(std::min(ops.size(), kMainOpCount));
   return absl::StrJoin(ops, ", ", [](std::string* out, const auto& op) {
-    absl::StrAppend(out, -std::get<1>(op), " ", std::get<2>(op));
+    absl::StrAppend(out, op.second, " ", Spelling(op.first));
   });
 }
 

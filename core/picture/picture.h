@@ -17,8 +17,8 @@ using CategoryCounts = std::array<int32_t, kOpCategoryCount>;
 
 // A run of boxes that Graphviz lays out together.
 struct Section {
-  std::vector<int32_t> vertices;  // Operands first, unless there is a cycle.
-  std::string title;              // The name scope that most of them are in, or else their names.
+  std::vector<int32_t> vertices;                    // Operands first, unless there is a cycle.
+  std::string title;                                // See TitleOf.
   std::vector<std::pair<Opcode, int32_t>> opcodes;  // How many of them have each.
   CategoryCounts categories = {};
   int32_t change_count = 0;
@@ -37,6 +37,7 @@ class Picture {
  public:
   static constexpr size_t kMaxUncut = 300;
   static constexpr size_t kSectionSize = 200;
+  static constexpr size_t kMainOpCount = 4;
 
   explicit Picture(Subject subject);
 
@@ -49,7 +50,12 @@ class Picture {
     return homes_[static_cast<int>(side)][vertex];
   }
   int32_t SectionOf(InstructionRef instruction) const;  // -1 if it is not shown.
-  // "4 dot, 2 reduce, 31 multiply", over a range of sections, both ends included.
+
+  // These three are of a range of sections, both ends included.
+  std::string Title(int32_t first, int32_t last) const;
+  // How many boxes have each opcode, heavy work first.
+  std::vector<std::pair<Opcode, int32_t>> Ops(int32_t first, int32_t last) const;
+  // The first few of those: "4 dot, 2 reduce, 31 multiply".
   std::string MainOps(int32_t first, int32_t last) const;
 
   // The boxes of a computation, in the order in which they are cut and laid out.

@@ -318,13 +318,14 @@ void DrawHeading(const Sheet& sheet, int32_t index, const Look& look, const Rect
   }
   if (look.zoom < kFullDetailZoom) return;
   // Over the middle of the section, or as near to that as stays in view.
-  const double half = std::min(kHeadingWidth / 2, visible.width / 2);
+  const std::string summary = absl::StrCat(index + 1, " of ", sheet.section_count(), " · ",
+                                           sheet.picture().MainOps(index, index));
+  const double width =
+      std::max(look.measure(section.title, Font::kTitle), look.measure(summary, Font::kText));
+  const double half = std::min(width / 2 + kOverhang, visible.width / 2);
   const double x = std::min(std::max(0.0, visible.x + half), visible.right() - half);
   surface.DrawText({x, y + 62}, section.title, {Font::kTitle, look.palette.text, Align::kCentre});
-  surface.DrawText({x, y + 81},
-                   absl::StrCat(index + 1, " of ", sheet.section_count(), " · ",
-                                sheet.picture().MainOps(index, index)),
-                   {Font::kText, look.palette.muted, Align::kCentre});
+  surface.DrawText({x, y + 81}, summary, {Font::kText, look.palette.muted, Align::kCentre});
 }
 
 }  // namespace

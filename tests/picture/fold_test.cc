@@ -78,7 +78,19 @@ TEST(FoldTest, NamesASectionByTheScopeThatMostOfItIsIn) {
   ASSERT_EQ(picture.sections().size(), 2);
   EXPECT_EQ(picture.sections()[0].title, "net/encoder");
   EXPECT_EQ(picture.sections()[1].title, "net/decoder");
+
   EXPECT_EQ(picture.MainOps(0, 1), "400 negate");
+}
+
+TEST(FoldTest, NamesSectionsOfSeveralLayersByTheFirstAndTheLast) {
+  std::string text = "ENTRY main {\n v0 = f32[4] parameter(0)\n";
+  for (int i = 0; i < 400; ++i) {
+    absl::StrAppend(&text, "v", i + 1, " = negate(v", i, "), metadata={op_name=\"jit(f)/layers/",
+                    i / 50, "/neg\"}\n");
+  }
+  const Picture picture(EntryOf(text + "}"));
+  EXPECT_EQ(picture.Title(1, 1), "layers/4 to 7");
+  EXPECT_EQ(picture.Title(0, 1), "layers/0 to 7");
 }
 
 TEST(FoldTest, UntanglesAScheduleThatInterleavesItsChains) {

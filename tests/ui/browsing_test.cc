@@ -1,6 +1,9 @@
 #include <QAccessible>
 #include <QClipboard>
+#include <QDBusConnection>
+#include <QDBusMessage>
 #include <QMimeData>
+#include <QSignalSpy>
 #include <QTest>
 #include <QWheelEvent>
 #include <QWindow>
@@ -110,8 +113,14 @@ TEST_F(BrowsingTest, ADroppedFileOpensAndBecomesRecent) {
 
 TEST_F(BrowsingTest, TheThemeFollowsTheDesktopUnlessOneIsChosen) {
   const auto prefer = [](uint scheme) {
-    qApp->findChild<DesktopScheme*>()->noteSetting(Q("org.freedesktop.appearance"),
-                                                   Q("color-scheme"), QDBusVariant(scheme));
+    QSignalSpy heard(qApp->findChild<DesktopScheme*>(), &DesktopScheme::changed);
+    QDBusMessage signal =
+        QDBusMessage::createSignal(Q("/org/freedesktop/portal/desktop"),
+                                   Q("org.freedesktop.portal.Settings"), Q("SettingChanged"));
+    signal << Q("org.freedesktop.appearance") << Q("color-scheme")
+           << QVariant::fromValue(QDBusVariant(scheme));
+    QDBusConnection::sessionBus().send(signal);
+    ASSERT_TRUE(heard.wait(120'000));
   };
   ApplyTheme(ThemeChoice::kSystem);
   prefer(1);

@@ -386,6 +386,8 @@ void Canvas::Accept(int32_t section, SheetLoader::Layout layout) {
     const int32_t other = sheet_->SectionAt(y);
     if (sheet_->layout(anchor) == nullptr && sheet_->layout(other) != nullptr) anchor = other;
   }
+  // A view of the whole sheet stays one.
+  wish_fit_ |= pose == viewport_.Fitting(sheet_->bounds()) && !wish_opening_ && !opened_on_;
   const Rect before = sheet_->frame(anchor);
   sheet_->Put(section, std::move(layout));
   const Rect& after = sheet_->frame(anchor);

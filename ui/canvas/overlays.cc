@@ -15,6 +15,7 @@ namespace {
 
 constexpr double kMinCardHeight = 62;
 constexpr double kMaxCardWidth = 520;
+constexpr double kOpColumn = 164;
 constexpr double kLegendRow = 19;
 constexpr double kLegendColumn = 142;
 
@@ -42,6 +43,25 @@ void DrawMix(const Picture& picture, int32_t first, int32_t last, const Rect& ba
   }
 }
 
+// Those that the line of main ops leaves out, as far as there is room.
+void DrawOtherOps(const Picture& picture, int32_t first, int32_t last, const Rect& room,
+                  const Look& look, Surface& pane) {
+  const auto columns = static_cast<size_t>(std::max(1.0, room.width / kOpColumn));
+  const auto rows = static_cast<size_t>(std::max(0.0, room.height / kLegendRow));
+  if (rows == 0) return;
+  const auto ops = picture.Ops(first, last);
+  for (size_t i = 0; i < rows * columns && Picture::kMainOpCount + i < ops.size(); ++i) {
+    const auto [opcode, count] = ops[Picture::kMainOpCount + i];
+    const size_t row = i / columns;
+    const Point at = room.corner() + Point{i % columns * kOpColumn, row * kLegendRow};
+    pane.DrawRect({at.x, at.y + 3, 3.5, 12}, 1.75, look.palette.Of(Info(opcode).category), {});
+    pane.DrawText(
+        at + Point{10, 13},
+        FitText(absl::StrCat(count, " ", Spelling(opcode)), Font::kText, kOpColumn - 16, look),
+        {Font::kText, look.palette.muted});
+  }
+}
+
 void DrawCard(const Picture& picture, int32_t first, int32_t last, const Rect& card,
               const Look& look, Surface& pane) {
   const Palette& palette = look.palette;
@@ -54,7 +74,6 @@ void DrawCard(const Picture& picture, int32_t first, int32_t last, const Rect& c
   const Tint tint = palette.Of(changes > 0 ? Role::kChanged : Role::kPlain);
   pane.DrawRect(card, 7, tint.fill, {tint.ink});
 
-  const Section& typical = picture.sections()[(first + last) / 2];
   const std::string place =
       first == last ? absl::StrCat(first + 1) : absl::StrCat(first + 1, "–", last + 1);
   const std::string size = changes > 0 ? Count(changes, "change") : Count(boxes, "node");
@@ -68,9 +87,11 @@ void DrawCard(const Picture& picture, int32_t first, int32_t last, const Rect& c
     pane.DrawText({left, y}, FitText(text, style.font, room, look), style);
     pane.DrawText({right, y}, note, {Font::kText, palette.muted, Align::kRight});
   };
-  row(top + 20, typical.title, {Font::kTitle, palette.text}, place);
+  row(top + 20, picture.Title(first, last), {Font::kTitle, palette.text}, place);
   row(top + 37, picture.MainOps(first, last), {Font::kText, palette.muted}, size);
   DrawMix(picture, first, last, {left, top + 44, right - left, 4}, palette, pane);
+  DrawOtherOps(picture, first, last, {left, top + 55, right - left, card.bottom() - top - 59}, look,
+               pane);
 }
 
 }  // namespace

@@ -23,6 +23,7 @@ constexpr uint kPrefersDark = 1;
 
 DesktopScheme::DesktopScheme(QObject* parent)
     : QObject(parent), palette_is_dark_(CurrentTheme().dark) {
+  qRegisterMetaType<QDBusVariant>();  // Or the slot is not found.
   QDBusConnection bus = QDBusConnection::sessionBus();
   bus.connect({}, Q(kPath), Q(kInterface), Q("SettingChanged"), this,
               SLOT(noteSetting(QString, QString, QDBusVariant)));

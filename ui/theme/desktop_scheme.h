@@ -18,11 +18,11 @@ class DesktopScheme final : public QObject {
 
   bool is_dark() const { return preference_.value_or(palette_is_dark_); }
 
- public slots:
-  void noteSetting(const QString& group, const QString& key, const QDBusVariant& value);
-
  signals:
   void changed();
+
+ private slots:
+  void noteSetting(const QString& group, const QString& key, const QDBusVariant& value);
 
  private:
   bool palette_is_dark_;
