@@ -18,6 +18,7 @@ namespace hloscope {
 namespace {
 
 constexpr int kTrouble = 2;
+constexpr int kQuickCompression = 80;  // Of a PNG, Qt's "quality" is only how hard zlib tries.
 
 // Saves the window once it has settled, and exits. Whatever fails meanwhile is an error.
 void ScreenshotAndExit(MainWindow& window, const QString& path) {
@@ -34,7 +35,7 @@ void ScreenshotAndExit(MainWindow& window, const QString& path) {
     poll->stop();
     const absl::Status& error = window.findChild<GraphView*>()->error();
     if (!error.ok()) return fail(Q("hloscope: error: ") + Q(error.message()));
-    if (!window.grab().save(path))
+    if (!window.grab().save(path, nullptr, kQuickCompression))
       return fail(QObject::tr("hloscope: error: cannot write %1").arg(path));
     QApplication::exit(0);
   });
@@ -83,7 +84,7 @@ int Run(bool has_display) {
     return kTrouble;
   }
 
-  ApplyTheme(SavedTheme());
+  ApplyPalette(SavedTheme());
   MainWindow window;
   if (flags.isSet(screenshot)) ScreenshotAndExit(window, flags.value(screenshot));
   if (chosen != nullptr) {
@@ -94,6 +95,7 @@ int Run(bool has_display) {
     window.Open(flags.positionalArguments());
   }
   if (flags.isSet(passes)) PreviewOnceOpen(window.workspace(), flags.value(passes));
+  ApplyTheme(SavedTheme());  // While the file is read.
   window.show();
   return QApplication::exec();
 }

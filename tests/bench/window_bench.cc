@@ -4,10 +4,12 @@
 #include <algorithm>
 #include <cstdio>
 #include <functional>
+#include <vector>
 
 #include <QApplication>
 #include <QElapsedTimer>
 #include <QThread>
+#include <QThreadPool>
 
 #include "ui/text.h"
 #include "ui/theme/theme.h"
@@ -15,6 +17,8 @@
 
 namespace hloscope {
 namespace {
+
+constexpr int kRuns = 7;  // Of which it gives the median.
 
 struct Timing {
   qint64 whole_ms = 0;
@@ -37,13 +41,24 @@ Timing UntilSettled(MainWindow& window, const std::function<void()>& ask) {
 }
 
 void Measure(const QString& path) {
-  MainWindow window;
-  UntilSettled(window, [&] { window.show(); });
-  const Timing open = UntilSettled(window, [&] { window.Open({path}); });
-  const Timing cse =
-      UntilSettled(window, [&] { window.workspace().document.PreviewPasses({"cse"}); });
+  std::vector<qint64> opens;
+  std::vector<qint64> previews;
+  qint64 longest_turn = 0;
+  for (int run = 0; run < kRuns; ++run) {
+    QThreadPool::globalInstance()->waitForDone();
+    MainWindow window;
+    UntilSettled(window, [&] { window.show(); });
+    const Timing open = UntilSettled(window, [&] { window.Open({path}); });
+    const Timing cse =
+        UntilSettled(window, [&] { window.workspace().document.PreviewPasses({"cse"}); });
+    opens.push_back(open.whole_ms);
+    previews.push_back(cse.whole_ms);
+    longest_turn = std::max({longest_turn, open.longest_turn_ms, cse.longest_turn_ms});
+  }
+  std::ranges::sort(opens);
+  std::ranges::sort(previews);
   std::printf("%s: open %lld ms, cse %lld ms, longest turn %lld ms\n", qPrintable(path),
-              open.whole_ms, cse.whole_ms, std::max(open.longest_turn_ms, cse.longest_turn_ms));
+              opens[kRuns / 2], previews[kRuns / 2], longest_turn);
 }
 
 }  // namespace

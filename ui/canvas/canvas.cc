@@ -48,8 +48,6 @@ Canvas::Canvas(GraphView& view)
       measure_(MeasurerOf(fonts_)),
       typesetter_(fonts_),
       loader_(measure_) {
-  load_timer_.setSingleShot(true);
-  load_timer_.callOnTimeout([this] { Load(); });
   patience_.setSingleShot(true);
   patience_.callOnTimeout([this] { view_.update(); });
   frame_timer_.setInterval(kFrameMilliseconds);
@@ -77,7 +75,16 @@ void Canvas::Show(Subject subject) {
   loading_ = true;
   error_ = absl::OkStatus();
   loader_.Cancel();
-  load_timer_.start(0);  // By then the caller has said where to look.
+  // By then the caller has said where to look. Unlike a timer, this comes before any painting.
+  if (!std::exchange(load_is_queued_, true)) {
+    QMetaObject::invokeMethod(
+        &view_,
+        [this] {
+          load_is_queued_ = false;
+          Load();
+        },
+        Qt::QueuedConnection);
+  }
   patience_.start(kPatienceMilliseconds);
   Settle();
 }

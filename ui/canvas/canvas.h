@@ -108,6 +108,7 @@ class Canvas {
   Subject subject_;
   std::optional<Sheet> sheet_;
   bool loading_ = false;
+  bool load_is_queued_ = false;
   absl::Status error_;
   Marks marks_;
   std::optional<InstructionRef> selection_;
@@ -123,7 +124,6 @@ class Canvas {
   bool wish_fit_ = false;
   std::optional<InstructionRef> opened_on_;  // Until the view moves. Resizing then opens anew.
 
-  QTimer load_timer_;
   QTimer frame_timer_;
   QTimer patience_;  // Runs until it is time to say that loading takes a while.
   SheetLoader loader_;

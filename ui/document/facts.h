@@ -39,7 +39,7 @@ class Facts final : public QObject {
  private:
   StagePtr stage_;
   std::shared_ptr<const StageFacts> facts_;
-  JobSlot analysing_;
+  JobSlot analysing_{JobSlot::Urgency::kBackground};
 };
 
 }  // namespace hloscope

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -17,6 +18,10 @@ class JobSlot final : public QObject {
   Q_OBJECT
 
  public:
+  // A job that nobody is waiting for gives way to those that draw what the user asked to see.
+  enum class Urgency : uint8_t { kAwaited, kBackground };
+
+  explicit JobSlot(Urgency urgency = Urgency::kAwaited) : urgency_(urgency) {}
   ~JobSlot() override;
 
   // Calls work(cancellation) on another thread, then done(result) on this one. `work` may outlive
@@ -40,6 +45,7 @@ class JobSlot final : public QObject {
   // The job returns what is to be done with its result.
   void Launch(std::function<std::function<void()>(const Cancellation&)> job);
 
+  const Urgency urgency_;
   std::optional<Cancellation> current_;
 };
 

@@ -33,7 +33,7 @@ class PassCounts final : public QObject {
   const Activity& activity_;
   std::vector<std::optional<int64_t>> counts_;  // Of the passes so far.
   QTimer delay_;
-  JobSlot counting_;
+  JobSlot counting_{JobSlot::Urgency::kBackground};
 };
 
 }  // namespace hloscope

@@ -46,7 +46,7 @@ class Review final : public QObject {
   Activity& activity_;
   std::optional<Verdict> verdict_;
   std::optional<int> index_;
-  JobSlot checking_;
+  JobSlot checking_{JobSlot::Urgency::kBackground};
   JobSlot finding_;
 };
 

@@ -33,7 +33,7 @@ class StepSummaries final : public QObject {
 
   const Document& document_;
   std::vector<StepSummary> summaries_;
-  JobSlot reading_;
+  JobSlot reading_{JobSlot::Urgency::kBackground};
 };
 
 }  // namespace hloscope

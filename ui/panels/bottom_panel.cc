@@ -53,9 +53,11 @@ BottomPanel::BottomPanel(Workspace& workspace)
 
 void BottomPanel::Set(Tab tab, const QString& title, bool visible, std::optional<size_t> count) {
   if (!visible && currentIndex() == tab) setCurrentIndex(kText);
-  setTabText(tab,
-             count ? Q("%1 (%2)").arg(title, Q(GroupDigits(static_cast<int64_t>(*count)))) : title);
-  setTabVisible(tab, visible);
+  const QString text =
+      count ? Q("%1 (%2)").arg(title, Q(GroupDigits(static_cast<int64_t>(*count)))) : title;
+  // Each of these measures every tab again.
+  if (tabText(tab) != text) setTabText(tab, text);
+  if (isTabVisible(tab) != visible) setTabVisible(tab, visible);
 }
 
 void BottomPanel::Refresh() {

@@ -1,5 +1,6 @@
 #include "ui/theme/theme.h"
 
+#include <mutex>
 #include <utility>
 
 #include <QApplication>
@@ -186,7 +187,7 @@ QFont FontOf(const char* family, QFontDatabase::SystemFont fallback, int pixel_s
 
 }  // namespace
 
-void ApplyTheme(ThemeChoice choice) {
+void ApplyPalette(ThemeChoice choice) {
   static const DesktopScheme* const kDesktop = new DesktopScheme(qApp);
   kDesktop->disconnect(qApp);
   if (choice == ThemeChoice::kSystem) {
@@ -195,11 +196,15 @@ void ApplyTheme(ThemeChoice choice) {
   }
   const bool dark =
       choice == ThemeChoice::kSystem ? kDesktop->is_dark() : choice == ThemeChoice::kDark;
-  const Theme& theme = dark ? kDark : kLight;
-  if (qApp->styleSheet().isEmpty()) QApplication::setStyle(new Style);
+  static std::once_flag has_style;
+  std::call_once(has_style, [] { QApplication::setStyle(new Style); });
   QApplication::setFont(UiFont());
-  QApplication::setPalette(PaletteOf(theme));
-  qApp->setStyleSheet(StyleSheet(theme));
+  QApplication::setPalette(PaletteOf(dark ? kDark : kLight));
+}
+
+void ApplyTheme(ThemeChoice choice) {
+  ApplyPalette(choice);
+  qApp->setStyleSheet(StyleSheet(CurrentTheme()));
 }
 
 const Theme& CurrentTheme() { return IsDark(QApplication::palette()) ? kDark : kLight; }

@@ -35,6 +35,9 @@ enum class ThemeChoice : uint8_t { kSystem, kLight, kDark };
 
 // Styles the whole application. Widgets that paint themselves get a QEvent::PaletteChange.
 void ApplyTheme(ThemeChoice choice);
+// All of that but the style sheet, under which Qt restyles a widget each time that it is nested in
+// another. A window is built much sooner between this and ApplyTheme.
+void ApplyPalette(ThemeChoice choice);
 // The one that was applied last.
 const Theme& CurrentTheme();
 

@@ -80,7 +80,7 @@ MainWindow::MainWindow()
 // The widgets refer to the workspace, so they go first.
 MainWindow::~MainWindow() {
   delete editor_;
-  delete takeCentralWidget();
+  delete centralWidget();
   delete statusBar();
   delete menuBar();
 }
