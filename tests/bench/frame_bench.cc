@@ -1,6 +1,6 @@
 // frame_bench FILE...: how long the canvas takes over a frame, panning and zooming through each
-// module's largest computation, against the same tour of its computation nearest to 100
-// instructions. QT_SCALE_FACTOR=2 measures a dense screen.
+// module's largest computation, against the same tour of the computation nearest to 100
+// instructions in any of the modules. QT_SCALE_FACTOR=2 measures a dense screen.
 
 #include <algorithm>
 #include <cstdlib>
@@ -80,16 +80,26 @@ class Tour {
   double longest_turn_ = 0;
 };
 
-void Frames(benchmark::State& state, const std::shared_ptr<const HloModule>& module) {
+using Modules = std::vector<std::shared_ptr<const HloModule>>;
+
+std::pair<std::shared_ptr<const HloModule>, const HloComputation*> NearestTo100(
+    const Modules& modules) {
+  std::vector<std::pair<std::shared_ptr<const HloModule>, const HloComputation*>> all;
+  for (const auto& module : modules) {
+    for (const HloComputation* each : module->computations()) all.emplace_back(module, each);
+  }
+  return *std::ranges::min_element(
+      all, {}, [](const auto& each) { return std::abs(each.second->instruction_count() - 100); });
+}
+
+void Frames(benchmark::State& state, const std::shared_ptr<const HloModule>& module,
+            const Modules* modules) {
   const Computations all = module->computations();
   const HloComputation* largest =
       *std::ranges::max_element(all, {}, &HloComputation::instruction_count);
-  const HloComputation* small =
-      *std::ranges::min_element(all, {}, [](const HloComputation* computation) {
-        return std::abs(computation->instruction_count() - 100);
-      });
+  const auto [small_module, small] = NearestTo100(*modules);
   for (auto _ : state) {
-    const double small_p95 = Tour(module, *small).p95();
+    const double small_p95 = Tour(small_module, *small).p95();
     const Tour tour(module, *largest);
     state.counters["instructions"] = static_cast<double>(largest->instruction_count());
     state.counters["small_instructions"] = static_cast<double>(small->instruction_count());
@@ -107,15 +117,16 @@ int main(int argc, char** argv) {
   qputenv("QT_QPA_PLATFORM", "offscreen");
   const QApplication application(argc, argv);
   hloscope::ApplyTheme(hloscope::ThemeChoice::kLight);
+  hloscope::Modules modules;
   for (int i = 1; i < argc; ++i) {
     hloscope::ModuleFile file = hloscope::ReadModuleFile(argv[i]);
     if (file.module == nullptr) {
       std::cerr << file.Format(file.diagnostics);
       return 2;
     }
-    const std::shared_ptr<const hloscope::HloModule> module = std::move(file.module);
+    modules.push_back(std::move(file.module));
     benchmark::RegisterBenchmark(std::filesystem::path(argv[i]).stem().c_str(), hloscope::Frames,
-                                 module)
+                                 modules.back(), &modules)
         ->Iterations(1)
         ->Unit(benchmark::kMillisecond);
   }

@@ -18,7 +18,8 @@ PassCounts::PassCounts(const Document& document, Activity& activity)
   connect(&document, &Document::currentChanged, this, [this] {
     counting_.Cancel();
     counts_.clear();
-    const int64_t size = document_.current()->module->instruction_count();
+    stage_ = document_.current();
+    const int64_t size = stage_->module->instruction_count();
     delay_.start(std::chrono::milliseconds(size / kInstructionsPerMillisecond));
     emit changed();
   });
@@ -33,13 +34,14 @@ bool PassCounts::complete() const {
 }
 
 void PassCounts::CountNext() {
-  if (document_.current() == nullptr || complete() || counting_.running() || delay_.isActive() ||
-      !activity_.label().isEmpty()) {
+  // Others hear of a new stage, and start work, before we do.
+  if (stage_ == nullptr || stage_ != document_.current() || complete() || counting_.running() ||
+      delay_.isActive() || !activity_.label().isEmpty()) {
     return;
   }
   const Pass& pass = PassRegistry::Builtin().passes()[counts_.size()];
   counting_.Start(
-      [stage = document_.current(), &pass](const Cancellation& cancellation) {
+      [stage = stage_, &pass](const Cancellation& cancellation) {
         return CountRewrites(*stage, pass.name, cancellation);
       },
       [this](const absl::StatusOr<int64_t>& count) {

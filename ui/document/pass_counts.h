@@ -33,6 +33,7 @@ class PassCounts final : public QObject {
   const Activity& activity_;
   std::vector<std::optional<int64_t>> counts_;  // Of the passes so far.
   QTimer delay_;
+  StagePtr stage_;  // That the counts are of.
   JobSlot counting_{JobSlot::Urgency::kBackground};
 };
 
