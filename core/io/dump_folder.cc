@@ -164,8 +164,8 @@ std::vector<DumpStage> OrderStages(std::vector<DumpFile> files) {
 // A snapshot has a timestamp of its own, so it goes by id, or else by name.
 void AddSnapshot(const DumpFile& file, const fs::path& path, std::vector<DumpModule>& modules) {
   const auto owner = absl::c_find_if(modules, [&](const DumpModule& module) {
-    return module.stages[0].path.parent_path() == path.parent_path() &&
-           (file.id ? module.id == *file.id : module.name == file.name);
+    return (file.id ? module.id == *file.id : module.name == file.name) &&
+           module.stages[0].path.parent_path() == path.parent_path();
   });
   if (owner != modules.end()) return owner->snapshots.push_back(path);
   modules.push_back({.id = file.id.value_or(0),

@@ -22,6 +22,7 @@
 #include "core/passes/dynamic_padder/obstacles.h"
 #include "core/passes/guards.h"
 #include "core/passes/lowering/editing.h"
+#include "core/passes/lowering/enclosures.h"
 
 namespace hloscope {
 namespace padder {

@@ -9,6 +9,7 @@
 #include <absl/strings/str_format.h>
 
 #include "core/base/wording.h"
+#include "core/passes/lowering/enclosures.h"
 
 namespace hloscope {
 namespace {

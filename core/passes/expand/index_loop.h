@@ -9,6 +9,7 @@
 
 #include "core/passes/guards.h"
 #include "core/passes/lowering/editing.h"
+#include "core/passes/lowering/enclosures.h"
 
 namespace hloscope {
 

@@ -15,6 +15,7 @@
 #include "core/base/status_macros.h"
 #include "core/base/wording.h"
 #include "core/passes/expand/index_loop.h"
+#include "core/passes/lowering/enclosures.h"
 
 namespace hloscope {
 namespace {

@@ -10,6 +10,7 @@
 #include "core/base/status_macros.h"
 #include "core/passes/loops/loop_config.h"
 #include "core/passes/lowering/editing.h"
+#include "core/passes/lowering/enclosures.h"
 
 namespace hloscope {
 namespace {

@@ -13,10 +13,6 @@ namespace {
 
 using Op = const HloInstruction*;
 
-bool RunsAsKernel(Op op) {
-  return op->opcode() == Opcode::kFusion || op->opcode() == Opcode::kAsyncStart;
-}
-
 bool LieAlike(const Shape& a, const Shape& b) {
   return EqualInMemory(a.WithoutDynamicDimensions(), b.WithoutDynamicDimensions());
 }
@@ -29,22 +25,6 @@ bool IsFreeToLayOut(Op op) {
 }
 
 }  // namespace
-
-Enclosures::Enclosures(const HloModule& module) {
-  const Computations order = module.PostOrder();
-  for (auto computation = order.rbegin(); computation != order.rend(); ++computation) {
-    for (const Op caller : (*computation)->callers()) {
-      if (const Op enclosure = RunsAsKernel(caller) ? caller : Of(caller->parent())) {
-        enclosures_.emplace(*computation, enclosure);
-      }
-    }
-  }
-}
-
-Op Enclosures::Of(const HloComputation* computation) const {
-  const auto found = enclosures_.find(computation);
-  return found == enclosures_.end() ? nullptr : found->second;
-}
 
 EntryLayoutKeeper::EntryLayoutKeeper(Edit& edit, Op op) : edit_(edit) {
   if (op->is_root() && op->parent()->is_entry()) result_ = edit.header().entry_layout.result;
