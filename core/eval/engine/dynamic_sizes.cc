@@ -175,7 +175,10 @@ Literal EachResult(Literal value, const Shape& shape, const Change& change) {
 
 absl::StatusOr<int64_t> SizeOperand(const Op& op, size_t operand, int64_t dimension) {
   const int64_t size = op.operands[operand].GetInteger(0);
-  if (0 <= size && size <= op.shape.dimension(dimension)) return size;
+  const int64_t bound = op.shape.dimension(dimension);
+  const bool is_fixed = op.instruction.opcode() == Opcode::kDynamicReshape &&
+                        !op.instruction.shape().is_dynamic_dimension(dimension);
+  if ((is_fixed ? bound : 0) <= size && size <= bound) return size;
   return Invalid("%s gives dimension %d of %s the size %d", op.instruction.Ref(), dimension,
                  op.shape.ToStringWithoutLayout(), size);
 }
