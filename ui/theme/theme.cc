@@ -5,6 +5,7 @@
 
 #include <QApplication>
 #include <QFontDatabase>
+#include <QFontInfo>
 #include <QPalette>
 #include <QProxyStyle>
 
@@ -176,10 +177,14 @@ class Style final : public QProxyStyle {
 
 bool IsDark(const QPalette& palette) { return palette.window().color().lightness() < 128; }
 
-QFont FontOf(const char* family, QFontDatabase::SystemFont fallback, int pixel_size,
-             QFont::Weight weight) {
-  QFont font = QFontDatabase::systemFont(fallback);
-  font.setFamilies({Q(family), font.family()});
+// A list of families would not do: Qt does not resolve an alias such as "monospace" within one.
+QString InstalledOr(const char* family, const QString& fallback) {
+  return QFontDatabase::hasFamily(Q(family)) ? Q(family) : QFontInfo(QFont(fallback)).family();
+}
+
+QFont FontOf(const QString& family, int pixel_size, QFont::Weight weight) {
+  QFont font = QFontDatabase::systemFont(QFontDatabase::GeneralFont);
+  font.setFamilies({family});
   font.setPixelSize(pixel_size);
   font.setWeight(weight);
   return font;
@@ -210,11 +215,14 @@ void ApplyTheme(ThemeChoice choice) {
 const Theme& CurrentTheme() { return IsDark(QApplication::palette()) ? kDark : kLight; }
 
 QFont UiFont(int pixel_size, QFont::Weight weight) {
-  return FontOf("Inter", QFontDatabase::GeneralFont, pixel_size, weight);
+  static const QString kFamily =
+      InstalledOr("Inter", QFontDatabase::systemFont(QFontDatabase::GeneralFont).family());
+  return FontOf(kFamily, pixel_size, weight);
 }
 
 QFont CodeFont(int pixel_size, QFont::Weight weight) {
-  QFont font = FontOf("JetBrains Mono", QFontDatabase::FixedFont, pixel_size, weight);
+  static const QString kFamily = InstalledOr("JetBrains Mono", Q("monospace"));
+  QFont font = FontOf(kFamily, pixel_size, weight);
   // Ligatures would draw `<=` and `->` as signs that HLO does not have.
   font.setStyleStrategy(QFont::PreferNoShaping);
   return font;

@@ -22,7 +22,7 @@ QString Span(const QString& text, Tone tone, const QFont& font) {
       text.size() > kMaxFactCharacters ? text.left(kMaxFactCharacters) + Q(" …") : text;
   return Q("<span style=\"color:%1; font-family:'%2'; font-size:%3px; font-weight:%4; "
            "white-space:pre-wrap\">")
-             .arg(InkOf(tone).name(), font.families().join(Q("','")))
+             .arg(InkOf(tone).name(), font.family())
              .arg(font.pixelSize())
              .arg(font.weight()) +
          shown.toHtmlEscaped() + Q("</span>");
