@@ -20,7 +20,7 @@ Instructions PathTo(const HloComputation* computation) {
   return path;
 }
 
-Instructions PathOf(const HloModule& module, absl::Span<const InstructionId> callers) {
+Instructions FindCallers(const HloModule& module, absl::Span<const InstructionId> callers) {
   Instructions path;
   for (const InstructionId caller : callers) path.push_back(module.Find(caller));
   return path;

@@ -12,7 +12,7 @@ namespace hloscope {
 Instructions PathTo(const HloComputation* computation);
 
 // The callers with those ids.
-Instructions PathOf(const HloModule& module, absl::Span<const InstructionId> callers);
+Instructions FindCallers(const HloModule& module, absl::Span<const InstructionId> callers);
 
 // What `callee` is to `caller`: "body", "condition", "true branch", "branch 2", or else its name.
 std::string CalleeRole(const HloInstruction* caller, const HloComputation* callee);

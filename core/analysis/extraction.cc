@@ -12,8 +12,6 @@
 namespace hloscope {
 namespace {
 
-using Op = const HloInstruction*;
-
 bool IsConstantLike(Op instruction) {
   if (instruction->opcode() == Opcode::kBroadcast && instruction->operand_count() == 1) {
     instruction = instruction->operand(0);

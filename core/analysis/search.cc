@@ -19,7 +19,6 @@
 namespace hloscope {
 namespace {
 
-using Op = const HloInstruction*;
 using Term = std::function<bool(Op)>;
 
 // `needle` is in lower case.

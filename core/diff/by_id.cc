@@ -28,7 +28,7 @@ void MatchCopies(const RewriteLog& log, Matching& matching) {
 }
 
 // What replaced a call, or an instruction that moved, gives the same value.
-void FindHeirs(const RewriteLog& log, Matching& matching) {
+void FindReplacements(const RewriteLog& log, Matching& matching) {
   // From the last rewrite back, so that a chain of replacements is followed in one step.
   absl::flat_hash_map<InstructionId, InstructionId> final_replacements;
   for (auto rewrite = log.rewrites.rbegin(); rewrite != log.rewrites.rend(); ++rewrite) {
@@ -41,7 +41,7 @@ void FindHeirs(const RewriteLog& log, Matching& matching) {
       if (before == nullptr || after == nullptr) continue;
       const bool was_inlined = !before->callees().empty() && !rewrite->copies.empty() &&
                                matching.Of(Side::kBefore, before) == nullptr;
-      if (was_inlined || matching.IsMoved(before)) matching.SetHeir(before, after);
+      if (was_inlined || matching.IsMoved(before)) matching.SetReplacement(before, after);
     }
   }
 }
@@ -63,7 +63,7 @@ ModuleDiff DiffById(std::shared_ptr<const HloModule> before, std::shared_ptr<con
   }
   if (log != nullptr) {
     MatchCopies(*log, matching);
-    FindHeirs(*log, matching);
+    FindReplacements(*log, matching);
   }
   return MakeDiff(std::move(before), std::move(after), matching,
                   {.missing_layout_is_default = false});

@@ -10,7 +10,7 @@ Matching::Matching(const HloModule& before, const HloModule& after)
                     Instructions(after.instruction_id_limit())},
       computations_{Computations(before.computation_id_limit()),
                     Computations(after.computation_id_limit())},
-      heirs_(before.instruction_id_limit()) {}
+      replacements_(before.instruction_id_limit()) {}
 
 void Matching::Add(const HloInstruction* before, const HloInstruction* after) {
   assert(AreFree(before, after));

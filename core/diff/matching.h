@@ -33,19 +33,19 @@ class Matching {
   bool IsMoved(const HloInstruction* before) const;
 
   // Says that `after` gives the value that `before` gave, across a call that came or went.
-  void SetHeir(const HloInstruction* before, const HloInstruction* after) {
-    heirs_[ToIndex(before->id())] = after;
+  void SetReplacement(const HloInstruction* before, const HloInstruction* after) {
+    replacements_[ToIndex(before->id())] = after;
   }
   // Whether using `after` where `before` was used is no change.
   bool IsSameValue(const HloInstruction* before, const HloInstruction* after) const {
-    return Of(Side::kBefore, before) == after || heirs_[ToIndex(before->id())] == after;
+    return Of(Side::kBefore, before) == after || replacements_[ToIndex(before->id())] == after;
   }
 
  private:
   const HloModule* modules_[2];
   Instructions instructions_[2];  // All by id.
   Computations computations_[2];
-  Instructions heirs_;
+  Instructions replacements_;
 };
 
 }  // namespace hloscope

@@ -23,6 +23,8 @@ class HloInstruction;
 class HloModule;
 class ShapeTransformer;
 
+// An instruction as passes and analyses hold one, like XLA's XlaOp.
+using Op = const HloInstruction*;
 using Instructions = std::vector<const HloInstruction*>;
 using InstructionSpan = absl::Span<const HloInstruction* const>;
 using Computations = std::vector<const HloComputation*>;

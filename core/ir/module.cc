@@ -6,7 +6,7 @@
 
 #include <absl/algorithm/container.h>
 
-#include "core/ir/name_scope.h"
+#include "core/ir/name_uniquer.h"
 #include "core/ir/post_order.h"
 
 namespace hloscope {
@@ -130,7 +130,7 @@ HloComputation& HloModule::Mutable(const HloComputation* computation) {
 
 std::string HloModule::UniqueName(absl::string_view base) {
   if (names_ == nullptr) {
-    names_ = std::make_unique<NameScope>();
+    names_ = std::make_unique<NameUniquer>();
     for (const auto& computation : computations_) {
       if (computation != nullptr) names_->Take(computation->name());
     }

@@ -11,7 +11,7 @@
 
 namespace hloscope {
 
-class NameScope;
+class NameUniquer;
 
 // A whole program. It owns its computations and instructions, and keeps the links between them
 // (uses, callers, parameters) true. It checks nothing else: that is the verifier's job.
@@ -85,7 +85,7 @@ class HloModule {
   std::vector<std::unique_ptr<HloComputation>> computations_;
   Computations order_;  // May hold removed ones until RestoreOrder.
   int64_t instruction_count_ = 0;
-  std::unique_ptr<NameScope> names_;  // Made when the first unique name is asked for.
+  std::unique_ptr<NameUniquer> names_;  // Made when the first unique name is asked for.
 };
 
 }  // namespace hloscope

@@ -9,8 +9,6 @@
 namespace hloscope {
 namespace {
 
-using Op = const HloInstruction*;
-
 bool IsRowMajor(const Shape& shape) {
   if (!shape.is_array()) return absl::c_all_of(shape.elements(), IsRowMajor);
   return !shape.layout() || *shape.layout() == Layout::Default(shape.rank());

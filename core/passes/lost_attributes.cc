@@ -61,20 +61,20 @@ AttributeWatch::AttributeWatch(const HloModule& module) : module_(module) {
 std::vector<Diagnostic> AttributeWatch::Losses(absl::Span<const Rewrite> rewrites) const {
   std::vector<Diagnostic> losses;
   absl::flat_hash_set<InstructionId> reported;
-  // One of the `heirs` must have all that the instruction had.
-  const auto check = [&](const Rewrite& rewrite, InstructionId id, InstructionSpan heirs) {
+  // One of the `replacements` must have all that the instruction had.
+  const auto check = [&](const Rewrite& rewrite, InstructionId id, InstructionSpan replacements) {
     const auto found = watched_.find(id);
-    if (found == watched_.end() || heirs.empty() || !IsContraction(heirs.front())) return;
+    if (found == watched_.end() || replacements.empty() || !IsContraction(replacements.front())) return;
     const Watched& old = found->second;
-    const auto lost = [&](auto* heir) { return LostKey(old.attributes, heir->attributes()); };
-    const HloInstruction* heir = heirs.front();
-    if (!absl::c_all_of(heirs, lost) || !reported.insert(heir->id()).second) return;
+    const auto lost = [&](auto* replacement) { return LostKey(old.attributes, replacement->attributes()); };
+    const HloInstruction* replacement = replacements.front();
+    if (!absl::c_all_of(replacements, lost) || !reported.insert(replacement->id()).second) return;
     losses.push_back(
         {.span = old.instruction->span(),
-         .message = absl::StrFormat("%s lost the %s of %s %s", rewrite.pass, *lost(heir),
+         .message = absl::StrFormat("%s lost the %s of %s %s", rewrite.pass, *lost(replacement),
                                     old.instruction->opcode_spelling(), old.instruction->Ref()),
-         .notes = {absl::StrFormat("after rule %s, %s lacks it", rewrite.rule, heir->Ref())},
-         .instruction = heir->id()});
+         .notes = {absl::StrFormat("after rule %s, %s lacks it", rewrite.rule, replacement->Ref())},
+         .instruction = replacement->id()});
   };
   for (const Rewrite& rewrite : rewrites) {
     for (const InstructionId id : rewrite.changed) check(rewrite, id, {module_.Find(id)});

@@ -14,8 +14,6 @@
 
 namespace hloscope::peephole {
 
-using Op = const HloInstruction*;
-
 // A place where a rule's pattern fits.
 struct Match {
   const Rule& rule;

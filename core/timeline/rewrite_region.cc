@@ -12,8 +12,6 @@
 namespace hloscope {
 namespace {
 
-using Op = const HloInstruction*;
-
 // No rule can know its value, and the evaluator may not either, so a region never grows past it.
 bool IsOpaque(Op op) {
   return op->opcode() == Opcode::kCustomCall || op->IsElidedConstant() ||

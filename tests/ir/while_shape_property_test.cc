@@ -17,8 +17,6 @@
 namespace hloscope {
 namespace {
 
-using Op = const HloInstruction*;
-
 // Every value is an f32[2,3], and every state is (counter, value, (value, value)).
 class NestMaker {
  public:

@@ -14,7 +14,6 @@
 namespace hloscope {
 namespace {
 
-using Op = const HloInstruction*;
 using ::testing::Contains;
 using ::testing::ElementsAre;
 

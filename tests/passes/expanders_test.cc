@@ -13,7 +13,6 @@
 namespace hloscope {
 namespace {
 
-using Op = const HloInstruction*;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 

@@ -18,7 +18,6 @@
 namespace hloscope {
 namespace {
 
-using Op = const HloInstruction*;
 using ::testing::Contains;
 using ::testing::HasSubstr;
 

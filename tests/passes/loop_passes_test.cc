@@ -10,7 +10,6 @@
 namespace hloscope {
 namespace {
 
-using Op = const HloInstruction*;
 using ::testing::Contains;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;

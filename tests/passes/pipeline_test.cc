@@ -11,7 +11,6 @@
 namespace hloscope {
 namespace {
 
-using Op = const HloInstruction*;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;

@@ -15,7 +15,6 @@
 namespace hloscope {
 namespace {
 
-using Op = const HloInstruction*;
 using ElementType::kBF16, ElementType::kF32, ElementType::kF64, ElementType::kPred,
     ElementType::kS32, ElementType::kS8, ElementType::kU8;
 using enum Opcode;

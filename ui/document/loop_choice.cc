@@ -59,7 +59,7 @@ void LoopChoice::SetSlot(std::optional<int> index) {
 }
 
 Instructions LoopChoice::PathToLoop() const {
-  return PathOf(*stage_->module, loops_[loop_index_].callers);
+  return FindCallers(*stage_->module, loops_[loop_index_].callers);
 }
 
 void LoopChoice::ChooseLoop(int index) {

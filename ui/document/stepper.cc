@@ -122,7 +122,7 @@ void Stepper::Show(int step) {
   if (step_count() > 0) {
     index_ = std::clamp(step, 0, step_count() - 1);
     navigator_.GoTo(module().Find(plan_->steps[index_].instruction),
-                    PathOf(module(), plan_->steps[index_].callers));
+                    FindCallers(module(), plan_->steps[index_].callers));
   }
   emit changed();
 }

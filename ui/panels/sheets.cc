@@ -21,8 +21,6 @@
 namespace hloscope {
 namespace {
 
-using Op = const HloInstruction*;
-
 // Of any one kind. The text pane and the search have the rest.
 constexpr int64_t kMaxItems = 24;
 constexpr int64_t kMaxReasons = 3;

@@ -13,7 +13,6 @@
 namespace hloscope {
 namespace {
 
-using Op = const HloInstruction*;
 using Dimensions = std::vector<DynamicDimension>;
 using Kind = DynamicSize::Kind;
 

@@ -124,7 +124,7 @@ bool CanMove(const Matching& matching, const HloInstruction* before, const HloIn
 }
 
 // Users of what was fused or inlined have a new operand, but the same value in it.
-void FindHeirs(Matching& matching, const ValueNumbers& old_numbers,
+void FindReplacements(Matching& matching, const ValueNumbers& old_numbers,
                const ValueNumbers& new_numbers) {
   const auto crosses_call = [&](Side side, const HloInstruction* value) {
     if (value->opcode() == Opcode::kGetTupleElement && value->operand_count() == 1)
@@ -134,7 +134,7 @@ void FindHeirs(Matching& matching, const ValueNumbers& old_numbers,
   const auto consider = [&](const HloInstruction* before, const HloInstruction* after) {
     if (old_numbers[before] == new_numbers[after] &&
         (crosses_call(Side::kBefore, before) || crosses_call(Side::kAfter, after))) {
-      matching.SetHeir(before, after);
+      matching.SetReplacement(before, after);
     }
   };
   for (const HloComputation* computation : matching.module(Side::kBefore).computations()) {
@@ -155,7 +155,7 @@ class MoveMatcher {
   explicit MoveMatcher(const MatchContext& context) : context_(context) {}
 
   void Run() {
-    FindHeirs(matching_, old_numbers_, new_numbers_);
+    FindReplacements(matching_, old_numbers_, new_numbers_);
     for (const HloComputation* computation : matching_.module(Side::kBefore).computations()) {
       if (const HloComputation* match = matching_.Of(Side::kBefore, computation)) {
         PairProducers(computation->root(), match->root());

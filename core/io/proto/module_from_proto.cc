@@ -18,7 +18,7 @@
 #include "core/io/proto/value_proto.h"
 #include "core/io/text/attribute_reader.h"
 #include "core/io/text/scanner.h"
-#include "core/ir/name_scope.h"
+#include "core/ir/name_uniquer.h"
 #include "core/ir/post_order.h"
 
 namespace hloscope {
@@ -168,7 +168,7 @@ class ProtoReader {
       module_->SetExecutionThread(current.computation, proto.execution_thread());
     }
     instructions_ = {};
-    NameScope names;
+    NameUniquer names;
     for (const InstructionProto* instruction : *order) {
       const std::string name = names.TakeFresh(Sanitize(instruction->name()));
       HLOSCOPE_RETURN_IF_ERROR(Within(name, ReadInstruction(*instruction, name, current)));
@@ -274,7 +274,7 @@ class ProtoReader {
   std::vector<std::string> warnings_;
   absl::flat_hash_map<int64_t, const wire::HloScheduleProto::Sequence*> sequences_;
   absl::flat_hash_map<int64_t, Callable> computations_;  // Those that are read to their end.
-  NameScope computation_names_;
+  NameUniquer computation_names_;
   size_t payload_bytes_ = 0;
   absl::flat_hash_map<uint32_t, const HloInstruction*> instructions_;  // Of the current one.
   absl::flat_hash_set<Shape> shapes_;                                  // So that equal ones share.

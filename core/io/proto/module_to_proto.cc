@@ -13,7 +13,7 @@
 #include "core/io/text/callee_keys.h"
 #include "core/io/text/printer.h"
 #include "core/io/text/scanner.h"
-#include "core/ir/name_scope.h"
+#include "core/ir/name_uniquer.h"
 
 namespace hloscope {
 namespace {
@@ -171,7 +171,7 @@ class ProtoWriter {
   const HloModule& module_;
   wire::HloModuleProto proto_;
   std::vector<std::string> losses_;
-  NameScope all_names_;
+  NameUniquer all_names_;
   absl::flat_hash_set<absl::string_view> written_names_;
 };
 

@@ -11,8 +11,6 @@
 namespace hloscope {
 namespace {
 
-using Op = HloBuilder::Op;
-
 Instructions Join(std::initializer_list<InstructionSpan> parts) {
   Instructions all;
   for (const InstructionSpan part : parts) all.insert(all.end(), part.begin(), part.end());

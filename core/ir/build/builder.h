@@ -23,8 +23,6 @@ namespace hloscope {
 //   HLOSCOPE_RETURN_IF_ERROR(b.FinishAsEntry(b.Binary(Opcode::kAdd, x, x)));
 class HloBuilder {
  public:
-  using Op = const HloInstruction*;
-
   // Starts a new computation.
   HloBuilder(HloModule& module, absl::string_view computation_name);
   // Adds to the computation of `anchor`, just before it. New instructions get its metadata.

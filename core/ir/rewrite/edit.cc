@@ -12,8 +12,6 @@
 namespace hloscope {
 namespace {
 
-using Op = Edit::Op;
-
 // Whether the op's result may lie in memory however it likes, rather than as an operand, a callee
 // or a caller has it.
 bool ChoosesItsLayout(Op instruction) {

@@ -27,8 +27,6 @@ bool CanReplace(const HloInstruction* original, const HloInstruction* replacemen
 // Like HloBuilder, it keeps its first error, and the rewrite then fails as a whole.
 class Edit {
  public:
-  using Op = const HloInstruction*;
-
   Edit(HloModule& module, Op at, Rewrite& record, SideEffects& side_effects);
 
   // Adds instructions just before the one that the rewrite applies to. Its Before and

@@ -12,7 +12,6 @@
 namespace hloscope::while_shape {
 namespace {
 
-using Op = const HloInstruction*;
 using enum Opcode;
 
 struct Stage {

@@ -18,8 +18,6 @@
 namespace hloscope {
 namespace {
 
-using Op = const HloInstruction*;
-
 constexpr Rule kWhileShape{"while-shape"};
 
 class Applier {

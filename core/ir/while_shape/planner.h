@@ -24,8 +24,6 @@
 
 namespace hloscope::while_shape {
 
-using Op = const HloInstruction*;
-
 // Why a value is wanted in a new shape, which decides who may be asked to give it.
 enum class Need : uint8_t {
   kFirstValue,  // Of a loop: an entry parameter, an enclosing loop, or else always an adapter.

@@ -5,7 +5,6 @@
 namespace hloscope::while_shape {
 namespace {
 
-using Op = const HloInstruction*;
 using enum Opcode;
 
 bool CanRemakeLeaf(const HloInstruction& value, const Shape& to) {

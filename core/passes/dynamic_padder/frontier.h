@@ -12,8 +12,6 @@
 
 namespace hloscope::padder {
 
-using Op = const HloInstruction*;
-
 // A dynamic array as a static one, with the valid data at the front, and its real sizes.
 struct Padded {
   // A constant, if the dimension is static.

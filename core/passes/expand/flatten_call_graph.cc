@@ -15,8 +15,6 @@
 namespace hloscope {
 namespace {
 
-using Op = const HloInstruction*;
-
 constexpr Rule kOwnCopy = {"own-copy"};
 
 // The instructions that flattening would add. Saturates a little past the limit.

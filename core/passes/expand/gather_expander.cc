@@ -15,8 +15,6 @@
 namespace hloscope {
 namespace {
 
-using Op = const HloInstruction*;
-
 constexpr Rule kGatherToLoop{"gather-to-loop"};
 constexpr Rule kToBroadcast{"gather-to-broadcast"};
 constexpr Rule kEmptyGather{"empty-gather"};

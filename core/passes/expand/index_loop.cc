@@ -14,8 +14,6 @@
 namespace hloscope {
 namespace {
 
-using Op = const HloInstruction*;
-
 constexpr int64_t kMaxTrips = std::numeric_limits<int32_t>::max();
 
 // [trips, components], or [trips] if a vector has one component.

@@ -20,8 +20,6 @@
 namespace hloscope {
 namespace {
 
-using Op = const HloInstruction*;
-
 constexpr Rule kScatterToLoop{"scatter-to-loop"};
 constexpr Rule kEmptyScatter{"empty-scatter"};
 

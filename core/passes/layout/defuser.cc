@@ -16,8 +16,6 @@
 namespace hloscope {
 namespace {
 
-using Op = const HloInstruction*;
-
 constexpr Rule kDefuse{"defuse"};
 
 bool NeedsMixedWidths(Op op) {

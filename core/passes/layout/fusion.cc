@@ -20,8 +20,6 @@
 namespace hloscope {
 namespace {
 
-using Op = const HloInstruction*;
-
 constexpr Rule kFuse{"fuse-elementwise"};
 
 // Whether its instructions run one by one, on whole arrays.

@@ -16,8 +16,6 @@
 namespace hloscope {
 namespace {
 
-using Op = const HloInstruction*;
-
 constexpr Rule kDefaultLayout{"default-layout"};
 constexpr Rule kInheritLayout{"inherit-layout"};
 constexpr Rule kCopyParameter{"copy-parameter"};

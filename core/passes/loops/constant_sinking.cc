@@ -13,8 +13,6 @@
 namespace hloscope {
 namespace {
 
-using Op = const HloInstruction*;
-
 constexpr Rule kSinkConstant{"sink-constant"};
 
 // The constant that `value` is, or dresses up in a few steps. Null if there is none.

@@ -20,8 +20,6 @@
 namespace hloscope {
 namespace {
 
-using Op = const HloInstruction*;
-
 constexpr Rule kHoist{"hoist-invariant"};
 
 bool IsCheap(Op op) {

@@ -15,8 +15,6 @@
 namespace hloscope {
 namespace {
 
-using Op = const HloInstruction*;
-
 constexpr Rule kCloneShared{"clone-shared-computations"};
 
 bool IsPlainRead(const Rewriter& rewriter, Op user) {

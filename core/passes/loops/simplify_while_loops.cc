@@ -20,8 +20,6 @@
 namespace hloscope {
 namespace {
 
-using Op = const HloInstruction*;
-
 constexpr Rule kNoTrips{"loop-of-no-trips"};
 constexpr Rule kOneTrip{"loop-of-one-trip"};
 constexpr Rule kConstantSlot{"constant-slot"};

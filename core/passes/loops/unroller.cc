@@ -15,8 +15,6 @@
 namespace hloscope {
 namespace {
 
-using Op = const HloInstruction*;
-
 constexpr Rule kPeelTrip{"peel-trip"};
 constexpr Rule kLastTrip{"last-trip"};
 

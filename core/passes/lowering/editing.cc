@@ -11,8 +11,6 @@
 namespace hloscope {
 namespace {
 
-using Op = const HloInstruction*;
-
 bool LieAlike(const Shape& a, const Shape& b) {
   return EqualInMemory(a.WithoutDynamicDimensions(), b.WithoutDynamicDimensions());
 }

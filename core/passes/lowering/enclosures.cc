@@ -3,8 +3,6 @@
 namespace hloscope {
 namespace {
 
-using Op = const HloInstruction*;
-
 bool RunsAsKernel(Op op) {
   return op->opcode() == Opcode::kFusion || op->opcode() == Opcode::kAsyncStart;
 }

@@ -14,8 +14,6 @@
 namespace hloscope {
 namespace {
 
-using Op = const HloInstruction*;
-
 constexpr Rule kBatchify = {"batchify"};
 
 // All the dimensions but the last.

@@ -19,8 +19,6 @@
 namespace hloscope {
 namespace {
 
-using Op = const HloInstruction*;
-
 constexpr Rule kInlineCall = {"inline-call"};
 
 Obstacle BoundaryObstacle(Op call) {

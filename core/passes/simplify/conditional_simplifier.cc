@@ -15,8 +15,6 @@
 namespace hloscope {
 namespace {
 
-using Op = const HloInstruction*;
-
 constexpr Rule kKnownBranch = {"known-branch"};
 constexpr Rule kUnusedResults = {"unused-results"};
 constexpr Rule kUnusedOperands = {"unused-operands"};

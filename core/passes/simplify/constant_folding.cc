@@ -18,8 +18,6 @@
 namespace hloscope {
 namespace {
 
-using Op = const HloInstruction*;
-
 constexpr Rule kFold = {"fold"};
 
 constexpr int64_t kMaxBytes = 256 << 10;  // Of an operand or a result.

@@ -18,8 +18,6 @@
 namespace hloscope {
 namespace {
 
-using Op = const HloInstruction*;
-
 constexpr Rule kSameInstruction = {"same-instruction"};
 constexpr Rule kSameConstant = {"same-constant"};
 

@@ -12,8 +12,6 @@
 namespace hloscope {
 namespace {
 
-using Op = const HloInstruction*;
-
 constexpr Rule kDeadInstruction = {"dead-instruction"};
 constexpr Rule kDeadComputation = {"dead-computation"};
 

@@ -11,8 +11,6 @@
 namespace hloscope {
 namespace {
 
-using Op = const HloInstruction*;
-
 constexpr Rule kElementOfTuple = {"element-of-tuple"};
 constexpr Rule kTupleOfElements = {"tuple-of-elements"};
 

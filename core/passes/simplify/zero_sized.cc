@@ -9,8 +9,6 @@
 namespace hloscope {
 namespace {
 
-using Op = const HloInstruction*;
-
 constexpr Rule kNoElements = {"no-elements"};
 
 // Text spells f32[N,0] as N pairs of braces.

@@ -9,8 +9,8 @@
 
 namespace hloscope {
 
-// The names that are taken.
-class NameScope {
+// Gives out names that are not taken yet.
+class NameUniquer {
  public:
   void Take(absl::string_view name) { taken_.emplace(name); }
   // Takes `base` if it is free; otherwise its stem with the next free number, "add.7" for "add.3".

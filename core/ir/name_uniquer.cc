@@ -1,10 +1,10 @@
-#include "core/ir/name_scope.h"
+#include "core/ir/name_uniquer.h"
 
 #include <absl/strings/str_cat.h>
 
 namespace hloscope {
 
-std::string NameScope::TakeFresh(absl::string_view base) {
+std::string NameUniquer::TakeFresh(absl::string_view base) {
   if (taken_.emplace(base).second) return std::string(base);
   const size_t dot = base.find_last_not_of("0123456789");
   const bool numbered = dot != absl::string_view::npos && dot > 0 && base[dot] == '.';
