@@ -64,9 +64,12 @@ std::vector<Diagnostic> AttributeWatch::Losses(absl::Span<const Rewrite> rewrite
   // One of the `replacements` must have all that the instruction had.
   const auto check = [&](const Rewrite& rewrite, InstructionId id, InstructionSpan replacements) {
     const auto found = watched_.find(id);
-    if (found == watched_.end() || replacements.empty() || !IsContraction(replacements.front())) return;
+    if (found == watched_.end() || replacements.empty() || !IsContraction(replacements.front()))
+      return;
     const Watched& old = found->second;
-    const auto lost = [&](auto* replacement) { return LostKey(old.attributes, replacement->attributes()); };
+    const auto lost = [&](auto* replacement) {
+      return LostKey(old.attributes, replacement->attributes());
+    };
     const HloInstruction* replacement = replacements.front();
     if (!absl::c_all_of(replacements, lost) || !reported.insert(replacement->id()).second) return;
     losses.push_back(

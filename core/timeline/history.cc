@@ -83,7 +83,8 @@ std::string DescribeEvent(Kind kind, const Step& step, absl::string_view by) {
   }
   if (kind == Kind::kRemoved) {
     const HloInstruction* replacement = StandIn(step.diff, entry.before, Side::kBefore);
-    return absl::StrCat("removed ", by, replacement ? "; " + replacement->Ref() + " takes its place" : "");
+    return absl::StrCat("removed ", by,
+                        replacement ? "; " + replacement->Ref() + " takes its place" : "");
   }
   const HloComputation* home = entry.after->parent();
   std::string text = kind == Kind::kFused   ? "fused into " + home->callers()[0]->Ref()

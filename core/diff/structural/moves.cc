@@ -125,7 +125,7 @@ bool CanMove(const Matching& matching, const HloInstruction* before, const HloIn
 
 // Users of what was fused or inlined have a new operand, but the same value in it.
 void FindReplacements(Matching& matching, const ValueNumbers& old_numbers,
-               const ValueNumbers& new_numbers) {
+                      const ValueNumbers& new_numbers) {
   const auto crosses_call = [&](Side side, const HloInstruction* value) {
     if (value->opcode() == Opcode::kGetTupleElement && value->operand_count() == 1)
       value = value->operand(0);

@@ -21,7 +21,6 @@ Obstacle UnloopObstacle(Rewriter& rewriter, const HloInstruction* loop);
 
 // A loop whose state is a tuple that its computations only take apart, and its body rebuilds.
 struct LoopState {
-
   // The get-tuple-elements of one slot.
   struct Reads {
     Instructions in_body;
