@@ -7,7 +7,8 @@
 #include <utility>
 
 #include "core/eval/inputs.h"
-#include "core/eval/kernels/kernels.h"
+#include "core/ir/flow/dimension_relations.h"
+#include "core/ir/flow/value_flow.h"
 
 namespace hloscope {
 namespace {
@@ -71,25 +72,12 @@ class NeedFinder {
   void AskForIndices(const HloInstruction& user) {
     if (user.operand_count() < 2) return;
     const Dims& bounds = user.operand(0)->shape().dimensions();
-    const auto starts = [&](int64_t first, const Dims& sizes) {
-      for (int64_t d = 0; d < std::ssize(bounds); ++d) {
-        Ask(user.operand(std::min(first + d, user.operand_count() - 1)), {bounds[d] - sizes[d]});
-      }
-    };
     switch (user.opcode()) {
       case Opcode::kDynamicSlice:
-        return starts(1, user.shape().dimensions());
       case Opcode::kDynamicUpdateSlice:
-        return starts(2, user.operand(1)->shape().dimensions());
-      case Opcode::kGather: {
-        const auto& gather = user.attributes<GatherAttributes>();
-        for (const int64_t d : gather.start_index_map) {
-          Ask(user.operand(1), {bounds[d] - gather.slice_sizes[d]});
-        }
-        return;
-      }
+      case Opcode::kGather:
       case Opcode::kScatter:
-        return AskForScatterIndices(user);
+        return AskForStarts(user);
       case Opcode::kSetDimensionSize: {
         const int64_t bound = bounds[user.attributes<DimensionAttributes>().dimension];
         return Ask(user.operand(1), {.at_most = bound, .positive = true});
@@ -112,18 +100,12 @@ class NeedFinder {
     }
   }
 
-  void AskForScatterIndices(const HloInstruction& user) {
-    const auto& scatter = user.attributes<ScatterAttributes>();
-    const int64_t n = user.operand_count() / 2;
-    const Dims& bounds = user.operand(0)->shape().dimensions();
-    const Dims spanned = OtherDims(
-        bounds.size(), Joined({scatter.inserted_window_dims, scatter.input_batching_dims}));
-    Dims window(bounds.size(), 1);
-    for (size_t i = 0; i < spanned.size(); ++i) {
-      window[spanned[i]] = user.operand(n + 1)->shape().dimension(scatter.update_window_dims[i]);
-    }
-    for (const int64_t d : scatter.scatter_dims_to_operand_dims) {
-      Ask(user.operand(n), {bounds[d] - window[d]});
+  void AskForStarts(const HloInstruction& user) {
+    const auto relations = DimensionRelations(user);
+    if (!relations) return;
+    for (const DimensionRelation& relation : *relations) {
+      if (!relation.start_operand) continue;
+      Ask(user.operand(*relation.start_operand), {relation.from[0].SizeIn(user) - relation.extent});
     }
   }
 
@@ -181,42 +163,25 @@ class NeedFinder {
     }
   }
 
-  void PassToCallers(const HloInstruction& parameter, const ShapeIndex& index, ValueNeeds needs) {
-    for (const HloInstruction* caller : parameter.parent()->callers()) {
-      const Opcode opcode = caller->opcode();
-      if (opcode == Opcode::kWhile) {
-        Ask(caller, needs, index);
-      } else if (opcode == Opcode::kConditional) {
-        for (size_t i = 0; i < caller->callees().size(); ++i) {
-          if (caller->callees()[i] == parameter.parent()) Ask(caller->operand(1 + i), needs, index);
-        }
-      } else if (opcode == Opcode::kCall || opcode == Opcode::kFusion || opcode == Opcode::kScan ||
-                 opcode == Opcode::kMap) {
-        Ask(caller->operand(parameter.parameter_number()), needs, index);
+  void PassToMappedOperands(const HloInstruction& parameter, ValueNeeds needs) {
+    ForEachInvocation(*parameter.parent(), [&](Invocation invocation) {
+      const Op caller = invocation.caller;
+      if (caller->opcode() != Opcode::kScan && caller->opcode() != Opcode::kMap) return;
+      if (const auto number = ElementArgumentNumber(invocation, parameter.parameter_number())) {
+        Ask(caller->operand(*number), needs);
       }
-    }
+    });
   }
 
   void PassBack(const HloInstruction& value, const ShapeIndex& index, ValueNeeds needs) {
     const auto ask_operands = [&](const ValueNeeds& these) {
       for (const HloInstruction* operand : value.operands()) Ask(operand, these, index);
     };
+    ForEachSource({&value, index},
+                  [&](const Hop& hop) { Ask(hop.part.instruction, needs, hop.part.index); });
     switch (value.opcode()) {
       case Opcode::kParameter:
-        return PassToCallers(value, index, needs);
-      case Opcode::kGetTupleElement:
-        return Ask(value.operand(0), needs, Joined({{value.tuple_index()}, index}));
-      case Opcode::kTuple:
-        if (index.empty()) return;
-        return Ask(value.operand(index[0]), needs, {index.begin() + 1, index.end()});
-      case Opcode::kWhile:
-        Ask(value.operand(0), needs, index);
-        return Ask(value.while_body()->root(), needs, index);
-      case Opcode::kCall:
-      case Opcode::kFusion:
-      case Opcode::kConditional:
-        for (const HloComputation* callee : value.callees()) Ask(callee->root(), needs, index);
-        return;
+        return PassToMappedOperands(value, needs);
       case Opcode::kConcatenate:
       case Opcode::kCustomCall:
         return ask_operands(needs);
@@ -237,8 +202,6 @@ class NeedFinder {
         return Ask(value.operand(0), {.at_most = needs.at_most, .positive = needs.positive});
       case Opcode::kBitcast:
       case Opcode::kConvert:
-      case Opcode::kCopy:
-      case Opcode::kOptimizationBarrier:
       case Opcode::kSetDimensionSize:
         return Ask(value.operand(0), needs, index);
       default:

@@ -7,303 +7,153 @@
 #include <absl/strings/string_view.h>
 
 #include "core/base/status_macros.h"
-#include "core/ir/shape/reshape_groups.h"
+#include "core/ir/flow/dimension_relations.h"
 
 namespace hloscope {
 namespace {
-
-// Collects the flows of one op. It ignores static dimensions, so a rule need not ask.
-class Flows {
- public:
-  Flows(const HloInstruction& op, absl::Span<const Shape> operands)
-      : op_(op), operands_(operands) {}
-
-  const HloInstruction& op() const { return op_; }
-  const Shape& shape(int64_t operand) const { return operands_[operand]; }
-
-  void Follow(int64_t operand, int64_t from, int64_t to, bool is_resized = false) {
-    if (shape(operand).is_dynamic_dimension(from))
-      flows_.push_back({operand, from, to, is_resized});
-  }
-  // Sends `dimensions` to consecutive ones of the result, from `first` on.
-  void FollowInOrder(int64_t operand, DimSpan dimensions, int64_t first = 0) {
-    for (const int64_t from : dimensions) Follow(operand, from, first++);
-  }
-  void FollowAll(int64_t operand) { FollowInOrder(operand, IotaDims(shape(operand).rank())); }
-  void Refuse(int64_t operand, int64_t dimension, absl::string_view role) {
-    if (!shape(operand).is_dynamic_dimension(dimension)) return;
-    status_.Update(Invalid("%s dimension %d of %s, which is dynamic", role, dimension,
-                           op_.operand(operand)->Ref()));
-  }
-
-  absl::StatusOr<std::vector<DimensionFlow>> Finish() && {
-    HLOSCOPE_RETURN_IF_ERROR(status_);
-    return std::move(flows_);
-  }
-
- private:
-  const HloInstruction& op_;
-  absl::Span<const Shape> operands_;
-  std::vector<DimensionFlow> flows_;
-  absl::Status status_;
-};
 
 bool Resizes(const WindowDimension& window) {
   return window.stride != 1 || window.base_dilation != 1 ||
          window.padding_low + window.padding_high != (window.size - 1) * window.window_dilation;
 }
 
-void ThroughElementwise(Flows& flows) {
-  for (int64_t i = 0; i < flows.op().operand_count(); ++i) flows.FollowAll(i);
-}
+// Reads the flows off an op's relations. It ignores static dimensions, so a rule need not ask.
+class Flows {
+ public:
+  Flows(const HloInstruction& op, absl::Span<const Shape> operands)
+      : op_(op), operands_(operands) {}
 
-void ThroughFirstOperand(Flows& flows) { flows.FollowAll(0); }
+  absl::StatusOr<std::vector<DimensionFlow>> Find() && {
+    if (const auto* convolution = op_.attributes().get_if<ConvolutionAttributes>()) {
+      RefuseGroups(*convolution);
+    }
+    const std::vector<DimensionRelation> relations = *DimensionRelations(op_);
+    for (const DimensionRelation& relation : relations) Through(relation);
+    HLOSCOPE_RETURN_IF_ERROR(status_);
+    return std::move(flows_);
+  }
 
-void ThroughBitcastConvert(Flows& flows) {
-  for (int64_t d = 0; d < flows.shape(0).rank(); ++d) {
-    if (d < flows.op().shape().rank()) {
-      flows.Follow(0, d, d);
+ private:
+  using enum DimensionRelation::Kind;
+
+  bool IsDynamic(OpDimension each) const {
+    return operands_[each.operand].is_dynamic_dimension(each.dimension);
+  }
+  void Follow(OpDimension from, OpDimension to, bool is_resized = false) {
+    if (to.is_result() && IsDynamic(from)) {
+      flows_.push_back({from.operand, from.dimension, to.dimension, is_resized});
+    }
+  }
+  void Refuse(OpDimension each, absl::string_view role) {
+    if (!IsDynamic(each)) return;
+    status_.Update(Invalid("%s dimension %d of %s, which is dynamic", role, each.dimension,
+                           op_.operand(each.operand)->Ref()));
+  }
+
+  void Through(const DimensionRelation& relation) {
+    const auto& [kind, from, to, role, position, extent, start] = relation;
+    if (kind == kRegrouped) return ThroughReshape(relation);
+    if (kind == kIndexed) return ThroughWindowOfOperand(relation);
+    if (kind == kFixed || (kind == kReduced && op_.opcode() == Opcode::kTopK)) {
+      for (const OpDimension each : from) Refuse(each, role);
+    } else if (to.empty() || kind == kScaled) {
+      return;
+    } else if (op_.opcode() == Opcode::kReduceWindow) {
+      for (int32_t i = 0; i < op_.operand_count() / 2; ++i) {
+        Follow({i, position}, to[0], Resizes(WindowOf(op_, position)));
+      }
+    } else if (kind == kWindowed) {
+      Follow(from[0], to[0], Resizes(WindowOf(op_, position)));
+      if (from.size() > 1) Refuse(from[1], "slides a window as large as");
+    } else if (kind == kSliced) {
+      const SliceRange& range = op_.attributes<SliceAttributes>().ranges[position];
+      if (range.limit - range.start != 1) Follow(from[0], to[0], true);
     } else {
-      flows.Refuse(0, d, "makes one element of");
+      for (const OpDimension each : from) Follow(each, to[0], !relation.HasOneSize());
     }
   }
-}
 
-void ThroughBroadcast(Flows& flows) {
-  for (int64_t d = 0; d < flows.shape(0).rank(); ++d) {
-    const int64_t to = flows.op().dimensions()[d];
-    if (flows.shape(0).dimension(d) == flows.op().shape().dimension(to)) flows.Follow(0, d, to);
-  }
-}
-
-void ThroughTranspose(Flows& flows) { flows.FollowInOrder(0, flows.op().dimensions()); }
-
-void ThroughConcatenate(Flows& flows) {
-  const int64_t joined = flows.op().attributes<DimensionAttributes>().dimension;
-  for (int64_t i = 0; i < flows.op().operand_count(); ++i) {
-    for (int64_t d = 0; d < flows.shape(i).rank(); ++d) flows.Follow(i, d, d, d == joined);
-  }
-}
-
-void ThroughPad(Flows& flows) {
-  const auto& padding = flows.op().attributes<PadAttributes>().padding;
-  for (int64_t d = 0; d < padding.size(); ++d) {
-    flows.Follow(0, d, d, padding[d] != PaddingDimension());
-  }
-}
-
-void ThroughSlice(Flows& flows) {
-  const auto& ranges = flows.op().attributes<SliceAttributes>().ranges;
-  for (int64_t d = 0; d < ranges.size(); ++d) {
-    const bool is_whole = ranges[d] == SliceRange{0, flows.shape(0).dimension(d)};
-    if (is_whole || ranges[d].limit - ranges[d].start != 1) flows.Follow(0, d, d, !is_whole);
-  }
-}
-
-// Of a dynamic dimension a slice may take everything, or one element.
-void ThroughWindowOfOperand(Flows& flows, int64_t from, int64_t slice_size, int64_t to) {
-  if (slice_size == flows.shape(0).dimension(from)) {
-    flows.Follow(0, from, to);
-  } else if (slice_size != 1) {
-    flows.Refuse(0, from, "takes neither all nor one element of");
-  }
-}
-
-void ThroughDynamicSlice(Flows& flows) {
-  const Dims& sizes = flows.op().attributes<DynamicSliceAttributes>().sizes;
-  for (int64_t d = 0; d < sizes.size(); ++d) ThroughWindowOfOperand(flows, d, sizes[d], d);
-}
-
-void ThroughGather(Flows& flows) {
-  const auto& gather = flows.op().attributes<GatherAttributes>();
-  const Dims sliced = OtherDims(
-      flows.shape(0).rank(), Joined({gather.collapsed_slice_dims, gather.operand_batching_dims}));
-  for (int64_t i = 0; i < sliced.size(); ++i) {
-    ThroughWindowOfOperand(flows, sliced[i], gather.slice_sizes[sliced[i]], gather.offset_dims[i]);
-  }
-  const int64_t index_rank = flows.shape(1).rank();
-  const Dims from = OtherDims(index_rank, {gather.index_vector_dim});
-  const Dims to = OtherDims(flows.op().shape().rank(), gather.offset_dims);
-  for (int64_t i = 0; i < from.size(); ++i) flows.Follow(1, from[i], to[i]);
-  if (gather.index_vector_dim < index_rank) {
-    flows.Refuse(1, gather.index_vector_dim, "reads index vectors along");
-  }
-}
-
-void ThroughScatter(Flows& flows) {
-  const auto& scatter = flows.op().attributes<ScatterAttributes>();
-  const int64_t count = flows.op().operand_count() / 2;
-  if (scatter.index_vector_dim < flows.shape(count).rank()) {
-    flows.Refuse(count, scatter.index_vector_dim, "reads index vectors along");
-  }
-  const Dims windowed = OtherDims(
-      flows.shape(0).rank(), Joined({scatter.inserted_window_dims, scatter.input_batching_dims}));
-  for (int64_t i = 0; i < count; ++i) {
-    flows.FollowAll(i);
-    const int64_t updates = count + 1 + i;
-    for (int64_t w = 0; w < windowed.size(); ++w) {
-      const int64_t along = scatter.update_window_dims[w];
-      const bool is_whole =
-          flows.shape(updates).dimension(along) == flows.shape(i).dimension(windowed[w]);
-      if (!is_whole || !flows.shape(i).is_dynamic_dimension(windowed[w])) {
-        flows.Refuse(updates, along, "has a window unlike its input in");
+  // Of a dynamic dimension a slice may take everything, or one element.
+  void ThroughWindowOfOperand(const DimensionRelation& relation) {
+    const OpDimension array = relation.from[0];
+    const bool is_whole = relation.extent == array.SizeIn(op_);
+    for (const OpDimension window : relation.to) {
+      if (op_.opcode() == Opcode::kScatter) {
+        const int32_t input = window.operand - static_cast<int32_t>(op_.operand_count() / 2) - 1;
+        if (!is_whole || !IsDynamic({input, array.dimension})) {
+          Refuse(window, "has a window unlike its input in");
+        }
+      } else if (is_whole) {
+        Follow(array, window);
+      } else if (window.is_result() && relation.extent != 1) {
+        Refuse(array, "takes neither all nor one element of");
       }
     }
   }
-}
 
-void ThroughReduce(Flows& flows) {
-  const Dims kept = OtherDims(flows.shape(0).rank(), flows.op().dimensions());
-  for (int64_t i = 0; i < flows.op().operand_count() / 2; ++i) flows.FollowInOrder(i, kept);
-}
-
-void ThroughReduceWindow(Flows& flows) {
-  const Window& window = flows.op().attributes<WindowAttributes>().window;
-  for (int64_t i = 0; i < flows.op().operand_count() / 2; ++i) {
-    for (int64_t d = 0; d < window.size(); ++d) flows.Follow(i, d, d, Resizes(window[d]));
+  void RefuseGroups(const ConvolutionAttributes& convolution) {
+    const ConvolutionDimensionNumbers& labels = convolution.dimensions;
+    const auto refuse = [&](int32_t operand, int64_t dimension) {
+      Refuse({operand, static_cast<int32_t>(dimension)}, "makes groups out of");
+    };
+    if (convolution.batch_group_count != 1) refuse(0, labels.input_batch);
+    if (convolution.batch_group_count != 1 || convolution.feature_group_count != 1) {
+      refuse(0, labels.input_feature);
+      refuse(1, labels.kernel_input_feature);
+      refuse(1, labels.kernel_output_feature);
+    }
   }
-}
 
-void ThroughTopK(Flows& flows) {
-  const int64_t last = flows.shape(0).rank() - 1;
-  flows.FollowInOrder(0, IotaDims(last));
-  flows.Refuse(0, last, "ranks the elements along");
-}
-
-void ThroughDot(Flows& flows) {
-  const DotDimensionNumbers& dot = flows.op().attributes<DotAttributes>().dimensions;
-  const Dims lhs_free =
-      OtherDims(flows.shape(0).rank(), Joined({dot.lhs_batch, dot.lhs_contracting}));
-  const Dims rhs_free =
-      OtherDims(flows.shape(1).rank(), Joined({dot.rhs_batch, dot.rhs_contracting}));
-  flows.FollowInOrder(0, Joined({dot.lhs_batch, lhs_free}));
-  flows.FollowInOrder(1, dot.rhs_batch);
-  flows.FollowInOrder(1, rhs_free, dot.lhs_batch.size() + lhs_free.size());
-}
-
-void ThroughConvolution(Flows& flows) {
-  const auto& convolution = flows.op().attributes<ConvolutionAttributes>();
-  const ConvolutionDimensionNumbers& labels = convolution.dimensions;
-  flows.Follow(0, labels.input_batch, labels.output_batch);
-  flows.Follow(1, labels.kernel_output_feature, labels.output_feature);
-  for (int64_t i = 0; i < convolution.window.size(); ++i) {
-    flows.Follow(0, labels.input_spatial[i], labels.output_spatial[i],
-                 Resizes(convolution.window[i]));
-    flows.Refuse(1, labels.kernel_spatial[i], "slides a window as large as");
+  // The dimension of the result that takes up the slack when the operand's part of a group shrinks.
+  std::optional<OpDimension> DynamicPartOf(const OpDimensions& group) const {
+    OpDimensions marked;
+    OpDimensions wide;
+    for (const OpDimension each : group) {
+      if (each.dimension == op_.attributes<ReshapeAttributes>().inferred_dimension) return each;
+      if (op_.shape().is_dynamic_dimension(each.dimension)) marked.push_back(each);
+      if (each.SizeIn(op_) != 1) wide.push_back(each);
+    }
+    const OpDimensions& candidates = !marked.empty() ? marked : !wide.empty() ? wide : group;
+    return candidates.size() == 1 ? std::optional(candidates.front()) : std::nullopt;
   }
-  constexpr absl::string_view kGrouped = "makes groups out of";
-  if (convolution.batch_group_count != 1) flows.Refuse(0, labels.input_batch, kGrouped);
-  if (convolution.batch_group_count != 1 || convolution.feature_group_count != 1) {
-    flows.Refuse(0, labels.input_feature, kGrouped);
-    flows.Refuse(1, labels.kernel_input_feature, kGrouped);
-    flows.Refuse(1, labels.kernel_output_feature, kGrouped);
-  }
-}
 
-// The dimension of the result that takes up the slack when the operand's part of a group shrinks.
-std::optional<int64_t> DynamicPartOf(const HloInstruction& reshape, const ReshapeGroup& group) {
-  const int64_t inferred = reshape.attributes<ReshapeAttributes>().inferred_dimension;
-  if (absl::c_linear_search(group.to, inferred)) return inferred;
-  Dims marked;
-  Dims wide;
-  for (const int64_t d : group.to) {
-    if (reshape.shape().is_dynamic_dimension(d)) marked.push_back(d);
-    if (reshape.shape().dimension(d) != 1) wide.push_back(d);
-  }
-  const Dims& candidates = !marked.empty() ? marked : !wide.empty() ? wide : group.to;
-  return candidates.size() == 1 ? std::optional(candidates.front()) : std::nullopt;
-}
-
-void ThroughReshape(Flows& flows) {
-  const Shape& result = flows.op().shape();
-  for (const ReshapeGroup& group :
-       ReshapeGroups(flows.shape(0).dimensions(), result.dimensions())) {
-    const std::optional<int64_t> to = DynamicPartOf(flows.op(), group);
-    const auto dynamic_count = absl::c_count_if(
-        group.from, [&](int64_t d) { return flows.shape(0).is_dynamic_dimension(d); });
-    for (const int64_t from : group.from) {
+  void ThroughReshape(const DimensionRelation& group) {
+    const std::optional<OpDimension> to = DynamicPartOf(group.to);
+    const auto dynamic_count =
+        absl::c_count_if(group.from, [&](OpDimension each) { return IsDynamic(each); });
+    for (const OpDimension from : group.from) {
       if (to) {
-        flows.Follow(0, from, *to,
-                     dynamic_count > 1 || flows.shape(0).dimension(from) != result.dimension(*to));
+        Follow(from, *to, dynamic_count > 1 || from.SizeIn(op_) != to->SizeIn(op_));
       } else {
-        flows.Refuse(0, from, "does not say which one dimension takes the size of");
+        Refuse(from, "does not say which one dimension takes the size of");
       }
     }
   }
-}
 
-using FlowRule = void (*)(Flows&);
-
-FlowRule RuleFor(const HloInstruction& op) {
-  if (op.HasUnknownParts()) return nullptr;
-  switch (op.opcode()) {
-    case Opcode::kIota:
-    case Opcode::kMap:
-    case Opcode::kSort:
-      return ThroughElementwise;
-    case Opcode::kDynamicUpdateSlice:
-    case Opcode::kReverse:
-    case Opcode::kSelectAndScatter:
-      return ThroughFirstOperand;
-    case Opcode::kBitcastConvert:
-      return ThroughBitcastConvert;
-    case Opcode::kBroadcast:
-      return ThroughBroadcast;
-    case Opcode::kConcatenate:
-      return ThroughConcatenate;
-    case Opcode::kConvolution:
-      return ThroughConvolution;
-    case Opcode::kDot:
-      return ThroughDot;
-    case Opcode::kDynamicSlice:
-      return ThroughDynamicSlice;
-    case Opcode::kGather:
-      return ThroughGather;
-    case Opcode::kPad:
-      return ThroughPad;
-    case Opcode::kReduce:
-      return ThroughReduce;
-    case Opcode::kReduceWindow:
-      return ThroughReduceWindow;
-    case Opcode::kReshape:
-      return ThroughReshape;
-    case Opcode::kScatter:
-      return ThroughScatter;
-    case Opcode::kSlice:
-      return ThroughSlice;
-    case Opcode::kTopK:
-      return ThroughTopK;
-    case Opcode::kTranspose:
-      return ThroughTranspose;
-    default:
-      return IsElementwise(op.opcode()) ? ThroughElementwise : nullptr;
-  }
-}
+  const HloInstruction& op_;
+  absl::Span<const Shape> operands_;
+  std::vector<DimensionFlow> flows_;
+  absl::Status status_;
+};
 
 }  // namespace
 
-bool HasDimensionFlows(const HloInstruction& op) { return RuleFor(op) != nullptr; }
+bool HasDimensionFlows(const HloInstruction& op) {
+  using enum Opcode;
+  // Those whose padding is known to be harmless, or to be made so by the dynamic padder.
+  constexpr Opcode kKnown[] = {
+      kBitcastConvert, kConvolution,      kDot,  kIota, kMap, kReduce, kReduceWindow,
+      kScatter,        kSelectAndScatter, kSort, kTopK};
+  const Opcode opcode = op.opcode();
+  const bool moves = Info(opcode).category == OpCategory::kMovement && opcode != kDynamicReshape;
+  return !op.HasUnknownParts() &&
+         (IsElementwise(opcode) || moves || absl::c_linear_search(kKnown, opcode));
+}
 
 absl::StatusOr<std::vector<DimensionFlow>> DimensionFlows(const HloInstruction& op,
                                                           absl::Span<const Shape> operands) {
-  const FlowRule rule = RuleFor(op);
-  if (rule == nullptr) return Invalid("has no rule for an operand with a dynamic dimension");
-  Flows flows(op, operands);
-  rule(flows);
-  return std::move(flows).Finish();
-}
-
-bool PassesValueOn(const HloInstruction& op) {
-  switch (op.opcode()) {
-    case Opcode::kAddDependency:
-    case Opcode::kCopy:
-    case Opcode::kDomain:
-    case Opcode::kOptimizationBarrier:
-      return true;
-    default:
-      return op.IsCustomCall("Sharding") && op.operand_count() == 1 &&
-             Compatible(op.shape(), op.operand(0)->shape());
-  }
+  if (!HasDimensionFlows(op)) return Invalid("has no rule for an operand with a dynamic dimension");
+  return Flows(op, operands).Find();
 }
 
 bool IsConstantBound(const HloInstruction& size, int64_t bound) {

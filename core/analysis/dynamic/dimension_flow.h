@@ -8,7 +8,7 @@
 #include <absl/status/statusor.h>
 #include <absl/types/span.h>
 
-#include "core/ir/instruction.h"
+#include "core/ir/flow/value_flow.h"
 
 namespace hloscope {
 
@@ -27,9 +27,6 @@ bool HasDimensionFlows(const HloInstruction& op);
 // An error continues "pad %p ", and says which dimension cannot be followed.
 absl::StatusOr<std::vector<DimensionFlow>> DimensionFlows(const HloInstruction& op,
                                                           absl::Span<const Shape> operands);
-
-// Whether the result is operand 0 over again, be it an array or a tuple.
-bool PassesValueOn(const HloInstruction& op);
 
 // Whether `size` is a constant that leaves a dimension of that bound no room for padding.
 bool IsConstantBound(const HloInstruction& size, int64_t bound);

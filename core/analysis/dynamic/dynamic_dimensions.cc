@@ -1,6 +1,7 @@
 #include "core/analysis/dynamic/dynamic_dimensions.h"
 
 #include <functional>
+#include <optional>
 #include <utility>
 
 #include <absl/algorithm/container.h>
@@ -8,6 +9,7 @@
 
 #include "core/analysis/dynamic/dimension_flow.h"
 #include "core/base/status_macros.h"
+#include "core/ir/flow/value_flow.h"
 #include "core/ir/inference/shape_inference.h"
 
 namespace hloscope {
@@ -140,9 +142,8 @@ class DynamicDimensions::Inference {
       case Opcode::kDynamicReshape:
         return OfDynamicReshape(op);
       case Opcode::kTuple:
-        return OfTuple(op);
       case Opcode::kGetTupleElement:
-        return OfTupleElement(op);
+        return HandedOn(op);
       case Opcode::kWhile:
         return OfWhile(op);
       case Opcode::kCall:
@@ -192,27 +193,29 @@ class DynamicDimensions::Inference {
     return {Kind::kHeld, size};
   }
 
-  Dimensions OfTuple(Op op) const {
+  Dimensions HandedOn(Op op) const {
     Dimensions dimensions;
-    for (int64_t i = 0; i < op->operand_count(); ++i) {
-      for (DynamicDimension each : result_.Of(op->operand(i))) {
-        each.index.insert(each.index.begin(), i);
-        dimensions.push_back(std::move(each));
+    op->shape().ForEachLeaf([&](const ShapeIndex& index, const Shape& leaf) {
+      const std::optional<ValuePart> source = HandedOnFrom({op, index});
+      for (int64_t d = 0; source && d < leaf.rank(); ++d) {
+        if (const DynamicSize* size = FindSize(result_.Of(source->instruction), source->index, d)) {
+          dimensions.push_back({index, d, *size});
+        }
       }
-    }
+    });
     return dimensions;
   }
 
-  Dimensions OfTupleElement(Op op) const {
-    const absl::Span<const DynamicDimension> all = result_.Of(op->operand(0));
-    auto each = absl::c_partition_point(
-        all, [&](const DynamicDimension& one) { return one.index.front() < op->tuple_index(); });
-    Dimensions dimensions;
-    for (; each != all.end() && each->index.front() == op->tuple_index(); ++each) {
-      ShapeIndex& index = dimensions.emplace_back(*each).index;
-      index.erase(index.begin());
+  // Marks the callees' parameters as the operands are marked.
+  void PassArguments(Op caller) {
+    for (int32_t k = 0; k < std::ssize(caller->callees()); ++k) {
+      const Instructions& parameters = caller->callees()[k]->parameters();
+      for (int64_t i = 0; i < std::ssize(parameters); ++i) {
+        if (const std::optional<int64_t> number = ArgumentNumber({caller, k}, i)) {
+          Pass(result_.MarkedShape(caller->operand(*number)), parameters[i]);
+        }
+      }
     }
-    return dimensions;
   }
 
   Dimensions OfWhile(Op loop) {
@@ -235,9 +238,7 @@ class DynamicDimensions::Inference {
 
   Dimensions OfCall(Op call) {
     const HloComputation* callee = call->callee();
-    for (int64_t i = 0; i < call->operand_count(); ++i) {
-      Pass(result_.MarkedShape(call->operand(i)), callee->parameter(i));
-    }
+    PassArguments(call);
     Dimensions dimensions(result_.Of(callee->root()).begin(), result_.Of(callee->root()).end());
     for (auto& [index, dimension, size] : dimensions) {
       // A size from inside the callee may differ from one call to the next.
@@ -254,18 +255,15 @@ class DynamicDimensions::Inference {
 
   Dimensions OfConditional(Op conditional) {
     Shape shape = conditional->shape().WithoutDynamicDimensions();
-    for (int64_t i = 0; i < conditional->callees().size(); ++i) {
-      const HloComputation* branch = conditional->callees()[i];
-      Pass(result_.MarkedShape(conditional->operand(1 + i)), branch->parameter(0));
+    PassArguments(conditional);
+    for (const HloComputation* branch : conditional->callees()) {
       shape = WithMarksOf(shape, result_.MarkedShape(branch->root()));
     }
     return Arriving(conditional, shape);
   }
 
   absl::StatusOr<Dimensions> OfOtherOp(Op op) const {
-    if (PassesValueOn(*op)) {
-      return Dimensions(result_.Of(op->operand(0)).begin(), result_.Of(op->operand(0)).end());
-    }
+    if (PassesValueOn(*op)) return HandedOn(op);
     std::vector<Shape> operands;
     for (const Op operand : op->operands()) operands.push_back(result_.MarkedShape(operand));
     if (op->IsCustomCall("PadToStatic") ||

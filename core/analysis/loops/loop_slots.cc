@@ -8,8 +8,8 @@
 #include <absl/container/node_hash_map.h>
 
 #include "core/analysis/loops/trip_count.h"
-#include "core/analysis/loops/value_tracer.h"
 #include "core/base/limits.h"
+#include "core/ir/flow/value_tracer.h"
 
 namespace hloscope {
 namespace {
@@ -41,11 +41,8 @@ class UsageFinder {
     if (depth_ >= kMaxNesting || !studied_.insert(&computation).second) return;
     ++depth_;
     for (const HloInstruction* user : computation.instructions()) {
-      if (user->opcode() == Opcode::kTuple || user->opcode() == Opcode::kGetTupleElement ||
-          IsIdentity(*user)) {
-        continue;
-      }
       for (int64_t i = 0; i < user->operand_count(); ++i) {
+        if (OnlyHandsOn(*user, i)) continue;
         user->operand(i)->shape().ForEachLeaf([&](const ShapeIndex& index, const Shape&) {
           const Read read = HowRead(*user, i, index);
           if (read == Read::kNone) return;
@@ -95,44 +92,41 @@ const HloInstruction* PastTuples(const HloInstruction* instruction, DimSpan inde
   return instruction;
 }
 
+// Whether anything but a get-tuple-element takes the part, or it is returned.
+bool IsUsed(const ValuePart& part) {
+  bool is_used = part.instruction->is_root();
+  for (const HloInstruction::Use& use : part.instruction->uses()) {
+    if (is_used || use.user->opcode() != Opcode::kGetTupleElement || part.index.empty())
+      return true;
+    ForEachHandedOn(use, part.index, [&](const ValuePart& holder) { is_used = IsUsed(holder); });
+  }
+  return is_used;
+}
+
 class SlotTable {
  public:
   explicit SlotTable(const HloInstruction& loop) : loop_(loop), body_(*loop.while_body()) {}
 
   std::vector<LoopSlot> Build() && {
-    NoteUsesAfter(loop_, {});
     if (loop_.shape().is_tuple()) {
-      AddElements({}, std::nullopt, used_after_.contains(ShapeIndex()));
+      AddElements({}, std::nullopt);
     } else {
-      AddRow({}, std::nullopt, false);
+      AddRow({}, std::nullopt);
     }
     return std::move(rows_);
   }
 
  private:
-  void NoteUsesAfter(const HloInstruction& holder, const ShapeIndex& index) {
-    if (holder.is_root()) used_after_.insert(index);
-    for (const HloInstruction::Use& use : holder.uses()) {
-      ShapeIndex inner = index;
-      if (use.user->opcode() == Opcode::kGetTupleElement) inner.push_back(use.user->tuple_index());
-      if (inner == index) {
-        used_after_.insert(index);
-      } else if (loop_.shape().HasSubshape(inner)) {
-        NoteUsesAfter(*use.user, inner);
-      }
-    }
-  }
-
   // Gives whether any of them is used after the loop.
-  bool AddElements(ShapeIndex index, std::optional<int32_t> parent, bool used_after) {
+  bool AddElements(ShapeIndex index, std::optional<int32_t> parent) {
     const int64_t count = loop_.shape().Subshape(index).tuple_size();
-    bool any_used = used_after;
+    bool any_used = false;
     index.push_back(0);
-    for (; index.back() < count; ++index.back()) any_used |= AddRow(index, parent, used_after);
+    for (; index.back() < count; ++index.back()) any_used |= AddRow(index, parent);
     return any_used;
   }
 
-  bool AddRow(const ShapeIndex& index, std::optional<int32_t> parent, bool parent_is_used) {
+  bool AddRow(const ShapeIndex& index, std::optional<int32_t> parent) {
     const Shape& shape = loop_.shape().Subshape(index);
     const auto row = static_cast<int32_t>(rows_.size());
     rows_.push_back({.index = index,
@@ -140,15 +134,11 @@ class SlotTable {
                      .shape = shape,
                      .bytes = shape.ByteSize(),
                      .role = SlotRole::kTuple,
-                     .first_value = PastTuples(loop_.operand(0), index)->id(),
-                     .used_after_loop = parent_is_used || used_after_.contains(index)});
-    if (shape.is_tuple()) {
-      const bool any_used = AddElements(index, row, rows_[row].used_after_loop);
-      rows_[row].used_after_loop = any_used;
-    } else {
-      Describe(rows_[row]);
-    }
-    return rows_[row].used_after_loop;
+                     .first_value = PastTuples(loop_.operand(0), index)->id()});
+    const bool is_used = shape.is_tuple() ? AddElements(index, row) : IsUsed({&loop_, index});
+    rows_[row].used_after_loop = is_used;
+    if (!shape.is_tuple()) Describe(rows_[row]);
+    return is_used;
   }
 
   void Describe(LoopSlot& slot) {
@@ -201,7 +191,6 @@ class SlotTable {
   const HloComputation& body_;
   ValueTracer tracer_;
   UsageFinder usage_{tracer_};
-  absl::flat_hash_set<ShapeIndex> used_after_;
   std::vector<LoopSlot> rows_;
 };
 
@@ -218,19 +207,13 @@ InstructionSet FollowSlot(const HloComputation& computation, const ShapeIndex& i
     holders.pop_back();
     if (place.size() > kMaxNesting || !seen.insert({holder, place}).second) continue;
     path.insert(holder);
-    for (const auto& [user, operand] : holder->uses()) {
-      ShapeIndex inner = place;
-      if (user->opcode() == Opcode::kTuple) {
-        inner.insert(inner.begin(), operand);
-      } else if (user->opcode() == Opcode::kGetTupleElement && !place.empty()) {
-        if (place[0] != user->tuple_index()) continue;
-        inner.erase(inner.begin());
-      } else if (user->opcode() != Opcode::kGetTupleElement && !IsIdentity(*user)) {
-        path.insert(user);
-        pending.push_back(user);
-        continue;
+    for (const HloInstruction::Use& use : holder->uses()) {
+      if (OnlyHandsOn(*use.user, use.operand_index)) {
+        ForEachHandedOn(use, place, [&](ValuePart next) { holders.push_back(std::move(next)); });
+      } else {
+        path.insert(use.user);
+        pending.push_back(use.user);
       }
-      holders.push_back({user, std::move(inner)});
     }
   }
   InstructionSet dependents;

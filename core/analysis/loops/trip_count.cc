@@ -4,7 +4,7 @@
 
 #include <absl/numeric/int128.h>
 
-#include "core/analysis/loops/value_tracer.h"
+#include "core/ir/flow/value_tracer.h"
 #include "core/ir/known_trip_count.h"
 
 namespace hloscope {

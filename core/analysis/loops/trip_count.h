@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "core/analysis/loops/value_tracer.h"
+#include "core/ir/flow/value_tracer.h"
 #include "core/ir/module.h"
 
 namespace hloscope {

@@ -79,7 +79,7 @@ int Likeness(const MatchContext& context, const HloInstruction* before,
     // Only an op that was swapped for another in place. A call that took its place is a move.
     if (!same_shape || before->operand_count() != after->operand_count() ||
         before->callees().size() != after->callees().size() ||
-        IsCallOrFusion(before) != IsCallOrFusion(after) || operands.against + users.against > 0) {
+        IsPlainCall(*before) != IsPlainCall(*after) || operands.against + users.against > 0) {
       return 0;
     }
     const bool same_operands = operands.in_favour == operands.count;

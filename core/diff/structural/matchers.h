@@ -12,6 +12,7 @@
 
 #include "core/diff/matching.h"
 #include "core/diff/structural/fingerprints.h"
+#include "core/ir/flow/value_flow.h"
 
 namespace hloscope {
 
@@ -68,12 +69,6 @@ std::vector<Group<Node>> GroupUnmatched(const Matching& matching, const List& be
     if (position != positions.end()) groups[position->second].after.push_back(node);
   }
   return groups;
-}
-
-// Whether instructions can move into or out of what it calls.
-inline bool IsCallOrFusion(const HloInstruction* instruction) {
-  return (instruction->opcode() == Opcode::kCall || instruction->opcode() == Opcode::kFusion) &&
-         !instruction->callees().empty();
 }
 
 }  // namespace hloscope

@@ -85,7 +85,7 @@ class ValueNumbers {
           Combine(Current(instruction->operand(0)).number, instruction->tuple_index()));
       if (element != elements_.end()) return element->second;
     }
-    if (is_unmatched && IsCallOrFusion(instruction) && budget_ > 0) {
+    if (is_unmatched && IsPlainCall(*instruction) && budget_ > 0) {
       budget_ -= instruction->callee()->instruction_count();
       return Number(*instruction->callee(), instruction);
     }
@@ -129,7 +129,7 @@ void FindReplacements(Matching& matching, const ValueNumbers& old_numbers,
   const auto crosses_call = [&](Side side, const HloInstruction* value) {
     if (value->opcode() == Opcode::kGetTupleElement && value->operand_count() == 1)
       value = value->operand(0);
-    return IsCallOrFusion(value) && matching.Of(side, value) == nullptr;
+    return IsPlainCall(*value) && matching.Of(side, value) == nullptr;
   };
   const auto consider = [&](const HloInstruction* before, const HloInstruction* after) {
     if (old_numbers[before] == new_numbers[after] &&
@@ -175,7 +175,7 @@ class MoveMatcher {
     // For what was also rewired, or given a layout, on its way.
     const auto source = [&](Side side, const HloInstruction* each) -> uint64_t {
       const uint64_t from = context_.prints(side)[each].source;
-      if (from == 0 || IsCallOrFusion(each)) return 0;
+      if (from == 0 || IsPlainCall(*each)) return 0;
       return Combine(Combine(from, static_cast<uint64_t>(each->opcode())), each->shape().hash());
     };
     PairBy(value, /*twins_too=*/false);

@@ -19,6 +19,7 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
 
+#include "core/ir/flow/value_flow.h"
 #include "core/ir/while_shape/planned_edits.h"
 #include "core/ir/while_shape/while_shape.h"
 
@@ -153,10 +154,6 @@ class Planner {
 Shape WithWants(const Shape& shape, const Wants& wants);
 // The first operand whose shape has changed, if any.
 std::optional<int64_t> ChangedOperand(const Frame& frame, Op user);
-// Whether it passes its operands to its callees whole: a call, a fusion or a conditional.
-bool IsCallLike(Op instruction);
-// The operand of such an instruction that a callee's parameter stands for.
-int64_t ArgumentNumber(Op caller, int32_t callee_index, int64_t parameter);
 // Whether the verifier would accept its shape.
 bool IsSound(Op instruction);
 // Layouts are shown only where they are the difference.

@@ -112,13 +112,10 @@ std::optional<Planner::Source> Planner::FindSource(Frame& frame, Op value, Shape
 
   const Op asked = value;
   while (true) {
-    if (value->opcode() == kGetTupleElement && value->operand_count() == 1) {
-      index.insert(index.begin(), value->tuple_index());
-      value = value->operand(0);
-    } else if (value->opcode() == kTuple && !index.empty() && 0 <= index[0] &&
-               index[0] < value->operand_count()) {
-      value = value->operand(index[0]);
-      index.erase(index.begin());
+    const bool is_plumbing = value->opcode() == kGetTupleElement || value->opcode() == kTuple;
+    if (auto source = is_plumbing ? HandedOnFrom({value, index}) : std::nullopt) {
+      value = source->instruction;
+      index = std::move(source->index);
     } else if (value->opcode() == kBroadcast && want.need == Need::kOperand && IsSound(value) &&
                want.shape.is_array() && want.shape.dimensions() == value->shape().dimensions()) {
       value = value->operand(0);
@@ -164,10 +161,10 @@ void Planner::PinSourceSlots(Frame& body, Source slot) {
 bool Planner::CallerCanSupply(Frame& frame, Op parameter, const ShapeIndex& index,
                               const Want& want) {
   const Op caller = frame.caller;
-  const int64_t number = ArgumentNumber(caller, frame.callee_index, parameter->parameter_number());
-  if (!IsCallLike(caller) || frame.is_sealed || number < 0 || number >= caller->operand_count())
-    return false;
-  const Op argument = caller->operand(number);
+  const std::optional<int64_t> number =
+      ArgumentNumber({caller, frame.callee_index}, parameter->parameter_number());
+  if (!IsCallLike(*caller) || frame.is_sealed || !number) return false;
+  const Op argument = caller->operand(*number);
   return want.need == Need::kFirstValue ||
          (index.empty() && CanRemakeNow(*frame.parent, argument, want.shape)) ||
          FindSource(*frame.parent, argument, index, want);

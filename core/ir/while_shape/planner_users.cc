@@ -11,27 +11,6 @@ namespace {
 
 using enum Opcode;
 
-// The operand whose elements a parameter of a reducer, a comparator or the like takes.
-std::optional<int64_t> ElementSource(Op user, int32_t callee_index, int64_t parameter) {
-  switch (user->opcode()) {
-    case kReduce:
-    case kReduceWindow:
-    case kScatter:
-      return parameter % (user->operand_count() / 2);
-    case kSort:
-      return parameter / 2;
-    case kMap:
-      return parameter;
-    case kSelectAndScatter:
-      return callee_index;
-    case kAllReduce:
-    case kReduceScatter:
-      return 0;
-    default:
-      return std::nullopt;
-  }
-}
-
 // The declared shape, changed as the inferred one changes from `before` to `after`. A layout
 // follows only where it was the operand's, rather than the instruction's own choice.
 Shape FollowInference(const Shape& declared, const Shape& before, const Shape& after) {
@@ -62,19 +41,10 @@ Need NeedOf(Op user, int64_t operand, const Shape& wanted) {
 
 }  // namespace
 
-bool IsCallLike(Op instruction) {
-  return instruction->opcode() == kCall || instruction->opcode() == kFusion ||
-         instruction->opcode() == kConditional;
-}
-
-int64_t ArgumentNumber(Op caller, int32_t callee_index, int64_t parameter) {
-  return caller->opcode() == kConditional ? callee_index + 1 : parameter;
-}
-
 void Planner::VisitUser(Frame& frame, Op user) {
   const Mark start = Here();
   std::optional<Refusal> refusal = Refusal();
-  if (ChangedOperand(frame, user) || IsCallLike(user)) refusal = TryToPass(frame, user);
+  if (ChangedOperand(frame, user) || IsCallLike(*user)) refusal = TryToPass(frame, user);
   if (!refusal) return;
   steps_.resize(start.steps);
   edits_.edits.resize(start.edits);
@@ -125,7 +95,7 @@ std::optional<Planner::Refusal> Planner::TryToPass(Frame& frame, Op user) {
 
   const Mark before_callees = Here();
   EnterCallees(frame, user, op);
-  if (!IsCallLike(user) && HasBlockerSince(before_callees)) {
+  if (!IsCallLike(*user) && HasBlockerSince(before_callees)) {
     return Refusal{
         "inference",
         absl::StrFormat("The computation that %s applies cannot take the new element type.",
@@ -153,21 +123,22 @@ std::optional<Planner::Refusal> Planner::TryToPass(Frame& frame, Op user) {
 // Follows the operands of `op` into the callees, and gives it their new signatures.
 void Planner::EnterCallees(Frame& frame, Op user, OpShapes& op) {
   // An adapter inside a reducer would round every partial result.
-  const bool could_adapt = std::exchange(adapt_, adapt_ && IsCallLike(user));
+  const bool could_adapt = std::exchange(adapt_, adapt_ && IsCallLike(*user));
   const bool is_conditional = user->opcode() == kConditional;
   const Wants results = is_conditional ? frame.PinsOf(user) : Wants();
   for (int32_t k = 0; k < std::ssize(op.callees); ++k) {
     std::vector<Shape>& parameters = op.callees[k].parameters;
     for (int64_t i = 0; i < std::ssize(parameters); ++i) {
-      if (!IsCallLike(user)) {
-        const std::optional<int64_t> source = ElementSource(user, k, i);
+      if (!IsCallLike(*user)) {
+        const std::optional<int64_t> source =
+            user->opcode() == kScan ? std::nullopt : ElementArgumentNumber({user, k}, i);
         if (source &&
             op.operands[*source].element_type() != user->operand(*source)->shape().element_type()) {
           parameters[i] = Shape::Scalar(op.operands[*source].element_type());
         }
         continue;
       }
-      const int64_t number = ArgumentNumber(user, k, i);
+      const int64_t number = *ArgumentNumber({user, k}, i);
       const Wants wants = Child(frame, user, k).PinsOf(user->callees()[k]->parameter(i));
       Supply(frame, {user, number}, wants);
       op.operands[number] = WithWants(op.operands[number], wants);

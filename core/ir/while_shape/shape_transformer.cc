@@ -8,8 +8,8 @@
 #include <absl/numeric/int128.h>
 
 #include "core/base/status_macros.h"
+#include "core/ir/flow/value_flow.h"
 #include "core/ir/module.h"
-#include "core/ir/while_shape/planner.h"
 
 namespace hloscope {
 namespace {
@@ -180,13 +180,6 @@ void FollowResult(const HloInstruction& user, OpShapes& op) {
   }
 }
 
-// Marks that JAX puts on a value, and that give it back as it is.
-bool IsAnnotation(const HloInstruction& user) {
-  return user.operand_count() == 1 && Compatible(user.shape(), OldOperand(user, 0)) &&
-         (user.IsCustomCall("Sharding") || user.IsCustomCall("xla.sdy.FuncResultSharding") ||
-          user.IsCustomCall("annotate_device_placement"));
-}
-
 // After scheduling, a backend counts on the layouts that it assigned to each op's operands.
 bool UpsetsAssignedLayouts(const HloInstruction& user, const OpShapes& op) {
   if (!user.parent()->parent()->header().is_scheduled || user.opcode() == kCall ||
@@ -205,7 +198,7 @@ bool UpsetsAssignedLayouts(const HloInstruction& user, const OpShapes& op) {
 // not look at layouts.
 absl::Status CheckInferable(const HloInstruction& user, const OpShapes& op) {
   const auto* fusion = user.attributes().get_if<FusionAttributes>();
-  if ((user.opcode() == kCustomCall && !IsAnnotation(user)) ||
+  if ((user.opcode() == kCustomCall && !PassesValueOn(user)) ||
       (fusion != nullptr && fusion->kind == FusionKind::kCustom)) {
     return Invalid("What %s does with another shape is known only to its backend.", user.Ref());
   }
@@ -256,7 +249,7 @@ class Infer final : public ShapeTransformer {
  public:
   absl::StatusOr<std::string> Transform(const HloInstruction& user, OpShapes& op) const override {
     HLOSCOPE_RETURN_IF_ERROR(CheckInferable(user, op));
-    if (while_shape::IsCallLike(&user)) {
+    if (IsCallLike(user)) {
       return "Its result is that of the computation that it calls.";
     }
     FollowOperands(user, op);

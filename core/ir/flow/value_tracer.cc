@@ -1,6 +1,9 @@
-#include "core/analysis/loops/value_tracer.h"
+#include "core/ir/flow/value_tracer.h"
 
+#include <utility>
 #include <vector>
+
+#include <absl/algorithm/container.h>
 
 #include "core/base/limits.h"
 
@@ -10,9 +13,12 @@ namespace {
 // What `caller` passes for a part of one of its callee's parameters.
 std::optional<ValuePart> ArgumentFor(const HloInstruction& caller, const ValuePart& part) {
   if (part.instruction->opcode() != Opcode::kParameter) return std::nullopt;
-  const int64_t number = part.instruction->parameter_number();
-  if (number < 0 || number >= caller.operand_count()) return std::nullopt;
-  return ValuePart{caller.operand(number), part.index};
+  const auto callee = absl::c_find(caller.callees(), part.instruction->parent());
+  const std::optional<int64_t> number =
+      ArgumentNumber({&caller, static_cast<int32_t>(callee - caller.callees().begin())},
+                     part.instruction->parameter_number());
+  if (!number) return std::nullopt;
+  return ValuePart{caller.operand(*number), part.index};
 }
 
 std::optional<int64_t> ScalarAt(const Literal* literal, DimSpan index) {
@@ -32,44 +38,10 @@ CalledValue CalledValue::Operand(int64_t number) const {
   return {{exists ? part.instruction->operand(number) : nullptr}, callers};
 }
 
-bool IsWellFormedLoop(const HloInstruction& loop) {
-  if (loop.opcode() != Opcode::kWhile || loop.operand_count() != 1 || loop.callees().size() != 2) {
-    return false;
-  }
-  for (const HloComputation* callee : loop.callees()) {
-    if (callee->parameter_count() != 1) return false;
-  }
-  // Hashes cover types and dimensions, and spare a walk over a wide state for each of its slots.
-  const size_t state = loop.shape().hash();
-  return loop.operand(0)->shape().hash() == state &&
-         loop.while_condition()->parameter(0)->shape().hash() == state &&
-         loop.while_body()->parameter(0)->shape().hash() == state &&
-         loop.while_body()->root()->shape().hash() == state;
-}
-
-bool IsIdentity(const HloInstruction& instruction) {
-  return instruction.operand_count() == 1 && (instruction.opcode() == Opcode::kCopy ||
-                                              instruction.opcode() == Opcode::kOptimizationBarrier);
-}
-
-bool IsPlainCall(const HloInstruction& instruction) {
-  return (instruction.opcode() == Opcode::kCall || instruction.opcode() == Opcode::kFusion) &&
-         instruction.callees().size() == 1 && instruction.callee()->root() != nullptr;
-}
-
 std::optional<ValuePart> ValueTracer::StepBack(const ValuePart& part) {
   const HloInstruction& instruction = *part.instruction;
-  ShapeIndex index = part.index;
-  if (IsIdentity(instruction)) return ValuePart{instruction.operand(0), index};
-  if (instruction.opcode() == Opcode::kGetTupleElement && instruction.operand_count() == 1) {
-    index.insert(index.begin(), instruction.tuple_index());
-    if (!instruction.operand(0)->shape().HasSubshape(index)) return std::nullopt;
-    return ValuePart{instruction.operand(0), index};
-  }
-  if (instruction.opcode() == Opcode::kTuple && !index.empty() &&
-      index[0] < instruction.operand_count()) {
-    return ValuePart{instruction.operand(index[0]), ShapeIndex(index.begin() + 1, index.end())};
-  }
+  const ShapeIndex& index = part.index;
+  if (std::optional<ValuePart> source = HandedOnFrom(part)) return source;
   if (depth_ >= kMaxNesting) return std::nullopt;
   if (IsPlainCall(instruction)) {
     return ArgumentFor(instruction, Source({instruction.callee()->root(), index}));
@@ -116,8 +88,8 @@ CalledValue ValueTracer::Origin(CalledValue value) {
     if (value.callers.empty() && callers.size() != 1) break;
     const HloInstruction& caller = *callers.back();
     std::optional<ValuePart> argument = ArgumentFor(caller, value.part);
-    if (!argument || !(IsPlainCall(caller) ||
-                       (IsWellFormedLoop(caller) && IsInvariant(caller, value.part.index)))) {
+    if (!argument || (caller.opcode() == Opcode::kWhile &&
+                      !(IsWellFormedLoop(caller) && IsInvariant(caller, value.part.index)))) {
       break;
     }
     value.part = *std::move(argument);

@@ -2,25 +2,12 @@
 
 #include <cstdint>
 #include <optional>
-#include <utility>
 
 #include <absl/container/flat_hash_map.h>
 
-#include "core/ir/module.h"
+#include "core/ir/flow/value_flow.h"
 
 namespace hloscope {
-
-// What an instruction gives, or the part of that at `index`.
-struct ValuePart {
-  const HloInstruction* instruction = nullptr;
-  ShapeIndex index;
-
-  bool operator==(const ValuePart&) const = default;
-  template <typename H>
-  friend H AbslHashValue(H state, const ValuePart& part) {
-    return H::combine(std::move(state), part.instruction, part.index);
-  }
-};
 
 // A part, and the calls and loops that were entered to get to it, outermost first.
 struct CalledValue {
@@ -30,13 +17,6 @@ struct CalledValue {
   // Null if there is no such operand.
   CalledValue Operand(int64_t number) const;
 };
-
-// Whether `loop` is a while whose body and condition take and give its state.
-bool IsWellFormedLoop(const HloInstruction& loop);
-// Whether it hands its operand on, whole and unchanged.
-bool IsIdentity(const HloInstruction& instruction);
-// A call or a fusion.
-bool IsPlainCall(const HloInstruction& instruction);
 
 // Follows values back to where they are made. It remembers its answers, so asking about every value
 // of a module takes linear time. At an invalid instruction it just stops.
