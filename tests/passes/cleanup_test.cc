@@ -48,6 +48,23 @@ TEST(DceTest, KeepsControlEdgesAndAsyncPairs) {
   ExpectDecline("dce", kText, "must be waited for");
 }
 
+TEST(CseTest, NeverMergesWithATwinThatIsGone) {
+  ExpectRewrite("cse", R"(ENTRY main {
+      x = f32[2,3]{1,0} parameter(0)
+      a = f32[2,3]{0,1} negate(x)
+      b = f32[2,3]{1,0} negate(x)
+      c = f32[2,3]{1,0} negate(x)
+      s = f32[2,3]{1,0} add(b, c)
+      ROOT r = f32[2,3]{1,0} add(a, s)
+    })",
+                R"(ENTRY main {
+      x = f32[2,3]{1,0} parameter(0)
+      a = f32[2,3]{0,1} negate(x)
+      s = f32[2,3]{1,0} add(a, a)
+      ROOT r = f32[2,3]{1,0} add(a, s)
+    })");
+}
+
 TEST(CseTest, MergesReducesWhoseReducersAreAlike) {
   constexpr char kStart[] = R"(
     add1 { a = f32[] parameter(0)

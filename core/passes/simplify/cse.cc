@@ -159,14 +159,16 @@ class Merger {
     const auto [first, is_first] = seen.insert(expression);
     if (is_first) return absl::OkStatus();
     Op twin = first->instruction;
-    if (!SameDemands(later, twin) || twin->HasControlEdges()) {
-      const auto [closer, is_new] = unlike_.insert(expression.WithDemands());
-      if (!is_new) twin = closer->instruction;
+    const bool is_unlike = !SameDemands(later, twin) || twin->HasControlEdges();
+    if (is_unlike) {
+      const auto closer = unlike_.find(expression.WithDemands());
+      if (closer != unlike_.end()) twin = closer->instruction;
     }
     const bool is_constant = later->opcode() == Opcode::kConstant;
     const Rule& rule = is_constant ? kSameConstant : kSameInstruction;
     if (const Obstacle obstacle = MergeObstacle(later, twin)) {
       rewriter_.Decline(rule, later, *obstacle);
+      if (is_unlike) unlike_.insert(expression.WithDemands());
       return absl::OkStatus();
     }
     const std::string sameness =
@@ -185,7 +187,7 @@ class Merger {
   std::vector<int64_t> kind_;      // By computation id.
   // From a body and the place of its root.
   absl::flat_hash_map<std::pair<std::vector<Expression>, int64_t>, int64_t> kinds_;
-  // In this computation, those whose demands differ from their first twin's.
+  // In this computation, those that stayed, and whose demands differ from their first twin's.
   absl::flat_hash_set<Expression> unlike_;
 };
 
