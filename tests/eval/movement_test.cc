@@ -47,6 +47,27 @@ TEST(MovementTest, BitcastFollowsTheLayouts) {
   EXPECT_EQ(OfMatrix("c = s32[2,3]{0,1} copy(m) r = s32[6]{0} bitcast(c)"), "1 4 2 5 3 6");
 }
 
+TEST(MovementTest, BitcastFollowsTheTiles) {
+  // The matrix is 1 2 3, 4 5 6. Padding reads as zero.
+  const auto in_memory = [](absl::string_view layout, int size) {
+    return OfMatrix(
+        absl::StrCat("c = s32[2,3]", layout, " copy(m) r = s32[", size, "]{0} bitcast(c)"));
+  };
+  EXPECT_EQ(in_memory("{1,0:T(2,2)}", 8), "1 2 4 5 3 0 6 0");
+  EXPECT_EQ(in_memory("{0,1:T(2,1)}", 8), "1 2 4 5 3 0 6 0");
+  EXPECT_EQ(in_memory("{1,0:T(2,2)(2,1)}", 8), "1 4 2 5 3 6 0 0");
+  EXPECT_EQ(in_memory("{1,0:T(4)}", 8), "1 2 3 0 4 5 6 0");
+  EXPECT_EQ(in_memory("{1,0:T(*,4)}", 8), "1 2 3 4 5 6 0 0");
+  EXPECT_EQ(in_memory("{1,0:T(*,4)}", 6), "1 2 3 4 5 6");
+  EXPECT_THAT(in_memory("{1,0:T(2,2)}", 6), ::testing::HasSubstr("differ in size"));
+  EXPECT_THAT(in_memory("{1,0:T(2,*)}", 6), ::testing::HasSubstr("impossible size"));
+  EXPECT_EQ(ResultOf("x = s32[8]{0} iota(), iota_dimension=0 r = s32[2,3]{1,0:T(2,2)} bitcast(x)"),
+            "0 1 4 2 3 6");
+  EXPECT_EQ(ResultOf("x = s32[]{:T(128)} constant(7) r = s32[1]{0:T(256)} bitcast(x)"), "7");
+  EXPECT_THAT(ResultOf("x = s32[]{:T(99999999999)} constant(7) r = s32[1]{0} bitcast(x)"),
+              ::testing::HasSubstr("over the limit"));
+}
+
 TEST(MovementTest, BitcastConvertPutsLowBitsFirst) {
   EXPECT_EQ(ResultOf("x = f32[] constant(1) r = u16[2] bitcast-convert(x)"), "0 16256");
   EXPECT_EQ(ResultOf("x = u8[] constant(242) r = s4[2] bitcast-convert(x)"), "2 -1");

@@ -87,11 +87,11 @@ TEST(ReduceTest, NothingReducesToTheInitialValue) {
             "-inf -inf");
 }
 
-std::string WindowSums(absl::string_view window) {
+std::string WindowSums(absl::string_view window, int initial = 0) {
   return ResultOf(absl::Substitute(R"(
-    x = s32[4] constant({1, 10, 100, 1000})  zero = s32[] constant(0)
-    r = reduce-window(x, zero), window={$0}, to_apply=add_s32)",
-                                   window));
+    x = s32[4] constant({1, 10, 100, 1000})  initial = s32[] constant($1)
+    r = reduce-window(x, initial), window={$0}, to_apply=add_s32)",
+                                   window, initial));
 }
 
 TEST(ReduceWindowTest, StridesPadsAndDilates) {
@@ -100,6 +100,11 @@ TEST(ReduceWindowTest, StridesPadsAndDilates) {
   EXPECT_EQ(WindowSums("size=2 rhs_dilate=2"), "101 1010");
   EXPECT_EQ(WindowSums("size=2 stride=2 lhs_dilate=3"), "1 10 0 100 1000");
   EXPECT_EQ(WindowSums("size=2 pad=-1_0"), "110 1100");
+}
+
+TEST(ReduceWindowTest, SkipsPaddingAndHoles) {
+  EXPECT_EQ(WindowSums("size=2 pad=2_1", 2), "2 3 13 112 1102 1002");
+  EXPECT_EQ(WindowSums("size=2 lhs_dilate=2", 2), "3 12 12 102 102 1002");
 }
 
 TEST(SelectAndScatterTest, AddsEachSourceAtItsWindowsChoice) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/ir/shape/tiling.h"
+
 namespace hloscope::eval {
 namespace {
 
@@ -100,6 +102,15 @@ bool OnlyPassesValuesOn(const Step& step) {
          opcode == Opcode::kConstant || (!step.callees.empty() && step.functions.empty());
 }
 
+// A bitcast lays out the padding of tiles, which may be far larger than the array.
+double TileBytes(const HloInstruction& bitcast) {
+  const auto bytes = [](const Shape& shape) {
+    const Tiling tiling = *Tiling::Of(shape);
+    return tiling.steps.empty() ? 0 : 1.0 * tiling.padded_count * ByteWidth(shape.element_type());
+  };
+  return bytes(bitcast.shape()) + bytes(bitcast.operand(0)->shape());
+}
+
 double CalleeWork(const Step& step) {
   double sum = 0;
   double most = 0;
@@ -143,7 +154,7 @@ void EstimateTotals(Plan& plan) {
     for (const Step::Operand& operand : step.operands) {
       if (operand.is_last_use) freed += bytes(operand.slot);
     }
-    double needed = bytes(slot);
+    double needed = bytes(slot) + (opcode == Opcode::kBitcast ? TileBytes(*step.instruction) : 0);
     for (const Plan* callee : step.callees) needed = std::max(needed, callee->peak_bytes);
     const bool reuses = OnlyPassesValuesOn(step) || opcode == Opcode::kDynamicUpdateSlice;
     if (const double during = live + needed - (reuses ? freed : 0); during > plan.peak_bytes) {

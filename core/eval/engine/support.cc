@@ -1,6 +1,7 @@
 #include "core/eval/engine/support.h"
 
 #include <algorithm>
+#include <optional>
 
 #include <absl/algorithm/container.h>
 #include <absl/strings/escaping.h>
@@ -8,6 +9,7 @@
 #include <absl/strings/str_cat.h>
 
 #include "core/ir/module.h"
+#include "core/ir/shape/tiling.h"
 
 namespace hloscope::eval {
 namespace {
@@ -70,19 +72,62 @@ const Participants* ParticipantsOf(const Attributes& attributes) {
   return nullptr;
 }
 
-bool HasOneParticipant(const HloInstruction& collective) {
-  if (const auto* permute = collective.attributes().get_if<CollectivePermuteAttributes>()) {
-    return permute->slice_sizes.empty() &&
-           absl::c_all_of(permute->source_target_pairs,
-                          [](const Dims& pair) { return pair == Dims{0, 0}; });
+bool UsesGlobalIds(const Attributes& attributes) {
+  if (const auto* a = attributes.get_if<AllReduceAttributes>()) return a->use_global_device_ids;
+  const auto* sharded = attributes.get_if<ShardedCollectiveAttributes>();
+  return sharded != nullptr && sharded->use_global_device_ids;
+}
+
+// Whether its result may depend on another device, or on which device runs it.
+bool NeedsOtherDevices(const HloInstruction& instruction) {
+  const ModuleHeader& header = instruction.parent()->parent()->header();
+  const bool replicas = header.replica_count != 1;
+  const bool partitions = header.num_partitions != 1;
+  if (instruction.opcode() == Opcode::kReplicaId) return replicas;
+  if (instruction.opcode() == Opcode::kPartitionId) return partitions;
+  if (!IsCollective(instruction.opcode())) return false;
+
+  const Attributes& attributes = instruction.attributes();
+  if (const auto* permute = attributes.get_if<CollectivePermuteAttributes>()) {
+    // With {0,0} alone, every other device gets zeros.
+    const bool several = permute->channel_id ? partitions : replicas;
+    const auto leaves = [&](const Dims& pair) { return several || pair != Dims{0, 0}; };
+    return !permute->slice_sizes.empty() || absl::c_any_of(permute->source_target_pairs, leaves);
   }
-  const Participants* participants = ParticipantsOf(collective.attributes());
-  if (participants == nullptr) return true;  // It ends what another began.
-  if (participants->replica_groups != ReplicaGroups{}) {
-    return participants->replica_groups.GroupSize() == 1;
+  const Participants* participants = ParticipantsOf(attributes);
+  if (participants == nullptr) return false;  // It ends what another began.
+  // What the groups list: replicas, unless there is a channel.
+  bool several_ids = replicas;
+  if (UsesGlobalIds(attributes)) {
+    several_ids = replicas || partitions;
+  } else if (participants->channel_id) {
+    const bool lists_partitions = attributes.get_if<AllToAllAttributes>() != nullptr ||
+                                  instruction.opcode() == Opcode::kCollectiveBroadcast;
+    // Otherwise a group holds every partition of the replicas that it lists.
+    if (partitions && !lists_partitions) return true;
+    if (lists_partitions) several_ids = partitions;
   }
-  const ModuleHeader& header = collective.parent()->parent()->header();
-  return header.replica_count == 1 && (header.num_partitions == 1 || !participants->channel_id);
+  const ReplicaGroups& groups = participants->replica_groups;
+  if (groups == ReplicaGroups{}) return several_ids;
+  // A broadcast gives zeros to the devices outside its groups.
+  return groups.GroupSize() != 1 ||
+         (several_ids && instruction.opcode() == Opcode::kCollectiveBroadcast);
+}
+
+absl::Status CheckBitcast(const HloInstruction& bitcast) {
+  const Shape& from = bitcast.operand(0)->shape();
+  const Shape& to = bitcast.shape();
+  if (!from.is_array() || !to.is_array()) return Refusal(bitcast, "only arrays can be bitcast");
+  const std::optional<Tiling> source = Tiling::Of(from);
+  const std::optional<Tiling> target = Tiling::Of(to);
+  if (!source || !target) return Refusal(bitcast, "a layout has a tile of an impossible size");
+  const bool same_elements =
+      ByteWidth(from.element_type()) == ByteWidth(to.element_type()) &&
+      (source->padded_count == target->padded_count || source->used_count == target->used_count);
+  const bool same_bits = __int128_t{source->padded_count} * BitWidth(from.element_type()) ==
+                         __int128_t{target->padded_count} * BitWidth(to.element_type());
+  if (same_elements || same_bits) return absl::OkStatus();
+  return Refusal(bitcast, absl::StrCat(from.ToString(), " and ", to.ToString(), " differ in size"));
 }
 
 // Its leading dimensions, if it has any, are those of the left operand before the ragged one.
@@ -146,7 +191,7 @@ absl::Status CheckSupported(const HloInstruction& instruction) {
         instruction,
         "its computation takes a value in one float width and gives or compares it in another");
   }
-  if (IsCollective(instruction.opcode()) && !HasOneParticipant(instruction)) {
+  if (NeedsOtherDevices(instruction)) {
     return Refusal(instruction,
                    absl::StrCat("this ", instruction.opcode_spelling(), " needs other devices"));
   }
@@ -175,18 +220,8 @@ absl::Status CheckSupported(const HloInstruction& instruction) {
     case Opcode::kAsyncStart:
       if (instruction.operand_count() == instruction.callee()->parameter_count()) break;
       return Refusal(instruction, "some of its operands arrive after it starts");
-    case Opcode::kBitcast: {
-      const Shape& from = instruction.operand(0)->shape();
-      const Shape& to = instruction.shape();
-      const auto bits = [](const Shape& s) {
-        return 1.0 * s.element_count() * BitWidth(s.element_type());
-      };
-      const bool same_elements = from.element_count() == to.element_count() &&
-                                 ByteWidth(from.element_type()) == ByteWidth(to.element_type());
-      if (from.is_array() && to.is_array() && (same_elements || bits(from) == bits(to))) break;
-      return Refusal(instruction,
-                     absl::StrCat(from.ToString(), " and ", to.ToString(), " differ in size"));
-    }
+    case Opcode::kBitcast:
+      return CheckBitcast(instruction);
     default:
       break;
   }

@@ -4,14 +4,40 @@
 
 #include "core/eval/kernels/kernels.h"
 #include "core/eval/kernels/strided.h"
+#include "core/ir/shape/tiling.h"
 
 namespace hloscope::eval {
 namespace {
 
-// The dimensions from the one that varies slowest in memory to the one that varies fastest.
-Dims MajorToMinor(const Shape& shape) {
-  const Dims minor_to_major = shape.LayoutOrDefault().minor_to_major;
-  return {minor_to_major.rbegin(), minor_to_major.rend()};
+// Cut down, or filled up with zeros, at the end of each dimension.
+Literal Resized(Literal array, DimSpan sizes) {
+  Dims common = array.shape().dimensions();
+  if (DimSpan(common) == sizes) return array;
+  const View whole = View::RowMajor(common);
+  for (size_t d = 0; d < common.size(); ++d) common[d] = std::min(common[d], sizes[d]);
+  Literal result = Literal::Zeros(Shape::Array(array.element_type(), sizes));
+  CopyBox(common, array, whole, result, View::RowMajor(sizes));
+  return result;
+}
+
+// The elements as they lie in memory, as a vector.
+Literal ToMemoryOrder(Literal array, const Tiling& tiling) {
+  array = Transposed(std::move(array), tiling.major_to_minor);
+  for (const Tiling::Step& step : tiling.steps) {
+    array = Resized(Reshaped(std::move(array), step.merged), step.padded);
+    array = Transposed(Reshaped(std::move(array), step.split), step.permutation);
+  }
+  return Reshaped(std::move(array), {tiling.padded_count});
+}
+
+Literal FromMemoryOrder(Literal memory, const Tiling& tiling, DimSpan sizes) {
+  for (auto step = tiling.steps.rbegin(); step != tiling.steps.rend(); ++step) {
+    memory = Transposed(Reshaped(std::move(memory), step->TiledSizes()),
+                        InversePermutation(step->permutation));
+    memory = Resized(Reshaped(std::move(memory), step->padded), step->merged);
+  }
+  return Transposed(Reshaped(std::move(memory), SelectDims(sizes, tiling.major_to_minor)),
+                    InversePermutation(tiling.major_to_minor));
 }
 
 // The same bits, lowest first, as elements of another type.
@@ -63,12 +89,16 @@ Literal ReadResult(const Op& op, const View& view) {
 }  // namespace
 
 Literal Bitcast(const Op& op) {
-  Literal memory =
-      Transposed(std::move(op.operands[0]), MajorToMinor(op.instruction.operand(0)->shape()));
-  const Dims order = MajorToMinor(op.shape);
-  memory =
-      Reinterpreted(std::move(memory), Shape::Array(op.type(), SelectDims(op.dimensions(), order)));
-  return Transposed(std::move(memory), InversePermutation(order));
+  const Tiling from = *Tiling::Of(op.instruction.operand(0)->shape());
+  const Tiling to = *Tiling::Of(op.shape);
+  Literal memory = ToMemoryOrder(std::move(op.operands[0]), from);
+  // The two may differ in how much padding follows the last element.
+  if (from.used_count == to.used_count &&
+      ByteWidth(memory.element_type()) == ByteWidth(op.type())) {
+    memory = Resized(std::move(memory), {to.padded_count});
+  }
+  memory = Reinterpreted(std::move(memory), Shape::Array(op.type(), {to.padded_count}));
+  return FromMemoryOrder(std::move(memory), to, op.dimensions());
 }
 
 Literal BitcastConvert(const Op& op) { return Reinterpreted(std::move(op.operands[0]), op.shape); }

@@ -24,9 +24,9 @@ class Accumulators {
   }
 
   size_t array_count() const { return n_; }
-  // An operand, as the reducer takes it.
-  Literal Input(size_t operand) const {
-    return Convert(op_.operands[operand], op_.functions[0].input_type(n_ + operand % n_));
+  // An array to reduce, as the reducer takes it.
+  Literal Input(size_t index) const {
+    return Convert(op_.operands[index], op_.functions[0].input_type(n_ + index));
   }
 
   // Each of `arrays` is made of rows of the size of the result.
@@ -37,6 +37,22 @@ class Accumulators {
           arrays[i].bytes().data() + row * count * ByteWidth(arrays[i].element_type());
     }
     op_.functions[0].Apply(inputs_.data(), outputs_.data(), count);
+  }
+
+  // Folds into a box of the results only. `arrays` begin with its elements, and `scratch` has
+  // arrays like the results.
+  void FoldInto(DimSpan sizes, const View& place, const std::vector<Literal>& arrays,
+                std::vector<Literal>& scratch) {
+    const View packed = View::RowMajor(sizes);
+    std::vector<const void*> inputs(2 * n_);
+    std::vector<void*> outputs(n_);
+    for (size_t i = 0; i < n_; ++i) {
+      CopyBox(sizes, results_[i], place, scratch[i], packed);
+      inputs[i] = outputs[i] = scratch[i].mutable_bytes().data();
+      inputs[n_ + i] = arrays[i].bytes().data();
+    }
+    op_.functions[0].Apply(inputs.data(), outputs.data(), Product(sizes));
+    for (size_t i = 0; i < n_; ++i) CopyBox(sizes, scratch[i], packed, results_[i], place);
   }
 
   Literal Finish() && { return Bundle(op_.shape, std::move(results_)); }
@@ -121,29 +137,36 @@ Literal Reduce(const Op& op) {
   return ReduceInOrder(op, reduced, kept);
 }
 
-// For each tap of the window, folds in what lies under it at every position.
+// For each tap of the window, folds in what lies under it at every position. Padding and the holes
+// of a dilation are skipped.
 Literal ReduceWindow(const Op& op) {
   const Window& window = op.attributes<WindowAttributes>().window;
   const Dims& sizes = op.dimensions();
   Accumulators accumulators(op);
   if (Product(sizes) == 0) return std::move(accumulators).Finish();
-  const size_t n = accumulators.array_count();
   std::vector<Literal> inputs;
   std::vector<Literal> under_tap;
-  for (size_t i = 0; i < 2 * n; ++i) inputs.push_back(accumulators.Input(i));
-  for (size_t i = 0; i < n; ++i) {
+  std::vector<Literal> scratch;
+  for (size_t i = 0; i < accumulators.array_count(); ++i) {
+    inputs.push_back(accumulators.Input(i));
     under_tap.push_back(Literal::Uninitialized(Shape::Array(inputs[i].element_type(), sizes)));
+    scratch.push_back(Literal::Uninitialized(Shape::Array(op.functions[0].input_type(i), sizes)));
   }
   const Dims taps = WindowSizes(window);
   const Dims origin(window.size(), 0);
   const View whole = View::RowMajor(sizes);
   Dims tap = origin;
   do {
-    for (size_t i = 0; i < n; ++i) {
-      CopyTap(window, tap, inputs[i], origin, sizes, under_tap[i], whole,
-              [&] { Fill(inputs[n + i], under_tap[i].mutable_bytes().data(), Product(sizes)); });
+    const TapBox box = TapBox::Of(window, tap, op.operand_dimensions(0), origin, sizes, whole);
+    if (Product(box.sizes) == 0) continue;
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      CopyBox(box.sizes, inputs[i], box.input, under_tap[i], View::RowMajor(box.sizes));
     }
-    accumulators.Fold(under_tap, 0);
+    if (box.has_gaps) {
+      accumulators.FoldInto(box.sizes, box.positions, under_tap, scratch);
+    } else {
+      accumulators.Fold(under_tap, 0);
+    }
   } while (NextIndex(taps, tap) && !op.cancelled());
   return std::move(accumulators).Finish();
 }

@@ -179,24 +179,26 @@ TapRange TapRange::Of(const WindowDimension& window, int64_t tap, int64_t input_
       .input_step = count > 1 ? window.stride / common : 0};
 }
 
+TapBox TapBox::Of(const Window& window, DimSpan tap, DimSpan input_sizes, DimSpan begin,
+                  DimSpan end, const View& positions) {
+  TapBox box = {Dims(window.size()), View::RowMajor(input_sizes), positions};
+  for (size_t d = 0; d < window.size(); ++d) {
+    const TapRange range = TapRange::Of(window[d], tap[d], input_sizes[d], begin[d], end[d]);
+    box.sizes[d] = range.count;
+    box.has_gaps |= range.count < end[d] - begin[d];
+    box.input.offset += range.first_input * box.input.strides[d];
+    box.input.strides[d] *= range.input_step;
+    box.positions.offset += (range.first_output - begin[d]) * box.positions.strides[d];
+    box.positions.strides[d] *= range.output_step;
+  }
+  return box;
+}
+
 void CopyTap(const Window& window, DimSpan tap, const Literal& input, DimSpan begin, DimSpan end,
              Literal& to, const View& to_view, absl::FunctionRef<void()> before_gaps) {
-  View source = View::RowMajor(input.shape().dimensions());
-  View target = to_view;
-  Dims sizes(window.size());
-  bool has_gaps = false;
-  for (size_t d = 0; d < window.size(); ++d) {
-    const TapRange range =
-        TapRange::Of(window[d], tap[d], input.shape().dimension(d), begin[d], end[d]);
-    sizes[d] = range.count;
-    has_gaps |= range.count < end[d] - begin[d];
-    source.offset += range.first_input * source.strides[d];
-    source.strides[d] *= range.input_step;
-    target.offset += (range.first_output - begin[d]) * target.strides[d];
-    target.strides[d] *= range.output_step;
-  }
-  if (has_gaps) before_gaps();
-  CopyBox(sizes, input, source, to, target);
+  const TapBox box = TapBox::Of(window, tap, input.shape().dimensions(), begin, end, to_view);
+  if (box.has_gaps) before_gaps();
+  CopyBox(box.sizes, input, box.input, to, box.positions);
 }
 
 }  // namespace hloscope::eval

@@ -70,6 +70,18 @@ struct TapRange {
   int64_t input_step = 0;
 };
 
+// The same along every dimension: a box of positions, and of the elements under the tap there.
+struct TapBox {
+  // Among the positions from `begin` up to `end`, which `positions` shows.
+  static TapBox Of(const Window& window, DimSpan tap, DimSpan input_sizes, DimSpan begin,
+                   DimSpan end, const View& positions);
+
+  Dims sizes;
+  View input;
+  View positions;
+  bool has_gaps = false;  // Whether it leaves out any position.
+};
+
 // Copies into `to`, for each position of the window from `begin` up to `end`, the element of
 // `input` under one tap. Leaves the rest of `to` alone, and first calls `before_gaps` if there is
 // any.
