@@ -60,10 +60,11 @@ TEST(VerifyTest, AnswersInJsonForEachModule) {
 TEST(ConvertTest, WritesAProtoAndSaysWhatItLeavesOut) {
   const ScratchFolder folder;
   const std::string text =
-      folder.Write("a", "HloModule m, replica_count=2\ne { c = s32[] constant(1) }");
+      folder.Write("a", "HloModule m, alias_passthrough_params=true\ne { c = s32[] constant(1) }");
   const CliResult result = RunCli({"opt", text, "--emit-proto", "-o", folder.Path("a.pb")});
   EXPECT_EQ(result.exit_code, 0);
-  EXPECT_THAT(result.err, HasSubstr("warning: the module's replica_count is not written"));
+  EXPECT_THAT(result.err,
+              HasSubstr("warning: the module's alias_passthrough_params is not written"));
   EXPECT_THAT(RunCli({"opt", folder.Path("a.pb")}).out, HasSubstr("ROOT %c = s32[] constant(1)"));
 }
 

@@ -85,12 +85,22 @@ TEST(ProtoTest, EveryFieldOfEveryOpcodeHasAPlace) {
 }
 
 TEST(ProtoTest, SaysWhatHasNoPlaceAndMakesNamesUnique) {
-  const WrittenProto proto = WriteHloProto(*Parse(R"(HloModule m, num_partitions=2
+  const WrittenProto proto = WriteHloProto(*Parse(R"(HloModule m, num_partitions=9999999999
     f { x = s32[] constant(1), statistics={oops} }
     e { x = s32[] call(), to_apply=f, hint=1 })"));
   EXPECT_THAT(proto.losses, ElementsAre(HasSubstr("num_partitions"), HasSubstr("only in part"),
                                         HasSubstr("unknown attribute hint of %x")));
   EXPECT_THAT(Text(proto.bytes), HasSubstr("ROOT %x.1 = s32[] call(), to_apply=%f\n"));
+}
+
+TEST(ProtoTest, KeepsTheCountsOfDevices) {
+  const WrittenProto proto = WriteHloProto(
+      *Parse("HloModule m, replica_count=4, num_partitions=2 e { x = s32[] parameter(0) }"));
+  EXPECT_THAT(proto.losses, ElementsAre());
+  EXPECT_THAT(Text(proto.bytes), HasSubstr("replica_count=4, num_partitions=2"));
+  const std::string alone = WriteHloProto(*Parse("x = s32[] parameter(0)")).bytes;
+  EXPECT_THAT(Text(alone + Field(15, "\x08\x03\x10\x05")),
+              HasSubstr("replica_count=3, num_partitions=5"));
 }
 
 TEST(ProtoTest, FindsTheModuleInEachContainer) {

@@ -105,6 +105,20 @@ TEST_F(SafetyTest, ASaveThatFailsSaysSoAndLeavesTheStageUnsaved) {
   EXPECT_TRUE(window_.isWindowModified());
 }
 
+TEST_F(SafetyTest, ASaveThatLosesSomethingLeavesTheStageUnsaved) {
+  OpenExampleFile("inlining");
+  Trigger("edit");
+  Find<QPlainTextEdit>("edit-text")
+      .setPlainText(Q("HloModule m, alias_passthrough_params=true e { x = s32[] constant(1) }"));
+  Click("edit-preview");
+  Workspace& workspace = window_.workspace();
+  workspace.Apply();
+  workspace.saver.SaveModule(workspace.document.current()->module, folder_.filePath(Q("m.pb")));
+  Settle();
+  EXPECT_THAT(TextOf("notice"), HasSubstr("alias_passthrough_params is not written"));
+  EXPECT_TRUE(window_.isWindowModified());
+}
+
 TEST_F(SafetyTest, ASaveThatIsCancelledLeavesTheOldFile) {
   const QString path = Write("old.svg", "old");
   std::atomic<bool> started = false;

@@ -24,7 +24,9 @@ void Saver::Start(const QString& path, MakeText write,
   if (job == jobs_.end()) activity_.Watch(*(job = jobs_.emplace(jobs_.end())), tr("Saving"));
   job->Start(std::move(write), [this, path, saved = std::move(saved)](const Written& remark) {
     if (!remark.ok()) return emit activity_.failed(Q(remark.status().message()));
-    for (const auto& module : saved) document_.NoteSaved(module);
+    if (remark->empty()) {
+      for (const auto& module : saved) document_.NoteSaved(module);
+    }
     const QString done = tr("Saved %1.").arg(path);
     remark->empty() ? emit activity_.succeeded(done)
                     : emit activity_.noticed(done + u' ' + Q(*remark));

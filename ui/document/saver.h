@@ -37,7 +37,7 @@ class Saver final : public QObject {
   bool is_saving() const;
 
  private:
-  // `write` gives what the user should know about what was written, if anything.
+  // `write` says what it had to leave out, if anything. Then `saved` does not count as saved.
   void Start(const QString& path, MakeText write,
              std::vector<std::shared_ptr<const HloModule>> saved);
 

@@ -60,6 +60,8 @@ std::shared_ptr<const StackFrameIndex> ReadStackFrames(const wire::StackFrameInd
 
 absl::Status ReadHeader(const wire::HloModuleProto& proto, ModuleHeader& header) {
   header.is_scheduled = proto.has_schedule();
+  header.replica_count = std::max(proto.device_assignment().replica_count(), 1);
+  header.num_partitions = std::max(proto.device_assignment().computation_count(), 1);
   for (const auto& alias : proto.input_output_alias().entries()) {
     header.input_output_aliases.push_back(
         {ToDims(alias.output_shape_index()), alias.parameter_number(),

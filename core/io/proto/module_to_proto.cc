@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <string>
 #include <utility>
 #include <vector>
@@ -51,6 +52,26 @@ void WriteStackFrames(const StackFrameIndex& index, wire::StackFrameIndexProto* 
   }
 }
 
+// The counts have no place but in an assignment, which lists every device. Says if they fit.
+bool WriteDeviceCounts(const ModuleHeader& header, wire::HloModuleProto& proto) {
+  constexpr int64_t kMostDevices = 1 << 20;
+  const int64_t replicas = header.replica_count;
+  const int64_t partitions = header.num_partitions;
+  if (replicas < 1 || partitions < 1 || Product({replicas, partitions}) > kMostDevices)
+    return false;
+  if (replicas * partitions == 1) return true;
+  wire::DeviceAssignmentProto* assignment = proto.mutable_device_assignment();
+  assignment->set_replica_count(static_cast<int32_t>(replicas));
+  assignment->set_computation_count(static_cast<int32_t>(partitions));
+  for (int64_t partition = 0; partition < partitions; ++partition) {
+    auto* devices = assignment->add_computation_devices();
+    for (int64_t replica = 0; replica < replicas; ++replica) {
+      devices->add_replica_device_ids(replica * partitions + partition);
+    }
+  }
+  return true;
+}
+
 class ProtoWriter {
  public:
   explicit ProtoWriter(const HloModule& module) : module_(module) {}
@@ -94,10 +115,13 @@ class ProtoWriter {
     if (header.stack_frames)
       WriteStackFrames(*header.stack_frames, proto_.mutable_stack_frame_index());
 
-    constexpr absl::string_view kWritten[] = {"is_scheduled", "input_output_alias", "buffer_donor",
+    std::vector<absl::string_view> written = {"is_scheduled", "input_output_alias", "buffer_donor",
                                               "entry_computation_layout", "frontend_attributes"};
+    if (WriteDeviceCounts(header, proto_)) {
+      written.insert(written.end(), {"replica_count", "num_partitions"});
+    }
     for (const KeyValue& attribute : PrintHeaderAttributes(header)) {
-      if (std::ranges::count(kWritten, attribute.key) > 0) continue;
+      if (std::ranges::count(written, attribute.key) > 0) continue;
       losses_.push_back(
           absl::StrCat("the module's ", attribute.key, " is not written to the proto"));
     }
