@@ -30,16 +30,11 @@ void RequireReadsBack(const std::string& contents, absl::string_view promise) {
 }
 
 void Inspect(const std::shared_ptr<const HloModule>& module) {
+  DynamicDimensions::Infer(*module);
   Costliest(*module, CostAnalysis(*module), Ranking::kFlops, 10);
   for (const LoopEntry& loop : ListLoops(*module)) LoopSlots(*module->Find(loop.loop));
   WriteDot(Picture(Subject::Of(module, module->entry()->id())));
   Require(DiffByStructure(module, module->Clone()).empty(), "a module equals its clone");
-}
-
-// The padder keeps the entry's signature, and so makes such a result as large as it is declared.
-bool HidesADynamicResult(const HloModule& module) {
-  const Shape real = DynamicDimensions::Infer(module).MarkedShape(module.entry()->root());
-  return !EqualIgnoringLayout(real, module.entry()->root()->shape());
 }
 
 void RunPasses(const HloModule& module, const std::vector<Diagnostic>& problems,
@@ -54,7 +49,6 @@ void RunPasses(const HloModule& module, const std::vector<Diagnostic>& problems,
     }
     const std::vector<Rewrite>& rewrites = result->log.rewrites;
     if (rewrites.empty() || std::ranges::any_of(rewrites, &Rewrite::reassociates)) continue;
-    if (pass.name == "dynamic_padder" && HidesADynamicResult(module)) continue;
     const Verdict verdict = CheckSameResults(module, *result->module, check);
     Require(verdict.outcome != Verdict::Outcome::kDifferent, pass.name + " keeps the results",
             verdict.detail);

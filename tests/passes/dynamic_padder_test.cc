@@ -303,6 +303,21 @@ TEST(DynamicPadderTest, KeepsTheEntrySignature) {
   EXPECT_EQ(result.module->entry()->parameter(0)->shape(), ShapeOf("f32[<=4,2]"));
 }
 
+TEST(DynamicPadderTest, AResultThatIsDynamicWithoutSayingSoKeepsItsSize) {
+  EXPECT_THAT(Pad("ROOT r = s32[6] negate(v)"), Contains("slice-to-dynamic"));
+  Pad(R"(sums = s32[6] reduce(m, zero), dimensions={0}, to_apply=add
+         ROOT r = (s32[6], s32[]) tuple(sums, n))");
+  Pad(R"(t = s32[6,<=2] broadcast(v), dimensions={0}
+         ROOT r = s32[6,<=2] set-dimension-size(t, two), dimensions={1})");
+  ExpectDecline(kPadder,
+                absl::Substitute(kFrame, R"(later {
+      k = s32[] parameter(0)  all = s32[6] iota(), iota_dimension=0
+      some = s32[<=6] set-dimension-size(all, k), dimensions={0}  ROOT hidden = s32[6] abs(some) })",
+                                 R"(start = ((s32[]), s32[6], s32[]) async-start(n), calls=later
+      ROOT done = s32[6] async-done(start))"),
+                "%hidden has a dynamic size that its shape does not declare");
+}
+
 TEST(DynamicPadderTest, DeclinesAnOpByNameAndLeavesTheModuleIntact) {
   const auto decline = [](absl::string_view body, absl::string_view why) {
     ExpectDecline(kPadder, absl::Substitute(kFrame, "", body), why);

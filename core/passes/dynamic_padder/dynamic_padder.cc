@@ -1,7 +1,8 @@
 // Rewrites a module with bounded dynamic shapes to one that computes on static shapes and explicit
 // sizes. Each rewrite takes one instruction across the frontier: see frontier.h. The entry keeps
-// its signature. If any op cannot be lowered, it is declined and nothing at all is changed. The
-// bodies of fusions are left as they are.
+// its layout, and a result whose size is really dynamic gains the `<=` that it lacked. If any op
+// cannot be lowered, it is declined and nothing at all is changed. The bodies of fusions are left
+// as they are.
 
 #include <algorithm>
 #include <iterator>
@@ -86,10 +87,28 @@ Op MakeFitToLeave(HloBuilder& b, Op value, const Shape& declared) {
   return b.Named("slice_to_dynamic").CustomCall("SliceToDynamic", operands, declared);
 }
 
+// The root's shape, with `<=` also on the dimensions that are dynamic without saying so.
+Shape RealResultShape(const HloComputation* computation, const DynamicDimensions& dimensions) {
+  Shape shape = computation->root()->shape();
+  for (const DynamicDimension& each : dimensions.Of(computation->root())) {
+    shape = shape.WithSubshape(each.index,
+                               shape.Subshape(each.index).WithDynamicDimension(each.dimension));
+  }
+  return shape;
+}
+
+// Calls, loops and conditionals carry sizes out of their callees. No other caller could.
+bool HidesSizesFromCaller(const HloComputation* computation, const DynamicDimensions& dimensions) {
+  return !absl::c_all_of(computation->callers(), IsControlFlow) &&
+         RealResultShape(computation, dimensions) != computation->root()->shape();
+}
+
 class Padder {
  public:
   Padder(Rewriter& rewriter, const DynamicDimensions& dimensions)
-      : rewriter_(rewriter), calls_(rewriter.module(), dimensions) {}
+      : rewriter_(rewriter),
+        calls_(rewriter.module(), dimensions),
+        entry_result_(RealResultShape(rewriter.module().entry(), dimensions)) {}
 
   // Callers first, so that each callee has its final signature before its body is lowered.
   absl::Status Run(const Computations& computations) {
@@ -107,7 +126,7 @@ class Padder {
  private:
   absl::Status LowerComputation(const HloComputation* computation) {
     const int64_t count_before = rewriter_.rewrite_count();
-    const Shape declared = computation->root()->shape();
+    const Shape declared = computation->is_entry() ? entry_result_ : computation->root()->shape();
     for (const Op op : computation->PostOrder()) {
       if (!op->is_removed()) HLOSCOPE_RETURN_IF_ERROR(Lower(op));
     }
@@ -338,16 +357,14 @@ class Padder {
 
   absl::Status RestoreResult(Op root, const Shape& declared) {
     if (IsFitToLeave(root, declared)) return absl::OkStatus();
-    return rewriter_.Apply(
-        kSliceToDynamic, root,
-        absl::StrFormat(
-            "%%%s keeps its signature, so where that has a dynamic result, SliceToDynamic "
-            "makes one from the static data and the sizes in %s.",
-            root->parent()->name(), root->Ref()),
-        [&](Edit& edit) {
-          edit.SetRoot(MakeFitToLeave(edit.builder(), root, declared));
-          edit.RemoveIfDead(root);
-        });
+    return rewriter_.Apply(kSliceToDynamic, root,
+                           absl::StrFormat("Where %%%s has a dynamic result, SliceToDynamic "
+                                           "makes one from the static data and the sizes in %s.",
+                                           root->parent()->name(), root->Ref()),
+                           [&](Edit& edit) {
+                             edit.SetRoot(MakeFitToLeave(edit.builder(), root, declared));
+                             edit.RemoveIfDead(root);
+                           });
   }
 
   // What was unused from the start, or is held by a control edge, did not go with its last user.
@@ -371,6 +388,7 @@ class Padder {
 
   Rewriter& rewriter_;
   CallLowering calls_;
+  const Shape entry_result_;
 };
 
 }  // namespace
@@ -393,6 +411,13 @@ absl::Status PadDynamicShapes(Rewriter& rewriter) {
   };
   for (const auto& [op, why] : dimensions.obstacles()) {
     if (enclosures.Of(op->parent()) == nullptr) decline(op, why);
+  }
+  for (const HloComputation* computation : rewriter.module().computations()) {
+    if (padder::HidesSizesFromCaller(computation, dimensions)) {
+      decline(computation->root(), absl::StrFormat("%s has a dynamic size that its shape does not "
+                                                   "declare, and so its caller cannot know of it.",
+                                                   computation->root()->Ref()));
+    }
   }
   for (const HloComputation* computation : open) {
     for (const HloInstruction* op : computation->instructions()) {
