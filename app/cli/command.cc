@@ -1,9 +1,11 @@
 #include "app/cli/command.h"
 
 #include <ostream>
+#include <system_error>
 
 #include <nlohmann/json.hpp>
 
+#include "core/base/status_macros.h"
 #include "core/ir/verifier/verifier.h"
 
 namespace hloscope {
@@ -48,6 +50,18 @@ std::optional<ModuleFile> Console::ReadVerified(const std::filesystem::path& pat
   if (!HasErrors(problems)) return file;
   Report(*file, problems);
   return std::nullopt;
+}
+
+absl::Status CheckKeepsModules(const std::filesystem::path& output,
+                               std::initializer_list<std::filesystem::path> modules) {
+  std::error_code error;
+  if (!std::filesystem::is_regular_file(output, error)) return absl::OkStatus();
+  for (const std::filesystem::path& module : modules) {
+    if (std::filesystem::equivalent(output, module == "-" ? "/dev/stdin" : module, error)) {
+      return Invalid("writing %s would replace the module that was read from it", output.string());
+    }
+  }
+  return absl::OkStatus();
 }
 
 Json ToJson(const Diagnostic& diagnostic, const ModuleFile& file) {

@@ -3,6 +3,7 @@
 // What the commands of hloscope-cli share.
 
 #include <filesystem>
+#include <initializer_list>
 #include <iosfwd>
 #include <optional>
 #include <string>
@@ -52,6 +53,11 @@ class Console {
 };
 
 Json ToJson(const Diagnostic& diagnostic, const ModuleFile& file);
+
+// An error if `output` is one of the files that modules were read from, under whatever name. Only
+// a command that writes a whole module may do without asking.
+absl::Status CheckKeepsModules(const std::filesystem::path& output,
+                               std::initializer_list<std::filesystem::path> modules);
 
 // One subcommand. It keeps the values of its flags as members.
 class Command {

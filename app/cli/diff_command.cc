@@ -98,6 +98,10 @@ class DiffCommand final : public Command {
   }
 
   ExitCode Run(Console& console) override {
+    if (const absl::Status kept = CheckKeepsModules(html_.value_or(""), {paths_[0], paths_[1]});
+        !kept.ok()) {
+      return console.Trouble(kept);
+    }
     // Broken HLO is worth comparing, so neither is verified.
     std::optional<ModuleFile> before = console.Read(paths_[0]);
     if (!before) return ExitCode::kTrouble;

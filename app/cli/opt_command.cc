@@ -208,6 +208,7 @@ class Opt final : public Command {
     WrittenProto proto = WriteHloProto(*result.module);
     for (const std::string& loss : proto.losses)
       console.err() << file.name << ": warning: " << loss << '\n';
+    if (!proto.losses.empty()) HLOSCOPE_RETURN_IF_ERROR(CheckKeepsModules(output_, {path_}));
     answer["not_written"] = proto.losses;
     output = std::move(proto.bytes);
     return code;

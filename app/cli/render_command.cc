@@ -39,6 +39,9 @@ class RenderCommand final : public Command {
     if (suffix != ".svg" && suffix != ".dot") {
       return console.Trouble(Invalid("%s does not end in .svg or .dot", output_.string()));
     }
+    if (const absl::Status kept = CheckKeepsModules(output_, {file_}); !kept.ok()) {
+      return console.Trouble(kept);
+    }
     // Broken HLO is worth seeing, so it is not verified.
     std::optional<ModuleFile> file = console.Read(file_);
     if (!file) return ExitCode::kTrouble;

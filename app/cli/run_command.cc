@@ -1,5 +1,4 @@
 #include <chrono>
-#include <filesystem>
 #include <limits>
 #include <memory>
 #include <optional>
@@ -12,12 +11,11 @@
 #include <nlohmann/json.hpp>
 
 #include "app/cli/command.h"
-#include "core/base/file.h"
 #include "core/base/status_macros.h"
 #include "core/eval/inputs.h"
 #include "core/eval/inspection.h"
 #include "core/eval/nan_search.h"
-#include "core/io/npy.h"
+#include "core/io/output_folder.h"
 #include "core/io/text/printer.h"
 
 namespace hloscope {
@@ -146,15 +144,10 @@ class RunCommand final : public Command {
   }
 
   absl::Status Write(const std::vector<Literal>& outputs) const {
-    const std::filesystem::path folder = output_folder_;
-    std::error_code error;
-    std::filesystem::create_directories(folder, error);
-    if (error) return Invalid("cannot make the folder %s: %s", output_folder_, error.message());
     for (size_t i = 0; i < outputs.size(); ++i) {
-      HLOSCOPE_RETURN_IF_ERROR(
-          WriteFileAtomically(folder / absl::StrCat("out_", i, ".npy"), ToNpy(outputs[i])));
+      HLOSCOPE_RETURN_IF_ERROR(CheckKeepsModules(OutputPath(output_folder_, i), {path_}));
     }
-    return absl::OkStatus();
+    return WriteOutputFolder(output_folder_, outputs);
   }
 
   std::string path_;

@@ -61,6 +61,16 @@ absl::StatusOr<std::string> ReadFile(const std::filesystem::path& path) {
 }
 
 absl::Status WriteFileAtomically(const std::filesystem::path& path, absl::string_view contents) {
+  PendingFile file;
+  const absl::Status written = file.Write(path, contents);
+  return written.ok() ? file.Commit() : written;
+}
+
+PendingFile::~PendingFile() {
+  if (!temporary_.empty()) std::remove(temporary_.c_str());
+}
+
+absl::Status PendingFile::Write(const std::filesystem::path& path, absl::string_view contents) {
   struct stat old = {};
   const bool exists = stat(path.c_str(), &old) == 0;
   // A device, a pipe or the log behind /dev/stdout must not be renamed over.
@@ -72,19 +82,24 @@ absl::Status WriteFileAtomically(const std::filesystem::path& path, absl::string
 
   // Through a symbolic link, it is the target that is replaced.
   std::error_code error;
-  const std::filesystem::path target = std::filesystem::weakly_canonical(path, error);
+  path_ = path;
+  target_ = std::filesystem::weakly_canonical(path, error);
   const std::filesystem::path temporary =
-      target.parent_path() / absl::StrCat(".hloscope-", std::random_device()());
+      target_.parent_path() / absl::StrCat(".hloscope-", std::random_device()());
   const File file(error ? nullptr : std::fopen(temporary.c_str(), "wbxe"));
   if (!file) return SystemError("write", path);
+  temporary_ = temporary;
   if (exists) fchmod(fileno(file.get()), old.st_mode);
-  if (WriteAll(file.get(), contents) && fsync(fileno(file.get())) == 0 &&
-      std::rename(temporary.c_str(), target.c_str()) == 0) {
-    return absl::OkStatus();
+  if (WriteAll(file.get(), contents) && fsync(fileno(file.get())) == 0) return absl::OkStatus();
+  return SystemError("write", path);
+}
+
+absl::Status PendingFile::Commit() {
+  if (!temporary_.empty() && std::rename(temporary_.c_str(), target_.c_str()) != 0) {
+    return SystemError("write", path_);
   }
-  absl::Status failure = SystemError("write", path);
-  std::remove(temporary.c_str());
-  return failure;
+  temporary_.clear();
+  return absl::OkStatus();
 }
 
 }  // namespace hloscope

@@ -14,4 +14,22 @@ absl::StatusOr<std::string> ReadFile(const std::filesystem::path& path);
 // Replaces `path` with `contents`, or fails and leaves it as it was. Errors name the path.
 absl::Status WriteFileAtomically(const std::filesystem::path& path, absl::string_view contents);
 
+// The same in two steps, so that several files can all be written before any is replaced.
+class PendingFile {
+ public:
+  PendingFile() = default;
+  PendingFile(const PendingFile&) = delete;
+  PendingFile& operator=(const PendingFile&) = delete;
+  ~PendingFile();  // Drops what was not committed.
+
+  // Writes beside `path`; but a device or a pipe is written at once.
+  absl::Status Write(const std::filesystem::path& path, absl::string_view contents);
+  absl::Status Commit();
+
+ private:
+  std::filesystem::path path_;
+  std::filesystem::path target_;
+  std::filesystem::path temporary_;  // Empty unless it exists.
+};
+
 }  // namespace hloscope

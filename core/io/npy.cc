@@ -17,7 +17,6 @@
 namespace hloscope {
 namespace {
 
-constexpr absl::string_view kMagic = "\x93NUMPY";
 constexpr size_t kAlignment = 64;
 
 // "f4", "b1" or "V2": NumPy's name for the type, without a byte order.
@@ -50,7 +49,7 @@ absl::string_view After(absl::string_view dictionary, absl::string_view key) {
 
 absl::StatusOr<Header> ParseHeader(absl::string_view file) {
   if (absl::StartsWith(file, "PK")) return Invalid("it is a zip or .npz archive, not an .npy file");
-  if (!absl::ConsumePrefix(&file, kMagic) || file.size() < 6)
+  if (!absl::ConsumePrefix(&file, kNpyMagic) || file.size() < 6)
     return Invalid("it is not an .npy file");
   if (file[0] < 1 || file[0] > 3) return Invalid("its .npy version, %d, is unknown", file[0]);
   const size_t length_bytes = file[0] == 1 ? 2 : 4;
@@ -139,11 +138,11 @@ std::string ToNpy(const Literal& array) {
       absl::StrCat("{'descr': '", ByteWidth(type) == 1 || code[0] == 'V' ? "|" : "<", code,
                    "', 'fortran_order': False, 'shape': (", absl::StrJoin(sizes, ", "),
                    sizes.size() == 1 ? "," : "", "), }");
-  const size_t unpadded = kMagic.size() + 4 + header.size() + 1;
+  const size_t unpadded = kNpyMagic.size() + 4 + header.size() + 1;
   header.append((kAlignment - unpadded % kAlignment) % kAlignment, ' ');
   header += '\n';
 
-  std::string file(kMagic);
+  std::string file(kNpyMagic);
   file += {1, 0, static_cast<char>(header.size() & 0xff), static_cast<char>(header.size() >> 8)};
   file += header;
   const size_t first = file.size();

@@ -11,6 +11,8 @@
 
 namespace hloscope {
 
+inline constexpr absl::string_view kNpyMagic = "\x93NUMPY";
+
 // Reads an array of the given type, in either byte order and in C or Fortran order. It is an error
 // if the file holds another type.
 absl::StatusOr<Literal> ParseNpy(absl::string_view contents, ElementType type);

@@ -1,3 +1,5 @@
+#include <filesystem>
+
 #include <nlohmann/json.hpp>
 
 #include "core/io/npy.h"
@@ -27,6 +29,56 @@ TEST(RunTest, ReadsAndWritesNpyFiles) {
   EXPECT_EQ(run.exit_code, 0) << run.err;
   EXPECT_EQ(run.out, "out_0 = s32[2] {2, 4}\nout_1 = s32[2] {1, 2}\n");
   EXPECT_EQ(folder.Read("new/out_0.npy"), ToNpy(Literal::FromIntegers(ShapeOf("s32[2]"), {2, 4})));
+}
+
+TEST(RunTest, AnOutputFolderHoldsOneRun) {
+  const ScratchFolder folder;
+  const std::string old = ToNpy(Literal::Zeros(ShapeOf("s8[]")));
+  for (const char* name : {"out_0.npy", "out_2.npy", "out_17.npy", "out_03.npy", "x.npy"}) {
+    folder.Write(name, old);
+  }
+  folder.Write("out_4.npy", "notes");
+  const std::string module = folder.Write("m.hlo", kSum);
+  const auto count = [&] {
+    return std::ranges::distance(std::filesystem::directory_iterator(folder.Path("")));
+  };
+
+  std::filesystem::create_directory(folder.Path("out_1.npy"));
+  EXPECT_EQ(RunCli({"run", module, "--output-dir", folder.Path("")}).exit_code, 2);
+  EXPECT_EQ(folder.Read("out_0.npy"), old);
+  EXPECT_EQ(count(), 8);
+
+  std::filesystem::remove(folder.Path("out_1.npy"));
+  EXPECT_EQ(RunCli({"run", module, "--output-dir", folder.Path("")}).exit_code, 0);
+  EXPECT_NE(folder.Read("out_0.npy"), old);
+  EXPECT_FALSE(std::filesystem::exists(folder.Path("out_2.npy")));
+  EXPECT_FALSE(std::filesystem::exists(folder.Path("out_17.npy")));
+  EXPECT_EQ(count(), 6);
+
+  const std::string input = folder.Path("out_0.npy");
+  EXPECT_EQ(
+      RunCli({"run", module, "--input", input, "--input", input, "--output-dir", folder.Path("")})
+          .exit_code,
+      0);
+}
+
+TEST(RunTest, OnlyAWholeModuleMayReplaceTheModuleThatWasRead) {
+  const ScratchFolder folder;
+  const std::string text = "e { x = s32[] constant(1), hint=1 }";
+  const std::string module = folder.Write("m.hlo", text);
+  const std::string link = folder.Path("link.dot");
+  std::filesystem::create_symlink(module, link);
+  const std::string odd = folder.Write("out_1.npy", kSum);
+  for (const CliResult& result :
+       {RunCli({"diff", kLoop, module, "--html", link}), RunCli({"render", module, "-o", link}),
+        RunCli({"opt", module, "--emit-proto", "-o", module}),
+        RunCli({"run", odd, "--output-dir", folder.Path("")})}) {
+    EXPECT_EQ(result.exit_code, 2);
+    EXPECT_THAT(result.err, HasSubstr("would replace the module"));
+  }
+  EXPECT_EQ(folder.Read("m.hlo"), text);
+  EXPECT_EQ(folder.Read("out_1.npy"), kSum);
+  EXPECT_EQ(RunCli({"opt", odd, "--emit-proto", "-o", odd}).exit_code, 0);
 }
 
 TEST(RunTest, SeedsInputsWhenNoneAreGiven) {
