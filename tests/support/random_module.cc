@@ -50,8 +50,8 @@ class Dice {
 // Grows one computation. Each step makes a new array from one that is there.
 class Grower {
  public:
-  Grower(HloModule& module, HloBuilder builder, Dice& dice, int depth)
-      : module_(module), b_(std::move(builder)), dice_(dice), depth_(depth) {}
+  Grower(HloModule& module, HloBuilder builder, Dice& dice, Computations& callees, int depth)
+      : module_(module), b_(std::move(builder)), dice_(dice), callees_(callees), depth_(depth) {}
 
   HloBuilder& builder() { return b_; }
   Op Keep(Op value) { return values_.emplace_back(value); }
@@ -66,12 +66,14 @@ class Grower {
            &Grower::Reshape,   &Grower::Transpose, &Grower::Transpose,   &Grower::Broadcast,
            &Grower::Broadcast, &Grower::Slice,     &Grower::Slice,       &Grower::DynamicSlice,
            &Grower::Pad,       &Grower::Pad,       &Grower::Concatenate, &Grower::Reverse,
-           &Grower::Reduce,    &Grower::Reduce,    &Grower::Twin,        &Grower::Constant});
+           &Grower::Reduce,    &Grower::Reduce,    &Grower::Twins,       &Grower::Constant,
+           &Grower::Twins,     &Grower::CallAgain});
       if (depth_ < 2 && dice_.OneIn(5 + 5 * depth_)) {
         step = dice_.Among<Step>({&Grower::Dot, &Grower::FlatDot, &Grower::Convolution,
                                   &Grower::Gather, &Grower::Scatter, &Grower::Call, &Grower::Loop,
                                   &Grower::Loop, &Grower::Conditional, &Grower::Fusion,
-                                  &Grower::Empty, &Grower::DynamicSum});
+                                  &Grower::Empty, &Grower::DynamicSum, &Grower::Call,
+                                  &Grower::WindowSum, &Grower::Bitcast});
       }
       const Op made = (this->*step)(x);
       if (made == x || made->shape().element_count() > 200) continue;
@@ -140,9 +142,24 @@ class Grower {
     return b_.Iota(x->shape(), dice_.Below(x->shape().rank()));
   }
 
-  Op Twin(Op x) {
+  // The same op several times over, in several layouts.
+  Op Twins(Op x) {
     if (x->opcode() == kParameter || x->opcode() == kFusion) return x;
-    return b_.Binary(kMaximum, x, b_.CloneWithOperands(x, x->operands()));
+    Op all = x;
+    for (int64_t i = dice_.Between(1, 4); i > 0; --i) {
+      const Op twin = b_.CloneWithOperands(x, x->operands());
+      const bool is_free =
+          IsElementwise(x->opcode()) || Info(x->opcode()).category == OpCategory::kMovement;
+      all = b_.Binary(kMaximum, all, is_free ? WithAnyLayout(twin) : twin);
+    }
+    return all;
+  }
+
+  // Flattens in the order of memory, so that a pass that changes the operand's layout is found out.
+  Op Bitcast(Op x) {
+    if (!x->shape().layout() || !dice_.OneIn(2)) return x;
+    return b_.Add(kBitcast, {x}, NoAttributes{},
+                  Shape::Array(TypeOf(x), {x->shape().element_count()}, Layout::Default(1)));
   }
 
   Op Unary(Op x) {
@@ -156,7 +173,7 @@ class Grower {
             ? dice_.Among({kAnd, kOr, kXor, kShiftLeft})
             : dice_.Among({kAdd, kAdd, kSubtract, kMultiply, kMultiply, kDivide, kMinimum});
     const Op y = Like(x->shape());
-    return dice_.OneIn(4) ? b_.Binary(opcode, y, x) : b_.Binary(opcode, x, y);
+    return WithAnyLayout(dice_.OneIn(4) ? b_.Binary(opcode, y, x) : b_.Binary(opcode, x, y));
   }
 
   Op Select(Op x) {
@@ -317,16 +334,36 @@ class Grower {
     return ReduceBy(kMaximum, b_.SliceInDimension(x, 0, 0, 0), {0});
   }
 
+  // Over a dynamic size at times, and from an initial value that may be no identity.
+  Op WindowSum(Op x) {
+    if (x->shape().is_scalar()) return x;
+    Op input = b_.Convert(x, kS32);
+    if (depth_ == 0 && dice_.OneIn(2)) input = b_.SetDimensionSize(input, SomeSize(x), 0);
+    std::vector<WindowDimension> window(x->shape().rank());
+    window[0] = {.size = 2,
+                 .padding_low = 1,
+                 .padding_high = dice_.Below(3),
+                 .base_dilation = dice_.Between(1, 2)};
+    const HloComputation* add = b_.ScalarComputation(kAdd, kS32);
+    const Op sums =
+        b_.Add(kReduceWindow, {input, Scalar(kS32)}, WindowAttributes{window}, {}, {add});
+    return b_.Reduce({sums}, {b_.IntegerScalar(kS32, 0)}, {0}, add);
+  }
+
+  Op SomeSize(Op x) {
+    return b_.Unary(kAbs, b_.IntegerScalar(kS32, dice_.Between(1, x->shape().dimension(0))));
+  }
+
   Op DynamicSum(Op x) {
     if (x->shape().is_scalar() || depth_ > 0) return x;
-    const Op size = b_.IntegerScalar(kS32, dice_.Between(1, x->shape().dimension(0)));
-    const Op dynamic = b_.SetDimensionSize(b_.Convert(x, kS32), b_.Unary(kAbs, size), 0);
+    const Op size = SomeSize(x);
+    const Op dynamic = b_.SetDimensionSize(b_.Convert(x, kS32), size, 0);
     const Op zero = b_.IntegerScalar(kS32, 0);
     return b_.Reduce({dynamic}, {zero}, {0}, b_.ScalarComputation(kAdd, kS32));
   }
 
   Grower Nested(absl::string_view name) {
-    return {module_, b_.NewComputation(name), dice_, depth_ + 1};
+    return {module_, b_.NewComputation(name), dice_, callees_, depth_ + 1};
   }
 
   Op Call(Op x) {
@@ -335,7 +372,20 @@ class Grower {
     callee.Grow(dice_.Below(5));
     const HloComputation* body = callee.b_.Finish(callee.values_.back());
     if (dice_.OneIn(2)) Keep(b_.Call(body, {Like(x->shape())}));
+    callees_.push_back(body);
     return b_.Call(body, {x});
+  }
+
+  // Shares a computation that was made for another caller, as a callee or as both branches.
+  Op CallAgain(Op x) {
+    if (callees_.empty()) return x;
+    const HloComputation* callee = callees_[dice_.Below(std::ssize(callees_))];
+    const Shape& takes = callee->parameter(0)->shape();
+    const Op argument = Like(takes);
+    if (!dice_.OneIn(3)) return b_.Call(callee, {argument});
+    const Op other = Like(takes);
+    return b_.Conditional(b_.Convert(Like(Shape::Scalar(kS32)), kPred), {callee, callee},
+                          {argument, other});
   }
 
   Op Fusion(Op x) {
@@ -363,7 +413,12 @@ class Grower {
     next[0] = body.b_.Binary(kAdd, next[0], body.b_.IntegerScalar(kS32, dice_.Between(1, 2)));
     next[1] = body.b_.Binary(kSubtract, next[1], body.Result(x->shape()));
     const Op loop = b_.While(test.Finish(more), body.b_.Finish(body.b_.Tuple(next)), start);
-    return b_.GetTupleElement(loop, 1);
+    const Op result = b_.GetTupleElement(loop, 1);
+    if (!dice_.OneIn(3)) return result;
+    // A second loop shares the condition and the body, but starts from other values.
+    const Op again = b_.Tuple(
+        {b_.IntegerScalar(kS32, dice_.Below(3)), result, start->operand(2), Scalar(TypeOf(x))});
+    return b_.GetTupleElement(b_.While(loop->while_condition(), loop->while_body(), again), 1);
   }
 
   const HloComputation* Branch(const Shape& argument, const Shape& result) {
@@ -391,6 +446,7 @@ class Grower {
   HloModule& module_;
   HloBuilder b_;
   Dice& dice_;
+  Computations& callees_;  // From one array to another, and free for any computation to call.
   int depth_;
   Instructions values_;  // Arrays with elements, and not of pred.
 };
@@ -402,7 +458,8 @@ std::unique_ptr<HloModule> RandomModule(uint32_t seed) {
   auto module = std::make_unique<HloModule>("random");
   const bool with_layouts = seed % 2 == 1;
   module->mutable_header().is_scheduled = seed % 8 == 7;
-  Grower entry(*module, HloBuilder(*module, "main"), dice, 0);
+  Computations callees;
+  Grower entry(*module, HloBuilder(*module, "main"), dice, callees, 0);
   for (int rank = 0; rank < 4; ++rank) {
     Dims sizes;
     for (int i = 0; i < rank; ++i) sizes.push_back(dice.Between(1, 4));
