@@ -25,38 +25,64 @@ constexpr int64_t kMostElementsPrinted = 64;
 
 Json ListOf(DimSpan numbers) { return std::vector<int64_t>(numbers.begin(), numbers.end()); }
 
-void AddBirth(const NanBirth& birth, const HloModule& module, Json& answer) {
-  const HloInstruction* instruction = module.Find(birth.instruction);
+void AddOrigin(const NanOrigin& origin, const HloModule& module, Json& answer) {
+  const HloInstruction* instruction = module.Find(origin.instruction);
   answer["instruction"] = instruction->name();
   answer["computation"] = instruction->parent()->name();
   answer["callers"] = Json::array();
-  for (const CallSite& site : birth.path)
+  for (const CallSite& site : origin.path)
     answer["callers"].push_back(module.Find(site.caller)->name());
-  answer["iterations"] = birth.iterations;
-  if (!birth.tuple_index.empty()) answer["tuple_index"] = ListOf(birth.tuple_index);
-  answer["element"] = ListOf(birth.element);
-  answer["value"] = birth.value;
+  answer["iterations"] = origin.iterations;
+  if (!origin.tuple_index.empty()) answer["tuple_index"] = ListOf(origin.tuple_index);
+  answer["element"] = ListOf(origin.element);
+  answer["value"] = origin.value;
   answer["operands"] = Json::array();
-  for (const auto& [id, value] : birth.operands) {
+  for (const auto& [id, value] : origin.operands) {
     answer["operands"].push_back({{"instruction", module.Find(id)->name()}, {"value", value}});
   }
-  if (birth.source) answer["source"] = {{"file", birth.source->file}, {"line", birth.source->line}};
+  if (origin.source)
+    answer["source"] = {{"file", origin.source->file}, {"line", origin.source->line}};
 }
 
-void PrintBirth(const NanBirth& birth, const ModuleFile& file, std::ostream& out) {
+void PrintOrigin(const NanOrigin& origin, const ModuleFile& file, std::ostream& out) {
   const HloModule& module = *file.module;
-  out << birth.description << '\n';
-  for (const auto& [id, value] : birth.operands) {
+  out << origin.description << '\n';
+  for (const auto& [id, value] : origin.operands) {
     out << "  operand " << module.Find(id)->Ref() << " is " << value << '\n';
   }
-  const HloInstruction* instruction = module.Find(birth.instruction);
+  const HloInstruction* instruction = module.Find(origin.instruction);
   out << "  in %" << instruction->parent()->name();
   if (instruction->span().known()) out << ", at " << file.name << ':' << instruction->span().line;
   out << '\n';
-  for (auto site = birth.path.rbegin(); site != birth.path.rend(); ++site) {
+  for (auto site = origin.path.rbegin(); site != origin.path.rend(); ++site) {
     out << "  called by " << module.Find(site->caller)->Ref() << '\n';
   }
-  if (birth.source) out << "  from " << birth.source->file << ':' << birth.source->line << '\n';
+  if (origin.source) out << "  from " << origin.source->file << ':' << origin.source->line << '\n';
+}
+
+void AddSearch(const NanSearch& search, const HloModule& module, Json& answer) {
+  answer["found"] = search.origin.has_value();
+  if (search.origin) {
+    AddOrigin(*search.origin, module, answer);
+    answer["reaches_result"] = search.reaches_result;
+    answer["needs_flushing"] = search.needs_flushing;
+  }
+  if (search.infinity) AddOrigin(*search.infinity, module, answer["infinity"]);
+  if (search.subnormal) AddOrigin(*search.subnormal, module, answer["subnormal"]);
+}
+
+void PrintSearch(const NanSearch& search, const ModuleFile& file, std::ostream& out) {
+  if (search.origin) {
+    PrintOrigin(*search.origin, file, out);
+  } else {
+    out << "no instruction makes a NaN or an infinity\n";
+  }
+  if (search.infinity)
+    PrintOrigin(*search.infinity, file, out << "the infinity that it is made from: ");
+  if (search.subnormal) {
+    PrintOrigin(*search.subnormal, file,
+                out << "the first subnormal, which XLA's CPU would flush to zero: ");
+  }
 }
 
 Json ToJson(const Literal& output) {
@@ -85,7 +111,7 @@ class RunCommand final : public Command {
         ->allow_extra_args(false);
     app->add_option("--seed", options_.seed, "Of rng, and of the inputs if none are given");
     app->add_option("--output-dir", output_folder_, "Write the result's arrays as out_0.npy, ...");
-    app->add_flag("--find-nan", find_nan_, "Find what makes the first NaN or infinity");
+    app->add_flag("--find-nan", find_nan_, "Find where the result's NaN or infinity arises");
     app->add_option("--max-memory", options_.max_live_bytes, "The limit on live values (4GiB)")
         ->transform(CLI::AsSizeValue(/*kb_is_1000=*/true).description(""))
         ->check(CLI::Range(int64_t{0}, std::numeric_limits<int64_t>::max()).description(""))
@@ -116,7 +142,7 @@ class RunCommand final : public Command {
     if (find_nan_) {
       HLOSCOPE_ASSIGN_OR_RETURN(run, FindFirstNan(module, arguments, options_));
     }
-    // The search stops at a birth, but files that were asked for are still written.
+    // A search outlives a run that fails, but files that were asked for need a result.
     if (!run.result && (!find_nan_ || !output_folder_.empty())) {
       HLOSCOPE_ASSIGN_OR_RETURN(run.result, Evaluate(module, std::move(arguments), options_));
     }
@@ -130,17 +156,15 @@ class RunCommand final : public Command {
       Json answer = {
           {"module", module.name()}, {"seconds", seconds.count()}, {"outputs", Json::array()}};
       for (const Literal& output : outputs) answer["outputs"].push_back(ToJson(output));
-      if (find_nan_) answer["found"] = run.birth.has_value();
-      if (run.birth) AddBirth(*run.birth, module, answer);
+      if (find_nan_) AddSearch(run, module, answer);
       console.PrintJson(answer);
     } else {
       for (size_t i = 0; i < outputs.size(); ++i) {
         console.out() << "out_" << i << " = " << ToText(outputs[i]) << '\n';
       }
-      if (run.birth) PrintBirth(*run.birth, file, console.out());
-      if (find_nan_ && !run.birth) console.out() << "no instruction makes a NaN or an infinity\n";
+      if (find_nan_) PrintSearch(run, file, console.out());
     }
-    return run.birth ? ExitCode::kNo : ExitCode::kYes;
+    return run.origin ? ExitCode::kNo : ExitCode::kYes;
   }
 
   absl::Status Write(const std::vector<Literal>& outputs) const {

@@ -51,7 +51,7 @@ void Runner::Clear() {
   for (JobSlot* slot : {&summarizing_, &searching_, &fetching_}) slot->Cancel();
   stage_ = nullptr;
   iterations_.clear();
-  birth_.reset();
+  nan_origin_.reset();
   value_.reset();
   if (std::exchange(summary_, std::nullopt)) emit summaryChanged();
   emit valueChanged();
@@ -105,17 +105,23 @@ void Runner::FindNan() {
     if (!search.ok()) {
       return emit activity_.failed(tr("Cannot run: %1").arg(Q(search.status().message())));
     }
-    birth_ = std::move(search->birth);
-    if (birth_) {
+    nan_origin_ = std::move(search->origin);
+    if (nan_origin_) {
       Instructions path;
-      for (const CallSite& site : birth_->path) {
+      for (const CallSite& site : nan_origin_->path) {
         path.push_back(stage_->module->Find(site.caller));
         iterations_[site.caller] = site.iteration;
       }
-      navigator_.GoTo(stage_->module->Find(birth_->instruction), std::move(path));
+      navigator_.GoTo(stage_->module->Find(nan_origin_->instruction), std::move(path));
     }
-    emit activity_.succeeded(birth_ ? Q(birth_->description)
-                                    : tr("No NaN or infinity is made on these inputs"));
+    QString answer = nan_origin_ ? Q(nan_origin_->description)
+                                 : tr("No NaN or infinity is made on these inputs");
+    if (search->infinity) answer += tr(". Before that, %1").arg(Q(search->infinity->description));
+    if (search->subnormal) {
+      answer +=
+          tr(". XLA's CPU would flush a subnormal: %1").arg(Q(search->subnormal->description));
+    }
+    emit activity_.succeeded(answer);
     Summarize(/*announce=*/true);
   });
 }

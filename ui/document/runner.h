@@ -37,7 +37,7 @@ class Runner final : public QObject {
   // Null unless the stage that is shown has been run.
   const RunSummary* summary() const { return summary_ ? &*summary_ : nullptr; }
   const ValueSummary* SummaryOf(const HloInstruction* instruction) const;
-  const std::optional<NanBirth>& birth() const { return birth_; }
+  const std::optional<NanOrigin>& nan_origin() const { return nan_origin_; }
 
   // Which trip of a loop is looked at.
   int64_t IterationOf(const HloInstruction* loop) const;
@@ -67,7 +67,7 @@ class Runner final : public QObject {
   std::map<InstructionId, int64_t> iterations_;
   std::optional<RunSummary> summary_;
   CallPath summary_focus_;
-  std::optional<NanBirth> birth_;
+  std::optional<NanOrigin> nan_origin_;
   std::optional<absl::StatusOr<Literal>> value_;
   JobSlot summarizing_;
   JobSlot searching_;

@@ -173,10 +173,10 @@ class Writer {
 
   void Value(Op op) {
     sheet_.Heading(tr("In this run"));
-    if (const std::optional<NanBirth>& birth = w_.runner.birth();
-        birth && view_.Find({birth->instruction}) == op) {
-      sheet_.Sentence(Q(birth->description) + u'.', Tone::kBad);
-      for (const NanBirth::Operand& operand : birth->operands) {
+    if (const std::optional<NanOrigin>& origin = w_.runner.nan_origin();
+        origin && view_.Find({origin->instruction}) == op) {
+      sheet_.Sentence(Q(origin->description) + u'.', Tone::kBad);
+      for (const NanOrigin::Operand& operand : origin->operands) {
         sheet_.Fact(Q(view_.Find({operand.instruction})->Ref()), Q(operand.value));
       }
     }
