@@ -7,6 +7,7 @@
 #include <absl/algorithm/container.h>
 
 #include "core/ir/module.h"
+#include "core/ir/op/custom_calls.h"
 
 namespace hloscope {
 namespace {
@@ -75,8 +76,11 @@ bool HloInstruction::HasUnknownParts() const {
 }
 
 bool HloInstruction::HasOwnSideEffect() const {
-  if ((Info(opcode_).traits & OpcodeInfo::kSideEffect) || HasUnknownParts()) return true;
-  if (opcode_ == Opcode::kCustomCall) return attributes<CustomCallAttributes>().has_side_effect;
+  if (HasTrait(opcode_, OpcodeInfo::kSideEffect) || HasUnknownParts()) return true;
+  if (opcode_ == Opcode::kCustomCall) {
+    const CustomCallInfo* row = FindCustomCall(*this);
+    return attributes<CustomCallAttributes>().has_side_effect || (row && row->has_side_effect);
+  }
   if (!IsCollective(opcode_)) return false;
   // Another device may be waiting on the channel, or counting on the layout.
   return absl::c_any_of(attributes_.PrintedFields(), [](const Field& field) {

@@ -105,18 +105,7 @@ bool IsControlFlow(const HloInstruction* op) {
          op->opcode() == Opcode::kConditional;
 }
 
-bool IsAsyncPart(Op instruction) {
-  switch (instruction->opcode()) {
-    case Opcode::kAsyncStart:
-    case Opcode::kAsyncUpdate:
-    case Opcode::kAsyncDone:
-    case Opcode::kCopyStart:
-    case Opcode::kCopyDone:
-      return true;
-    default:
-      return false;
-  }
-}
+bool IsAsyncPart(Op instruction) { return HasTrait(instruction->opcode(), OpcodeInfo::kAsyncPart); }
 
 Obstacle BypassObstacle(Op instruction) {
   if (instruction->HasControlEdges()) return HasControlEdges(instruction);

@@ -41,6 +41,22 @@ TEST(CostTest, CountsProductsReductionsAndFusions) {
   EXPECT_EQ(costs.RunsOf(*module->FindComputation("fused")), 0);
 }
 
+TEST(CostTest, ACustomCallCostsWhatItsRowSays) {
+  const auto module = Parse(R"(ENTRY main {
+      x = f32[2,8] parameter(0)
+      op = (f32[2,3], s32[2,3]) topk(x), k=3
+      call = (f32[2,3], s32[2,3]) custom-call(x), custom_call_target="TopK"
+      misfit = f32[] custom-call(x), custom_call_target="TopK"
+      marker = f32[2,8] custom-call(x), custom_call_target="Sharding"
+    })");
+  const CostAnalysis costs(*module);
+  const auto of = [&](absl::string_view name) { return costs.Of(*module->FindInstruction(name)); };
+  EXPECT_EQ(of("op").flops, 16 * 2);
+  EXPECT_EQ(of("call").flops, 16 * 2);
+  EXPECT_EQ(of("misfit").flops, 0);
+  EXPECT_EQ(of("marker").bytes, 0);
+}
+
 TEST(CostTest, MultipliesByTripsAndSaysWhenTheyAreUnknown) {
   const std::string text = Must(ReadFile("resources/examples/nested_loops.hlo"));
   const auto module = ParseVerified(text);

@@ -127,6 +127,17 @@ TEST(EvaluatorTest, RefusesWhatInvolvesOtherDevicesInEachMode) {
   EXPECT_EQ(refused("u32[] partition-id()"), "P");
 }
 
+TEST(EvaluatorTest, PassesOverACallbackOnlyIfItGivesNoArray) {
+  const auto with_callback = [](absl::string_view shape) {
+    return ResultOf(absl::StrCat("x = f32[] constant(2) print = ", shape, R"( custom-call(x),
+      custom_call_target="xla_ffi_python_cpu_callback", custom_call_has_side_effect=true
+      r = negate(x))"));
+  };
+  EXPECT_EQ(with_callback("()"), "-2");
+  EXPECT_EQ(with_callback("(token[])"), "-2");
+  EXPECT_THAT(with_callback("(token[], f32[])"), HasSubstr("is not in the module"));
+}
+
 TEST(EvaluatorTest, ALoneRaggedAllToAllCopiesItsParts) {
   EXPECT_EQ(ResultOf(R"(
     x = s32[3] constant({1, 2, 3})  y = s32[4] constant({0, 0, 0, 0})

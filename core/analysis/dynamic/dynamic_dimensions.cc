@@ -11,6 +11,7 @@
 #include "core/base/status_macros.h"
 #include "core/ir/flow/value_flow.h"
 #include "core/ir/inference/shape_inference.h"
+#include "core/ir/op/custom_calls.h"
 
 namespace hloscope {
 namespace {
@@ -266,7 +267,7 @@ class DynamicDimensions::Inference {
     if (PassesValueOn(*op)) return HandedOn(op);
     std::vector<Shape> operands;
     for (const Op operand : op->operands()) operands.push_back(result_.MarkedShape(operand));
-    if (op->IsCustomCall("PadToStatic") ||
+    if (IsCustomCall(*op, CustomCall::kPadToStatic) ||
         absl::c_none_of(operands, std::mem_fn(&Shape::is_dynamic))) {
       return HasDimensionFlows(*op) ? Dimensions() : Arriving(op, op->shape());
     }

@@ -12,6 +12,7 @@
 #include "core/eval/engine/support.h"
 #include "core/eval/kernels/strided.h"
 #include "core/ir/inference/shape_inference.h"
+#include "core/ir/op/custom_calls.h"
 #include "core/ir/shape/reshape_groups.h"
 
 namespace hloscope::eval {
@@ -66,7 +67,7 @@ std::vector<Dims> AgreedSizes(const Op& op) {
         OtherDims(sizes[n + 1].size(), scatter.update_window_dims));
     tie_all(n + 1, sizes.size());
   } else if (IsElementwise(opcode) ||
-             (AppliesToElements(op.instruction) && opcode != Opcode::kSelectAndScatter)) {
+             (AppliesToElements(opcode) && opcode != Opcode::kSelectAndScatter)) {
     tie_all(0, sizes.size());
   }
   return sizes;
@@ -272,7 +273,7 @@ absl::StatusOr<Literal> RunSizeOp(const Op& op) {
   if (opcode == Opcode::kGetDimensionSize) {
     return Literal::IntegerScalar(op.type(), sizes[op.attributes<DimensionAttributes>().dimension]);
   }
-  if (op.instruction.IsCustomCall("PadToStatic")) {
+  if (IsCustomCall(op.instruction, CustomCall::kPadToStatic)) {
     std::vector<Literal> parts = {Cropped(op.operands[0], op.dimensions())};
     for (const int64_t size : sizes)
       parts.push_back(Literal::IntegerScalar(ElementType::kS32, size));

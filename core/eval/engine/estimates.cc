@@ -1,8 +1,8 @@
 #include "core/eval/engine/estimates.h"
 
 #include <algorithm>
-#include <cmath>
 
+#include "core/ir/op/work.h"
 #include "core/ir/shape/tiling.h"
 
 namespace hloscope::eval {
@@ -11,88 +11,48 @@ namespace {
 constexpr double kStepOverhead = 150;
 constexpr double kCallOverhead = 8;  // Of one loop of a LaneProgram, however few its lanes.
 
-double Elements(const Shape& shape) {
-  return (shape.is_tuple() && shape.tuple_size() > 0 ? shape.element(0) : shape).element_count();
+// To how many elements at a time its kernel applies a scalar function.
+double LanesOf(const HloInstruction& instruction) {
+  const Opcode opcode = instruction.opcode();
+  if (opcode == Opcode::kScatter || opcode == Opcode::kSort) return 4;
+  if (opcode == Opcode::kSelectAndScatter) return ElementsOf(instruction.operand(1)->shape());
+  const bool is_pairwise = opcode == Opcode::kReduce && instruction.operand_count() == 2;
+  return ElementsOf(is_pairwise ? instruction.operand(0)->shape() : instruction.shape());
 }
 
-double Taps(const Window& window) {
-  double taps = 1;
-  for (const WindowDimension& dimension : window) taps *= dimension.size;
-  return taps;
-}
-
-// How often an instruction applies its scalar functions, and to how many elements at a time.
-struct Applications {
-  double count = 0;
-  double lanes = 1;
-};
-
-Applications ApplicationsOf(const HloInstruction& instruction) {
-  const double results = Elements(instruction.shape());
-  const auto operand = [&](int64_t i) { return Elements(instruction.operand(i)->shape()); };
-  switch (instruction.opcode()) {
-    case Opcode::kReduce:
-      return {operand(0), instruction.operand_count() == 2 ? operand(0) : results};
-    case Opcode::kReduceWindow:
-      return {results * Taps(instruction.attributes<WindowAttributes>().window), results};
-    case Opcode::kSelectAndScatter:
-      return {operand(1) * Taps(instruction.attributes<WindowAttributes>().window), operand(1)};
-    case Opcode::kScatter:
-      return {operand(instruction.operand_count() - 1), 4};
-    case Opcode::kSort: {
-      const int64_t dimension = instruction.attributes<SortAttributes>().dimension;
-      return {results * std::log2(1.0 + instruction.operand(0)->shape().dimension(dimension)), 4};
-    }
-    default:
-      return {results, results};
-  }
-}
-
-double ProductWork(const HloInstruction& instruction, double depth) {
+// What its operations cost our kernels, beyond reading its operands and writing its result.
+double ArithmeticWork(const Step& step) {
+  const HloInstruction& instruction = *step.instruction;
+  const double operations = WorkOf(instruction).operations;
   const bool in_blas = !IsInteger(instruction.shape().element_type());
-  return Elements(instruction.shape()) * depth / (in_blas ? 24 : 1);
-}
-
-// Beyond reading its operands and writing its result.
-double ArithmeticWork(const HloInstruction& instruction) {
-  const double results = Elements(instruction.shape());
-  const auto depth = [&](const DotDimensionNumbers& numbers) {
-    return Product(
-        SelectDims(instruction.operand(0)->shape().dimensions(), numbers.lhs_contracting));
-  };
+  const double product = operations / 2 / (in_blas ? 24 : 1);
+  if (step.kernel == TopK) return 10 * operations;
   switch (instruction.opcode()) {
     case Opcode::kDot:
     case Opcode::kScaledDot:
-      return ProductWork(instruction, depth(instruction.attributes<DotAttributes>().dimensions));
-    case Opcode::kRaggedDot:
-      return ProductWork(instruction,
-                         depth(instruction.attributes<RaggedDotAttributes>().dimensions)) *
-             Elements(instruction.operand(2)->shape());
-    case Opcode::kConvolution: {
+      return product;
+    case Opcode::kRaggedDot:  // A whole product for each group.
+      return product * ElementsOf(instruction.operand(2)->shape());
+    case Opcode::kConvolution: {  // Each group gathers its patches first.
       const auto& convolution = instruction.attributes<ConvolutionAttributes>();
-      const Shape& kernel = instruction.operand(1)->shape();
-      const double features =
-          std::max<double>(1, kernel.dimension(convolution.dimensions.kernel_output_feature));
-      const double patch = Elements(kernel) / features;
+      const double features = std::max<double>(
+          1,
+          instruction.operand(1)->shape().dimension(convolution.dimensions.kernel_output_feature));
       const double groups = 1.0 * convolution.feature_group_count * convolution.batch_group_count;
-      return ProductWork(instruction, patch) + results / features * groups * patch;
+      return product + operations / 2 / features * groups;
     }
-    case Opcode::kCholesky:
-    case Opcode::kTriangularSolve:
-      return results * instruction.operand(0)->shape().dimensions().back() / 2;
-    case Opcode::kFft:
-    case Opcode::kTopK:
-      return 40 * Elements(instruction.operand(0)->shape());
     case Opcode::kRng:
     case Opcode::kRngBitGenerator:
+      return 5.0 * instruction.shape().ByteSize();
     case Opcode::kBatchNormTraining:
     case Opcode::kBatchNormInference:
     case Opcode::kBatchNormGrad:
-      return 5.0 * instruction.shape().ByteSize();
+      return 5 * operations;
     default:
+      if (!IsElementwise(instruction.opcode())) return operations;
       const bool calls_library = instruction.attributes().get_if<AccuracyAttributes>() != nullptr ||
                                  instruction.opcode() == Opcode::kPower;
-      return calls_library ? 3 * results : 0;
+      return calls_library ? 3 * operations : 0;
   }
 }
 
@@ -120,7 +80,7 @@ double CalleeWork(const Step& step) {
     most = std::max(most, step.callees[i]->work);
   }
   const HloInstruction& instruction = *step.instruction;
-  if (!step.functions.empty()) return sum * ApplicationsOf(instruction).count;
+  if (!step.functions.empty()) return sum * WorkOf(instruction).operations;
   return instruction.opcode() == Opcode::kConditional ? most : sum;
 }
 
@@ -131,11 +91,11 @@ double OwnWork(const Step& step) {
   double work = kStepOverhead + 20.0 * instruction.shape().tuple_size();
   if (OnlyPassesValuesOn(step)) return work;
   const bool in_place = instruction.opcode() == Opcode::kDynamicUpdateSlice;
-  work += Elements(in_place ? instruction.operand(1)->shape() : instruction.shape()) / 2;
-  if (step.functions.empty()) return work + ArithmeticWork(instruction);
-  const auto [count, lanes] = ApplicationsOf(instruction);
+  work += ElementsOf(in_place ? instruction.operand(1)->shape() : instruction.shape()) / 2;
+  if (step.functions.empty()) return work + ArithmeticWork(step);
+  const double count = WorkOf(instruction).operations;
   const double loops = step.callees[0]->steps.size() - instruction.callee()->parameter_count();
-  return work + count * (1 + loops) * (0.3 + kCallOverhead / std::max(lanes, 1.0));
+  return work + count * (1 + loops) * (0.3 + kCallOverhead / std::max(LanesOf(instruction), 1.0));
 }
 
 void EstimateTotals(Plan& plan) {

@@ -52,7 +52,7 @@ absl::Status Planner::Prepare(Step& step, absl::Span<const bool> uniform_operand
                                   Spelling(instruction.shape().element_type())));
     }
   }
-  const bool applies = AppliesToElements(instruction);
+  const bool applies = AppliesToElements(instruction.opcode());
   if (step.kernel == nullptr || applies) {
     for (const HloComputation* callee : instruction.callees()) {
       if (depth >= kMaxNesting) {

@@ -5,63 +5,27 @@
 
 #include <absl/algorithm/container.h>
 #include <absl/strings/escaping.h>
-#include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 
 #include "core/ir/module.h"
+#include "core/ir/op/custom_calls.h"
 #include "core/ir/shape/tiling.h"
 
 namespace hloscope::eval {
 namespace {
 
-bool IsMarker(absl::string_view target) {
-  return target == "Sharding" || target == "annotate_device_placement" ||
-         absl::StartsWith(target, "xla.sdy.");
-}
-
-// The shapes of the array and of its sizes, as PadToStatic gives and SliceToDynamic takes them.
-Shape ArrayAndSizes(const Shape& array) {
-  std::vector<Shape> parts(array.rank() + 1, Shape::Scalar(ElementType::kS32));
-  parts[0] = array;
-  return Shape::Tuple(std::move(parts));
-}
-
-bool IsTopKResult(const Shape& result, const Shape& array) {
-  if (array.rank() == 0 || result.tuple_size() != 2 || result.element(0).rank() != array.rank() ||
-      IsComplex(array.element_type())) {
-    return false;
-  }
-  const int64_t k = result.element(0).dimensions().back();
-  const Shape values = array.WithDimension(array.rank() - 1, k);
-  return k <= array.dimensions().back() &&
-         Compatible(result, Shape::Tuple({values, values.WithElementType(ElementType::kS32)}));
-}
-
-// The verifier takes a custom call's shapes on trust, so they are checked here.
 absl::Status CheckCustomCall(const HloInstruction& call) {
-  const std::string& target = call.attributes<CustomCallAttributes>().target;
-  std::vector<Shape> shapes;
-  for (const HloInstruction* operand : call.operands()) shapes.push_back(operand->shape());
-  const Shape all = Shape::Tuple(shapes);
-  const Shape& result = call.shape();
-  const bool one_array = shapes.size() == 1 && shapes[0].is_array();
-  bool fits = false;
-  if (IsMarker(target)) {
-    fits = Compatible(result, shapes.size() == 1 ? shapes[0] : all) ||
-           (result.is_tuple() && result.tuple_size() == 0);
-  } else if (target == "PadToStatic") {
-    fits = one_array && Compatible(result, ArrayAndSizes(shapes[0]));
-  } else if (target == "SliceToDynamic") {
-    fits = result.is_array() && Compatible(all, ArrayAndSizes(result));
-  } else if (target == "TopK") {
-    fits = one_array && IsTopKResult(result, shapes[0]);
-  } else {
-    return Refusal(call, absl::StrCat("the code of custom call \"", absl::Utf8SafeCEscape(target),
-                                      "\" is not in the module"));
+  if (FitsItsTarget(call)) return absl::OkStatus();
+  const std::string name =
+      absl::StrCat("custom call \"",
+                   absl::Utf8SafeCEscape(call.attributes<CustomCallAttributes>().target), "\"");
+  if (FindCustomCall(call) == nullptr || IsCustomCall(call, CustomCall::kNoResult)) {
+    return Refusal(call, absl::StrCat("the code of ", name, " is not in the module"));
   }
-  if (fits) return absl::OkStatus();
-  return Refusal(call, absl::StrCat("custom call \"", target, "\" cannot make ", result.ToString(),
-                                    " from ", all.ToString()));
+  std::vector<Shape> operands;
+  for (const HloInstruction* operand : call.operands()) operands.push_back(operand->shape());
+  return Refusal(call, absl::StrCat(name, " cannot make ", call.shape().ToString(), " from ",
+                                    Shape::Tuple(operands).ToString()));
 }
 
 const Participants* ParticipantsOf(const Attributes& attributes) {
@@ -169,10 +133,20 @@ bool FunctionsKeepTheirTypes(const HloInstruction& instruction) {
 }
 
 Kernel CustomCallKernel(const HloInstruction& call) {
-  const std::string& target = call.attributes<CustomCallAttributes>().target;
-  if (!IsMarker(target)) return target == "TopK" ? TopK : nullptr;
-  if (call.shape().is_tuple() && call.shape().tuple_size() == 0) return ZerosOrToken;
-  return call.operand_count() == 1 ? FirstOperand : AllOperands;
+  switch (FindCustomCall(call)->meaning) {
+    case CustomCall::kMarker:
+    case CustomCall::kManualBoundary:
+    case CustomCall::kSetBound:
+      return call.operand_count() == 1 ? FirstOperand : AllOperands;
+    case CustomCall::kNoResult:
+      return ZerosOrToken;
+    case CustomCall::kTopK:
+      return TopK;
+    case CustomCall::kPadToStatic:
+    case CustomCall::kSliceToDynamic:
+      break;
+  }
+  return nullptr;
 }
 
 }  // namespace
@@ -185,7 +159,7 @@ absl::Status CheckSupported(const HloInstruction& instruction) {
   if (instruction.shape().IsUnbounded()) {
     return Refusal(instruction, absl::StrCat(instruction.shape().ToString(), " has no bound"));
   }
-  if (AppliesToElements(instruction) && instruction.opcode() != Opcode::kMap &&
+  if (AppliesToElements(instruction.opcode()) && instruction.opcode() != Opcode::kMap &&
       !FunctionsKeepTheirTypes(instruction)) {
     return Refusal(
         instruction,
@@ -299,20 +273,6 @@ Kernel KernelFor(const HloInstruction& instruction) {
       return nullptr;
   }
   // clang-format on
-}
-
-bool AppliesToElements(const HloInstruction& instruction) {
-  switch (instruction.opcode()) {
-    case Opcode::kMap:
-    case Opcode::kReduce:
-    case Opcode::kReduceWindow:
-    case Opcode::kScatter:
-    case Opcode::kSelectAndScatter:
-    case Opcode::kSort:
-      return true;
-    default:
-      return false;
-  }
 }
 
 }  // namespace hloscope::eval

@@ -16,7 +16,4 @@ absl::Status CheckSupported(const HloInstruction& instruction);
 // interpreter: control flow, sources of values, and changes of dynamic sizes.
 Kernel KernelFor(const HloInstruction& instruction);
 
-// Whether it applies its callees to elements, rather than calling them on whole values.
-bool AppliesToElements(const HloInstruction& instruction);
-
 }  // namespace hloscope::eval

@@ -5,6 +5,8 @@
 #include <absl/algorithm/container.h>
 #include <absl/container/inlined_vector.h>
 
+#include "core/ir/op/custom_calls.h"
+
 namespace hloscope {
 namespace {
 
@@ -127,12 +129,8 @@ bool PassesValueOn(const HloInstruction& op) {
     case kDomain:
     case kOptimizationBarrier:
       return op.operand_count() > 0;
-    case kCustomCall:
-      return op.operand_count() == 1 && Compatible(op.shape(), op.operand(0)->shape()) &&
-             (op.IsCustomCall("Sharding") || op.IsCustomCall("xla.sdy.FuncResultSharding") ||
-              op.IsCustomCall("annotate_device_placement"));
     default:
-      return false;
+      return IsMarker(op);
   }
 }
 

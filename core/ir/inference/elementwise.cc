@@ -13,61 +13,19 @@ struct Domain {
   absl::string_view name;
 };
 
-constexpr Domain kAnything = {IsArrayType, "array"};
-constexpr Domain kFloats = {IsFloat, "floating-point"};
-constexpr Domain kIntegers = {IsInteger, "integer"};
-constexpr Domain kInexact = {[](ElementType t) { return IsFloat(t) || IsComplex(t); },
-                             "floating-point or complex"};
-constexpr Domain kBits = {[](ElementType t) { return IsInteger(t) || t == ElementType::kPred; },
-                          "integer or pred"};
-constexpr Domain kNumbers = {[](ElementType t) { return t != ElementType::kPred; }, "numeric"};
-constexpr Domain kSigned = {
-    [](ElementType t) { return IsSignedInteger(t) || IsFloat(t) || IsComplex(t); }, "signed"};
-constexpr Domain kComponents = {
-    [](ElementType t) { return t == ElementType::kF32 || t == ElementType::kF64; }, "f32 or f64"};
+// In the order of OperandTypes.
+constexpr Domain kDomains[] = {
+    {IsArrayType, "array"},
+    {IsFloat, "floating-point"},
+    {IsInteger, "integer"},
+    {[](ElementType t) { return IsFloat(t) || IsComplex(t); }, "floating-point or complex"},
+    {[](ElementType t) { return IsInteger(t) || t == ElementType::kPred; }, "integer or pred"},
+    {[](ElementType t) { return t != ElementType::kPred; }, "numeric"},
+    {[](ElementType t) { return IsSignedInteger(t) || IsFloat(t) || IsComplex(t); }, "signed"},
+    {[](ElementType t) { return t == ElementType::kF32 || t == ElementType::kF64; }, "f32 or f64"},
+};
 
-const Domain& DomainOf(Opcode opcode) {
-  switch (opcode) {
-    case kCeil:
-    case kFloor:
-    case kRoundNearestAfz:
-    case kRoundNearestEven:
-    case kCbrt:
-    case kErf:
-    case kIsFinite:
-    case kReducePrecision:
-      return kFloats;
-    case kClz:
-    case kPopulationCount:
-    case kMulhi:
-      return kIntegers;
-    case kNot:
-    case kAnd:
-    case kOr:
-    case kXor:
-      return kBits;
-    case kAtan2:
-      return kInexact;
-    case kNegate:
-    case kSubtract:
-    case kDivide:
-    case kRemainder:
-    case kPower:
-    case kShiftLeft:
-    case kShiftRightArithmetic:
-    case kShiftRightLogical:
-      return kNumbers;
-    case kAbs:
-    case kSign:
-      return kSigned;
-    case kComplex:
-      return kComponents;
-    default:
-      // Just the transcendental functions can be asked for an accuracy.
-      static const Attributes kAccuracy = AccuracyAttributes{};
-      return kAccuracy.Suits(opcode) ? kInexact : kAnything;
-  }
-}
+const Domain& DomainOf(OperandTypes types) { return kDomains[static_cast<size_t>(types)]; }
 
 ElementType ResultType(Opcode opcode, ElementType operand) {
   switch (opcode) {
@@ -96,7 +54,7 @@ Shape MergeDimensions(Shape shape, const Shape& other) {
 }
 
 Inferred InferUniform(const Op& op) {
-  if (const Domain& domain = DomainOf(op.opcode()); !domain.has(op.type(0))) {
+  if (const Domain& domain = DomainOf(Info(op.opcode()).types); !domain.has(op.type(0))) {
     return Invalid("needs %s elements, but %s is %s", domain.name, op.Name(0), Brief(op[0]));
   }
   Shape shape = op[0];
@@ -115,10 +73,11 @@ Inferred InferCompare(const Op& op) {
   const ElementType type = op.type(0);
   const bool suits =
       order == ComparisonType::kDefault ||
-      (order == ComparisonType::kFloat && kInexact.has(type)) ||
+      (order == ComparisonType::kFloat && DomainOf(OperandTypes::kInexact).has(type)) ||
       (order == ComparisonType::kTotalOrder && IsFloat(type)) ||
       (order == ComparisonType::kSigned && IsSignedInteger(type)) ||
-      (order == ComparisonType::kUnsigned && kBits.has(type) && !IsSignedInteger(type));
+      (order == ComparisonType::kUnsigned && DomainOf(OperandTypes::kBits).has(type) &&
+       !IsSignedInteger(type));
   if (!suits) {
     return Invalid("has type=%s, which does not suit %s",
                    Spellings<ComparisonType>()[static_cast<size_t>(order)], op.Describe(0));

@@ -11,8 +11,10 @@ constexpr Arity Exactly(int count) { return {count, count}; }
 constexpr Arity AtLeast(int count) { return {count, std::numeric_limits<int>::max()}; }
 
 constexpr OpcodeInfo kOpcodes[] = {
-#define HLOSCOPE_OPCODE(enumerator, spelling, arity, attributes, callees, category, traits, text) \
-  {Opcode::enumerator, spelling, arity, Callees::callees, OpCategory::category, traits, text},
+#define HLOSCOPE_OPCODE(enumerator, spelling, arity, attributes, types, callees, category, traits, \
+                        text)                                                                      \
+  {Opcode::enumerator,   spelling, arity, OperandTypes::types, Callees::callees,                   \
+   OpCategory::category, traits,   text},
 #include "core/ir/op/opcodes.def"
 #undef HLOSCOPE_OPCODE
 };

@@ -41,6 +41,18 @@ enum class Callees : uint8_t {
   kList,      // Any number, as `called_computations`.
 };
 
+// The element types that an elementwise op is defined on.
+enum class OperandTypes : uint8_t {
+  kAny,  // Also of an op that has a rule of its own.
+  kFloat,
+  kInteger,
+  kInexact,      // Floats and complex numbers.
+  kBits,         // Integers and pred.
+  kNumeric,      // Anything but pred.
+  kSigned,       // Anything but pred and the unsigned integers.
+  kComplexPart,  // f32 and f64.
+};
+
 struct Arity {
   int min;
   int max;
@@ -49,18 +61,28 @@ struct Arity {
 };
 
 struct OpcodeInfo {
-  enum Trait : uint8_t {
+  enum Trait : uint16_t {
     kNoTraits = 0,
     kElementwise = 1 << 0,  // Each result element depends on the operands' at the same index.
     kCommutative = 1 << 1,
     kInfersShape = 1 << 2,  // Text may leave the result shape out.
     kSideEffect = 1 << 3,
     kCollective = 1 << 4,
+    kRounds = 1 << 5,             // It can round a float result, itself rather than in a callee.
+    kStepFunction = 1 << 6,       // The least change of a float operand can make its result jump.
+    kAppliesToElements = 1 << 7,  // Its callees take elements rather than whole values.
+    kAsyncPart = 1 << 8,          // It must keep its other parts, and have them to itself.
+    kWaits = 1 << 9,              // The start that it follows has done the work.
+    kCheap = 1 << 10,             // Repeating it costs less than keeping its result.
+    kCarriesState =
+        1 << 11,  // The state of an async op may pass through it, as in a pipelined loop.
+    kInheritsLayout = 1 << 12,  // Its layout is dictated by an operand, a callee or a caller.
   };
 
   Opcode opcode;
   absl::string_view spelling;
   Arity arity;
+  OperandTypes types;
   Callees callees;
   OpCategory category;
   int traits;
@@ -73,9 +95,15 @@ inline const OpcodeInfo& Info(Opcode opcode) { return AllOpcodes()[static_cast<s
 std::optional<Opcode> ParseOpcode(absl::string_view spelling);
 
 inline absl::string_view Spelling(Opcode opcode) { return Info(opcode).spelling; }
-inline bool IsElementwise(Opcode opcode) { return Info(opcode).traits & OpcodeInfo::kElementwise; }
-inline bool IsCommutative(Opcode opcode) { return Info(opcode).traits & OpcodeInfo::kCommutative; }
-inline bool IsCollective(Opcode opcode) { return Info(opcode).traits & OpcodeInfo::kCollective; }
+inline bool HasTrait(Opcode opcode, OpcodeInfo::Trait trait) { return Info(opcode).traits & trait; }
+inline bool IsElementwise(Opcode opcode) { return HasTrait(opcode, OpcodeInfo::kElementwise); }
+inline bool IsCommutative(Opcode opcode) { return HasTrait(opcode, OpcodeInfo::kCommutative); }
+inline bool IsCollective(Opcode opcode) { return HasTrait(opcode, OpcodeInfo::kCollective); }
+inline bool CanRound(Opcode opcode) { return HasTrait(opcode, OpcodeInfo::kRounds); }
+inline bool IsStepFunction(Opcode opcode) { return HasTrait(opcode, OpcodeInfo::kStepFunction); }
+inline bool AppliesToElements(Opcode opcode) {
+  return HasTrait(opcode, OpcodeInfo::kAppliesToElements);
+}
 
 // How many computations it calls. Null if any number will do.
 std::optional<int64_t> CalleeCount(Opcode opcode);

@@ -12,21 +12,6 @@
 namespace hloscope {
 namespace {
 
-// Whether the op's result may lie in memory however it likes, rather than as an operand, a callee
-// or a caller has it.
-bool ChoosesItsLayout(Op instruction) {
-  switch (instruction->opcode()) {
-    case Opcode::kParameter:
-    case Opcode::kTuple:
-    case Opcode::kGetTupleElement:
-    case Opcode::kBitcast:
-    case Opcode::kWhile:
-      return false;
-    default:
-      return true;
-  }
-}
-
 bool AliasHolds(const InputOutputAlias& alias, const ComputationLayout& layout) {
   if (alias.parameter < 0 || alias.parameter >= layout.parameters.size()) return false;
   const Shape& parameter = layout.parameters[alias.parameter].shape();
@@ -80,7 +65,7 @@ void Edit::Replace(Op original, Op replacement) {
     return;
   }
   const bool is_fresh = IsNew(replacement) && replacement->uses().empty();
-  if (is_fresh && ChoosesItsLayout(replacement)) {
+  if (is_fresh && !HasTrait(replacement->opcode(), OpcodeInfo::kInheritsLayout)) {
     Change(replacement).set_shape(replacement->shape().WithLayoutsOf(original->shape()));
   }
   if (const auto& sharding = original->annotations().sharding;

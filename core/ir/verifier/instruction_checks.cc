@@ -115,17 +115,7 @@ constexpr AsyncPair kAsyncPairs[] = {
 // A pipelined loop starts an operation in one trip and finishes it in the next, so its state may
 // travel through tuples and loops.
 bool CarriesState(const HloInstruction& instruction) {
-  switch (instruction.opcode()) {
-    case kTuple:
-    case kGetTupleElement:
-    case kParameter:
-    case kWhile:
-    case kOptimizationBarrier:
-    case kAsyncUpdate:
-      return true;
-    default:
-      return false;
-  }
+  return HasTrait(instruction.opcode(), OpcodeInfo::kCarriesState);
 }
 
 absl::Status CheckPairing(const HloInstruction& instruction) {

@@ -18,6 +18,7 @@
 
 #include "core/analysis/dynamic/dimension_flow.h"
 #include "core/base/status_macros.h"
+#include "core/ir/op/custom_calls.h"
 #include "core/passes/dynamic_padder/calls.h"
 #include "core/passes/dynamic_padder/lowering.h"
 #include "core/passes/dynamic_padder/obstacles.h"
@@ -84,7 +85,8 @@ Op MakeFitToLeave(HloBuilder& b, Op value, const Shape& declared) {
   if (!declared.is_dynamic()) return padded.data;
   Instructions operands = {padded.data};
   for (int64_t d = 0; d < declared.rank(); ++d) operands.push_back(padded.SizeOrBound(b, d));
-  return b.Named("slice_to_dynamic").CustomCall("SliceToDynamic", operands, declared);
+  return b.Named("slice_to_dynamic")
+      .CustomCall(TargetOf(CustomCall::kSliceToDynamic), operands, declared);
 }
 
 // The root's shape, with `<=` also on the dimensions that are dynamic without saying so.
@@ -144,14 +146,14 @@ class Padder {
     if (!carries_sizes && !IsMarked(op)) return absl::OkStatus();
     if (op->opcode() == Opcode::kTuple) return FixMarks(op, ShapeOfElements(op));
     if (op->opcode() == Opcode::kGetTupleElement) return LowerTupleElement(op);
-    if (op->IsCustomCall("PadToStatic")) return LowerPadToStatic(op);
+    if (IsCustomCall(*op, CustomCall::kPadToStatic)) return LowerPadToStatic(op);
     for (int64_t i = 0; i < op->operand_count(); ++i) {
       if (IsForeign(op->operand(i))) HLOSCOPE_RETURN_IF_ERROR(AdmitForeign(op->operand(i), op));
     }
     if (carries_sizes) return CarrySizes(op);
     if (op->opcode() == Opcode::kGetDimensionSize) return ReadSize(op);
     if (op->opcode() == Opcode::kSetDimensionSize) return SetSize(op);
-    if (op->IsCustomCall("SetBound")) return DropBound(op);
+    if (IsCustomCall(*op, CustomCall::kSetBound)) return DropBound(op);
     const bool reads_dynamic = absl::c_any_of(op->operands(), HasDynamicShape);
     if (reads_dynamic && PassesValueOn(*op)) return PassValueOn(op);
     if (reads_dynamic || op->opcode() == Opcode::kDynamicReshape) return LowerArrayOp(op);
@@ -226,7 +228,8 @@ class Padder {
           const Op admitted = Wrap(b, Unwrap(b, value), value->name());
           for (const auto& [user, index] : uses) {
             // Those that are behind the frontier, or may be, are content with it as it is.
-            if (user->opcode() != Opcode::kTuple && !user->IsCustomCall("PadToStatic")) {
+            if (user->opcode() != Opcode::kTuple &&
+                !IsCustomCall(*user, CustomCall::kPadToStatic)) {
               edit.SetOperand(user, index, admitted);
             }
           }

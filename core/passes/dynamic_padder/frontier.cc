@@ -5,6 +5,7 @@
 
 #include <absl/strings/str_cat.h>
 
+#include "core/ir/op/custom_calls.h"
 #include "core/passes/lowering/editing.h"
 
 namespace hloscope::padder {
@@ -15,7 +16,8 @@ constexpr ElementType kSizeType = ElementType::kS32;
 Padded PadToStatic(HloBuilder& b, Op value) {
   const Shape& shape = value->shape();
   const Op all =
-      b.Named("pad_to_static").CustomCall("PadToStatic", {value}, PadToStaticShape(shape));
+      b.Named("pad_to_static")
+          .CustomCall(TargetOf(CustomCall::kPadToStatic), {value}, PadToStaticShape(shape));
   Padded padded{b.Named("padded").GetTupleElement(all, 0), Instructions(shape.rank())};
   for (int64_t d = 0; d < shape.rank(); ++d) {
     if (shape.is_dynamic_dimension(d))
@@ -87,12 +89,6 @@ Op Padded::SizeOrBound(HloBuilder& b, int64_t dimension) const {
 bool IsForeign(Op value) {
   return value->shape().is_array() && value->shape().is_dynamic() &&
          value->opcode() != Opcode::kSetDimensionSize;
-}
-
-Shape PadToStaticShape(const Shape& array) {
-  std::vector<Shape> results(1 + array.rank(), Shape::Scalar(kSizeType));
-  results[0] = array.WithoutDynamicDimensions();
-  return Shape::Tuple(std::move(results));
 }
 
 Instructions SizesAtFrontier(Op value) {

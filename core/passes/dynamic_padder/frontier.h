@@ -25,9 +25,6 @@ struct Padded {
 // entry parameter, the result of a custom-call.
 bool IsForeign(Op value);
 
-// What PadToStatic gives: (the array at its bounds, an s32[] per dimension).
-Shape PadToStaticShape(const Shape& array);
-
 // Of an array at the frontier, as in Padded.
 Instructions SizesAtFrontier(Op value);
 // Takes apart an array that is not ahead of the frontier. A foreign one goes through PadToStatic.

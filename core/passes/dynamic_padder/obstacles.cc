@@ -7,6 +7,7 @@
 #include <absl/strings/str_format.h>
 
 #include "core/analysis/dynamic/dimension_flow.h"
+#include "core/ir/op/custom_calls.h"
 #include "core/passes/dynamic_padder/lowering.h"
 
 namespace hloscope::padder {
@@ -23,7 +24,7 @@ bool IsVast(Op op) {
 bool IsMarked(Op op) {
   return HasDynamicShape(op) || absl::c_any_of(op->operands(), HasDynamicShape) ||
          op->opcode() == Opcode::kSetDimensionSize || op->opcode() == Opcode::kGetDimensionSize ||
-         op->opcode() == Opcode::kDynamicReshape || op->IsCustomCall("SetBound");
+         op->opcode() == Opcode::kDynamicReshape || IsCustomCall(*op, CustomCall::kSetBound);
 }
 
 Obstacle LoweringObstacle(const Rewriter& rewriter, const DynamicDimensions& dimensions, Op op) {
@@ -51,13 +52,10 @@ Obstacle LoweringObstacle(const Rewriter& rewriter, const DynamicDimensions& dim
   };
   if (absl::c_any_of(op->operands(), lacks_zero))
     return sentence("takes f8e8m0fnu, which has no zero to mask with");
-  if (op->IsCustomCall("SetBound") &&
-      (op->operand_count() != 1 || !Compatible(op->shape(), op->operand(0)->shape()))) {
+  if (IsCustomCall(*op, CustomCall::kSetBound) && !FitsItsTarget(*op)) {
     return sentence("does not have the shape of its one operand");
   }
-  if (op->IsCustomCall("PadToStatic") &&
-      (op->operand_count() != 1 || !op->operand(0)->shape().is_array() ||
-       !Compatible(op->shape(), PadToStaticShape(op->operand(0)->shape())))) {
+  if (IsCustomCall(*op, CustomCall::kPadToStatic) && !FitsItsTarget(*op)) {
     return sentence("does not give its one operand and an s32[] per dimension");
   }
   if (op->shape().is_array() && op->shape().element_count() > std::numeric_limits<int32_t>::max() &&

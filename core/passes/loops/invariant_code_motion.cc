@@ -22,20 +22,7 @@ namespace {
 
 constexpr Rule kHoist{"hoist-invariant"};
 
-bool IsCheap(Op op) {
-  switch (op->opcode()) {
-    case Opcode::kBitcast:
-    case Opcode::kBroadcast:
-    case Opcode::kConstant:
-    case Opcode::kGetTupleElement:
-    case Opcode::kIota:
-    case Opcode::kReshape:
-    case Opcode::kTuple:
-      return true;
-    default:
-      return false;
-  }
-}
+bool IsCheap(Op op) { return HasTrait(op->opcode(), OpcodeInfo::kCheap); }
 
 // Finds the ops that do more than compute a value in bounded time, or that are there to hold others
 // in place.

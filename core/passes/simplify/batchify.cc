@@ -23,7 +23,7 @@ Dims Leading(Op reshape) {
   return leading;
 }
 
-std::string Spell(DimSpan leading) {
+std::string LeadingText(DimSpan leading) {
   return absl::StrFormat("[%s,…]", absl::StrJoin(leading, ","));
 }
 
@@ -76,11 +76,11 @@ Obstacle RestoreObstacle(Op flat, Op dot, Op first) {
   if (Product(leading) != rows) {
     return absl::StrFormat(
         "The leading dimensions of %s, %s, do not multiply to the %d rows of %s.", restore->Ref(),
-        Spell(leading), rows, flat->Ref());
+        LeadingText(leading), rows, flat->Ref());
   }
   if (leading != Leading(first)) {
     return absl::StrFormat("%s restores %s, but %s restores %s.", first->Ref(),
-                           Spell(Leading(first)), restore->Ref(), Spell(leading));
+                           LeadingText(Leading(first)), restore->Ref(), LeadingText(leading));
   }
   const Op input = flat->operand(0);
   if (input->shape().is_scalar() || input->shape().dimension(0) != leading.front()) {
@@ -128,7 +128,7 @@ absl::Status Batchify(Rewriter& rewriter, const LayoutGuard& layouts, Op flat) {
   const std::string why = absl::StrFormat(
       "Every user of %s is a dot whose result is reshaped back to %s, so the dots can keep the "
       "batch dimensions. Run algsimp next to drop the reshapes that now do nothing.",
-      flat->Ref(), Spell(leading));
+      flat->Ref(), LeadingText(leading));
   return rewriter.Apply(kBatchify, flat, why, [&](Edit& edit) {
     Unflatten(edit, flat, leading);
     edit.SetAttributes(flat, ReshapeAttributes{});

@@ -46,11 +46,11 @@ Op Origin(Op operand) {
 }
 
 // A value that is the same throughout is written as a broadcast.
-Op Spell(HloBuilder& b, const Literal& value, const Shape& shape) {
+Op BuildConstant(HloBuilder& b, const Literal& value, const Shape& shape) {
   if (shape.is_tuple()) {
     Instructions elements;
     for (int64_t i = 0; i < shape.tuple_size(); ++i) {
-      elements.push_back(Spell(b, value.elements()[i], shape.element(i)));
+      elements.push_back(BuildConstant(b, value.elements()[i], shape.element(i)));
     }
     return b.Tuple(elements);
   }
@@ -96,7 +96,7 @@ class Folder {
         Sentence("Every operand of $0 is known, so it can be worked out now: it is $1.", op,
                  result),
         [&](Edit& edit) {
-          edit.Replace(op, Spell(edit.builder().Named(op->name()), *value, op->shape()));
+          edit.Replace(op, BuildConstant(edit.builder().Named(op->name()), *value, op->shape()));
         });
   }
 

@@ -1,0 +1,50 @@
+#pragma once
+
+// What is known of custom calls, by target. The rows are in custom_calls.cc.
+
+#include <cstdint>
+
+#include <absl/strings/string_view.h>
+#include <absl/types/span.h>
+
+#include "core/ir/instruction.h"
+
+namespace hloscope {
+
+// What a call does. Several targets may mean the same.
+enum class CustomCall : uint8_t {
+  kMarker,          // Gives its operands back, with a word for the compiler.
+  kManualBoundary,  // Between whole arrays and one device's parts. A marker if nothing is cut.
+  kSetBound,        // Gives a size back, and promises a bound for it.
+  kNoResult,        // Gives no array, so a run can pass over it.
+  kPadToStatic,
+  kSliceToDynamic,
+  kTopK,
+};
+
+struct CustomCallInfo {
+  absl::string_view target;
+  CustomCall meaning;
+  // Whether the row describes a call with these operands and this result.
+  bool (*fits)(absl::Span<const Shape> operands, const Shape& result);
+  // Its operations, as in OpWork, if it fits. Null if it touches no data.
+  double (*operations)(const HloInstruction& call);
+  bool has_side_effect = false;  // Even where the instruction does not say so.
+};
+
+// Null unless it is a custom call whose target has a row. Its shapes may not fit.
+const CustomCallInfo* FindCustomCall(const HloInstruction& instruction);
+bool IsCustomCall(const HloInstruction& instruction, CustomCall meaning);
+// Whether it has a row, and shapes that fit it. The verifier takes them on trust.
+bool FitsItsTarget(const HloInstruction& instruction);
+// Whether it is a marker on one value, which it gives back as it is.
+bool IsMarker(const HloInstruction& instruction);
+
+// The first target with that meaning, for a pass to write.
+absl::string_view TargetOf(CustomCall meaning);
+
+// What PadToStatic gives and SliceToDynamic takes: the array at its bounds, and an s32[] per
+// dimension.
+Shape PadToStaticShape(const Shape& array);
+
+}  // namespace hloscope
