@@ -67,7 +67,7 @@ class DiffMaker {
  private:
   template <typename Pair>
   static void Index(const Pair& pair, std::vector<int32_t> (&indices)[2], size_t index) {
-    for (const Side side : {Side::kBefore, Side::kAfter}) {
+    for (const Side side : kSides) {
       if (pair.on(side) == nullptr) continue;
       indices[ToIndex(side)][ToIndex(pair.on(side)->id())] = static_cast<int32_t>(index);
     }
@@ -103,20 +103,10 @@ class DiffMaker {
 
 }  // namespace
 
-const InstructionDiff& ModuleDiff::Of(const HloInstruction* instruction) const {
-  const Side side = instruction->parent()->parent() == after.get() ? Side::kAfter : Side::kBefore;
-  return instructions[instruction_index[ToIndex(side)][ToIndex(instruction->id())]];
-}
-
-const ComputationDiff& ModuleDiff::Of(const HloComputation* computation) const {
-  const Side side = computation->parent() == after.get() ? Side::kAfter : Side::kBefore;
-  return computations[computation_index[ToIndex(side)][ToIndex(computation->id())]];
-}
-
 ModuleDiff MakeDiff(std::shared_ptr<const HloModule> before, std::shared_ptr<const HloModule> after,
                     const Matching& matching, const ComparisonRules& rules) {
   ModuleDiff diff{.before = std::move(before), .after = std::move(after)};
-  for (const Side side : {Side::kBefore, Side::kAfter}) {
+  for (const Side side : kSides) {
     diff.instruction_index[ToIndex(side)].assign(diff.module(side).instruction_id_limit(), -1);
     diff.computation_index[ToIndex(side)].assign(diff.module(side).computation_id_limit(), -1);
   }

@@ -12,6 +12,7 @@
 namespace hloscope {
 
 enum class Side : uint8_t { kBefore, kAfter };
+inline constexpr Side kSides[] = {Side::kBefore, Side::kAfter};
 constexpr Side Other(Side side) { return side == Side::kBefore ? Side::kAfter : Side::kBefore; }
 constexpr size_t ToIndex(Side side) { return static_cast<size_t>(side); }
 
@@ -85,8 +86,20 @@ struct ModuleDiff {
     return header_changes.empty() && counts.unchanged == std::ssize(instructions);
   }
   // The entry for an instruction or a computation of either module.
-  const InstructionDiff& Of(const HloInstruction* instruction) const;
-  const ComputationDiff& Of(const HloComputation* computation) const;
+  const InstructionDiff& Of(Op instruction) const { return instructions[IndexOf(instruction)]; }
+  const ComputationDiff& Of(const HloComputation* computation) const {
+    return computations[IndexOf(computation)];
+  }
+  // Its position in `instructions` or `computations`.
+  int32_t IndexOf(Op instruction) const {
+    return instruction_index[ToIndex(SideOf(instruction->parent()))][ToIndex(instruction->id())];
+  }
+  int32_t IndexOf(const HloComputation* computation) const {
+    return computation_index[ToIndex(SideOf(computation))][ToIndex(computation->id())];
+  }
+  Side SideOf(const HloComputation* computation) const {
+    return computation->parent() == after.get() ? Side::kAfter : Side::kBefore;
+  }
 
   std::shared_ptr<const HloModule> before;
   std::shared_ptr<const HloModule> after;

@@ -26,9 +26,10 @@ class OwnHasher {
   void Hash(const HloInstruction& instruction, Fingerprint& print) {
     const auto [entry, is_new] = annotations_.try_emplace(&instruction.annotations());
     if (is_new) entry->second = {HashMeaning(*entry->first), HashSource(entry->first->metadata)};
+    print.operation =
+        Combine(static_cast<uint64_t>(instruction.opcode()), HashFields(instruction.attributes()));
     print.own =
-        Combine(Combine(static_cast<uint64_t>(instruction.opcode()), entry->second.first),
-                Combine(HashShape(instruction.shape()), HashFields(instruction.attributes())));
+        Combine(Combine(print.operation, entry->second.first), HashShape(instruction.shape()));
     print.source = entry->second.second;
   }
 

@@ -17,12 +17,13 @@ constexpr uint64_t Combine(uint64_t hash, uint64_t value) {
 
 // Hashes of an instruction, over ever more of its surroundings. None depends on names or order.
 struct Fingerprint {
-  uint64_t own = 0;     // Opcode, shape, attributes, and annotations that mean something.
-  uint64_t label = 0;   // That, and the contents of its callees.
-  uint64_t nearby = 0;  // Labels within two steps, either way.
-  uint64_t inputs = 0;  // Its label, and all that it is computed from.
-  uint64_t users = 0;   // Its label, and all that is computed from it.
-  uint64_t source = 0;  // Its metadata, or 0 if it has none.
+  uint64_t operation = 0;  // Opcode and attributes, whatever its type, layout and size.
+  uint64_t own = 0;        // That, its shape, and annotations that mean something.
+  uint64_t label = 0;      // That, and the contents of its callees.
+  uint64_t nearby = 0;     // Labels within two steps, either way.
+  uint64_t inputs = 0;     // Its label, and all that it is computed from.
+  uint64_t users = 0;      // Its label, and all that is computed from it.
+  uint64_t source = 0;     // Its metadata, or 0 if it has none.
 };
 
 class Fingerprints {

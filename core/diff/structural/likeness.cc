@@ -22,15 +22,32 @@ struct Votes {
   int against = 0;
 };
 
+// A change of type or layout brings a convert or a copy, which should not hide the neighbour.
+bool IsNewAdapter(const Matching& matching, Side side, Op op) {
+  return (op->opcode() == Opcode::kConvert || op->opcode() == Opcode::kCopy) &&
+         op->operand_count() == 1 && matching.Of(side, op) == nullptr;
+}
+
+Op PastAdapters(const Matching& matching, Side side, Op op) {
+  for (int i = 0; i < 2 && IsNewAdapter(matching, side, op); ++i) op = op->operand(0);
+  return op;
+}
+
 Votes VotesOfOperands(const Matching& matching, const HloInstruction* before,
                       const HloInstruction* after) {
   Votes votes;
   const int64_t count = std::min(before->operand_count(), after->operand_count());
   for (int64_t i = 0; i < count; i += 1 + count / kMaxEdges) {
-    const HloInstruction* match = matching.Of(Side::kBefore, before->operand(i));
+    Op ours = before->operand(i);
+    Op theirs = after->operand(i);
+    if (before->opcode() == after->opcode() && ours->opcode() != theirs->opcode()) {
+      ours = PastAdapters(matching, Side::kBefore, ours);
+      theirs = PastAdapters(matching, Side::kAfter, theirs);
+    }
+    const Op match = matching.Of(Side::kBefore, ours);
     const bool swapped = count == 2 && match == after->operand(1 - i);
-    votes.Add(match != nullptr && matching.Of(Side::kAfter, after->operand(i)) != nullptr,
-              match == after->operand(i) || swapped);
+    votes.Add(match != nullptr && matching.Of(Side::kAfter, theirs) != nullptr,
+              match == theirs || swapped);
   }
   return votes;
 }
@@ -63,6 +80,20 @@ bool AreAlike(const MatchContext& context, InstructionSpan before, InstructionSp
   return difference == 0;
 }
 
+// Of two instructions with the same opcode, whatever is around them.
+int OwnLikeness(const MatchContext& context, Op before, Op after) {
+  const Fingerprint& a = context.before[before];
+  const Fingerprint& b = context.after[after];
+  if (a.own == b.own) return a.label == b.label ? 40 : 30;
+  const Shape& ours = before->shape();
+  const Shape& theirs = after->shape();
+  if (a.operation == b.operation && ours.is_array() && theirs.is_array()) {
+    if (ours.dimensions() == theirs.dimensions()) return 20;  // Another type or layout.
+    if (ours.rank() == theirs.rank() && ours.element_type() == theirs.element_type()) return 15;
+  }
+  return Compatible(ours, theirs) ? 15 : 8;
+}
+
 }  // namespace
 
 int Likeness(const MatchContext& context, const HloInstruction* before,
@@ -90,7 +121,7 @@ int Likeness(const MatchContext& context, const HloInstruction* before,
     const bool is_anchored = users.in_favour > 0 || (same_operands && operands.count > 0);
     return is_anchored && like_operands && like_users ? kPossible : 0;
   }
-  int likeness = a.label == b.label ? 40 : a.own == b.own ? 30 : same_shape ? 15 : 8;
+  int likeness = OwnLikeness(context, before, after);
   if (before->opcode() == Opcode::kParameter &&
       before->parameter_number() == after->parameter_number()) {
     likeness = std::max(likeness, kPlausible);

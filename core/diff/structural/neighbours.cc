@@ -169,17 +169,22 @@ class NeighbourMatcher {
 
   // For what no edge leads to: proposes those that share a key, the most telling key first.
   void ProposeLookalikes(int mark, bool guess) {
-    constexpr int kKeyCount = 7;
+    constexpr int kKeyCount = 8;
     for (int kind = 0; kind < kKeyCount && DropMatched(); ++kind) {
       const auto key_of = [&](Side side, const HloInstruction* each) {
         const Fingerprint& print = context_.prints(side)[each];
         const auto opcode = static_cast<uint64_t>(each->opcode()) + 1;
         const uint64_t operands = OperandsKey(side, each);
+        uint64_t sizes = 0;
+        if (each->shape().is_array()) {
+          for (const int64_t size : each->shape().dimensions()) sizes = Combine(sizes, size);
+        }
         const uint64_t keys[kKeyCount] = {Combine(print.inputs, print.users),
                                           print.nearby,
                                           Combine(Combine(print.own, operands), print.source),
                                           Combine(print.own, print.source),
                                           print.own,
+                                          Combine(Combine(print.operation, sizes), print.source),
                                           Combine(opcode, operands),
                                           Combine(opcode, print.source)};
         return keys[kind];
