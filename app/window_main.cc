@@ -8,6 +8,7 @@
 #include <QIcon>
 #include <QLoggingCategory>
 #include <QTimer>
+#include <absl/strings/str_split.h>
 
 #include "ui/canvas/graph_view.h"
 #include "ui/document/settings.h"
@@ -24,12 +25,13 @@ constexpr int kQuickCompression = 80;  // Of a PNG, Qt's "quality" is only how h
 void ScreenshotAndExit(MainWindow& window, const QString& path) {
   // With no display, Qt warns of each thing that it cannot tell a window manager.
   QLoggingCategory::setFilterRules(Q("default.warning=false"));
-  const auto fail = [](const QString& message) {
+  auto* poll = new QTimer(&window);
+  const auto fail = [poll](const QString& message) {
+    poll->stop();  // The event loop ends only after what is due, and the last exit code counts.
     std::fprintf(stderr, "%s\n", qPrintable(message));
     QApplication::exit(kTrouble);
   };
   QObject::connect(&window.workspace().activity, &Activity::failed, &window, fail);
-  auto* poll = new QTimer(&window);
   QObject::connect(poll, &QTimer::timeout, &window, [=, &window] {
     if (!window.IsSettled()) return;
     poll->stop();
@@ -42,14 +44,8 @@ void ScreenshotAndExit(MainWindow& window, const QString& path) {
   poll->start(5);
 }
 
-void PreviewOnceOpen(Workspace& workspace, const QString& names) {
-  std::vector<std::string> passes;
-  for (const QString& name : names.split(u',', Qt::SkipEmptyParts))
-    passes.push_back(name.toStdString());
-  if (workspace.document.current() != nullptr) return workspace.document.PreviewPasses(passes);
-  QObject::connect(
-      &workspace.document, &Document::opened, &workspace.document,
-      [&workspace, passes] { workspace.document.PreviewPasses(passes); }, Qt::SingleShotConnection);
+std::vector<std::string> PassNames(const QString& list) {
+  return absl::StrSplit(list.toStdString(), ',', absl::SkipEmpty());
 }
 
 int Run(bool has_display) {
@@ -87,14 +83,16 @@ int Run(bool has_display) {
   ApplyPalette(SavedTheme());
   MainWindow window;
   if (flags.isSet(screenshot)) ScreenshotAndExit(window, flags.value(screenshot));
-  if (chosen != nullptr) {
-    window.OpenExample(*chosen);
-  } else if (flags.positionalArguments().isEmpty()) {
-    window.Welcome();
+  Document& document = window.workspace().document;
+  const auto preview = [&] {
+    if (flags.isSet(passes)) document.PreviewPasses(PassNames(flags.value(passes)));
+  };
+  if (chosen == nullptr && !flags.positionalArguments().isEmpty()) {
+    document.Open(flags.positionalArguments(), preview);
   } else {
-    window.Open(flags.positionalArguments());
+    chosen != nullptr ? window.OpenExample(*chosen) : window.Welcome();
+    preview();
   }
-  if (flags.isSet(passes)) PreviewOnceOpen(window.workspace(), flags.value(passes));
   ApplyTheme(SavedTheme());  // While the file is read.
   window.show();
   return QApplication::exec();

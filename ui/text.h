@@ -13,7 +13,7 @@ inline QString Q(absl::string_view text) {
   return QString::fromUtf8(text.data(), static_cast<qsizetype>(text.size()));
 }
 
-inline std::filesystem::path PathOf(const QString& path) {
+inline std::filesystem::path ToFilePath(const QString& path) {
   return QFile::encodeName(path).toStdString();
 }
 

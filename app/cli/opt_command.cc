@@ -225,7 +225,8 @@ class Opt final : public Command {
     answer["check"] = ToJson(verdict);
     if (verdict.outcome != Verdict::Outcome::kDifferent) return ExitCodeOf(verdict);
     if (const absl::StatusOr<int64_t> faulty = FindFaultyRewrite(*stage); faulty.ok()) {
-      console.err() << "first at fault is " << Describe(stage->log.rewrites[*faulty], *faulty + 1);
+      console.err() << "first at fault is "
+                    << Describe(stage->log()->rewrites[*faulty], *faulty + 1);
       answer["check"]["faulty_rewrite"] = *faulty + 1;
     }
     return ExitCode::kNo;

@@ -262,10 +262,6 @@ absl::StatusOr<DumpFolder> ListDumpFolder(const fs::path& folder) {
       folder.string());
 }
 
-std::optional<DumpStage> DumpStageOf(const fs::path& file) {
-  return ParseFileName(file.filename().string()).value_or(DumpFile()).stage;
-}
-
 std::string DumpFileName(const DumpModule& module, const DumpStage& stage) {
   const std::string start = module.Label().substr(0, 80);
   if (stage.kind == Kind::kBeforeOptimizations) return start + ".before_optimizations.txt";

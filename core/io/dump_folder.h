@@ -60,9 +60,6 @@ struct DumpFolder {
 // has only a snapshot has that as its one stage. Fails if the folder holds no module.
 absl::StatusOr<DumpFolder> ListDumpFolder(const std::filesystem::path& folder);
 
-// The stage that a file's name tells of, without its path or size. None for any other name.
-std::optional<DumpStage> DumpStageOf(const std::filesystem::path& file);
-
 // The name that XLA would give to the text of a stage, which ListDumpFolder reads back.
 std::string DumpFileName(const DumpModule& module, const DumpStage& stage);
 

@@ -4,9 +4,9 @@
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_replace.h>
 
-#include "core/picture/face.h"
 #include "core/picture/label.h"
 #include "core/picture/style.h"
+#include "core/picture/styled_box.h"
 
 namespace hloscope {
 namespace {

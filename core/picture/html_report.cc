@@ -193,8 +193,11 @@ class ReportWriter {
     std::vector<ChangeGroup> losses;
     std::vector<ChangeGroup> repeats;
     for (ChangeGroup& group : GroupChanges(diff_)) {
-      const auto home = [&](int32_t index) { return Shown(diff_.instructions[index])->parent(); };
-      const bool is_spread = home(group.instructions.front()) != home(group.instructions.back());
+      const auto location = [&](int32_t index) {
+        return Shown(diff_.instructions[index])->parent();
+      };
+      const bool is_spread =
+          location(group.instructions.front()) != location(group.instructions.back());
       if (group.has_loss) {
         losses.push_back(std::move(group));
       } else if (is_spread) {

@@ -4,14 +4,14 @@
 
 namespace hloscope {
 
-// A whole sheet for an export, with margins. If the look has both sides and `side_by_side` is set,
-// they are drawn apart under their captions.
+// A whole picture for an export, with margins. If the options have both sides and `side_by_side` is
+// set, they are drawn apart under their captions.
 struct Page {
   Size size() const;
   void Draw(Surface& surface, const Rect& visible) const;
 
-  const Sheet& sheet;
-  Look look;
+  const SectionStack& stack;
+  DrawOptions options;
   bool side_by_side = true;
 };
 

@@ -80,12 +80,12 @@ void Tally(const Graph& graph, Section& section) {
 Picture::Picture(Subject subject)
     : subject_(std::move(subject)), graph_(subject_), forms_(Fold(graph_, subject_.focus)) {
   Cut();
-  for (const Side side : kEachSide) FindHomes(side);
+  for (const Side side : kEachSide) FindLocations(side);
 }
 
 int32_t Picture::SectionOf(InstructionRef instruction) const {
   const int32_t vertex = graph_.Find(instruction);
-  return vertex == kNoVertex ? -1 : home(vertex, instruction.side).section;
+  return vertex == kNoVertex ? -1 : location(vertex, instruction.side).section;
 }
 
 std::string Picture::Title(int32_t first, int32_t last) const {
@@ -159,29 +159,29 @@ void Picture::Cut() {
   }
 }
 
-void Picture::FindHomes(Side side) {
-  std::vector<Home>& homes = homes_[static_cast<int>(side)];
-  homes.resize(graph_.size());
+void Picture::FindLocations(Side side) {
+  std::vector<Location>& locations = locations_[static_cast<int>(side)];
+  locations.resize(graph_.size());
   for (int32_t section = 0; section < sections_.size(); ++section) {
     const std::vector<int32_t>& boxes = sections_[section].vertices;
     for (size_t i = 0; i < boxes.size(); ++i) {
       const float depth = (static_cast<float>(i) + 0.5f) / static_cast<float>(boxes.size());
-      homes[boxes[i]] = {.section = section, .box = boxes[i], .depth = depth};
+      locations[boxes[i]] = {.section = section, .box = boxes[i], .depth = depth};
     }
   }
   for (int32_t vertex = graph_.top().end; vertex < graph_.size(); ++vertex) {
     if (forms_[vertex] != Form::kBox) continue;
-    homes[vertex] = homes[graph_[vertex].container];
-    homes[vertex].box = vertex;
+    locations[vertex] = locations[graph_[vertex].container];
+    locations[vertex].box = vertex;
   }
   // Backwards, because a chip that is folded into another comes before it.
   for (int32_t vertex = graph_.size() - 1; vertex >= 0; --vertex) {
     if (forms_[vertex] != Form::kChip) continue;
     for (const Link& link : graph_.outputs(vertex)) {
-      if (!(link.sides & SidesOf(side)) || homes[link.to].section < 0) continue;
-      homes[vertex] = homes[link.to];
+      if (!(link.sides & SidesOf(side)) || locations[link.to].section < 0) continue;
+      locations[vertex] = locations[link.to];
       if (forms_[link.to] != Form::kBox) continue;
-      homes[vertex].chip = vertex;
+      locations[vertex].chip = vertex;
       break;
     }
   }
@@ -204,7 +204,7 @@ int32_t Picture::Opening() const {
   for (size_t i = 0; large && i < std::min(sections_.size(), kMaxSectionsSkipped); ++i) {
     for (const int32_t vertex : sections_[i].vertices) {
       const bool joined = absl::c_any_of(graph_.outputs(vertex), [&](const Link& link) {
-        return home(link.to, Side::kAfter).section == i;
+        return location(link.to, Side::kAfter).section == i;
       });
       if (joined && Prominence(Info(graph_[vertex].any().opcode()).category) > 1) return vertex;
     }

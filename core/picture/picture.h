@@ -25,7 +25,7 @@ struct Section {
 };
 
 // Where to look for a vertex.
-struct Home {
+struct Location {
   int32_t section = -1;      // -1 if it is nowhere, which only a focus brings about.
   int32_t box = kNoVertex;   // Itself, or a user.
   int32_t chip = kNoVertex;  // The chip on that box that stands for it, if it is folded.
@@ -46,8 +46,8 @@ class Picture {
   const Graph& graph() const { return graph_; }
   Form form(int32_t vertex) const { return forms_[vertex]; }
   const std::vector<Section>& sections() const { return sections_; }
-  const Home& home(int32_t vertex, Side side) const {
-    return homes_[static_cast<int>(side)][vertex];
+  const Location& location(int32_t vertex, Side side) const {
+    return locations_[static_cast<int>(side)][vertex];
   }
   int32_t SectionOf(InstructionRef instruction) const;  // -1 if it is not shown.
 
@@ -66,13 +66,13 @@ class Picture {
 
  private:
   void Cut();
-  void FindHomes(Side side);
+  void FindLocations(Side side);
 
   Subject subject_;
   Graph graph_;
   std::vector<Form> forms_;
   std::vector<Section> sections_;
-  std::vector<Home> homes_[2];
+  std::vector<Location> locations_[2];
 };
 
 }  // namespace hloscope

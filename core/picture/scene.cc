@@ -20,13 +20,13 @@ constexpr double kOverhang = 12;  // Of badges and rings, beyond their box.
 // Draws one section, in the section's own coordinates.
 class SectionScene {
  public:
-  SectionScene(const Picture& picture, const SectionLayout& layout, const Look& look,
+  SectionScene(const Picture& picture, const SectionLayout& layout, const DrawOptions& options,
                const Rect& visible, Surface& surface)
       : picture_(picture),
         graph_(picture.graph()),
         layout_(layout),
-        look_(look),
-        palette_(look.palette),
+        options_(options),
+        palette_(options.palette),
         visible_(visible.Grown(kOverhang)),
         surface_(surface) {}
 
@@ -34,31 +34,31 @@ class SectionScene {
 
  private:
   bool HasAttention(int32_t vertex) const {
-    return vertex == look_.selected || vertex == look_.hovered;
+    return vertex == options_.selected || vertex == options_.hovered;
   }
   // The stroke of an edge, if a mark or the pointer makes it stand out.
   std::optional<Stroke> Emphasis(int32_t tail, int32_t head) const;
   void DrawEdge(const Edge& edge, Stroke stroke);
 
-  Tint TintOf(const Face& face) const;
+  Tint TintOf(const StyledBox& styled) const;
   void DrawBox(const Box& box);
-  void DrawRings(const Face& face);
-  void DrawFarCard(const Face& face, Tint tint);
-  void DrawCard(const Face& face, Tint tint);
-  void DrawWords(const Face& face);
-  void DrawChip(const Face& face, const Chip& chip, const Rect& rect);
+  void DrawRings(const StyledBox& styled);
+  void DrawFarCard(const StyledBox& styled, Tint tint);
+  void DrawCard(const StyledBox& styled, Tint tint);
+  void DrawWords(const StyledBox& styled);
+  void DrawChip(const StyledBox& styled, const Chip& chip, const Rect& rect);
   bool HasProblem(const Vertex& vertex) const {
-    return look_.marks.problems.contains(vertex.Ref(look_.sides));
+    return options_.marks.problems.contains(vertex.Ref(options_.sides));
   }
   // A line that stays visible from afar.
   double AtLeastPixels(double width, double pixels) const {
-    return std::max(width, pixels / look_.zoom);
+    return std::max(width, pixels / options_.zoom);
   }
 
   const Picture& picture_;
   const Graph& graph_;
   const SectionLayout& layout_;
-  const Look& look_;
+  const DrawOptions& options_;
   const Palette& palette_;
   const Rect visible_;
   Surface& surface_;
@@ -75,11 +75,11 @@ void SectionScene::Draw() {
   draw_boxes(/*opened=*/true);
   std::vector<std::pair<const Edge*, Stroke>> emphasised;
   for (const Edge& edge : layout_.edges) {
-    if (!(edge.sides & look_.sides) || !edge.bounds.Intersects(visible_)) continue;
+    if (!(edge.sides & options_.sides) || !edge.bounds.Intersects(visible_)) continue;
     if (const auto stroke =
             Emphasis(layout_.boxes[edge.tail].vertex, layout_.boxes[edge.head].vertex)) {
       emphasised.emplace_back(&edge, *stroke);
-    } else if (look_.sides == kBothSides && edge.sides != kBothSides) {
+    } else if (options_.sides == kBothSides && edge.sides != kBothSides) {
       DrawEdge(edge,
                {edge.sides == kAfterSide ? palette_.green.ink : palette_.red.ink, kEdgeWidth});
     } else {
@@ -91,29 +91,29 @@ void SectionScene::Draw() {
 }
 
 std::optional<Stroke> SectionScene::Emphasis(int32_t tail, int32_t head) const {
-  const StepMark* step = StepOf(look_.marks, graph_[head]);
+  const StepMark* step = StepOf(options_.marks, graph_[head]);
   if (step != nullptr && step->state != StepState::kPending &&
       step->via == graph_[tail].any().id()) {
     return Stroke{palette_.Of(RoleOf(step->state)).ink, AtLeastPixels(2.2, 1.5)};
   }
-  if (IsMarked(look_.marks.lit, graph_[tail]) && IsMarked(look_.marks.lit, graph_[head])) {
+  if (IsMarked(options_.marks.lit, graph_[tail]) && IsMarked(options_.marks.lit, graph_[head])) {
     return Stroke{palette_.accent.ink, AtLeastPixels(2.2, 1.5)};
   }
   // While a plan is stepped through, a blue edge means that the change came this way.
   const bool selected =
-      look_.marks.steps.empty() && (tail == look_.selected || head == look_.selected);
-  if (selected || tail == look_.hovered || head == look_.hovered) {
+      options_.marks.steps.empty() && (tail == options_.selected || head == options_.selected);
+  if (selected || tail == options_.hovered || head == options_.hovered) {
     return Stroke{palette_.accent.ink, AtLeastPixels(1.5, 1.2)};
   }
   return std::nullopt;
 }
 
 void SectionScene::DrawEdge(const Edge& edge, Stroke stroke) {
-  const bool near = look_.zoom >= kOpcodeZoom;
-  stroke.dashed = near && !(edge.data_sides & look_.sides);
+  const bool near = options_.zoom >= kOpcodeZoom;
+  stroke.dashed = near && !(edge.data_sides & options_.sides);
   const Box& tail = layout_.boxes[edge.tail];
   const Point tip = edge.route.back();
-  Point at = {edge.route.front().x, Face(tail, graph_[tail.vertex], look_).card.bottom()};
+  Point at = {edge.route.front().x, StyledBox(tail, graph_[tail.vertex], options_).card.bottom()};
   curve_.clear();
   for (Point to : edge.route) {
     if (to == tip && near) to.y -= kArrowLength - 1;
@@ -128,8 +128,9 @@ void SectionScene::DrawEdge(const Edge& edge, Stroke stroke) {
   if (!near || !visible_.Contains(tip)) return;
   surface_.FillPolygon({tip, tip + Point{-4, -kArrowLength}, tip + Point{4, -kArrowLength}},
                        stroke.color);
-  const std::string& operands = edge.operands[static_cast<int>(Latest(edge.sides & look_.sides))];
-  if (operands.empty() || look_.zoom < kFullDetailZoom) return;
+  const std::string& operands =
+      edge.operands[static_cast<int>(Latest(edge.sides & options_.sides))];
+  if (operands.empty() || options_.zoom < kFullDetailZoom) return;
   // On the side that the edge does not come from, unless the ports are too close for that.
   const bool from_right = edge.route.end()[-2].x > tip.x &&
                           graph_[layout_.boxes[edge.head].vertex].any().operand_count() <= 3;
@@ -137,15 +138,15 @@ void SectionScene::DrawEdge(const Edge& edge, Stroke stroke) {
                     {Font::kChip, palette_.muted, from_right ? Align::kRight : Align::kLeft});
 }
 
-Tint SectionScene::TintOf(const Face& face) const {
-  const Vertex& vertex = graph_[face.box.vertex];
-  const Marks& marks = look_.marks;
-  Tint tint = palette_.Of(face.role);
+Tint SectionScene::TintOf(const StyledBox& styled) const {
+  const Vertex& vertex = graph_[styled.box.vertex];
+  const Marks& marks = options_.marks;
+  Tint tint = palette_.Of(styled.role);
   if (vertex.state != DiffState::kUnchanged) {
     if (marks.rewrite.empty() || IsMarked(marks.rewrite, vertex)) return tint;
     return {Mix(tint.fill, palette_.card, 0.6), Mix(tint.ink, palette_.card, 0.55)};
   }
-  if (face.role != Role::kPlain && face.role != Role::kPending) return tint;
+  if (styled.role != Role::kPlain && styled.role != Role::kPending) return tint;
   if (!vertex.contents.empty()) tint.fill = Mix(palette_.background, palette_.stub.fill, 0.5);
   if (IsMarked(marks.lit, vertex)) tint = palette_.accent;
   if (const double heat = HeatOf(marks, vertex); heat > 0)
@@ -156,122 +157,124 @@ Tint SectionScene::TintOf(const Face& face) const {
 
 void SectionScene::DrawBox(const Box& box) {
   const Vertex& vertex = graph_[box.vertex];
-  const Face face(box, vertex, look_);
-  if (face.sides == kNoSide) {
+  const StyledBox styled(box, vertex, options_);
+  if (styled.sides == kNoSide) {
     // The place of what is only on the other side.
-    const bool near = look_.zoom >= kFullDetailZoom;
-    surface_.DrawRect(face.card, near ? kRadius : 0, Color::kNone,
+    const bool near = options_.zoom >= kFullDetailZoom;
+    surface_.DrawRect(styled.card, near ? kRadius : 0, Color::kNone,
                       {Mix(palette_.border, palette_.background, near ? 0.3 : 0.55), 1, near});
     return;
   }
-  surface_.BeginInstruction(*vertex.on(Latest(face.sides)));
-  DrawRings(face);
-  const Tint tint = TintOf(face);
-  if (look_.zoom < kOpcodeZoom) {
-    DrawFarCard(face, tint);
+  surface_.BeginInstruction(*vertex.on(Latest(styled.sides)));
+  DrawRings(styled);
+  const Tint tint = TintOf(styled);
+  if (options_.zoom < kOpcodeZoom) {
+    DrawFarCard(styled, tint);
   } else {
-    DrawCard(face, tint);
+    DrawCard(styled, tint);
   }
   surface_.EndInstruction();
 }
 
-void SectionScene::DrawRings(const Face& face) {
-  if (IsMarked(look_.marks.hits, graph_[face.box.vertex])) {
+void SectionScene::DrawRings(const StyledBox& styled) {
+  if (IsMarked(options_.marks.hits, graph_[styled.box.vertex])) {
     const double halo = AtLeastPixels(3.5, 3);
-    surface_.DrawRect(face.card.Grown(halo), kRadius + halo, palette_.hit, {});
+    surface_.DrawRect(styled.card.Grown(halo), kRadius + halo, palette_.hit, {});
   }
-  if (face.box.vertex == look_.selected || face.role == Role::kCurrent) {
+  if (styled.box.vertex == options_.selected || styled.role == Role::kCurrent) {
     const double gap = AtLeastPixels(4, 3);
-    surface_.DrawRect(face.card.Grown(gap), kRadius + gap, Color::kNone,
+    surface_.DrawRect(styled.card.Grown(gap), kRadius + gap, Color::kNone,
                       {palette_.accent.ink, AtLeastPixels(2, 2)});
   }
 }
 
-void SectionScene::DrawFarCard(const Face& face, Tint tint) {
-  const Vertex& vertex = graph_[face.box.vertex];
+void SectionScene::DrawFarCard(const StyledBox& styled, Tint tint) {
+  const Vertex& vertex = graph_[styled.box.vertex];
   if (!vertex.contents.empty()) {
-    surface_.DrawRect(face.card, 0, tint.fill, {tint.ink});
+    surface_.DrawRect(styled.card, 0, tint.fill, {tint.ink});
     return;
   }
   // Colour says one thing at a time: the category, unless there is a state or a heat to tell.
   Color color = Mix(palette_.Of(Info(vertex.any().opcode()).category), palette_.card, 0.2);
   if (tint.ink != palette_.border) {
     color = Mix(tint.ink, tint.fill, 0.25);
-  } else if (!look_.marks.heat.empty()) {
-    color = Mix(palette_.border, palette_.heat, HeatOf(look_.marks, vertex));
-  } else if (picture_.is_diff() || !look_.marks.steps.empty()) {
+  } else if (!options_.marks.heat.empty()) {
+    color = Mix(palette_.border, palette_.heat, HeatOf(options_.marks, vertex));
+  } else if (picture_.is_diff() || !options_.marks.steps.empty()) {
     color = palette_.border;
   }
-  surface_.DrawRect(face.card, 0, color, {});
+  surface_.DrawRect(styled.card, 0, color, {});
 }
 
-void SectionScene::DrawCard(const Face& face, Tint tint) {
-  const Vertex& vertex = graph_[face.box.vertex];
-  const Rect& rect = face.card;
-  const bool full = look_.zoom >= kFullDetailZoom;
+void SectionScene::DrawCard(const StyledBox& styled, Tint tint) {
+  const Vertex& vertex = graph_[styled.box.vertex];
+  const Rect& rect = styled.card;
+  const bool full = options_.zoom >= kFullDetailZoom;
   const bool plain = tint.ink == palette_.border;
-  const Color outline = plain && face.box.vertex == look_.hovered ? palette_.accent.ink : tint.ink;
+  const Color outline =
+      plain && styled.box.vertex == options_.hovered ? palette_.accent.ink : tint.ink;
   surface_.DrawRect(rect, full ? kRadius : 0, tint.fill, {outline, plain ? 1 : 1.4});
-  const Color stripe = palette_.Of(Info(vertex.on(Latest(face.sides))->opcode()).category);
-  const double stripe_height = vertex.contents.empty() ? rect.height : face.chips_top - rect.y + 3;
+  const Color stripe = palette_.Of(Info(vertex.on(Latest(styled.sides))->opcode()).category);
+  const double stripe_height =
+      vertex.contents.empty() ? rect.height : styled.chips_top - rect.y + 3;
   if (full) {
     surface_.DrawRect({rect.x + 5, rect.y + 7, 3.5, stripe_height - 14}, 1.75, stripe, {});
-    DrawWords(face);
-    face.ForEachChip([&](const Chip& chip, const Rect& place) {
-      if (place.Intersects(visible_)) DrawChip(face, chip, place);
+    DrawWords(styled);
+    styled.ForEachChip([&](const Chip& chip, const Rect& place) {
+      if (place.Intersects(visible_)) DrawChip(styled, chip, place);
     });
   } else {
     surface_.DrawRect({rect.x, rect.y, 10, stripe_height}, 0, stripe, {});
-    const double fit = (rect.width - 28) / look_.measure(face.label.opcode, Font::kTitle);
-    surface_.DrawText({rect.x + 20, rect.y + 32}, face.label.opcode,
+    const double fit = (rect.width - 28) / options_.measure(styled.label.opcode, Font::kTitle);
+    surface_.DrawText({rect.x + 20, rect.y + 32}, styled.label.opcode,
                       {Font::kTitle, palette_.text, Align::kLeft,
                        fit >= 2     ? 2
                        : fit >= 1.5 ? 1.5
                                     : 1.1});
   }
   Point corner = {rect.right(), rect.y};
-  if (face.role != Role::kPlain) {
-    DrawBadge(face.role, corner, {palette_.card, tint.ink}, surface_);
+  if (styled.role != Role::kPlain) {
+    DrawBadge(styled.role, corner, {palette_.card, tint.ink}, surface_);
     corner.x -= 2 * kBadgeRadius + 2;
   }
-  if (HasProblem(vertex) && face.role != Role::kBlocked) {
+  if (HasProblem(vertex) && styled.role != Role::kBlocked) {
     DrawBadge(Role::kBlocked, corner, {palette_.card, palette_.red.ink}, surface_);
   }
 }
 
-void SectionScene::DrawWords(const Face& face) {
-  const Label& label = face.label;
-  Point at = face.card.corner() + Point{card::kTextInset, 19.5};
+void SectionScene::DrawWords(const StyledBox& styled) {
+  const Label& label = styled.label;
+  Point at = styled.card.corner() + Point{card::kTextInset, 19.5};
   surface_.DrawText(at, label.opcode, {Font::kTitle, palette_.text});
   if (!label.detail.empty()) {
-    const double indent = look_.measure(label.opcode, Font::kTitle) + card::kWordGap;
+    const double indent = options_.measure(label.opcode, Font::kTitle) + card::kWordGap;
     surface_.DrawText(at + Point{indent, 0}, label.detail, {Font::kText, palette_.muted});
   }
   const double right =
-      face.card.right() - card::kRightInset - (label.enterable ? card::kIconWidth : 0);
+      styled.card.right() - card::kRightInset - (label.enterable ? card::kIconWidth : 0);
   surface_.DrawText({right, at.y - 0.5}, label.name, {Font::kName, palette_.muted, Align::kRight});
   if (label.enterable) {
-    const Point middle = face.icon().middle();
+    const Point middle = styled.icon().middle();
     const Stroke stroke = {palette_.muted};
-    surface_.DrawRect(face.icon(), 1.5, Color::kNone, stroke);
+    surface_.DrawRect(styled.icon(), 1.5, Color::kNone, stroke);
     surface_.DrawLine({middle - Point{2.5, 0}, middle + Point{2.5, 0}}, stroke);
-    if (graph_[face.box.vertex].contents.empty()) {
+    if (graph_[styled.box.vertex].contents.empty()) {
       surface_.DrawLine({middle - Point{0, 2.5}, middle + Point{0, 2.5}}, stroke);
     }
   }
 
   at.y += card::kLineHeight + 1;
-  if (face.change) {
+  if (styled.change) {
     // Room was kept for the plan's last shape, and one on the way there may be longer.
-    const double room = face.card.width - card::kTextInset - card::kRightInset;
-    const auto limit = static_cast<size_t>(room / look_.measure("0", Font::kShape) + 0.01);
-    const std::string before = Elide(face.change->before, limit);
+    const double room = styled.card.width - card::kTextInset - card::kRightInset;
+    const auto limit = static_cast<size_t>(room / options_.measure("0", Font::kShape) + 0.01);
+    const std::string before = Elide(styled.change->before, limit);
     surface_.DrawText(at, before, {Font::kShape, palette_.muted});
-    surface_.DrawLine({at + Point{0, -4}, at + Point{look_.measure(before, Font::kShape), -4}},
+    surface_.DrawLine({at + Point{0, -4}, at + Point{options_.measure(before, Font::kShape), -4}},
                       {palette_.muted});
     at.y += card::kLineHeight;
-    const Color ink = face.role == Role::kPending ? palette_.text : palette_.Of(face.role).ink;
-    surface_.DrawText(at, Elide(face.change->after, limit), {Font::kShape, ink});
+    const Color ink = styled.role == Role::kPending ? palette_.text : palette_.Of(styled.role).ink;
+    surface_.DrawText(at, Elide(styled.change->after, limit), {Font::kShape, ink});
   } else {
     surface_.DrawText(at, label.shape, {Font::kShape, palette_.text});
   }
@@ -281,17 +284,17 @@ void SectionScene::DrawWords(const Face& face) {
   }
 }
 
-void SectionScene::DrawChip(const Face& face, const Chip& chip, const Rect& rect) {
+void SectionScene::DrawChip(const StyledBox& styled, const Chip& chip, const Rect& rect) {
   const auto is_in = [&](const absl::flat_hash_set<InstructionRef>& set) {
     return !set.empty() && chip.AnyOf([&](int32_t each) { return IsMarked(set, graph_[each]); });
   };
-  const Marks& marks = look_.marks;
+  const Marks& marks = options_.marks;
   const bool folded = chip.kind == Chip::Kind::kFolded;
   Tint tint = folded ? palette_.chip : palette_.stub;
-  if (face.sides == kBothSides && chip.sides != kBothSides) {
+  if (styled.sides == kBothSides && chip.sides != kBothSides) {
     tint = chip.sides == kAfterSide ? palette_.green : palette_.red;
   }
-  if (is_in(marks.lit) && (folded || IsMarked(marks.lit, graph_[face.box.vertex]))) {
+  if (is_in(marks.lit) && (folded || IsMarked(marks.lit, graph_[styled.box.vertex]))) {
     tint = palette_.accent;
   }
   if (folded && is_in(marks.hits)) tint = {palette_.hit, palette_.text};
@@ -299,50 +302,52 @@ void SectionScene::DrawChip(const Face& face, const Chip& chip, const Rect& rect
     tint = palette_.red;
   // What is folded into a chip, as a constant is into its broadcast, is selected there.
   const bool holds_selection =
-      folded && look_.selected != kNoVertex &&
-      chip.StandsFor(picture_.home(look_.selected, Latest(face.sides)).chip);
+      folded && options_.selected != kNoVertex &&
+      chip.StandsFor(picture_.location(options_.selected, Latest(styled.sides)).chip);
   const bool ringed = HasAttention(chip.vertex) || holds_selection;
   surface_.DrawRect(rect, 4, tint.fill, ringed ? Stroke{palette_.accent.ink, 1.4} : Stroke{});
   surface_.DrawText(rect.corner() + Point{card::kChipPadding, 11.5}, chip.text,
                     {Font::kChip, tint.ink});
 }
 
-void DrawHeading(const Sheet& sheet, int32_t index, const Look& look, const Rect& visible,
-                 Surface& surface) {
-  const Section& section = sheet.picture().sections()[index];
-  const double y = sheet.frame(index).y - Sheet::kHeading;
+void DrawHeading(const SectionStack& stack, int32_t index, const DrawOptions& options,
+                 const Rect& visible, Surface& surface) {
+  const Section& section = stack.picture().sections()[index];
+  const double y = stack.frame(index).y - SectionStack::kHeading;
   if (index > 0) {
     const double half =
-        std::max({sheet.frame(index).width, sheet.frame(index - 1).width, kHeadingWidth}) / 2;
-    surface.DrawLine({{-half, y + 36}, {half, y + 36}}, {look.palette.border});
+        std::max({stack.frame(index).width, stack.frame(index - 1).width, kHeadingWidth}) / 2;
+    surface.DrawLine({{-half, y + 36}, {half, y + 36}}, {options.palette.border});
   }
-  if (look.zoom < kFullDetailZoom) return;
+  if (options.zoom < kFullDetailZoom) return;
   // Over the middle of the section, or as near to that as stays in view.
-  const std::string summary = absl::StrCat(index + 1, " of ", sheet.section_count(), " · ",
-                                           sheet.picture().MainOps(index, index));
+  const std::string summary = absl::StrCat(index + 1, " of ", stack.section_count(), " · ",
+                                           stack.picture().MainOps(index, index));
   const double width =
-      std::max(look.measure(section.title, Font::kTitle), look.measure(summary, Font::kText));
+      std::max(options.measure(section.title, Font::kTitle), options.measure(summary, Font::kText));
   const double half = std::min(width / 2 + kOverhang, visible.width / 2);
   const double x = std::min(std::max(0.0, visible.x + half), visible.right() - half);
-  surface.DrawText({x, y + 62}, section.title, {Font::kTitle, look.palette.text, Align::kCentre});
-  surface.DrawText({x, y + 81}, summary, {Font::kText, look.palette.muted, Align::kCentre});
+  surface.DrawText({x, y + 62}, section.title,
+                   {Font::kTitle, options.palette.text, Align::kCentre});
+  surface.DrawText({x, y + 81}, summary, {Font::kText, options.palette.muted, Align::kCentre});
 }
 
 }  // namespace
 
-void DrawSheet(const Sheet& sheet, const Look& look, const Rect& visible, Point origin,
-               Surface& surface) {
-  if (sheet.section_count() == 0) return;
-  const int32_t last = sheet.SectionAt(visible.bottom());
-  for (int32_t section = sheet.SectionAt(visible.y); section <= last; ++section) {
-    if (sheet.section_count() > 1) {
+void DrawSections(const SectionStack& stack, const DrawOptions& options, const Rect& visible,
+                  Point origin, Surface& surface) {
+  if (stack.section_count() == 0) return;
+  const int32_t last = stack.SectionAt(visible.bottom());
+  for (int32_t section = stack.SectionAt(visible.y); section <= last; ++section) {
+    if (stack.section_count() > 1) {
       surface.SetOrigin(origin);
-      DrawHeading(sheet, section, look, visible, surface);
+      DrawHeading(stack, section, options, visible, surface);
     }
-    if (sheet.layout(section) == nullptr) continue;
-    const Point corner = sheet.frame(section).corner();
+    if (stack.layout(section) == nullptr) continue;
+    const Point corner = stack.frame(section).corner();
     surface.SetOrigin(origin + corner);
-    SectionScene(sheet.picture(), *sheet.layout(section), look, visible.Moved(corner * -1), surface)
+    SectionScene(stack.picture(), *stack.layout(section), options, visible.Moved(corner * -1),
+                 surface)
         .Draw();
   }
   surface.SetOrigin({});

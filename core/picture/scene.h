@@ -2,9 +2,9 @@
 
 // Draws pictures. The canvas and every export go through here.
 
-#include "core/picture/face.h"
 #include "core/picture/geometry.h"
-#include "core/picture/sheet.h"
+#include "core/picture/section_stack.h"
+#include "core/picture/styled_box.h"
 #include "core/picture/surface.h"
 
 namespace hloscope {
@@ -15,9 +15,10 @@ inline constexpr double kOpcodeZoom = 0.25;
 // The room that the heading of a section needs.
 inline constexpr double kHeadingWidth = 480;
 
-// Draws what is laid out of the `visible` part of the sheet, with the sheet's origin at `origin`.
-void DrawSheet(const Sheet& sheet, const Look& look, const Rect& visible, Point origin,
-               Surface& surface);
+// Draws what is laid out of the `visible` part of the picture, with the picture's origin at
+// `origin`.
+void DrawSections(const SectionStack& stack, const DrawOptions& options, const Rect& visible,
+                  Point origin, Surface& surface);
 
 // The sign of a role, which tells it without colour.
 void DrawBadge(Role role, Point middle, Tint tint, Surface& surface);

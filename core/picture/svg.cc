@@ -16,7 +16,7 @@
 namespace hloscope {
 namespace {
 
-// To a tenth of a pixel, however far down a long sheet it is.
+// To a tenth of a pixel, however far down a long picture it is.
 std::string Number(double value) {
   const int64_t tenths = std::llround(std::abs(value) * 10);
   const char* sign = value < 0 && tenths > 0 ? "-" : "";
@@ -133,14 +133,15 @@ std::string WriteSvg(const Page& page) {
 }
 
 absl::StatusOr<std::string> RenderSvg(Subject subject, LayoutWorker& worker) {
-  Sheet sheet(std::make_shared<const Picture>(std::move(subject)));
+  SectionStack stack(std::make_shared<const Picture>(std::move(subject)));
   const TextMeasurer measure = EstimateTextWidth;
-  HLOSCOPE_RETURN_IF_ERROR(sheet.Complete(measure, worker));
-  const Picture& picture = sheet.picture();
+  HLOSCOPE_RETURN_IF_ERROR(stack.Complete(measure, worker));
+  const Picture& picture = stack.picture();
   const Marks marks;
-  Look look = {Palette::Light(), marks, measure, picture.is_diff() ? kBothSides : kAfterSide};
-  if (picture.subject().focus) look.selected = picture.Opening();
-  return WriteSvg({sheet, look});
+  DrawOptions options = {Palette::Light(), marks, measure,
+                         picture.is_diff() ? kBothSides : kAfterSide};
+  if (picture.subject().focus) options.selected = picture.Opening();
+  return WriteSvg({stack, options});
 }
 
 std::string EscapeMarkup(absl::string_view text) {

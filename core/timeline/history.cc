@@ -29,7 +29,7 @@ struct Step {
 // and XLA's leave an instruction its name, or else clone it whole, with its source position.
 bool IsCertain(const InstructionDiff& entry, const Stage& before, const Stage& after) {
   if (entry.before == nullptr || entry.after == nullptr) return true;
-  if (after.parent.get() == &before && !after.log.rewrites.empty()) return true;
+  if (after.parent().get() == &before && after.log() && !after.log()->rewrites.empty()) return true;
   if (entry.state == DiffState::kUnchanged || entry.before->name() == entry.after->name()) {
     return true;
   }

@@ -18,14 +18,6 @@ bool HaveSameBytes(const DumpStage& a, const DumpStage& b) {
   return first.ok() && first == ReadFile(b.path);
 }
 
-absl::StatusOr<StagePtr> ReadStep(const DumpStage& step) {
-  HLOSCOPE_ASSIGN_OR_RETURN(const StagePtr opened,
-                            OpenStage(ReadModuleFile(step.path), Stage::Origin::kRecorded));
-  auto stage = std::make_shared<Stage>(*opened);
-  stage->label = step.Title();
-  return stage;
-}
-
 }  // namespace
 
 Recording::Recording(DumpModule module, uintmax_t cache_bytes)
@@ -56,7 +48,7 @@ absl::StatusOr<StagePtr> Recording::Load(int index) const {
   const Slot slot = SlotAt(index);
   HLOSCOPE_RETURN_IF_ERROR(slot.error);
   if (StagePtr held = slot.stage.lock()) return Keep(index, std::move(held));
-  absl::StatusOr<StagePtr> stage = ReadStep(step(index));
+  absl::StatusOr<StagePtr> stage = OpenRecordedStage(step(index));
   if (stage.ok()) return Keep(index, *std::move(stage));
   const std::scoped_lock lock(mutex_);
   return slots_[index].error = stage.status();

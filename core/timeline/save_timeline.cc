@@ -25,7 +25,7 @@ DumpStage StepToSave(const StageSequence& stages, int index, const Stage& stage,
                      const std::optional<DumpStage>& previous) {
   const bool is_last = index + 1 == stages.size();
   std::optional<DumpStage> step;
-  if (stage.origin == Stage::Origin::kRecorded) step = DumpStageOf(stage.file);
+  if (const auto* dump = stage.origin_if<Stage::FromDump>()) step = dump->step;
   if (!previous && (!step || step->step < 0))
     return {.kind = DumpStage::Kind::kBeforeOptimizations};
   if (step && step->kind == DumpStage::Kind::kAfterOptimizations && is_last) return *step;

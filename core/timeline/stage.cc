@@ -17,26 +17,24 @@
 namespace hloscope {
 namespace {
 
-absl::StatusOr<Stage> StageOf(ModuleFile file) {
+absl::StatusOr<StagePtr> StageOf(ModuleFile file, std::string label, Stage::Origin origin) {
   if (file.module == nullptr) {
     return Invalid("%s", absl::StripTrailingAsciiWhitespace(file.Format(file.diagnostics)));
   }
-  Stage stage{.label = std::filesystem::path(file.name).filename().string(),
-              .file = file.name,
-              .module = std::move(file.module),
-              .problems = std::move(file.diagnostics),
-              .arguments = std::move(file.arguments)};
-  if (file.part_count > 1) absl::StrAppend(&stage.label, " #", file.part + 1);
+  Stage stage{std::move(label), std::move(file.module), std::move(file.diagnostics),
+              std::move(origin)};
   absl::c_move(Verify(*stage.module), std::back_inserter(stage.problems));
-  return stage;
+  if (auto* made = std::get_if<Stage::FromParent>(&stage.origin)) {
+    made->diff =
+        std::make_shared<const ModuleDiff>(DiffByStructure(made->parent->module, stage.module));
+  }
+  return std::make_shared<const Stage>(std::move(stage));
 }
 
-StagePtr FinishMade(Stage stage) {
-  stage.origin = Stage::Origin::kMade;
-  stage.diff = std::make_shared<const ModuleDiff>(
-      stage.shares_ids ? DiffById(stage.parent->module, stage.module, &stage.log)
-                       : DiffByStructure(stage.parent->module, stage.module));
-  return std::make_shared<const Stage>(std::move(stage));
+Stage::FromRewrites Rewritten(StagePtr parent, std::shared_ptr<const HloModule> module,
+                              RewriteLog log) {
+  auto diff = std::make_shared<const ModuleDiff>(DiffById(parent->module, std::move(module), &log));
+  return {{std::move(parent), std::move(diff)}, std::move(log)};
 }
 
 absl::StatusOr<StagePtr> PreviewEdit(
@@ -44,11 +42,8 @@ absl::StatusOr<StagePtr> PreviewEdit(
     absl::FunctionRef<absl::StatusOr<RewriteLog>(HloModule&)> edit) {
   const std::shared_ptr<HloModule> module = parent->module->Clone();
   HLOSCOPE_ASSIGN_OR_RETURN(RewriteLog log, edit(*module));
-  return FinishMade({.label = std::move(label),
-                     .module = module,
-                     .problems = Verify(*module),
-                     .parent = std::move(parent),
-                     .log = std::move(log)});
+  return std::make_shared<const Stage>(Stage{std::move(label), module, Verify(*module),
+                                             Rewritten(std::move(parent), module, std::move(log))});
 }
 
 std::string ShellWord(const std::string& word) {
@@ -61,36 +56,56 @@ std::string ShellWord(const std::string& word) {
 
 }  // namespace
 
-absl::StatusOr<StagePtr> OpenStage(ModuleFile file, Stage::Origin origin) {
-  const bool is_whole_file = file.part_count <= 1;
-  HLOSCOPE_ASSIGN_OR_RETURN(Stage stage, StageOf(std::move(file)));
-  stage.origin = origin;
-  stage.is_whole_file = is_whole_file;
-  return std::make_shared<const Stage>(std::move(stage));
+StagePtr Stage::parent() const {
+  const auto* made = origin_if<FromParent>();
+  return made != nullptr ? made->parent : nullptr;
+}
+
+std::shared_ptr<const ModuleDiff> Stage::diff() const {
+  const auto* made = origin_if<FromParent>();
+  return made != nullptr ? made->diff : nullptr;
+}
+
+const RewriteLog* Stage::log() const {
+  const auto* made = origin_if<FromRewrites>();
+  return made != nullptr ? &made->log : nullptr;
+}
+
+absl::Span<const std::string> Stage::passes() const {
+  const auto* made = origin_if<FromPasses>();
+  return made != nullptr ? made->passes : absl::Span<const std::string>();
+}
+
+absl::Span<const Diagnostic> Stage::faults() const {
+  const auto* made = origin_if<FromPasses>();
+  return made != nullptr ? made->faults : absl::Span<const Diagnostic>();
+}
+
+absl::StatusOr<StagePtr> OpenStage(ModuleFile file) {
+  std::string label = std::filesystem::path(file.name).filename().string();
+  if (file.part_count > 1) absl::StrAppend(&label, " #", file.part + 1);
+  Stage::FromFile origin{file.name, file.part_count <= 1, std::move(file.arguments)};
+  return StageOf(std::move(file), std::move(label), std::move(origin));
+}
+
+absl::StatusOr<StagePtr> OpenRecordedStage(const DumpStage& step) {
+  return StageOf(ReadModuleFile(step.path), step.Title(), Stage::FromDump{step});
 }
 
 absl::StatusOr<StagePtr> PreviewModule(StagePtr parent, ModuleFile file) {
-  const std::string label = file.name;
-  HLOSCOPE_ASSIGN_OR_RETURN(Stage read, StageOf(std::move(file)));
-  return FinishMade({.label = label,
-                     .module = std::move(read.module),
-                     .problems = std::move(read.problems),
-                     .parent = std::move(parent),
-                     .shares_ids = false});
+  std::string label = file.name;
+  return StageOf(std::move(file), std::move(label), Stage::FromParent{std::move(parent)});
 }
 
 absl::StatusOr<StagePtr> PreviewPasses(StagePtr parent, std::vector<std::string> passes,
                                        PipelineOptions options) {
   options.known_problems = parent->problems;
   HLOSCOPE_ASSIGN_OR_RETURN(PipelineResult result, RunPipeline(*parent->module, passes, options));
-  return FinishMade({.label = absl::StrJoin(passes, ", "),
-                     .module = std::move(result.module),
-                     .problems = std::move(result.problems),
-                     .parent = std::move(parent),
-                     .log = std::move(result.log),
-                     .passes = std::move(passes),
-                     .registry = options.registry,
-                     .faults = std::move(result.faults)});
+  Stage stage{absl::StrJoin(passes, ", "), std::move(result.module), std::move(result.problems)};
+  stage.origin =
+      Stage::FromPasses{Rewritten(std::move(parent), stage.module, std::move(result.log)),
+                        std::move(passes), options.registry, std::move(result.faults)};
+  return std::make_shared<const Stage>(std::move(stage));
 }
 
 absl::StatusOr<StagePtr> PreviewWhileShape(StagePtr parent, const WhileShapePlan& plan) {
@@ -114,11 +129,11 @@ std::shared_ptr<const ModuleDiff> DiffStages(const Stage& before, const Stage& a
   };
   if (options.ignore_layouts || options.ignore_shapes || options.compare_metadata)
     return by_structure();
-  if (after.parent.get() == &before) return after.diff;
+  if (after.parent().get() == &before) return after.diff();
   RewriteLog log;
-  for (const Stage* stage = &after; stage != &before; stage = stage->parent.get()) {
-    if (stage->parent == nullptr || !stage->shares_ids) return by_structure();
-    const std::vector<Rewrite>& rewrites = stage->log.rewrites;
+  for (const Stage* stage = &after; stage != &before; stage = stage->parent().get()) {
+    if (stage->log() == nullptr) return by_structure();
+    const std::vector<Rewrite>& rewrites = stage->log()->rewrites;
     log.rewrites.insert(log.rewrites.begin(), rewrites.begin(), rewrites.end());
   }
   return std::make_shared<const ModuleDiff>(DiffById(before.module, after.module, &log));
@@ -136,12 +151,16 @@ absl::StatusOr<int64_t> CountRewrites(const Stage& stage, const std::string& pas
 std::string OptCommand(const Stage& stage) {
   std::vector<std::string> passes;
   const Stage* source = &stage;
-  for (; source->parent != nullptr; source = source->parent.get()) {
-    if (source->passes.empty()) return "";
-    passes.insert(passes.begin(), source->passes.begin(), source->passes.end());
+  for (; !source->passes().empty(); source = source->parent().get()) {
+    passes.insert(passes.begin(), source->passes().begin(), source->passes().end());
   }
-  if (!source->is_whole_file) return "";
-  return absl::StrCat("hloscope-cli opt ", ShellWord(source->file),
+  std::string path;
+  if (const auto* dump = source->origin_if<Stage::FromDump>()) path = dump->step.path.string();
+  if (const auto* file = source->origin_if<Stage::FromFile>(); file && file->is_whole_file) {
+    path = file->path;
+  }
+  if (path.empty()) return "";
+  return absl::StrCat("hloscope-cli opt ", ShellWord(path),
                       passes.empty() ? "" : " --passes=", absl::StrJoin(passes, ","));
 }
 

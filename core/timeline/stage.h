@@ -3,11 +3,15 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <type_traits>
+#include <variant>
 #include <vector>
 
 #include <absl/status/statusor.h>
+#include <absl/types/span.h>
 
 #include "core/diff/module_diff.h"
+#include "core/io/dump_folder.h"
 #include "core/io/module_file.h"
 #include "core/ir/rewrite/entry_layout_edit.h"
 #include "core/ir/while_shape/while_shape.h"
@@ -20,33 +24,58 @@ using StagePtr = std::shared_ptr<const Stage>;
 
 // An immutable module, and how it came to be. Any thread may read one.
 struct Stage {
-  enum class Origin : uint8_t {
-    kFile,
-    kRecorded,  // By XLA, in a dump folder.
-    kMade,      // By hloscope, from `parent`.
+  struct FromFile {
+    std::string path;
+    bool is_whole_file = true;       // False if the file holds other modules too.
+    std::vector<Literal> arguments;  // Of the run that a snapshot recorded.
   };
+  // Recorded by XLA, in a dump folder.
+  struct FromDump {
+    DumpStage step;
+  };
+  // Made from another stage. With no more than this, someone else made it: by hand or by a program.
+  struct FromParent {
+    StagePtr parent;
+    std::shared_ptr<const ModuleDiff> diff;
+  };
+  // Made through the Rewriter, so it shares its ids with its parent.
+  struct FromRewrites : FromParent {
+    RewriteLog log;
+  };
+  struct FromPasses : FromRewrites {
+    std::vector<std::string> passes;
+    const PassRegistry* registry = nullptr;  // Where they are from.
+    std::vector<Diagnostic> faults;          // What they did wrong.
+  };
+  using Origin = std::variant<FromFile, FromDump, FromParent, FromRewrites, FromPasses>;
 
-  Origin origin = Origin::kFile;
+  // The origin if it is a `Kind`, or derives from it; else null.
+  template <typename Kind>
+  const Kind* origin_if() const {
+    return std::visit(
+        []<typename Actual>(const Actual& actual) -> const Kind* {
+          if constexpr (std::is_base_of_v<Kind, Actual>) return &actual;
+          return nullptr;
+        },
+        origin);
+  }
+  // Each is null, or empty, if the origin has none.
+  StagePtr parent() const;
+  std::shared_ptr<const ModuleDiff> diff() const;
+  const RewriteLog* log() const;
+  absl::Span<const std::string> passes() const;
+  absl::Span<const Diagnostic> faults() const;
+
   std::string label;
-  std::string file;           // The path, unless it was made.
-  bool is_whole_file = true;  // False if the file holds other modules too.
   std::shared_ptr<const HloModule> module;
   std::vector<Diagnostic> problems;
-  std::vector<Literal> arguments;  // Of the run that a snapshot recorded.
-
-  // The rest is of a stage that was made.
-  StagePtr parent;
-  std::shared_ptr<const ModuleDiff> diff;  // From the parent.
-  bool shares_ids = true;                  // With the parent. If not, there is no log.
-  RewriteLog log;
-  std::vector<std::string> passes;         // Empty if it was made some other way.
-  const PassRegistry* registry = nullptr;  // Where they are from.
-  std::vector<Diagnostic> faults;          // What they did wrong.
+  Origin origin;
 };
 
 // Verifies the module; one with problems still opens. If the file could not be read, the error's
 // message is its diagnostics, with their carets.
-absl::StatusOr<StagePtr> OpenStage(ModuleFile file, Stage::Origin origin = Stage::Origin::kFile);
+absl::StatusOr<StagePtr> OpenStage(ModuleFile file);
+absl::StatusOr<StagePtr> OpenRecordedStage(const DumpStage& step);
 
 // What the passes, in order, make of `parent`.
 absl::StatusOr<StagePtr> PreviewPasses(StagePtr parent, std::vector<std::string> passes,

@@ -28,15 +28,16 @@ constexpr int64_t kDepths[] = {0, 1, 2, 4, 16};
 
 absl::StatusOr<std::shared_ptr<const HloModule>> AfterRewrites(const Stage& stage, int64_t count,
                                                                const CheckOptions& options) {
-  if (count == 0) return stage.parent->module;
-  if (count == std::ssize(stage.log.rewrites)) return stage.module;
-  const PipelineOptions replay{.registry = stage.registry,
+  if (count == 0) return stage.parent()->module;
+  if (count == std::ssize(stage.log()->rewrites)) return stage.module;
+  const Stage::FromPasses& made = *stage.origin_if<Stage::FromPasses>();
+  const PipelineOptions replay{.registry = made.registry,
                                .max_rewrites = count,
-                               .known_problems = stage.parent->problems,
+                               .known_problems = stage.parent()->problems,
                                .verify = false,
                                .cancellation = options.eval.cancellation};
   HLOSCOPE_ASSIGN_OR_RETURN(PipelineResult result,
-                            RunPipeline(*stage.parent->module, stage.passes, replay));
+                            RunPipeline(*stage.parent()->module, made.passes, replay));
   return std::move(result.module);
 }
 
@@ -85,14 +86,15 @@ struct RegionTally {
 
 RegionTally CheckRegions(const Stage& stage, const CheckOptions& options) {
   const int64_t size =
-      std::max(stage.module->instruction_count(), stage.parent->module->instruction_count());
-  const int64_t count = std::min(std::ssize(stage.log.rewrites), kReplayBudget / size);
+      std::max(stage.module->instruction_count(), stage.parent()->module->instruction_count());
+  const int64_t count = std::min(std::ssize(stage.log()->rewrites), kReplayBudget / size);
   RegionTally tally;
-  std::shared_ptr<const HloModule> before = stage.parent->module;
+  std::shared_ptr<const HloModule> before = stage.parent()->module;
   for (; tally.tried < count && !tally.faulty; ++tally.tried) {
     auto after = AfterRewrites(stage, tally.tried + 1, options);
     if (!after.ok()) break;
-    const Verdict verdict = CheckRegion(*before, **after, stage.log.rewrites[tally.tried], options);
+    const Verdict verdict =
+        CheckRegion(*before, **after, stage.log()->rewrites[tally.tried], options);
     tally.checked += verdict.outcome != Outcome::kNotChecked;
     tally.rounded |= verdict.outcome == Outcome::kSameWithinRounding;
     if (verdict.outcome == Outcome::kDifferent) {
@@ -106,11 +108,11 @@ RegionTally CheckRegions(const Stage& stage, const CheckOptions& options) {
 
 Verdict CheckByRegions(const Stage& stage, const CheckOptions& options, Verdict whole) {
   const RegionTally tally = CheckRegions(stage, options);
-  const int64_t total = std::ssize(stage.log.rewrites);
+  const int64_t total = std::ssize(stage.log()->rewrites);
   if (tally.faulty) {
     return {Outcome::kDifferent, absl::StrCat("rewrite ", *tally.faulty + 1, " changes results"),
             absl::StrFormat("Rewrite %d (%s) was run on a region of its own. %s", *tally.faulty + 1,
-                            stage.log.rewrites[*tally.faulty].rule, tally.fault)};
+                            stage.log()->rewrites[*tally.faulty].rule, tally.fault)};
   }
   if (tally.checked == 0) return whole;
   std::string detail = absl::StrFormat(
@@ -141,11 +143,12 @@ Verdict CheckMatched(const ModuleDiff& diff, CheckOptions options) {
 }  // namespace
 
 Verdict CheckStage(const Stage& stage, CheckOptions options) {
-  if (!stage.shares_ids) return CheckStages(*stage.parent, stage, *stage.diff, std::move(options));
-  if (HasErrors(stage.parent->problems) || HasErrors(stage.problems)) return Unverified();
-  options = RelatedBy(stage.log, std::move(options));
-  Verdict whole = CheckSameResults(*stage.parent->module, *stage.module, options);
-  if (whole.outcome != Outcome::kNotChecked || stage.passes.empty()) return whole;
+  if (stage.log() == nullptr)
+    return CheckStages(*stage.parent(), stage, *stage.diff(), std::move(options));
+  if (HasErrors(stage.parent()->problems) || HasErrors(stage.problems)) return Unverified();
+  options = RelatedBy(*stage.log(), std::move(options));
+  Verdict whole = CheckSameResults(*stage.parent()->module, *stage.module, options);
+  if (whole.outcome != Outcome::kNotChecked || stage.passes().empty()) return whole;
   return CheckByRegions(stage, options, std::move(whole));
 }
 
@@ -161,15 +164,15 @@ Verdict CheckDiff(const ModuleDiff& diff, CheckOptions options) {
 }
 
 absl::StatusOr<int64_t> FindFaultyRewrite(const Stage& stage, CheckOptions options) {
-  options = RelatedBy(stage.log, std::move(options));
+  const absl::Status none = absl::NotFoundError("no rewrite was found to change the results");
+  if (stage.passes().empty()) return none;
+  options = RelatedBy(*stage.log(), std::move(options));
   const auto outcome_after = [&](int64_t count) -> absl::StatusOr<Outcome> {
     HLOSCOPE_ASSIGN_OR_RETURN(const auto module, AfterRewrites(stage, count, options));
-    return CheckSameResults(*stage.parent->module, *module, options).outcome;
+    return CheckSameResults(*stage.parent()->module, *module, options).outcome;
   };
-  const absl::Status none = absl::NotFoundError("no rewrite was found to change the results");
-  if (stage.passes.empty()) return none;
   int64_t good = 0;
-  int64_t bad = std::ssize(stage.log.rewrites);
+  int64_t bad = std::ssize(stage.log()->rewrites);
   HLOSCOPE_ASSIGN_OR_RETURN(const Outcome whole, outcome_after(bad));
   if (whole == Outcome::kNotChecked) {
     if (const std::optional<int64_t> faulty = CheckRegions(stage, options).faulty) return *faulty;

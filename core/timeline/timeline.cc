@@ -58,8 +58,9 @@ std::optional<int> Timeline::ReadableBefore(int index) const {
 
 absl::StatusOr<std::optional<std::vector<Literal>>> Timeline::RecordedArguments() const {
   if (recording_ != nullptr) return recording_->RecordedArguments();
-  if (stages_.empty() || stages_.front()->arguments.empty()) return std::nullopt;
-  return stages_.front()->arguments;
+  const auto* file = stages_.empty() ? nullptr : stages_.front()->origin_if<Stage::FromFile>();
+  if (file == nullptr || file->arguments.empty()) return std::nullopt;
+  return file->arguments;
 }
 
 }  // namespace hloscope

@@ -26,33 +26,33 @@ constexpr char kScaled[] = R"(ENTRY main {
 })";
 
 TEST(FoldTest, FoldsConstantsTheirBroadcastsAndWeights) {
-  const Sheet sheet = LaidOut(EntryOf(kScaled));
-  EXPECT_THAT(BoxNames(sheet), ElementsAre("x", "y", "unused", "scaled"));
-  EXPECT_THAT(ChipTexts(BoxOf(sheet, "y")), ElementsAre("1: w f32[4,4]"));
-  EXPECT_THAT(ChipTexts(BoxOf(sheet, "scaled")), ElementsAre("1: broadcast 0.5"));
+  const SectionStack stack = LaidOut(EntryOf(kScaled));
+  EXPECT_THAT(BoxNames(stack), ElementsAre("x", "y", "unused", "scaled"));
+  EXPECT_THAT(ChipTexts(BoxOf(stack, "y")), ElementsAre("1: w f32[4,4]"));
+  EXPECT_THAT(ChipTexts(BoxOf(stack, "scaled")), ElementsAre("1: broadcast 0.5"));
 }
 
 TEST(FoldTest, LeavesWhatIsPinnedAndKeepsRoomForItsNewShape) {
   Subject subject = EntryOf(kScaled);
   subject.pinned[RefOf(subject, "half")] = std::nullopt;
   subject.pinned[RefOf(subject, "w")] = ShapeOf("bf16[4,4]");
-  const Sheet sheet = LaidOut(subject);
-  EXPECT_THAT(BoxNames(sheet), IsSupersetOf({"w", "half", "halves"}));
-  EXPECT_EQ(BoxOf(sheet, "w").rect.height, BoxOf(sheet, "x").rect.height + card::kLineHeight);
+  const SectionStack stack = LaidOut(subject);
+  EXPECT_THAT(BoxNames(stack), IsSupersetOf({"w", "half", "halves"}));
+  EXPECT_EQ(BoxOf(stack, "w").rect.height, BoxOf(stack, "x").rect.height + card::kLineHeight);
 }
 
 TEST(FoldTest, LeavesWhatADiffChanges) {
-  const Sheet sheet = LaidOut(DiffOf(R"(ENTRY main {
+  const SectionStack stack = LaidOut(DiffOf(R"(ENTRY main {
     x = f32[] parameter(0)
     one = f32[] constant(1)
     twin = f32[] constant(1)
     a = f32[] add(x, one)
     ROOT b = f32[] multiply(a, twin)
   })",
-                                     "cse"));
-  EXPECT_THAT(BoxNames(sheet), ElementsAre("x", "twin", "a", "b"));
-  ASSERT_THAT(ChipTexts(BoxOf(sheet, "b")), ElementsAre("1: constant 1"));
-  EXPECT_EQ(BoxOf(sheet, "b").chips[0].sides, kAfterSide);
+                                            "cse"));
+  EXPECT_THAT(BoxNames(stack), ElementsAre("x", "twin", "a", "b"));
+  ASSERT_THAT(ChipTexts(BoxOf(stack, "b")), ElementsAre("1: constant 1"));
+  EXPECT_EQ(BoxOf(stack, "b").chips[0].sides, kAfterSide);
 }
 
 TEST(FoldTest, JoinsAWideResultToTheUsersOfItsFoldedReads) {
@@ -61,10 +61,11 @@ TEST(FoldTest, JoinsAWideResultToTheUsersOfItsFoldedReads) {
   )";
   for (int i = 0; i < 8; ++i)
     absl::StrAppend(&text, "r", i, " = f32[] get-tuple-element(wide), index=", i, "\n");
-  const Sheet sheet = LaidOut(EntryOf(text + "ROOT all = tuple(r7, r6, r5, r4, r3, r2, r1, r0) }"));
-  EXPECT_THAT(BoxNames(sheet), ElementsAre("wide", "all"));
-  EXPECT_THAT(ChipTexts(BoxOf(sheet, "all")), Contains("0: wide[7]"));
-  EXPECT_EQ(sheet.layout(0)->edges.size(), 1);
+  const SectionStack stack =
+      LaidOut(EntryOf(text + "ROOT all = tuple(r7, r6, r5, r4, r3, r2, r1, r0) }"));
+  EXPECT_THAT(BoxNames(stack), ElementsAre("wide", "all"));
+  EXPECT_THAT(ChipTexts(BoxOf(stack, "all")), Contains("0: wide[7]"));
+  EXPECT_EQ(stack.layout(0)->edges.size(), 1);
 }
 
 TEST(FoldTest, NamesASectionByTheScopeThatMostOfItIsIn) {
@@ -121,7 +122,7 @@ constexpr char kDiamond[] = R"(ENTRY main {
   ROOT far4 = f32[] negate(far3)
 })";
 
-Sheet Focused(Focus::Kind kind, const std::vector<std::string>& anchors) {
+SectionStack Focused(Focus::Kind kind, const std::vector<std::string>& anchors) {
   Subject subject = EntryOf(kDiamond);
   subject.focus = Focus{kind};
   for (const std::string& name : anchors) subject.focus->anchors.push_back(RefOf(subject, name));
@@ -138,10 +139,10 @@ TEST(FocusTest, KeepsWhatItIsAskedFor) {
 }
 
 TEST(FocusTest, ANeighbourhoodEndsInStubsAndGrowsByAnchors) {
-  const Sheet sheet = Focused(Focus::Kind::kNeighbourhood, {"far4"});
-  EXPECT_THAT(BoxNames(sheet), ElementsAre("far1", "far2", "far3", "far4"));
-  EXPECT_THAT(ChipTexts(BoxOf(sheet, "far1")), ElementsAre("↑ join"));
-  const Sheet grown = Focused(Focus::Kind::kNeighbourhood, {"far4", "join"});
+  const SectionStack stack = Focused(Focus::Kind::kNeighbourhood, {"far4"});
+  EXPECT_THAT(BoxNames(stack), ElementsAre("far1", "far2", "far3", "far4"));
+  EXPECT_THAT(ChipTexts(BoxOf(stack, "far1")), ElementsAre("↑ join"));
+  const SectionStack grown = Focused(Focus::Kind::kNeighbourhood, {"far4", "join"});
   EXPECT_THAT(BoxNames(grown), IsSupersetOf({"left", "right", "join", "far4"}));
   EXPECT_THAT(BoxNames(grown), Not(Contains("a")));
 }

@@ -5,8 +5,8 @@
 #include <absl/strings/str_cat.h>
 #include <gmock/gmock.h>
 
-#include "core/picture/face.h"
 #include "core/picture/layout/arrange.h"
+#include "core/picture/styled_box.h"
 #include "tests/picture/pictures.h"
 #include "tests/support/hlo.h"
 
@@ -17,36 +17,36 @@ using testing::Contains;
 using testing::ElementsAre;
 using testing::Not;
 
-std::vector<Sheet> RandomSheets() {
-  std::vector<Sheet> sheets;
+std::vector<SectionStack> RandomStacks() {
+  std::vector<SectionStack> stacks;
   for (uint32_t seed = 0; seed < 6; ++seed)
-    sheets.push_back(LaidOut(EntryOf(RandomModule(seed, 10 + 20 * seed))));
-  sheets.push_back(LaidOut(EntryOf(RandomModule(6, 900))));
-  sheets.push_back(LaidOut(DiffOf(RandomModule(7, 60), "dce")));
-  sheets.push_back(LaidOut(DiffOf(RandomModule(8, 500), "cse")));
-  sheets.push_back(LaidOut(DiffOf(RandomModule(9, 200), "tuple-simplifier")));
+    stacks.push_back(LaidOut(EntryOf(RandomModule(seed, 10 + 20 * seed))));
+  stacks.push_back(LaidOut(EntryOf(RandomModule(6, 900))));
+  stacks.push_back(LaidOut(DiffOf(RandomModule(7, 60), "dce")));
+  stacks.push_back(LaidOut(DiffOf(RandomModule(8, 500), "cse")));
+  stacks.push_back(LaidOut(DiffOf(RandomModule(9, 200), "tuple-simplifier")));
   Subject focused = EntryOf(RandomModule(10, 400));
   focused.focus = Focus{.anchors = {RefOf(focused, "v200")}};
-  sheets.push_back(LaidOut(focused));
-  return sheets;
+  stacks.push_back(LaidOut(focused));
+  return stacks;
 }
 
 void ForEachRandomSection(
-    absl::FunctionRef<void(const Sheet&, int32_t, const SectionLayout&)> check) {
-  static const std::vector<Sheet> sheets = RandomSheets();
-  for (size_t i = 0; i < sheets.size(); ++i) {
-    ASSERT_GT(sheets[i].section_count(), 0);
-    for (int32_t section = 0; section < sheets[i].section_count(); ++section) {
-      SCOPED_TRACE(absl::StrCat("sheet ", i, ", section ", section));
-      check(sheets[i], section, *sheets[i].layout(section));
+    absl::FunctionRef<void(const SectionStack&, int32_t, const SectionLayout&)> check) {
+  static const std::vector<SectionStack> stacks = RandomStacks();
+  for (size_t i = 0; i < stacks.size(); ++i) {
+    ASSERT_GT(stacks[i].section_count(), 0);
+    for (int32_t section = 0; section < stacks[i].section_count(); ++section) {
+      SCOPED_TRACE(absl::StrCat("stack ", i, ", section ", section));
+      check(stacks[i], section, *stacks[i].layout(section));
     }
   }
 }
 
 TEST(LayoutTest, NoBoxesOverlap) {
-  ForEachRandomSection([](const Sheet& sheet, int32_t section, const SectionLayout& layout) {
+  ForEachRandomSection([](const SectionStack& stack, int32_t section, const SectionLayout& layout) {
     if (section > 0) {
-      ASSERT_GT(sheet.frame(section).y, sheet.frame(section - 1).bottom());
+      ASSERT_GT(stack.frame(section).y, stack.frame(section - 1).bottom());
     }
     for (size_t a = 0; a < layout.boxes.size(); ++a) {
       ASSERT_TRUE(Rect::At({}, layout.size).Contains(layout.boxes[a].rect));
@@ -58,7 +58,7 @@ TEST(LayoutTest, NoBoxesOverlap) {
 }
 
 TEST(LayoutTest, EdgesRunFromTailToHeadAndThroughNoBox) {
-  ForEachRandomSection([](const Sheet&, int32_t, const SectionLayout& layout) {
+  ForEachRandomSection([](const SectionStack&, int32_t, const SectionLayout& layout) {
     for (const Edge& edge : layout.edges) {
       const Rect& tail = layout.boxes[edge.tail].rect;
       ASSERT_EQ(edge.route.front().x, tail.middle().x);
@@ -74,8 +74,8 @@ TEST(LayoutTest, EdgesRunFromTailToHeadAndThroughNoBox) {
 }
 
 TEST(LayoutTest, EveryOperandIsAnEdgeAChipOrAStub) {
-  ForEachRandomSection([](const Sheet& sheet, int32_t, const SectionLayout& layout) {
-    const Graph& graph = sheet.picture().graph();
+  ForEachRandomSection([](const SectionStack& stack, int32_t, const SectionLayout& layout) {
+    const Graph& graph = stack.picture().graph();
     for (const Box& box : layout.boxes) {
       for (const Side side : kEachSide) {
         const HloInstruction* user = graph[box.vertex].on(side);
@@ -110,31 +110,31 @@ TEST(LayoutTest, ARunOfATuplesElementsIsOneChipWhereEachCanBeFound) {
   const Subject subject =
       EntryOf(absl::StrCat("body { state = (", shape, ") parameter(0)\n", reads,
                            "flipped = negate(e17)\n ROOT next = tuple(", operands, ") }"));
-  const Sheet sheet = LaidOut(subject);
-  EXPECT_THAT(ChipTexts(BoxOf(sheet, "next")),
+  const SectionStack stack = LaidOut(subject);
+  EXPECT_THAT(ChipTexts(BoxOf(stack, "next")),
               testing::ElementsAre("0–16: state[0–16]", "18: state[18]", "19: state[19]"));
 
   const Marks marks;
   const TextMeasurer measure = EstimateTextWidth;
-  const Look look = {Palette::Light(), marks, measure};
-  const Graph& graph = sheet.picture().graph();
+  const DrawOptions options = {Palette::Light(), marks, measure};
+  const Graph& graph = stack.picture().graph();
   const std::optional<Rect> rect =
-      Locate(sheet, look, graph.Find(RefOf(subject, "e9")), Side::kAfter);
-  EXPECT_EQ(HitTest(sheet, look, rect.value().middle()).value().vertex,
+      Locate(stack, options, graph.Find(RefOf(subject, "e9")), Side::kAfter);
+  EXPECT_EQ(HitTest(stack, options, rect.value().middle()).value().vertex,
             graph.Find(RefOf(subject, "e0")));
 }
 
 TEST(LayoutTest, ChipsStayOnTheirCardAndClearOfEachOther) {
   const Marks marks;
   const TextMeasurer measure = EstimateTextWidth;
-  ForEachRandomSection([&](const Sheet& sheet, int32_t, const SectionLayout& layout) {
+  ForEachRandomSection([&](const SectionStack& stack, int32_t, const SectionLayout& layout) {
     for (const Box& box : layout.boxes) {
-      const Face face(box, sheet.picture().graph()[box.vertex],
-                      {Palette::Light(), marks, measure, kBothSides});
-      ASSERT_TRUE(box.rect.Contains(face.card));
+      const StyledBox styled(box, stack.picture().graph()[box.vertex],
+                             {Palette::Light(), marks, measure, kBothSides});
+      ASSERT_TRUE(box.rect.Contains(styled.card));
       std::vector<Rect> placed;
-      face.ForEachChip([&](const Chip&, const Rect& rect) {
-        EXPECT_TRUE(face.card.Contains(rect));
+      styled.ForEachChip([&](const Chip&, const Rect& rect) {
+        EXPECT_TRUE(styled.card.Contains(rect));
         EXPECT_TRUE(
             absl::c_none_of(placed, [&](const Rect& other) { return other.Intersects(rect); }));
         placed.push_back(rect);
@@ -146,19 +146,20 @@ TEST(LayoutTest, ChipsStayOnTheirCardAndClearOfEachOther) {
 TEST(LayoutTest, EveryInstructionCanBeFoundAndPointedAt) {
   const Marks marks;
   const TextMeasurer measure = EstimateTextWidth;
-  ForEachRandomSection([&](const Sheet& sheet, int32_t section, const SectionLayout&) {
-    const Picture& picture = sheet.picture();
+  ForEachRandomSection([&](const SectionStack& stack, int32_t section, const SectionLayout&) {
+    const Picture& picture = stack.picture();
     if (section > 0 || picture.subject().focus) return;
     for (int32_t vertex = 0; vertex < picture.graph().size(); ++vertex) {
       for (const Side side : kEachSide) {
         if (picture.graph()[vertex].on(side) == nullptr) continue;
-        const Look look = {Palette::Light(), marks, measure, SidesOf(side)};
-        const std::optional<Rect> rect = Locate(sheet, look, vertex, side);
+        const DrawOptions options = {Palette::Light(), marks, measure, SidesOf(side)};
+        const std::optional<Rect> rect = Locate(stack, options, vertex, side);
         ASSERT_TRUE(rect) << picture.graph()[vertex].any().Ref();
-        const std::optional<Hit> hit = HitTest(sheet, look, rect->corner() + Point{8, 8});
+        const std::optional<Hit> hit = HitTest(stack, options, rect->corner() + Point{8, 8});
         ASSERT_TRUE(hit);
-        ASSERT_EQ(hit->vertex,
-                  picture.form(vertex) == Form::kBox ? vertex : picture.home(vertex, side).chip);
+        ASSERT_EQ(hit->vertex, picture.form(vertex) == Form::kBox
+                                   ? vertex
+                                   : picture.location(vertex, side).chip);
       }
     }
   });
@@ -172,18 +173,19 @@ std::string Chain(int length, absl::string_view ending) {
 }
 
 TEST(LayoutTest, AnEdgeBetweenSectionsIsAStubAtBothEnds) {
-  const Sheet sheet = LaidOut(EntryOf(Chain(398, "ROOT sum = f32[4] add(v398, v0)")));
-  ASSERT_EQ(sheet.section_count(), 2);
-  EXPECT_THAT(ChipTexts(BoxOf(sheet, "v0")), ElementsAre("↓ sum"));
-  EXPECT_THAT(ChipTexts(BoxOf(sheet, "sum")), ElementsAre("1: ↑ v0"));
-  EXPECT_THAT(ChipTexts(BoxOf(sheet, "v200")), ElementsAre("↑ v199"));
+  const SectionStack stack = LaidOut(EntryOf(Chain(398, "ROOT sum = f32[4] add(v398, v0)")));
+  ASSERT_EQ(stack.section_count(), 2);
+  EXPECT_THAT(ChipTexts(BoxOf(stack, "v0")), ElementsAre("↓ sum"));
+  EXPECT_THAT(ChipTexts(BoxOf(stack, "sum")), ElementsAre("1: ↑ v0"));
+  EXPECT_THAT(ChipTexts(BoxOf(stack, "v200")), ElementsAre("↑ v199"));
 }
 
 TEST(LayoutTest, OnlyTheLongestEdgesGiveWayToTheBudget) {
   // Spans of 249, 240, 231 and 2 ranks: one too many of the long ones.
-  const Sheet sheet = LaidOut(EntryOf(Chain(250, "ROOT all = tuple(v250, v1, v10, v19, v248)")));
+  const SectionStack stack =
+      LaidOut(EntryOf(Chain(250, "ROOT all = tuple(v250, v1, v10, v19, v248)")));
   static_assert(240 + 231 + 2 <= kMaxWaypoints && 249 + 240 + 231 > kMaxWaypoints);
-  EXPECT_THAT(ChipTexts(BoxOf(sheet, "all")), ElementsAre("1: ↑ v1"));
+  EXPECT_THAT(ChipTexts(BoxOf(stack, "all")), ElementsAre("1: ↑ v1"));
 }
 
 TEST(LayoutTest, DisconnectedPiecesWrapIntoRows) {
@@ -192,22 +194,22 @@ TEST(LayoutTest, DisconnectedPiecesWrapIntoRows) {
     absl::StrAppend(&text, "a", i, " = f32[4] iota(), iota_dimension=0\nb", i, " = f32[4] negate(a",
                     i, ")\n");
   }
-  const Sheet sheet = LaidOut(EntryOf(text + "}"));
-  EXPECT_LT(sheet.bounds().width, 1600);
-  EXPECT_EQ(BoxOf(sheet, "a0").rect.y, BoxOf(sheet, "a1").rect.y);
-  EXPECT_GT(BoxOf(sheet, "a99").rect.y, BoxOf(sheet, "b0").rect.y);
+  const SectionStack stack = LaidOut(EntryOf(text + "}"));
+  EXPECT_LT(stack.bounds().width, 1600);
+  EXPECT_EQ(BoxOf(stack, "a0").rect.y, BoxOf(stack, "a1").rect.y);
+  EXPECT_GT(BoxOf(stack, "a99").rect.y, BoxOf(stack, "b0").rect.y);
 }
 
 TEST(LayoutTest, RepeatedSectionsAreLaidOutOnce) {
-  Sheet sheet(std::make_shared<const Picture>(EntryOf(Chain(3999, ""))));
+  SectionStack stack(std::make_shared<const Picture>(EntryOf(Chain(3999, ""))));
   LayoutWorker worker;
-  Must(sheet.Complete([](absl::string_view, Font) { return 50.0; }, worker));
-  EXPECT_EQ(sheet.section_count(), 20);
+  Must(stack.Complete([](absl::string_view, Font) { return 50.0; }, worker));
+  EXPECT_EQ(stack.section_count(), 20);
   EXPECT_EQ(worker.request_count(), 2);  // Ranks, and places.
 }
 
 TEST(LayoutTest, NumbersOperandsWhereTheirOrderMatters) {
-  const Sheet sheet = LaidOut(EntryOf(R"(ENTRY main {
+  const SectionStack stack = LaidOut(EntryOf(R"(ENTRY main {
     a = f32[4] parameter(0)
     b = f32[4] parameter(1)
     difference = f32[4] subtract(b, a)
@@ -215,8 +217,8 @@ TEST(LayoutTest, NumbersOperandsWhereTheirOrderMatters) {
     ROOT square = f32[4] multiply(sum, sum), control-predecessors={b}
   })"));
   std::vector<std::string> edges;
-  const std::vector<std::string> names = BoxNames(sheet);
-  for (const Edge& edge : sheet.layout(0)->edges) {
+  const std::vector<std::string> names = BoxNames(stack);
+  for (const Edge& edge : stack.layout(0)->edges) {
     edges.push_back(absl::StrCat(names[edge.tail], ">", names[edge.head], ":",
                                  edge.data_sides == kNoSide ? "control" : edge.operands[1]));
   }
@@ -227,10 +229,10 @@ TEST(LayoutTest, NumbersOperandsWhereTheirOrderMatters) {
 TEST(LayoutTest, DrawsACycleWithAStub) {
   const std::shared_ptr<HloModule> module = Parse(Chain(3, ""));
   module->Mutable(module->FindInstruction("v1")).SetOperand(0, module->FindInstruction("v3"));
-  const Sheet sheet = LaidOut(Subject::Of(module, module->entry()->id()));
-  EXPECT_EQ(BoxNames(sheet).size(), 4);
-  EXPECT_EQ(sheet.layout(0)->edges.size(), 2);
-  EXPECT_THAT(ChipTexts(BoxOf(sheet, "v2")), ElementsAre("↑ v1"));
+  const SectionStack stack = LaidOut(Subject::Of(module, module->entry()->id()));
+  EXPECT_EQ(BoxNames(stack).size(), 4);
+  EXPECT_EQ(stack.layout(0)->edges.size(), 2);
+  EXPECT_THAT(ChipTexts(BoxOf(stack, "v2")), ElementsAre("↑ v1"));
 }
 
 constexpr char kCalls[] = R"(
@@ -252,11 +254,11 @@ TEST(LayoutTest, AnOpenedCallHoldsItsComputation) {
   Subject subject = EntryOf(kCalls);
   EXPECT_THAT(BoxNames(LaidOut(subject)), Not(Contains("q")));
   subject.opened = {RefOf(subject, "first"), RefOf(subject, "fused")};
-  const Sheet sheet = LaidOut(subject);
-  EXPECT_TRUE(BoxOf(sheet, "first").rect.Contains(BoxOf(sheet, "fused").rect));
-  EXPECT_TRUE(BoxOf(sheet, "fused").rect.Contains(BoxOf(sheet, "n").rect));
-  EXPECT_FALSE(BoxOf(sheet, "first").rect.Intersects(BoxOf(sheet, "second").rect));
-  EXPECT_EQ(sheet.layout(0)->edges.size(), 4);
+  const SectionStack stack = LaidOut(subject);
+  EXPECT_TRUE(BoxOf(stack, "first").rect.Contains(BoxOf(stack, "fused").rect));
+  EXPECT_TRUE(BoxOf(stack, "fused").rect.Contains(BoxOf(stack, "n").rect));
+  EXPECT_FALSE(BoxOf(stack, "first").rect.Intersects(BoxOf(stack, "second").rect));
+  EXPECT_EQ(stack.layout(0)->edges.size(), 4);
 }
 
 TEST(LayoutTest, ASharedComputationOpensOnce) {

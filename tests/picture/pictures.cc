@@ -31,27 +31,27 @@ Subject DiffOf(absl::string_view text, const std::string& pass) {
   return Subject::Of(diff, diff->Of(before->entry()));
 }
 
-Sheet LaidOut(Subject subject) {
+SectionStack LaidOut(Subject subject) {
   static LayoutWorker worker;
-  Sheet sheet(std::make_shared<const Picture>(std::move(subject)));
-  Must(sheet.Complete(EstimateTextWidth, worker));
-  return sheet;
+  SectionStack stack(std::make_shared<const Picture>(std::move(subject)));
+  Must(stack.Complete(EstimateTextWidth, worker));
+  return stack;
 }
 
-const Box& BoxOf(const Sheet& sheet, absl::string_view name) {
-  for (int32_t section = 0; section < sheet.section_count(); ++section) {
-    for (const Box& box : sheet.layout(section)->boxes) {
-      if (sheet.picture().graph()[box.vertex].any().name() == name) return box;
+const Box& BoxOf(const SectionStack& stack, absl::string_view name) {
+  for (int32_t section = 0; section < stack.section_count(); ++section) {
+    for (const Box& box : stack.layout(section)->boxes) {
+      if (stack.picture().graph()[box.vertex].any().name() == name) return box;
     }
   }
   throw std::runtime_error(absl::StrCat("%", name, " has no box"));
 }
 
-std::vector<std::string> BoxNames(const Sheet& sheet) {
+std::vector<std::string> BoxNames(const SectionStack& stack) {
   std::vector<std::string> names;
-  for (int32_t section = 0; section < sheet.section_count(); ++section) {
-    for (const Box& box : sheet.layout(section)->boxes) {
-      names.push_back(sheet.picture().graph()[box.vertex].any().name());
+  for (int32_t section = 0; section < stack.section_count(); ++section) {
+    for (const Box& box : stack.layout(section)->boxes) {
+      names.push_back(stack.picture().graph()[box.vertex].any().name());
     }
   }
   return names;

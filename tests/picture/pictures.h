@@ -7,7 +7,7 @@
 
 #include <absl/strings/string_view.h>
 
-#include "core/picture/sheet.h"
+#include "core/picture/section_stack.h"
 
 namespace hloscope {
 
@@ -18,10 +18,10 @@ InstructionRef RefOf(const Subject& subject, absl::string_view name, Side side =
 Subject DiffOf(absl::string_view text, const std::string& pass);
 
 // With every section laid out.
-Sheet LaidOut(Subject subject);
+SectionStack LaidOut(Subject subject);
 // Throws, which fails the test, if it has no box.
-const Box& BoxOf(const Sheet& sheet, absl::string_view name);
-std::vector<std::string> BoxNames(const Sheet& sheet);
+const Box& BoxOf(const SectionStack& stack, absl::string_view name);
+std::vector<std::string> BoxNames(const SectionStack& stack);
 std::vector<std::string> ChipTexts(const Box& box);
 
 // About `size` instructions, with constants, hubs, wide tuples, long edges, control edges, repeats

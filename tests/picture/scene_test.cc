@@ -27,16 +27,16 @@ class Recorder final : public Surface {
     std::vector<std::string> words;
   };
 
-  Recorder(const Sheet& sheet, Sides sides, const Marks& marks = {},
+  Recorder(const SectionStack& stack, Sides sides, const Marks& marks = {},
            std::optional<Rect> visible = {}, double zoom = 1) {
     const TextMeasurer measure = EstimateTextWidth;
-    DrawSheet(sheet,
-              {.palette = Palette::Light(),
-               .marks = marks,
-               .measure = measure,
-               .sides = sides,
-               .zoom = zoom},
-              visible.value_or(sheet.bounds()), {}, *this);
+    DrawSections(stack,
+                 {.palette = Palette::Light(),
+                  .marks = marks,
+                  .measure = measure,
+                  .sides = sides,
+                  .zoom = zoom},
+                 visible.value_or(stack.bounds()), {}, *this);
   }
 
   void SetOrigin(Point origin) override { origin_ = origin; }
@@ -66,9 +66,9 @@ class Recorder final : public Surface {
 
 TEST(SceneTest, NodesKeepTheirPlacesAcrossADiff) {
   const Subject subject = DiffOf(RandomModule(1, 500), "dce");
-  const Sheet sheet = LaidOut(subject);
-  const Recorder before(sheet, kBeforeSide);
-  const Recorder after(sheet, kAfterSide);
+  const SectionStack stack = LaidOut(subject);
+  const Recorder before(stack, kBeforeSide);
+  const Recorder after(stack, kAfterSide);
   ASSERT_GT(after.cards.size(), 100);
   EXPECT_EQ(before.cards.size() - after.cards.size(), subject.diff->counts.removed);
   for (const auto& [name, card] : after.cards)
@@ -82,10 +82,10 @@ TEST(SceneTest, AStepOnlyRestyles) {
   })");
   const Shape wanted = ShapeOf("bf16[8]");
   subject.pinned = {{RefOf(subject, "x"), wanted}, {RefOf(subject, "y"), wanted}};
-  const Sheet sheet = LaidOut(subject);
-  const Recorder plain(sheet, kAfterSide);
+  const SectionStack stack = LaidOut(subject);
+  const Recorder plain(stack, kAfterSide);
   const Recorder stepped(
-      sheet, kAfterSide,
+      stack, kAfterSide,
       {.steps = {{RefOf(subject, "x"), {StepState::kDone, wanted}},
                  {RefOf(subject, "y"), {StepState::kBlocked, {}, RefOf(subject, "x").id}}}});
   EXPECT_THAT(plain.cards.at("x").words, ElementsAre("parameter", "0", "x", "f32[4]"));
@@ -96,11 +96,11 @@ TEST(SceneTest, AStepOnlyRestyles) {
 }
 
 TEST(SceneTest, DrawsOnlyWhatIsVisibleAndLessOfItFromAfar) {
-  const Sheet sheet = LaidOut(EntryOf(RandomModule(2, 600)));
+  const SectionStack stack = LaidOut(EntryOf(RandomModule(2, 600)));
   const Rect window =
-      BoxOf(sheet, "result").rect.Moved(sheet.frame(sheet.section_count() - 1).corner());
+      BoxOf(stack, "result").rect.Moved(stack.frame(stack.section_count() - 1).corner());
   const auto words = [&](double zoom) {
-    const Recorder recorder(sheet, kAfterSide, {}, window, zoom);
+    const Recorder recorder(stack, kAfterSide, {}, window, zoom);
     EXPECT_EQ(recorder.cards.size(), 1);
     return recorder.cards.at("result").words.size();
   };

@@ -60,13 +60,12 @@ TEST(LayoutWorkerTest, CancellingEndsAWorkerThatIsStuck) {
 TEST(LayoutWorkerTest, AWorkerThatAlwaysDiesIsAnErrorAndNoSignal) {
   // More than the socket holds, so the write is sure to meet the closed end.
   const std::vector<int32_t> widths(2'000'000, 1000);
-  EXPECT_THAT(LayoutWorker("/bin/false").Place(widths, 20, {}, {}),
-              FailsWith("stopped unexpectedly"));
+  EXPECT_THAT(LayoutWorker("/bin/false").Place(widths, 20, {}, {}), FailsWith("exited with"));
 }
 
 TEST(LayoutWorkerTest, NamesAWorkerThatIsMissing) {
   EXPECT_THAT(LayoutWorker("no/such/worker").Rank(2, {{0, 1}}, {}),
-              FailsWith("cannot start the layout worker no/such/worker"));
+              FailsWith("cannot run no/such/worker: No such file"));
 }
 
 TEST(LayoutWorkerTest, RefusesAnArcToNowhere) {

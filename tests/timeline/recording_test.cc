@@ -31,7 +31,7 @@ class RecordingTest : public testing::Test {
 
 TEST_F(RecordingTest, LoadsAStageOnceAndLabelsIt) {
   const StagePtr stage = Must(recording_->Load(3));
-  EXPECT_EQ(stage->origin, Stage::Origin::kRecorded);
+  EXPECT_NE(stage->origin_if<Stage::FromDump>(), nullptr);
   EXPECT_EQ(stage->label, "cse");
   EXPECT_EQ(stage, Must(recording_->Load(3)));
   EXPECT_EQ(DiffStages(*Must(recording_->Load(0)), *Must(recording_->Load(3)))->counts.removed, 1);

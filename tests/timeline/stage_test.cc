@@ -60,7 +60,7 @@ TEST_F(StageTest, APreviewLeavesItsParentAlone) {
   const StagePtr preview = Preview(file, "cse");
   EXPECT_EQ(file->module->instruction_count(), 8);
   EXPECT_EQ(preview->module->instruction_count(), 7);
-  EXPECT_EQ(preview->diff->counts.removed, 1);
+  EXPECT_EQ(preview->diff()->counts.removed, 1);
   EXPECT_EQ(Must(CountRewrites(*file, "cse")), 1);
   EXPECT_EQ(Counterpart(file->module->FindInstruction("twin"), *preview->module), nullptr);
   EXPECT_EQ(Counterpart(file->module->FindInstruction("d"), *preview->module)->name(), "d");

@@ -102,7 +102,7 @@ TEST_F(DumpTest, TwoFilesOpenAsADiffThatExportsAsAReport) {
   EXPECT_EQ(Selection(), "c");
   Trigger("export-report");
   ChooseFile(folder_.filePath(Q("r.html")));
-  EXPECT_THAT(Must(ReadFile(PathOf(folder_.filePath(Q("r.html"))))), HasSubstr("same results"));
+  EXPECT_THAT(Must(ReadFile(ToFilePath(folder_.filePath(Q("r.html"))))), HasSubstr("same results"));
 }
 
 TEST_F(DumpTest, ASwitchIgnoresLayouts) {
@@ -134,7 +134,7 @@ TEST_F(DumpTest, PreviewsWhatACommandPrints) {
 
 TEST_F(DumpTest, ACommandCanBeCancelled) {
   OpenText(ModuleWith(kFirst));
-  window_.workspace().PreviewCommand(Q("sleep 600"));
+  window_.workspace().document.PreviewCommand(Q("sleep 600"));
   Trigger("cancel-work");
   EXPECT_TRUE(QThreadPool::globalInstance()->waitForDone(120'000));
   EXPECT_EQ(TextOf("banner"), "(hidden)");

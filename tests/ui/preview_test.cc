@@ -35,7 +35,7 @@ TEST_F(PreviewTest, PreviewsAppliesUndoesAndSaves) {
 
   Press(Qt::Key_S, Qt::ControlModifier);
   ChooseFile(folder_.filePath(Q("flat")));
-  const std::string saved = Must(ReadFile(PathOf(folder_.filePath(Q("flat.hlo")))));
+  const std::string saved = Must(ReadFile(ToFilePath(folder_.filePath(Q("flat.hlo")))));
   EXPECT_EQ(ParseVerified(saved)->computations().size(), 1);
   EXPECT_FALSE(window_.isWindowModified());
 }
@@ -68,7 +68,7 @@ TEST_F(PreviewTest, TheBadgeSaysWhyNothingWasChecked) {
 TEST_F(PreviewTest, StepsThroughTheRewritesWithoutMovingTheNodes) {
   OpenExampleFile("algebra");
   ClickRow("passes", "algsimp");
-  const std::vector<Rewrite>& rewrites = window_.workspace().document.preview()->log.rewrites;
+  const std::vector<Rewrite>& rewrites = window_.workspace().document.preview()->log()->rewrites;
   ASSERT_GT(rewrites.size(), 2);
   const Subject subject = Find<GraphView>("canvas").subject();
   Click("next-step");
@@ -125,7 +125,9 @@ TEST_F(PreviewTest, FindsTheRewriteAtFault) {
          return status;
        }}));
   Document& document = window_.workspace().document;
-  document.ShowPreview(Must(PreviewPasses(document.current(), {"swap"}, {.registry = &registry})));
+  document.Preview([&, stage = document.current()](const Cancellation&) {
+    return PreviewPasses(stage, {"swap"}, {.registry = &registry});
+  });
   Settle();
   EXPECT_THAT(TextOf("badge"), testing::StartsWith("! "));
   Click("find-fault");

@@ -56,7 +56,7 @@ class SafetyTest : public WindowTest {
     workspace.runner.Run();
     workspace.runner.FindNan();
     workspace.finder.SetQuery(Q("op:negate"));
-    workspace.inquiry.Bisect({});
+    workspace.bisector.Bisect({});
     EXPECT_GT(workspace.activity.running_count(), 0);
   }
 };
@@ -90,7 +90,7 @@ TEST_F(SafetyTest, ClosingAsksAboutEditedTextUntilItIsApplied) {
   Find<QPlainTextEdit>("edit-text").insertPlainText(Q("// A note.\n"));
   EXPECT_EQ(CloseAndAnswer(QMessageBox::Cancel), "The edited text has not been applied.");
   Click("edit-preview");
-  window_.workspace().Apply();
+  window_.workspace().document.Apply();
   EXPECT_EQ(CloseAndAnswer(QMessageBox::Discard), "There are stages that are not saved.");
   EXPECT_FALSE(window_.isVisible());
 }
@@ -130,14 +130,14 @@ TEST_F(SafetyTest, ASaveThatIsCancelledLeavesTheOldFile) {
   ASSERT_TRUE(QTest::qWaitFor([&] { return started.load(); }, 120'000));
   Trigger("cancel-work");
   ASSERT_TRUE(QThreadPool::globalInstance()->waitForDone(120'000));
-  EXPECT_EQ(Must(ReadFile(PathOf(path))), "old");
+  EXPECT_EQ(Must(ReadFile(ToFilePath(path))), "old");
 }
 
 TEST_F(SafetyTest, AFileThatOpensLateDoesNotReplaceAStageAppliedMeanwhile) {
   OpenExampleFile("inlining");
   ClickRow("passes", "call-inliner");
   window_.Reload();
-  window_.workspace().Apply();
+  window_.workspace().document.Apply();
   Settle();
   EXPECT_THAT(TextOf("notice"), HasSubstr("unsaved stages"));
   EXPECT_EQ(module().computations().size(), 1);

@@ -41,8 +41,8 @@ void WindowTest::Settle() {
 
 QString WindowTest::Write(const std::string& name, const std::string& contents) const {
   const QString path = folder_.filePath(Q(name));
-  std::filesystem::create_directories(PathOf(path).parent_path());
-  Must(WriteFileAtomically(PathOf(path), contents));
+  std::filesystem::create_directories(ToFilePath(path).parent_path());
+  Must(WriteFileAtomically(ToFilePath(path), contents));
   return path;
 }
 

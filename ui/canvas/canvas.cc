@@ -17,7 +17,7 @@ constexpr double kMaxZoom = 4;
 constexpr double kReadableZoom = 0.9;
 constexpr double kLookAhead = 2;  // Pane heights, above and below.
 constexpr int kFrameMilliseconds = 12;
-constexpr int kPatienceMilliseconds = 200;
+constexpr int kNoticeDelayMilliseconds = 200;
 
 // A neighbourhood that only grows is still the same one.
 bool IsNewFocus(const std::optional<Focus>& was, const std::optional<Focus>& is) {
@@ -26,11 +26,12 @@ bool IsNewFocus(const std::optional<Focus>& was, const std::optional<Focus>& is)
 }
 
 // Grows `target` over the nearest changes of its section, for as long as all can be read at once.
-Rect WithNearbyChanges(Rect target, const Sheet& sheet, int32_t section, const Viewport& viewport) {
+Rect WithNearbyChanges(Rect target, const SectionStack& stack, int32_t section,
+                       const Viewport& viewport) {
   std::vector<Rect> changes;
-  for (const Box& box : sheet.layout(section)->boxes) {
-    if (sheet.picture().graph()[box.vertex].state == DiffState::kUnchanged) continue;
-    changes.push_back(box.rect.Moved(sheet.frame(section).corner()));
+  for (const Box& box : stack.layout(section)->boxes) {
+    if (stack.picture().graph()[box.vertex].state == DiffState::kUnchanged) continue;
+    changes.push_back(box.rect.Moved(stack.frame(section).corner()));
   }
   std::ranges::sort(changes, {},
                     [&](const Rect& rect) { return (rect.middle() - target.middle()).length(); });
@@ -48,8 +49,8 @@ Canvas::Canvas(GraphView& view)
       measure_(MeasurerOf(fonts_)),
       typesetter_(fonts_),
       loader_(measure_) {
-  patience_.setSingleShot(true);
-  patience_.callOnTimeout([this] { view_.update(); });
+  notice_delay_.setSingleShot(true);
+  notice_delay_.callOnTimeout([this] { view_.update(); });
   frame_timer_.setInterval(kFrameMilliseconds);
   frame_timer_.callOnTimeout([this] {
     viewport_.Advance();
@@ -63,13 +64,13 @@ void Canvas::Show(Subject subject) {
   if (subject == subject_) return;
   if (same && !IsNewFocus(subject_.focus, subject.focus)) {
     // A graph that opened whole, and has been left so, is shown whole again.
-    wish_opening_ |= ready() && opened_on_ && viewport_.CanShowWhole(sheet_->bounds());
-    if (ready() && !wish_opening_) wish_restore_ = camera();
+    pending_opening_ |= ready() && opened_on_ && viewport_.CanShowWhole(stack_->bounds());
+    if (ready() && !pending_opening_) pending_restore_ = camera();
   } else {
-    wish_restore_.reset();
-    wish_reveal_.reset();
-    wish_fit_ = false;
-    wish_opening_ = true;
+    pending_restore_.reset();
+    pending_reveal_.reset();
+    pending_fit_ = false;
+    pending_opening_ = true;
   }
   subject_ = std::move(subject);
   loading_ = true;
@@ -85,13 +86,13 @@ void Canvas::Show(Subject subject) {
         },
         Qt::QueuedConnection);
   }
-  patience_.start(kPatienceMilliseconds);
+  notice_delay_.start(kNoticeDelayMilliseconds);
   Settle();
 }
 
 void Canvas::ToggleOpened(InstructionRef instruction) {
   if (!ready() || Find(instruction) == nullptr) return;
-  const Graph& graph = sheet_->picture().graph();
+  const Graph& graph = stack_->picture().graph();
   const Vertex& vertex = graph[graph.Find(instruction)];
   GraphView::Camera kept = camera();
   if (const std::optional<Rect> rect = RectOf(instruction)) {
@@ -99,20 +100,21 @@ void Canvas::ToggleOpened(InstructionRef instruction) {
     kept.offset = ToQt(viewport_.destination().middle - rect->corner());
   }
   if (subject_.opened.erase(vertex.Ref()) == 0) subject_.opened.insert(vertex.Ref());
-  wish_restore_ = kept;
+  pending_restore_ = kept;
   loading_ = true;
-  patience_.start(kPatienceMilliseconds);
+  notice_delay_.start(kNoticeDelayMilliseconds);
   Load();
 }
 
 void Canvas::Load() {
-  const std::optional<InstructionRef> first = wish_restore_ ? wish_restore_->anchor : wish_reveal_;
-  loader_.Load(subject_, first, [this](absl::StatusOr<Sheet> sheet) {
+  const std::optional<InstructionRef> first =
+      pending_restore_ ? pending_restore_->anchor : pending_reveal_;
+  loader_.Load(subject_, first, [this](absl::StatusOr<SectionStack> stack) {
     loading_ = false;
     hovered_ = kNoVertex;
     opened_on_.reset();
-    error_ = sheet.status();
-    sheet_ = sheet.ok() ? std::optional(*std::move(sheet)) : std::nullopt;
+    error_ = stack.status();
+    stack_ = stack.ok() ? std::optional(*std::move(stack)) : std::nullopt;
     minimap_.Invalidate();
     viewport_.JumpTo(viewport_.destination());
     Resized();
@@ -122,7 +124,7 @@ void Canvas::Load() {
 bool Canvas::Retry() {
   if (error_.ok()) return false;
   error_ = absl::OkStatus();
-  loading_ = !sheet_;
+  loading_ = !stack_;
   if (loading_) Load();
   Settle();
   return true;
@@ -130,7 +132,7 @@ bool Canvas::Retry() {
 
 const HloInstruction* Canvas::Find(InstructionRef instruction) const {
   if (!ready()) return nullptr;
-  const Graph& graph = sheet_->picture().graph();
+  const Graph& graph = stack_->picture().graph();
   const int32_t vertex = graph.Find(instruction);
   return vertex == kNoVertex ? nullptr : graph[vertex].on(instruction.side);
 }
@@ -139,7 +141,7 @@ ExportRequest Canvas::ToExport(std::filesystem::path path) const {
   return {std::move(path),
           subject_,
           marks_,
-          &LookOf(0).palette,
+          &DrawOptionsOf(0).palette,
           diff_style_ == GraphView::DiffStyle::kSideBySide,
           fonts_,
           measure_};
@@ -175,8 +177,8 @@ void Canvas::Restyle() {
 
 std::optional<Rect> Canvas::RectOf(InstructionRef instruction) const {
   if (Find(instruction) == nullptr) return std::nullopt;
-  return Locate(*sheet_, LookOf(PaneOf(instruction.side)),
-                sheet_->picture().graph().Find(instruction), instruction.side);
+  return Locate(*stack_, DrawOptionsOf(PaneOf(instruction.side)),
+                stack_->picture().graph().Find(instruction), instruction.side);
 }
 
 // The selection if it is in view, or else the nearest box. One that both sides have is preferred,
@@ -186,51 +188,51 @@ std::optional<InstructionRef> Canvas::AnchorNear(Point point) const {
   const std::optional<Rect> selected = selection_ ? RectOf(*selection_) : std::nullopt;
   if (selected && viewport_.Visible(viewport_.destination()).Intersects(*selected))
     return selection_;
-  const int32_t section = sheet_->SectionAt(point.y);
-  if (sheet_->layout(section) == nullptr) return std::nullopt;
-  const Graph& graph = sheet_->picture().graph();
+  const int32_t section = stack_->SectionAt(point.y);
+  if (stack_->layout(section) == nullptr) return std::nullopt;
+  const Graph& graph = stack_->picture().graph();
   const auto remoteness = [&](const Box& box) {
-    const Point way = box.rect.middle() + sheet_->frame(section).corner() - point;
+    const Point way = box.rect.middle() + stack_->frame(section).corner() - point;
     return std::pair(graph[box.vertex].sides() != kBothSides, way.length());
   };
-  const auto nearest = std::ranges::min_element(sheet_->layout(section)->boxes, {}, remoteness);
+  const auto nearest = std::ranges::min_element(stack_->layout(section)->boxes, {}, remoteness);
   return graph[nearest->vertex].Ref();
 }
 
 GraphView::Camera Canvas::camera() const {
-  if (wish_restore_) return *wish_restore_;
-  if (!ready() || wish_opening_) return {.section = -1};
+  if (pending_restore_) return *pending_restore_;
+  if (!ready() || pending_opening_) return {.section = -1};
   const Viewport::Pose& pose = viewport_.destination();
-  GraphView::Camera camera = {pose.zoom, AnchorNear(pose.middle), sheet_->SectionAt(pose.middle.y)};
-  const Rect origin = camera.anchor ? *RectOf(*camera.anchor) : sheet_->frame(camera.section);
+  GraphView::Camera camera = {pose.zoom, AnchorNear(pose.middle), stack_->SectionAt(pose.middle.y)};
+  const Rect origin = camera.anchor ? *RectOf(*camera.anchor) : stack_->frame(camera.section);
   camera.offset = ToQt(pose.middle - origin.corner());
   return camera;
 }
 
 void Canvas::RestoreCamera(const GraphView::Camera& camera) {
-  wish_restore_ = camera;
-  wish_reveal_.reset();
+  pending_restore_ = camera;
+  pending_reveal_.reset();
   Settle();
 }
 
 void Canvas::Reveal(InstructionRef instruction) {
-  wish_reveal_ = instruction;
+  pending_reveal_ = instruction;
   Settle();
 }
 
 void Canvas::Fit() {
-  wish_fit_ = true;
-  wish_reveal_.reset();
+  pending_fit_ = true;
+  pending_reveal_.reset();
   Settle();
 }
 
 void Canvas::MoveTo(Viewport::Pose pose, bool glide) {
-  const Rect& bounds = sheet_->bounds();
+  const Rect& bounds = stack_->bounds();
   pose.middle = {std::clamp(pose.middle.x, bounds.x, bounds.right()),
                  std::clamp(pose.middle.y, bounds.y, bounds.bottom())};
-  wish_restore_.reset();
-  wish_reveal_.reset();
-  wish_opening_ = false;
+  pending_restore_.reset();
+  pending_reveal_.reset();
+  pending_opening_ = false;
   opened_on_.reset();
   if (glide) {
     viewport_.GlideTo(pose);
@@ -247,7 +249,7 @@ void Canvas::Pan(Point pixels) {
 }
 
 Viewport::Pose Canvas::Zoomed(const Viewport::Pose& pose, Point fixed, double zoom) const {
-  const double least = std::min(viewport_.Fitting(sheet_->bounds()).zoom, kOpcodeZoom);
+  const double least = std::min(viewport_.Fitting(stack_->bounds()).zoom, kOpcodeZoom);
   zoom = std::clamp(zoom, std::min(least, pose.zoom), kMaxZoom);
   // Cards are as wide as the pane, so the pointer says nothing of where to go sideways.
   if (ShowsCards()) return {{0, fixed.y + (pose.middle.y - fixed.y) * pose.zoom / zoom}, zoom};
@@ -256,7 +258,7 @@ Viewport::Pose Canvas::Zoomed(const Viewport::Pose& pose, Point fixed, double zo
 
 void Canvas::ZoomAt(Point position, double factor) {
   if (!ready()) return;
-  const Point fixed = viewport_.ToSheet(position - PaneCorner(PaneAt(position)));
+  const Point fixed = viewport_.FromPane(position - PaneCorner(PaneAt(position)));
   MoveTo(Zoomed(viewport_.pose(), fixed, viewport_.zoom() * factor), false);
 }
 
@@ -271,18 +273,18 @@ void Canvas::GlideToZoom(double zoom) {
 void Canvas::Resized() {
   viewport_.Resize({std::floor(view_.width() / static_cast<double>(PaneCount())),
                     static_cast<double>(view_.height())});
-  if (opened_on_ && ready()) wish_opening_ = true;
+  if (opened_on_ && ready()) pending_opening_ = true;
   Settle();
 }
 
 std::optional<Canvas::Target> Canvas::TargetAt(Point position) const {
   if (!ready() || ShowsCards() || minimap_.Covers(position)) return std::nullopt;
   const int pane = PaneAt(position);
-  const Look look = LookOf(pane);
+  const DrawOptions options = DrawOptionsOf(pane);
   const std::optional<Hit> hit =
-      HitTest(*sheet_, look, viewport_.ToSheet(position - PaneCorner(pane)));
+      HitTest(*stack_, options, viewport_.FromPane(position - PaneCorner(pane)));
   if (!hit) return std::nullopt;
-  return Target{sheet_->picture().graph()[hit->vertex].Ref(look.sides), *hit};
+  return Target{stack_->picture().graph()[hit->vertex].Ref(options.sides), *hit};
 }
 
 std::optional<Point> Canvas::PositionOf(InstructionRef instruction) const {
@@ -295,70 +297,70 @@ std::optional<Point> Canvas::PositionOf(InstructionRef instruction) const {
 
 bool Canvas::EnterCardAt(Point position) {
   if (!ready() || !ShowsCards()) return false;
-  const Picture& picture = sheet_->picture();
-  const Section& section = picture.sections()[sheet_->SectionAt(viewport_.ToSheet(position).y)];
+  const Picture& picture = stack_->picture();
+  const Section& section = picture.sections()[stack_->SectionAt(viewport_.FromPane(position).y)];
   const auto changed = absl::c_find_if(section.vertices, [&](int32_t vertex) {
     return picture.graph()[vertex].state != DiffState::kUnchanged;
   });
-  wish_opening_ = true;
+  pending_opening_ = true;
   Reveal(picture.graph()[section.change_count > 0 ? *changed : section.vertices.front()].Ref());
   return true;
 }
 
 void Canvas::DragMinimap(Point position) {
-  if (ready()) MoveTo({minimap_.PointFor(*sheet_, position), viewport_.zoom()}, false);
+  if (ready()) MoveTo({minimap_.PointFor(*stack_, position), viewport_.zoom()}, false);
 }
 
-std::optional<int32_t> Canvas::GrantRestore() {
-  if (!wish_restore_) return std::nullopt;
-  const GraphView::Camera camera = *wish_restore_;
+std::optional<int32_t> Canvas::ApplyRestore() {
+  if (!pending_restore_) return std::nullopt;
+  const GraphView::Camera camera = *pending_restore_;
   const int32_t section =
-      camera.anchor ? sheet_->picture().SectionOf(*camera.anchor) : camera.section;
-  const bool exists = section >= 0 && section < sheet_->section_count();
-  if (exists && camera.anchor && sheet_->layout(section) == nullptr) return section;
-  wish_restore_.reset();
-  wish_opening_ = !exists;
+      camera.anchor ? stack_->picture().SectionOf(*camera.anchor) : camera.section;
+  const bool exists = section >= 0 && section < stack_->section_count();
+  if (exists && camera.anchor && stack_->layout(section) == nullptr) return section;
+  pending_restore_.reset();
+  pending_opening_ = !exists;
   if (!exists) return std::nullopt;
-  const Rect origin = camera.anchor ? *RectOf(*camera.anchor) : sheet_->frame(section);
+  const Rect origin = camera.anchor ? *RectOf(*camera.anchor) : stack_->frame(section);
   viewport_.JumpTo({origin.corner() + FromQt(camera.offset), camera.zoom});
   opened_on_.reset();
   return std::nullopt;
 }
 
-std::optional<int32_t> Canvas::GrantOpening() {
-  if (!wish_opening_) return std::nullopt;
-  const Picture& picture = sheet_->picture();
+std::optional<int32_t> Canvas::ApplyOpening() {
+  if (!pending_opening_) return std::nullopt;
+  const Picture& picture = stack_->picture();
   InstructionRef target = opened_on_.value_or(picture.graph()[picture.Opening()].Ref());
-  if (wish_reveal_ && picture.SectionOf(*wish_reveal_) >= 0) target = *wish_reveal_;
+  if (pending_reveal_ && picture.SectionOf(*pending_reveal_) >= 0) target = *pending_reveal_;
   const int32_t section = picture.SectionOf(target);
-  if (sheet_->layout(section) == nullptr) return section;
-  const Rect rect = WithNearbyChanges(*RectOf(target), *sheet_, section, viewport_);
-  viewport_.JumpTo(viewport_.Opening(rect, sheet_->frame(section), sheet_->bounds()));
-  wish_opening_ = false;
+  if (stack_->layout(section) == nullptr) return section;
+  const Rect rect = WithNearbyChanges(*RectOf(target), *stack_, section, viewport_);
+  viewport_.JumpTo(viewport_.Opening(rect, stack_->frame(section), stack_->bounds()));
+  pending_opening_ = false;
   opened_on_ = target;
   return std::nullopt;
 }
 
-std::optional<int32_t> Canvas::GrantReveal() {
-  if (!wish_reveal_) return std::nullopt;
-  const InstructionRef target = *wish_reveal_;
-  const int32_t section = sheet_->picture().SectionOf(target);
-  if (section >= 0 && sheet_->layout(section) == nullptr) return section;
+std::optional<int32_t> Canvas::ApplyReveal() {
+  if (!pending_reveal_) return std::nullopt;
+  const InstructionRef target = *pending_reveal_;
+  const int32_t section = stack_->picture().SectionOf(target);
+  if (section >= 0 && stack_->layout(section) == nullptr) return section;
   if (section < 0 && Find(target) != nullptr && subject_.focus &&
       !absl::c_linear_search(subject_.focus->anchors, target)) {
-    // The focus grows to take it in, and the wish waits for that.
+    // The focus grows to take it in, and the request waits for that.
     Subject grown = subject_;
     grown.focus->anchors.push_back(target);
     Show(std::move(grown));
     return std::nullopt;
   }
-  wish_reveal_.reset();
+  pending_reveal_.reset();
   if (section < 0) return std::nullopt;
   const Rect rect = *RectOf(target);
   const Viewport::Pose from = viewport_.destination();
   const Viewport::Pose to = from.zoom < kOpcodeZoom
-                                ? viewport_.Centring(rect, sheet_->bounds(), kReadableZoom)
-                                : viewport_.Showing(rect, sheet_->bounds(), from);
+                                ? viewport_.Centring(rect, stack_->bounds(), kReadableZoom)
+                                : viewport_.Showing(rect, stack_->bounds(), from);
   if (to != from) opened_on_.reset();
   if (ShowsCards()) viewport_.JumpTo(to);
   viewport_.GlideTo(to);
@@ -367,37 +369,37 @@ std::optional<int32_t> Canvas::GrantReveal() {
 
 std::optional<int32_t> Canvas::MissingSection(double reach) const {
   const Viewport::Pose& pose = viewport_.destination();
-  if (pose.zoom < kCardZoom && sheet_->section_count() > 1) return std::nullopt;
+  if (pose.zoom < kCardZoom && stack_->section_count() > 1) return std::nullopt;
   const Rect view = viewport_.Visible(pose);
   std::optional<int32_t> nearest;
   const auto distance = [&](int32_t section) {
-    const Rect& frame = sheet_->frame(section);
+    const Rect& frame = stack_->frame(section);
     return std::max({frame.y - pose.middle.y, pose.middle.y - frame.bottom(), 0.0});
   };
-  const int32_t last = sheet_->SectionAt(view.bottom() + reach * view.height);
-  for (int32_t section = sheet_->SectionAt(view.y - reach * view.height); section <= last;
+  const int32_t last = stack_->SectionAt(view.bottom() + reach * view.height);
+  for (int32_t section = stack_->SectionAt(view.y - reach * view.height); section <= last;
        ++section) {
-    if (sheet_->layout(section) != nullptr) continue;
+    if (stack_->layout(section) != nullptr) continue;
     if (!nearest || distance(section) < distance(*nearest)) nearest = section;
   }
   return nearest;
 }
 
-// The new size moves sections on the sheet. The view moves with one that it already shows, or
+// The new size moves sections on the picture. The view moves with one that it already shows, or
 // failing that stays as far through the new one as it was.
-void Canvas::Accept(int32_t section, SheetLoader::Layout layout) {
+void Canvas::Accept(int32_t section, SectionLoader::Layout layout) {
   const Viewport::Pose pose = viewport_.destination();
   const Rect view = viewport_.Visible(pose);
-  int32_t anchor = sheet_->SectionAt(pose.middle.y);
+  int32_t anchor = stack_->SectionAt(pose.middle.y);
   for (const double y : {view.y, view.bottom()}) {
-    const int32_t other = sheet_->SectionAt(y);
-    if (sheet_->layout(anchor) == nullptr && sheet_->layout(other) != nullptr) anchor = other;
+    const int32_t other = stack_->SectionAt(y);
+    if (stack_->layout(anchor) == nullptr && stack_->layout(other) != nullptr) anchor = other;
   }
-  // A view of the whole sheet stays one.
-  wish_fit_ |= pose == viewport_.Fitting(sheet_->bounds()) && !wish_opening_ && !opened_on_;
-  const Rect before = sheet_->frame(anchor);
-  sheet_->Put(section, std::move(layout));
-  const Rect& after = sheet_->frame(anchor);
+  // A view of the whole picture stays one.
+  pending_fit_ |= pose == viewport_.Fitting(stack_->bounds()) && !pending_opening_ && !opened_on_;
+  const Rect before = stack_->frame(anchor);
+  stack_->Put(section, std::move(layout));
+  const Rect& after = stack_->frame(anchor);
   const double share = std::clamp((pose.middle.y - before.y) / before.height, 0.0, 1.0);
   viewport_.Shift({0, after.y - before.y + share * (after.height - before.height)});
 }
@@ -406,15 +408,15 @@ void Canvas::Settle() {
   view_.update();
   std::optional<int32_t> needed;
   if (ready()) {
-    needed = GrantRestore();
-    if (!needed) needed = GrantOpening();
-    if (!needed && std::exchange(wish_fit_, false)) {
-      const Viewport::Pose whole = viewport_.Fitting(sheet_->bounds());
-      if (sheet_->section_count() > 1) viewport_.JumpTo(whole);
+    needed = ApplyRestore();
+    if (!needed) needed = ApplyOpening();
+    if (!needed && std::exchange(pending_fit_, false)) {
+      const Viewport::Pose whole = viewport_.Fitting(stack_->bounds());
+      if (stack_->section_count() > 1) viewport_.JumpTo(whole);
       viewport_.GlideTo(whole);
       opened_on_.reset();
     }
-    if (!needed) needed = GrantReveal();
+    if (!needed) needed = ApplyReveal();
   }
   if (!viewport_.gliding()) {
     frame_timer_.stop();
@@ -424,8 +426,8 @@ void Canvas::Settle() {
   if (!ready() || !error_.ok() || loader_.busy()) return;
   if (!needed) needed = MissingSection(kLookAhead);
   if (!needed) return;
-  loader_.LayOut(sheet_->shared_picture(), *needed,
-                 [this, section = *needed](absl::StatusOr<SheetLoader::Layout> layout) {
+  loader_.LayOut(stack_->shared_picture(), *needed,
+                 [this, section = *needed](absl::StatusOr<SectionLoader::Layout> layout) {
                    error_ = layout.status();
                    if (layout.ok()) Accept(section, *std::move(layout));
                    Settle();
@@ -435,8 +437,8 @@ void Canvas::Settle() {
 bool Canvas::IsDrawn() const {
   if (loading_) return false;
   if (!ready() || !error_.ok()) return true;
-  const bool wishing = wish_restore_ || wish_opening_ || wish_fit_ || wish_reveal_;
-  return !wishing && !viewport_.gliding() && !MissingSection(0);
+  const bool pending = pending_restore_ || pending_opening_ || pending_fit_ || pending_reveal_;
+  return !pending && !viewport_.gliding() && !MissingSection(0);
 }
 
 }  // namespace hloscope

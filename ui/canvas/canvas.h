@@ -7,21 +7,21 @@
 #include <QTimer>
 #include <absl/status/status.h>
 
-#include "core/picture/face.h"
-#include "core/picture/sheet.h"
+#include "core/picture/section_stack.h"
+#include "core/picture/styled_box.h"
 #include "ui/canvas/export.h"
 #include "ui/canvas/graph_view.h"
 #include "ui/canvas/minimap.h"
 #include "ui/canvas/painter_surface.h"
-#include "ui/canvas/sheet_loader.h"
+#include "ui/canvas/section_loader.h"
 #include "ui/canvas/viewport.h"
 
 namespace hloscope {
 
 // What a GraphView shows and where it looks. The widget itself only turns events into calls here.
 //
-// Requests to look somewhere are kept as wishes until the section that they need is laid out; after
-// every change, Settle grants those that it can and asks for the next layout. The picture before
+// Requests to look somewhere stay pending until the section that they need is laid out; after
+// every change, Settle applies those that it can and asks for the next layout. The picture before
 // stays on screen, inert, until the next is ready, so that nothing flashes.
 class Canvas {
  public:
@@ -73,28 +73,28 @@ class Canvas {
   void Paint(QPainter& painter);
 
  private:
-  // Whether sheet_ is of subject_, and has something on it.
-  bool ready() const { return !loading_ && sheet_ && sheet_->section_count() > 0; }
+  // Whether stack_ is of subject_, and has something on it.
+  bool ready() const { return !loading_ && stack_ && stack_->section_count() > 0; }
   bool ShowsCards() const;
   int PaneCount() const;
   int PaneAt(Point position) const;
   Point PaneCorner(int pane) const;
-  Look LookOf(int pane) const;
+  DrawOptions DrawOptionsOf(int pane) const;
   int PaneOf(Side side) const { return side == Side::kAfter ? PaneCount() - 1 : 0; }
   std::optional<Rect> RectOf(InstructionRef instruction) const;
   std::optional<InstructionRef> AnchorNear(Point point) const;
 
   void Load();
   void Settle();
-  // Each gives the section that must be laid out before it can be granted, if there is one.
-  std::optional<int32_t> GrantRestore();
-  std::optional<int32_t> GrantOpening();
-  std::optional<int32_t> GrantReveal();
+  // Each gives the section that must be laid out before it can be applied, if there is one.
+  std::optional<int32_t> ApplyRestore();
+  std::optional<int32_t> ApplyOpening();
+  std::optional<int32_t> ApplyReveal();
   // The nearest to the middle that is not laid out, within so many pane heights of the view.
   std::optional<int32_t> MissingSection(double reach) const;
-  void Accept(int32_t section, SheetLoader::Layout layout);
+  void Accept(int32_t section, SectionLoader::Layout layout);
   Viewport::Pose Zoomed(const Viewport::Pose& pose, Point fixed, double zoom) const;
-  // For what the user does: drops all wishes.
+  // For what the user does: drops all pending requests.
   void MoveTo(Viewport::Pose pose, bool glide);
 
   void PaintPane(int pane, QPainter& painter);
@@ -106,7 +106,7 @@ class Canvas {
   Typesetter typesetter_;
 
   Subject subject_;
-  std::optional<Sheet> sheet_;
+  std::optional<SectionStack> stack_;
   bool loading_ = false;
   bool load_is_queued_ = false;
   absl::Status error_;
@@ -118,15 +118,15 @@ class Canvas {
 
   Viewport viewport_;
   Minimap minimap_;
-  std::optional<GraphView::Camera> wish_restore_;
-  std::optional<InstructionRef> wish_reveal_;
-  bool wish_opening_ = false;
-  bool wish_fit_ = false;
+  std::optional<GraphView::Camera> pending_restore_;
+  std::optional<InstructionRef> pending_reveal_;
+  bool pending_opening_ = false;
+  bool pending_fit_ = false;
   std::optional<InstructionRef> opened_on_;  // Until the view moves. Resizing then opens anew.
 
   QTimer frame_timer_;
-  QTimer patience_;  // Runs until it is time to say that loading takes a while.
-  SheetLoader loader_;
+  QTimer notice_delay_;  // Runs until it is time to say that loading takes a while.
+  SectionLoader loader_;
 };
 
 }  // namespace hloscope

@@ -14,11 +14,11 @@
 namespace hloscope {
 
 bool Canvas::ShowsCards() const {
-  return sheet_ && sheet_->section_count() > 1 && viewport_.zoom() < kCardZoom;
+  return stack_ && stack_->section_count() > 1 && viewport_.zoom() < kCardZoom;
 }
 
 int Canvas::PaneCount() const {
-  const bool is_diff = sheet_ && sheet_->picture().is_diff();
+  const bool is_diff = stack_ && stack_->picture().is_diff();
   return is_diff && diff_style_ == GraphView::DiffStyle::kSideBySide ? 2 : 1;
 }
 
@@ -28,33 +28,33 @@ int Canvas::PaneAt(Point position) const {
 
 Point Canvas::PaneCorner(int pane) const { return {pane * viewport_.size().width, 0}; }
 
-Look Canvas::LookOf(int pane) const {
-  Look look = {.palette = CurrentTheme().dark ? Palette::Dark() : Palette::Light(),
-               .marks = marks_,
-               .measure = measure_,
-               .hovered = hovered_,
-               .zoom = viewport_.zoom()};
-  if (!sheet_) return look;
-  if (sheet_->picture().is_diff())
-    look.sides = PaneCount() == 2 ? SidesOf(kEachSide[pane]) : kBothSides;
-  if (selection_) look.selected = sheet_->picture().graph().Find(*selection_);
-  return look;
+DrawOptions Canvas::DrawOptionsOf(int pane) const {
+  DrawOptions options = {.palette = CurrentTheme().dark ? Palette::Dark() : Palette::Light(),
+                         .marks = marks_,
+                         .measure = measure_,
+                         .hovered = hovered_,
+                         .zoom = viewport_.zoom()};
+  if (!stack_) return options;
+  if (stack_->picture().is_diff())
+    options.sides = PaneCount() == 2 ? SidesOf(kEachSide[pane]) : kBothSides;
+  if (selection_) options.selected = stack_->picture().graph().Find(*selection_);
+  return options;
 }
 
 void Canvas::Paint(QPainter& painter) {
-  painter.fillRect(view_.rect(), ToQt(LookOf(0).palette.background));
+  painter.fillRect(view_.rect(), ToQt(DrawOptionsOf(0).palette.background));
   painter.setRenderHint(QPainter::Antialiasing);
   // Lines lie on the middles of pixels, where they are sharp.
   const double half_pixel = view_.devicePixelRatioF() < 2 ? 0.5 / view_.devicePixelRatioF() : 0;
   painter.translate(half_pixel, half_pixel);
-  if (sheet_) {
+  if (stack_) {
     for (int pane = 0; pane < PaneCount(); ++pane) PaintPane(pane, painter);
   }
   PaintOverlays(painter);
 }
 
 void Canvas::PaintPane(int pane, QPainter& painter) {
-  const Look look = LookOf(pane);
+  const DrawOptions options = DrawOptionsOf(pane);
   painter.save();
   painter.translate(ToQt(PaneCorner(pane)));
   if (PaneCount() > 1)
@@ -63,50 +63,50 @@ void Canvas::PaintPane(int pane, QPainter& painter) {
     painter.save();
     const Point origin = viewport_.ToPane({});
     painter.translate(std::round(origin.x), std::round(origin.y));
-    painter.scale(look.zoom, look.zoom);
-    painter.setRenderHint(QPainter::Antialiasing, look.zoom >= kOpcodeZoom);
+    painter.scale(options.zoom, options.zoom);
+    painter.setRenderHint(QPainter::Antialiasing, options.zoom >= kOpcodeZoom);
     {
       PainterSurface surface(painter, typesetter_);
-      DrawSheet(*sheet_, look, viewport_.visible(), {}, surface);
+      DrawSections(*stack_, options, viewport_.visible(), {}, surface);
     }
     painter.restore();
   }
   {
     PainterSurface surface(painter, typesetter_);
     if (ShowsCards()) {
-      DrawSectionCards(*sheet_, look, viewport_, surface);
-    } else if (sheet_->section_count() > 1) {
-      DrawSectionTags(*sheet_, look, viewport_, surface);
+      DrawSectionCards(*stack_, options, viewport_, surface);
+    } else if (stack_->section_count() > 1) {
+      DrawSectionTags(*stack_, options, viewport_, surface);
     }
-    if (sheet_->picture().is_diff()) {
-      DrawCaption(look.sides == kBothSides ? "BEFORE AND AFTER"
-                  : pane == 0              ? "BEFORE"
-                                           : "AFTER",
-                  look, surface);
+    if (stack_->picture().is_diff()) {
+      DrawCaption(options.sides == kBothSides ? "BEFORE AND AFTER"
+                  : pane == 0                 ? "BEFORE"
+                                              : "AFTER",
+                  options, surface);
     }
   }
   painter.restore();
 }
 
 void Canvas::PaintOverlays(QPainter& painter) {
-  const Look look = LookOf(PaneCount() - 1);
+  const DrawOptions options = DrawOptionsOf(PaneCount() - 1);
   const Size size = {static_cast<double>(view_.width()), static_cast<double>(view_.height())};
   const Point middle = {size.width / 2, size.height / 2};
   PainterSurface surface(painter, typesetter_);
   if (PaneCount() == 2) {
     surface.DrawLine({PaneCorner(1), PaneCorner(1) + Point{0, size.height}},
-                     {Mix(look.palette.border, look.palette.background, 0.35)});
+                     {Mix(options.palette.border, options.palette.background, 0.35)});
   }
-  if (sheet_) {
-    minimap_.Draw(*sheet_, look, viewport_, size, surface);
-    if (legend_visible_) DrawLegend(sheet_->picture(), look, size, surface);
+  if (stack_) {
+    minimap_.Draw(*stack_, options, viewport_, size, surface);
+    if (legend_visible_) DrawLegend(stack_->picture(), options, size, surface);
   }
   if (!error_.ok()) {
     DrawNotice(
         {"The picture could not be laid out.", Elide(error_.message(), 300), "Click to try again."},
-        look.palette.red, middle, look, surface);
-  } else if (loading_ && !patience_.isActive()) {
-    DrawNotice({"Laying out…"}, look.palette.stub, middle, look, surface);
+        options.palette.red, middle, options, surface);
+  } else if (loading_ && !notice_delay_.isActive()) {
+    DrawNotice({"Laying out…"}, options.palette.stub, middle, options, surface);
   }
 }
 

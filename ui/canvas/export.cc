@@ -82,17 +82,17 @@ absl::StatusOr<std::string> WritePdf(const Page& page, const Fonts& fonts,
 absl::StatusOr<std::string> ExportPicture(const ExportRequest& request,
                                           const Cancellation& cancellation) {
   const std::string suffix = absl::AsciiStrToLower(request.path.extension().string());
-  Sheet sheet(std::make_shared<const Picture>(request.subject));
-  if (sheet.section_count() == 0) return Invalid("there is no picture to export");
-  if (suffix == ".dot") return WriteDot(sheet.picture());
+  SectionStack stack(std::make_shared<const Picture>(request.subject));
+  if (stack.section_count() == 0) return Invalid("there is no picture to export");
+  if (suffix == ".dot") return WriteDot(stack.picture());
   if (suffix != ".svg" && suffix != ".png" && suffix != ".pdf") {
     return Invalid("%s does not end in .svg, .png, .pdf or .dot", request.path.string());
   }
   LayoutWorker worker;
-  HLOSCOPE_RETURN_IF_ERROR(sheet.Complete(request.measure, worker, cancellation));
-  const Sides sides = sheet.picture().is_diff() ? kBothSides : kAfterSide;
+  HLOSCOPE_RETURN_IF_ERROR(stack.Complete(request.measure, worker, cancellation));
+  const Sides sides = stack.picture().is_diff() ? kBothSides : kAfterSide;
   const Page page = {
-      sheet, {*request.palette, request.marks, request.measure, sides}, request.side_by_side};
+      stack, {*request.palette, request.marks, request.measure, sides}, request.side_by_side};
   if (suffix == ".svg") return WriteSvg(page);
   return suffix == ".png" ? WritePng(page, request.fonts)
                           : WritePdf(page, request.fonts, cancellation);

@@ -73,7 +73,7 @@ std::optional<QPoint> GraphView::PositionOf(InstructionRef instruction) const {
 }
 
 ExportRequest GraphView::ToExport(const QString& path) const {
-  return canvas_->ToExport(PathOf(path));
+  return canvas_->ToExport(ToFilePath(path));
 }
 
 bool GraphView::event(QEvent* event) {

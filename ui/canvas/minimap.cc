@@ -15,46 +15,48 @@ constexpr Size kMaxThumbnail = {92, 140};
 constexpr double kThumbnailPadding = 7;
 
 // From 0 to 1 along the strip.
-double ShareAt(const Sheet& sheet, double y) {
-  const int32_t section = sheet.SectionAt(y);
-  const Rect& frame = sheet.frame(section);
-  return (section + std::clamp((y - frame.y) / frame.height, 0.0, 1.0)) / sheet.section_count();
+double ShareAt(const SectionStack& stack, double y) {
+  const int32_t section = stack.SectionAt(y);
+  const Rect& frame = stack.frame(section);
+  return (section + std::clamp((y - frame.y) / frame.height, 0.0, 1.0)) / stack.section_count();
 }
 
 std::optional<double> ShareOf(const Picture& picture, int32_t vertex) {
   if (vertex == kNoVertex) return std::nullopt;
-  const Home& home = picture.home(vertex, picture.graph()[vertex].Ref().side);
-  if (home.section < 0) return std::nullopt;
-  return (home.section + double{home.depth}) / static_cast<double>(picture.sections().size());
+  const Location& location = picture.location(vertex, picture.graph()[vertex].Ref().side);
+  if (location.section < 0) return std::nullopt;
+  return (location.section + double{location.depth}) /
+         static_cast<double>(picture.sections().size());
 }
 
 // The colour of what is marked on a vertex, if anything is.
-Color MarkColor(const Vertex& vertex, const Look& look) {
-  const Palette& palette = look.palette;
-  if (IsMarked(look.marks.hits, vertex)) return Mix(palette.hit, palette.amber.ink, 0.25);
-  if (IsMarked(look.marks.problems, vertex)) return palette.red.ink;
-  if (const StepMark* step = StepOf(look.marks, vertex)) return palette.Of(RoleOf(step->state)).ink;
-  if (IsMarked(look.marks.lit, vertex)) return palette.accent.ink;
+Color MarkColor(const Vertex& vertex, const DrawOptions& options) {
+  const Palette& palette = options.palette;
+  if (IsMarked(options.marks.hits, vertex)) return Mix(palette.hit, palette.amber.ink, 0.25);
+  if (IsMarked(options.marks.problems, vertex)) return palette.red.ink;
+  if (const StepMark* step = StepOf(options.marks, vertex))
+    return palette.Of(RoleOf(step->state)).ink;
+  if (IsMarked(options.marks.lit, vertex)) return palette.accent.ink;
   if (vertex.state != DiffState::kUnchanged) return palette.Of(RoleOf(vertex.state)).ink;
-  return HeatOf(look.marks, vertex) > kNotableHeat ? palette.heat : Color::kNone;
+  return HeatOf(options.marks, vertex) > kNotableHeat ? palette.heat : Color::kNone;
 }
 
 }  // namespace
 
-void Minimap::Draw(const Sheet& sheet, const Look& look, const Viewport& viewport, Size widget,
-                   Surface& surface) {
+void Minimap::Draw(const SectionStack& stack, const DrawOptions& options, const Viewport& viewport,
+                   Size widget, Surface& surface) {
   strip_.reset();
   thumbnail_.reset();
-  if (sheet.section_count() == 0) return;
-  const bool is_cut = sheet.section_count() > 1;
+  if (stack.section_count() == 0) return;
+  const bool is_cut = stack.section_count() > 1;
   if (is_cut) {
     strip_ = {widget.width - kStripWidth - 6, kInset, kStripWidth, widget.height - 2 * kInset};
-    DrawStrip(sheet, look, viewport, surface);
+    DrawStrip(stack, options, viewport, surface);
   }
-  thumbnail_section_ = sheet.SectionAt(viewport.pose().middle.y);
-  const SectionLayout* layout = sheet.layout(thumbnail_section_);
+  thumbnail_section_ = stack.SectionAt(viewport.pose().middle.y);
+  const SectionLayout* layout = stack.layout(thumbnail_section_);
   if (layout == nullptr || layout->boxes.size() < kLeastBoxes) return;
-  if (viewport.Fitting(sheet.frame(thumbnail_section_)).zoom * 1.5 > viewport.zoom()) return;
+  if (viewport.Fitting(stack.frame(thumbnail_section_)).zoom * 1.5 > viewport.zoom()) return;
   if (widget.width < 3 * kMaxThumbnail.width || widget.height < 1.5 * kMaxThumbnail.height) return;
   // A section may be fifty times as tall as it is wide, so it is stretched up to a point.
   const double scale = std::min(kMaxThumbnail.width / layout->size.width,
@@ -65,57 +67,57 @@ void Minimap::Draw(const Sheet& sheet, const Look& look, const Viewport& viewpor
   const double right = (is_cut ? strip_->x + 4 : widget.width) - kInset - kThumbnailPadding;
   const double bottom = widget.height - kInset - kThumbnailPadding;
   thumbnail_ = Rect::At({right - size.width, bottom - size.height}, size);
-  DrawThumbnail(sheet, look, viewport, surface);
+  DrawThumbnail(stack, options, viewport, surface);
 }
 
-void Minimap::FindTicks(const Picture& picture, const Look& look) {
+void Minimap::FindTicks(const Picture& picture, const DrawOptions& options) {
   ticks_.assign(kTickCount, Color::kNone);
   std::vector<bool> is_hit(kTickCount);  // What was searched for is never hidden by other marks.
   for (int32_t vertex = 0; vertex < picture.graph().size(); ++vertex) {
-    const Color color = MarkColor(picture.graph()[vertex], look);
+    const Color color = MarkColor(picture.graph()[vertex], options);
     const std::optional<double> share =
         color != Color::kNone ? ShareOf(picture, vertex) : std::nullopt;
     if (!share) continue;
     const size_t tick = std::min(static_cast<size_t>(*share * kTickCount), kTickCount - 1);
     if (is_hit[tick]) continue;
     ticks_[tick] = color;
-    is_hit[tick] = IsMarked(look.marks.hits, picture.graph()[vertex]);
+    is_hit[tick] = IsMarked(options.marks.hits, picture.graph()[vertex]);
   }
 }
 
-void Minimap::DrawStrip(const Sheet& sheet, const Look& look, const Viewport& viewport,
-                        Surface& surface) {
+void Minimap::DrawStrip(const SectionStack& stack, const DrawOptions& options,
+                        const Viewport& viewport, Surface& surface) {
   const Rect& strip = *strip_;
-  const Palette& palette = look.palette;
+  const Palette& palette = options.palette;
   const auto y_at = [&](double share) { return strip.y + share * strip.height; };
   surface.DrawRect(strip, 3, palette.stub.fill, {});
-  if (strip.height / sheet.section_count() >= 8) {
-    for (int32_t section = 1; section < sheet.section_count(); ++section) {
-      const double y = y_at(static_cast<double>(section) / sheet.section_count());
+  if (strip.height / stack.section_count() >= 8) {
+    for (int32_t section = 1; section < stack.section_count(); ++section) {
+      const double y = y_at(static_cast<double>(section) / stack.section_count());
       surface.DrawRect({strip.x, y, strip.width, 1}, 0, palette.border, {});
     }
   }
-  if (ticks_.empty()) FindTicks(sheet.picture(), look);
+  if (ticks_.empty()) FindTicks(stack.picture(), options);
   for (size_t i = 0; i < kTickCount; ++i) {
     if (ticks_[i] == Color::kNone) continue;
     const double y = y_at(static_cast<double>(i) / kTickCount);
     surface.DrawRect({strip.x + 2, y, strip.width - 4, std::max(2.0, strip.height / kTickCount)}, 0,
                      ticks_[i], {});
   }
-  if (const std::optional<double> share = ShareOf(sheet.picture(), look.selected)) {
+  if (const std::optional<double> share = ShareOf(stack.picture(), options.selected)) {
     surface.DrawRect(Rect::Around({strip.middle().x, y_at(*share)}, 3), 3, palette.accent.ink, {});
   }
-  const double top = y_at(ShareAt(sheet, viewport.visible().y));
-  const double bottom = y_at(ShareAt(sheet, viewport.visible().bottom()));
+  const double top = y_at(ShareAt(stack, viewport.visible().y));
+  const double bottom = y_at(ShareAt(stack, viewport.visible().bottom()));
   surface.DrawRect(Rect{strip.x, top, strip.width, bottom - top}.Grown(2), 3, Color::kNone,
                    {palette.accent.ink, 1.5});
 }
 
-void Minimap::DrawThumbnail(const Sheet& sheet, const Look& look, const Viewport& viewport,
-                            Surface& surface) {
+void Minimap::DrawThumbnail(const SectionStack& stack, const DrawOptions& options,
+                            const Viewport& viewport, Surface& surface) {
   const Rect& area = *thumbnail_;
-  const Rect& frame = sheet.frame(thumbnail_section_);
-  const Palette& palette = look.palette;
+  const Rect& frame = stack.frame(thumbnail_section_);
+  const Palette& palette = options.palette;
   const auto shrunk = [&](const Rect& rect) {
     const double x_scale = area.width / frame.width;
     const double y_scale = area.height / frame.height;
@@ -124,10 +126,11 @@ void Minimap::DrawThumbnail(const Sheet& sheet, const Look& look, const Viewport
   };
   const Rect panel = area.Grown(kThumbnailPadding);
   surface.DrawRect(panel, 6, palette.card, {palette.border});
-  for (const Box& box : sheet.layout(thumbnail_section_)->boxes) {
-    const Vertex& vertex = sheet.picture().graph()[box.vertex];
+  for (const Box& box : stack.layout(thumbnail_section_)->boxes) {
+    const Vertex& vertex = stack.picture().graph()[box.vertex];
     if (!vertex.contents.empty()) continue;
-    const Color mark = box.vertex == look.selected ? palette.accent.ink : MarkColor(vertex, look);
+    const Color mark =
+        box.vertex == options.selected ? palette.accent.ink : MarkColor(vertex, options);
     surface.DrawRect(shrunk(box.rect), 0, mark != Color::kNone ? mark : palette.border, {});
   }
   const Rect view = shrunk(viewport.visible().Moved(frame.corner() * -1));
@@ -149,16 +152,16 @@ bool Minimap::Grab(Point position) {
   return Covers(position);
 }
 
-Point Minimap::PointFor(const Sheet& sheet, Point position) const {
+Point Minimap::PointFor(const SectionStack& stack, Point position) const {
   const auto share = [](double offset, double length) {
     return std::clamp(offset / length, 0.0, 0.9999);
   };
   if (holds_strip_ && strip_) {
-    const double place = share(position.y - strip_->y, strip_->height) * sheet.section_count();
-    const Rect& frame = sheet.frame(static_cast<int32_t>(place));
+    const double place = share(position.y - strip_->y, strip_->height) * stack.section_count();
+    const Rect& frame = stack.frame(static_cast<int32_t>(place));
     return {0, frame.y + (place - std::floor(place)) * frame.height};
   }
-  const Rect& frame = sheet.frame(std::min(thumbnail_section_, sheet.section_count() - 1));
+  const Rect& frame = stack.frame(std::min(thumbnail_section_, stack.section_count() - 1));
   if (!thumbnail_) return frame.middle();
   return frame.corner() +
          Point{share(position.x - thumbnail_->x, thumbnail_->width) * frame.width,

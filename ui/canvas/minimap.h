@@ -3,8 +3,8 @@
 #include <optional>
 #include <vector>
 
-#include "core/picture/face.h"
-#include "core/picture/sheet.h"
+#include "core/picture/section_stack.h"
+#include "core/picture/styled_box.h"
 #include "core/picture/surface.h"
 #include "ui/canvas/viewport.h"
 
@@ -18,19 +18,20 @@ class Minimap {
  public:
   // Call it when the picture, the marks or the palette have changed.
   void Invalidate() { ticks_.clear(); }
-  void Draw(const Sheet& sheet, const Look& look, const Viewport& viewport, Size widget,
-            Surface& surface);
+  void Draw(const SectionStack& stack, const DrawOptions& options, const Viewport& viewport,
+            Size widget, Surface& surface);
 
   // Whether a press here is on it. If so, PointFor tells where that press and its drag point to.
   bool Grab(Point position);
-  Point PointFor(const Sheet& sheet, Point position) const;
+  Point PointFor(const SectionStack& stack, Point position) const;
   bool Covers(Point position) const;
 
  private:
-  void FindTicks(const Picture& picture, const Look& look);
-  void DrawStrip(const Sheet& sheet, const Look& look, const Viewport& viewport, Surface& surface);
-  void DrawThumbnail(const Sheet& sheet, const Look& look, const Viewport& viewport,
-                     Surface& surface);
+  void FindTicks(const Picture& picture, const DrawOptions& options);
+  void DrawStrip(const SectionStack& stack, const DrawOptions& options, const Viewport& viewport,
+                 Surface& surface);
+  void DrawThumbnail(const SectionStack& stack, const DrawOptions& options,
+                     const Viewport& viewport, Surface& surface);
 
   std::vector<Color> ticks_;
   // As last drawn.

@@ -19,8 +19,8 @@ constexpr double kOpColumn = 164;
 constexpr double kLegendRow = 19;
 constexpr double kLegendColumn = 142;
 
-std::string FitText(absl::string_view text, Font font, double room, const Look& look) {
-  const double width = look.measure(text, font);
+std::string FitText(absl::string_view text, Font font, double room, const DrawOptions& options) {
+  const double width = options.measure(text, font);
   if (width <= room) return std::string(text);
   return Elide(text, std::max<size_t>(1, text.size() * std::max(room, 0.0) / width * 0.92));
 }
@@ -45,7 +45,7 @@ void DrawMix(const Picture& picture, int32_t first, int32_t last, const Rect& ba
 
 // Those that the line of main ops leaves out, as far as there is room.
 void DrawOtherOps(const Picture& picture, int32_t first, int32_t last, const Rect& room,
-                  const Look& look, Surface& pane) {
+                  const DrawOptions& options, Surface& pane) {
   const auto columns = static_cast<size_t>(std::max(1.0, room.width / kOpColumn));
   const auto rows = static_cast<size_t>(std::max(0.0, room.height / kLegendRow));
   if (rows == 0) return;
@@ -54,17 +54,17 @@ void DrawOtherOps(const Picture& picture, int32_t first, int32_t last, const Rec
     const auto [opcode, count] = ops[Picture::kMainOpCount + i];
     const size_t row = i / columns;
     const Point at = room.corner() + Point{i % columns * kOpColumn, row * kLegendRow};
-    pane.DrawRect({at.x, at.y + 3, 3.5, 12}, 1.75, look.palette.Of(Info(opcode).category), {});
+    pane.DrawRect({at.x, at.y + 3, 3.5, 12}, 1.75, options.palette.Of(Info(opcode).category), {});
     pane.DrawText(
         at + Point{10, 13},
-        FitText(absl::StrCat(count, " ", Spelling(opcode)), Font::kText, kOpColumn - 16, look),
-        {Font::kText, look.palette.muted});
+        FitText(absl::StrCat(count, " ", Spelling(opcode)), Font::kText, kOpColumn - 16, options),
+        {Font::kText, options.palette.muted});
   }
 }
 
 void DrawCard(const Picture& picture, int32_t first, int32_t last, const Rect& card,
-              const Look& look, Surface& pane) {
-  const Palette& palette = look.palette;
+              const DrawOptions& options, Surface& pane) {
+  const Palette& palette = options.palette;
   int64_t boxes = 0;
   int64_t changes = 0;
   for (int32_t section = first; section <= last; ++section) {
@@ -83,89 +83,89 @@ void DrawCard(const Picture& picture, int32_t first, int32_t last, const Rect& c
   const double top = std::min(std::max(card.y, 24.0), std::max(card.y, card.bottom() - 56));
   const auto row = [&](double y, absl::string_view text, const TextStyle& style,
                        absl::string_view note) {
-    const double room = right - left - look.measure(note, Font::kText) - 12;
-    pane.DrawText({left, y}, FitText(text, style.font, room, look), style);
+    const double room = right - left - options.measure(note, Font::kText) - 12;
+    pane.DrawText({left, y}, FitText(text, style.font, room, options), style);
     pane.DrawText({right, y}, note, {Font::kText, palette.muted, Align::kRight});
   };
   row(top + 20, picture.Title(first, last), {Font::kTitle, palette.text}, place);
   row(top + 37, picture.MainOps(first, last), {Font::kText, palette.muted}, size);
   DrawMix(picture, first, last, {left, top + 44, right - left, 4}, palette, pane);
-  DrawOtherOps(picture, first, last, {left, top + 55, right - left, card.bottom() - top - 59}, look,
-               pane);
+  DrawOtherOps(picture, first, last, {left, top + 55, right - left, card.bottom() - top - 59},
+               options, pane);
 }
 
 }  // namespace
 
-void DrawSectionCards(const Sheet& sheet, const Look& look, const Viewport& viewport,
-                      Surface& pane) {
+void DrawSectionCards(const SectionStack& stack, const DrawOptions& options,
+                      const Viewport& viewport, Surface& pane) {
   const double width = std::min(kMaxCardWidth, viewport.size().width - 72);
   const auto pane_y = [&](double y) { return viewport.ToPane({0, y}).y; };
-  // From the top of the sheet, so that the groups do not change as the view pans.
-  for (int32_t first = 0, last = 0; first < sheet.section_count(); first = ++last) {
-    const double top = pane_y(sheet.frame(first).y - Sheet::kHeading);
+  // From the top of the picture, so that the groups do not change as the view pans.
+  for (int32_t first = 0, last = 0; first < stack.section_count(); first = ++last) {
+    const double top = pane_y(stack.frame(first).y - SectionStack::kHeading);
     if (top > viewport.size().height) break;
-    const auto height = [&] { return pane_y(sheet.frame(last).bottom()) - top; };
-    while (last + 1 < sheet.section_count() && height() < kMinCardHeight) ++last;
+    const auto height = [&] { return pane_y(stack.frame(last).bottom()) - top; };
+    while (last + 1 < stack.section_count() && height() < kMinCardHeight) ++last;
     const Rect card = {std::round((viewport.size().width - width) / 2), std::round(top), width,
                        std::round(std::max(height(), kMinCardHeight)) - 6};
-    if (card.bottom() >= 0) DrawCard(sheet.picture(), first, last, card, look, pane);
+    if (card.bottom() >= 0) DrawCard(stack.picture(), first, last, card, options, pane);
   }
 }
 
-void DrawSectionTags(const Sheet& sheet, const Look& look, const Viewport& viewport,
-                     Surface& pane) {
+void DrawSectionTags(const SectionStack& stack, const DrawOptions& options,
+                     const Viewport& viewport, Surface& pane) {
   const Rect visible = viewport.visible();
-  const double highest = sheet.picture().is_diff() ? 30 : 10;
-  const int32_t last = sheet.SectionAt(visible.bottom());
-  for (int32_t section = sheet.SectionAt(visible.y); section <= last; ++section) {
-    const double top = viewport.ToPane(sheet.frame(section).corner()).y;
-    const double bottom = viewport.ToPane({0, sheet.frame(section).bottom()}).y;
-    const bool pending = sheet.layout(section) == nullptr;
+  const double highest = stack.picture().is_diff() ? 30 : 10;
+  const int32_t last = stack.SectionAt(visible.bottom());
+  for (int32_t section = stack.SectionAt(visible.y); section <= last; ++section) {
+    const double top = viewport.ToPane(stack.frame(section).corner()).y;
+    const double bottom = viewport.ToPane({0, stack.frame(section).bottom()}).y;
+    const bool pending = stack.layout(section) == nullptr;
     if (viewport.zoom() >= kFullDetailZoom && top > highest + 30 && !pending) continue;
     const std::string note =
-        absl::StrCat(section + 1, " of ", sheet.section_count(), pending ? " · laying out…" : "");
-    const double note_width = look.measure(note, Font::kText);
-    const std::string title = FitText(sheet.picture().sections()[section].title, Font::kCaption,
-                                      viewport.size().width - note_width - 80, look);
+        absl::StrCat(section + 1, " of ", stack.section_count(), pending ? " · laying out…" : "");
+    const double note_width = options.measure(note, Font::kText);
+    const std::string title = FitText(stack.picture().sections()[section].title, Font::kCaption,
+                                      viewport.size().width - note_width - 80, options);
     const Rect tag = {12, std::round(std::min(std::max(top, highest), bottom - 28)),
-                      std::round(look.measure(title, Font::kCaption) + note_width + 28), 24};
-    pane.DrawRect(tag, 12, look.palette.stub.fill, {look.palette.border});
-    pane.DrawText({tag.x + 10, tag.y + 16}, title, {Font::kCaption, look.palette.text});
+                      std::round(options.measure(title, Font::kCaption) + note_width + 28), 24};
+    pane.DrawRect(tag, 12, options.palette.stub.fill, {options.palette.border});
+    pane.DrawText({tag.x + 10, tag.y + 16}, title, {Font::kCaption, options.palette.text});
     pane.DrawText({tag.right() - 10, tag.y + 16}, note,
-                  {Font::kText, look.palette.muted, Align::kRight});
+                  {Font::kText, options.palette.muted, Align::kRight});
   }
 }
 
-void DrawCaption(absl::string_view text, const Look& look, Surface& pane) {
-  pane.DrawRect({9, 8, look.measure(text, Font::kCaption) + 14, 20}, 5, look.palette.background,
-                {});
-  pane.DrawText({16, 22}, text, {Font::kCaption, look.palette.muted});
+void DrawCaption(absl::string_view text, const DrawOptions& options, Surface& pane) {
+  pane.DrawRect({9, 8, options.measure(text, Font::kCaption) + 14, 20}, 5,
+                options.palette.background, {});
+  pane.DrawText({16, 22}, text, {Font::kCaption, options.palette.muted});
 }
 
-void DrawNotice(absl::Span<const std::string> lines, Tint tint, Point middle, const Look& look,
-                Surface& surface) {
+void DrawNotice(absl::Span<const std::string> lines, Tint tint, Point middle,
+                const DrawOptions& options, Surface& surface) {
   const double room = 2 * middle.x - 64;
   double width = 0;
-  for (const std::string& line : lines) width = std::max(width, look.measure(line, Font::kText));
+  for (const std::string& line : lines) width = std::max(width, options.measure(line, Font::kText));
   const Size size = {std::min(width, room) + 32, 19.0 * static_cast<double>(lines.size()) + 16};
   const Rect panel = Rect::At(middle - Point{size.width / 2, size.height / 2}, size);
   surface.DrawRect(panel, 8, tint.fill, {Mix(tint.fill, tint.ink, 0.3)});
   Point at = {middle.x, panel.y + 22};
   for (const std::string& line : lines) {
-    surface.DrawText(at, FitText(line, Font::kText, room, look),
+    surface.DrawText(at, FitText(line, Font::kText, room, options),
                      {Font::kText, tint.ink, Align::kCentre});
     at.y += 19;
   }
 }
 
-void DrawLegend(const Picture& picture, const Look& look, Size widget, Surface& surface) {
+void DrawLegend(const Picture& picture, const DrawOptions& options, Size widget, Surface& surface) {
   static constexpr absl::string_view kCategories[] = {
       "Parameter", "Constant",  "Elementwise", "Data movement", "Copy",         "Dot, convolution",
       "Reduction", "Structure", "Call, loop",  "Fusion",        "Communication"};
   static_assert(std::size(kCategories) == kOpCategoryCount);
-  const Palette& palette = look.palette;
+  const Palette& palette = options.palette;
   std::vector<std::pair<Role, absl::string_view>> roles = {{Role::kBlocked, "Problem"}};
-  if (!look.marks.steps.empty()) {
+  if (!options.marks.steps.empty()) {
     roles = {{Role::kDone, "Done"},
              {Role::kCurrent, "Current step"},
              {Role::kPending, "To come"},

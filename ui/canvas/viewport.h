@@ -8,7 +8,7 @@
 
 namespace hloscope {
 
-// Which part of the sheet a pane shows. Pane coordinates are pixels from the pane's corner.
+// Which part of the picture a pane shows. Pane coordinates are pixels from the pane's corner.
 class Viewport {
  public:
   struct Pose {
@@ -26,8 +26,8 @@ class Viewport {
   bool gliding() const { return glide_.has_value(); }
   Rect Visible(const Pose& pose) const;
   Rect visible() const { return Visible(pose_); }
-  Point ToPane(Point on_sheet) const { return (on_sheet - visible().corner()) * pose_.zoom; }
-  Point ToSheet(Point in_pane) const { return visible().corner() + in_pane * (1 / pose_.zoom); }
+  Point ToPane(Point in_picture) const { return (in_picture - visible().corner()) * pose_.zoom; }
+  Point FromPane(Point in_pane) const { return visible().corner() + in_pane * (1 / pose_.zoom); }
 
   // The pose that shows all of `bounds`, at no more than 100%.
   Pose Fitting(const Rect& bounds) const;
@@ -45,7 +45,7 @@ class Viewport {
   // From far away it jumps most of the way, rather than fly over what is not laid out.
   void GlideTo(const Pose& pose);
   void Advance();  // To where a glide should be by now.
-  // Follows the sheet, when what is in view has moved on it.
+  // Follows the picture, when what is in view has moved on it.
   void Shift(Point by);
 
  private:

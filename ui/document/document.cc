@@ -7,6 +7,7 @@
 #include <absl/container/flat_hash_set.h>
 
 #include "core/base/status_macros.h"
+#include "core/timeline/external_command.h"
 #include "ui/text.h"
 
 namespace hloscope {
@@ -21,11 +22,11 @@ class Document::AppendStage final : public QUndoCommand {
 
   void redo() override {
     document_.timeline_.Append(stage_);
-    document_.Select(document_.timeline_.size() - 1);
+    document_.Show({View::Alone(stage_), document_.timeline_.size() - 1}, {}, Change::kTimeline);
   }
   void undo() override {
     document_.timeline_.RemoveLast();
-    document_.Show({View::Alone(stage_->parent), parent_index_});
+    document_.Show({View::Alone(stage_->parent()), parent_index_}, {}, Change::kTimeline);
   }
 
  private:
@@ -34,71 +35,77 @@ class Document::AppendStage final : public QUndoCommand {
   int parent_index_;
 };
 
-Document::Document(Activity& activity) : activity_(activity) {
+Document::Document(Notifier& notifier, Activity& activity)
+    : notifier_(notifier), activity_(activity) {
   activity.Watch(opening_, tr("Opening"));
   activity.Watch(loading_, tr("Loading the stage"));
-  activity.Watch(previewing_, tr("Making the preview"));
+  activity.Watch(proposing_, tr("Making the preview"));
 }
 
-absl::StatusOr<Document::Sight> Document::Look(const Timeline& timeline, std::optional<int> before,
-                                               int after, const DiffOptions& options) {
-  Sight sight{.index = after, .before_index = before};
-  HLOSCOPE_ASSIGN_OR_RETURN(sight.view.stage, timeline.Load(after));
+absl::StatusOr<Document::LoadedView> Document::LoadView(const Timeline& timeline,
+                                                        std::optional<int> before, int after,
+                                                        const DiffOptions& options) {
+  LoadedView loaded{.index = after, .before_index = before};
+  HLOSCOPE_ASSIGN_OR_RETURN(loaded.view.stage, timeline.Load(after));
   if (before) {
-    HLOSCOPE_ASSIGN_OR_RETURN(sight.view.before, timeline.Load(*before));
-    sight.view.diff = DiffStages(*sight.view.before, *sight.view.stage, options);
+    HLOSCOPE_ASSIGN_OR_RETURN(loaded.view.before, timeline.Load(*before));
+    loaded.view.diff = DiffStages(*loaded.view.before, *loaded.view.stage, options);
   }
-  return sight;
+  return loaded;
 }
 
-absl::StatusOr<Document::Opened> Document::FirstLook(absl::StatusOr<Timeline> timeline,
-                                                     bool as_diff) {
+absl::StatusOr<Document::Opened> Document::LoadFirstView(absl::StatusOr<Timeline> timeline,
+                                                         bool as_diff) {
   HLOSCOPE_RETURN_IF_ERROR(timeline.status());
   int first = 0;
   while (first + 1 < timeline->size() && !timeline->Load(first).ok()) ++first;
-  HLOSCOPE_ASSIGN_OR_RETURN(Sight sight, as_diff && timeline->size() == 2
-                                             ? Look(*timeline, 0, 1, {})
-                                             : Look(*timeline, {}, first, {}));
-  return Opened{*std::move(timeline), std::move(sight)};
+  HLOSCOPE_ASSIGN_OR_RETURN(LoadedView loaded, as_diff && timeline->size() == 2
+                                                   ? LoadView(*timeline, 0, 1, {})
+                                                   : LoadView(*timeline, {}, first, {}));
+  return Opened{*std::move(timeline), std::move(loaded)};
 }
 
-void Document::Open(const QStringList& paths) {
+void Document::Open(const QStringList& paths, Then then) {
   std::vector<std::filesystem::path> files;
-  for (const QString& path : paths) files.push_back(PathOf(path));
+  for (const QString& path : paths) files.push_back(ToFilePath(path));
   opening_.Start(
-      [files](const Cancellation&) { return FirstLook(Timeline::Open(files), files.size() == 2); },
-      [this, paths](absl::StatusOr<Opened> opened) { Adopt(std::move(opened), paths, nullptr); });
+      [files](const Cancellation&) {
+        return LoadFirstView(Timeline::Open(files), files.size() == 2);
+      },
+      [this, paths, then = std::move(then)](absl::StatusOr<Opened> opened) {
+        if (Adopt(std::move(opened), paths, nullptr) && then) then();
+      });
 }
 
 void Document::Open(const Example& example) {
   opening_.Cancel();
   // A test holds every example to being valid.
   const StagePtr stage = *OpenStage(ReadModule(example.name + ".hlo", example.text));
-  Adopt(FirstLook(Timeline({stage}), false), {}, &example);
+  Adopt(LoadFirstView(Timeline({stage}), false), {}, &example);
 }
 
 void Document::OpenModule(int index) {
   opening_.Start(
       [folder = timeline_.folder(), index](const Cancellation&) {
-        return FirstLook(Timeline(folder, index), false);
+        return LoadFirstView(Timeline(folder, index), false);
       },
       [this](absl::StatusOr<Opened> opened) { Adopt(std::move(opened), paths_, nullptr); });
 }
 
-void Document::Adopt(absl::StatusOr<Opened> opened, const QStringList& paths,
+bool Document::Adopt(absl::StatusOr<Opened> opened, const QStringList& paths,
                      const Example* example) {
-  if (!opened.ok()) return emit activity_.failed(Q(opened.status().message()));
-  if (HasUnsavedStages()) {  // They were applied while it was loading.
-    return emit activity_.failed(
-        tr("Nothing was opened, since this window now has unsaved stages."));
+  if (!opened.ok() || HasUnsavedStages()) {  // Those were applied while it was loading.
+    emit activity_.failed(opened.ok()
+                              ? tr("Nothing was opened, since this window now has unsaved stages.")
+                              : Q(opened.status().message()));
+    return false;
   }
   undo_stack_.clear();
   timeline_ = std::move(opened->timeline);
   paths_ = paths;
   example_ = example;
-  emit replaced();
-  Show(std::move(opened->sight));
-  emit this->opened();
+  Show(std::move(opened->first), {}, Change::kOpened | Change::kTimeline);
+  return true;
 }
 
 QString Document::name() const {
@@ -112,39 +119,43 @@ bool Document::HasUnsavedStages() const {
   for (int index = timeline_.size() - 1; index >= timeline_.recorded_count(); --index) {
     const StagePtr stage = timeline_.InMemory(index);
     const auto is_it = [&](const auto& saved) { return saved.lock() == stage->module; };
-    if (stage->origin == Stage::Origin::kMade && !parents.contains(stage.get()) &&
+    if (stage->parent() != nullptr && !parents.contains(stage.get()) &&
         absl::c_none_of(saved_, is_it)) {
       return true;
     }
-    parents.insert(stage->parent.get());
+    parents.insert(stage->parent().get());
   }
   return false;
 }
 
 void Document::NoteSaved(const std::shared_ptr<const HloModule>& module) {
   saved_.push_back(module);
-  emit saved();
+  notifier_.Notify(Change::kSaved);
 }
 
-void Document::Show(Sight sight, StagePtr preview) {
+void Document::Show(LoadedView loaded, Proposal proposal, Changes changes) {
   loading_.Cancel();
-  previewing_.Cancel();
-  const bool current_changes = preview == nullptr && current_ != sight.view.stage;
-  if (current_changes) current_ = sight.view.stage;
-  current_index_ = sight.index;
-  before_index_ = sight.before_index;
-  preview_ = std::move(preview);
-  sight.view.document = name().toStdString();
-  const View old = std::exchange(view_, std::move(sight.view));  // Alive until all have moved on.
-  emit viewChanged();
-  if (current_changes) emit currentChanged();
+  proposing_.Cancel();
+  View& view = loaded.view;
+  view.document = name().toStdString();
+  if (view.stage != view_.stage || view.diff != view_.diff) changes |= Change::kView;
+  if (proposal != proposal_ || view.steps != view_.steps) changes |= Change::kProposal;
+  if (std::holds_alternative<std::monostate>(proposal) &&
+      std::exchange(current_, view.stage) != view.stage) {
+    changes |= Change::kCurrent;
+  }
+  current_index_ = loaded.index;
+  before_index_ = loaded.before_index;
+  proposal_ = std::move(proposal);
+  const View old = std::exchange(view_, std::move(view));  // Alive until all have moved on.
+  notifier_.Notify(changes);
 }
 
-void Document::ShowOnceLoaded(std::function<absl::StatusOr<Sight>()> look, Then then) {
-  loading_.Start([look = std::move(look)](const Cancellation&) { return look(); },
-                 [this, then = std::move(then)](absl::StatusOr<Sight> sight) {
-                   if (!sight.ok()) return emit activity_.failed(Q(sight.status().message()));
-                   Show(*std::move(sight));
+void Document::ShowOnceLoaded(std::function<absl::StatusOr<LoadedView>()> load, Then then) {
+  loading_.Start([load = std::move(load)](const Cancellation&) { return load(); },
+                 [this, then = std::move(then)](absl::StatusOr<LoadedView> loaded) {
+                   if (!loaded.ok()) return emit activity_.failed(Q(loaded.status().message()));
+                   Show(*std::move(loaded));
                    if (then) then();
                  });
 }
@@ -155,16 +166,17 @@ void Document::Select(int index, Then then) {
     if (then) then();
     return;
   }
-  ShowOnceLoaded([timeline = timeline_, index] { return Look(timeline, {}, index, {}); },
+  ShowOnceLoaded([timeline = timeline_, index] { return LoadView(timeline, {}, index, {}); },
                  std::move(then));
 }
 
 void Document::ShowChange(int index) {
   const StagePtr stage = timeline_.InMemory(index);
-  if (stage != nullptr && stage->parent != nullptr) return Show({View::Change(stage), index});
+  if (stage != nullptr && stage->parent() != nullptr)
+    return Show({View::AgainstParent(stage), index});
   ShowOnceLoaded(
       [timeline = timeline_, index, options = diff_options_] {
-        return Look(timeline, timeline.ReadableBefore(index), index, options);
+        return LoadView(timeline, timeline.ReadableBefore(index), index, options);
       },
       {});
 }
@@ -172,7 +184,7 @@ void Document::ShowChange(int index) {
 void Document::Compare(int before, int after, Then then) {
   if (before == after) return Select(after, std::move(then));
   ShowOnceLoaded([timeline = timeline_, before, after,
-                  options = diff_options_] { return Look(timeline, before, after, options); },
+                  options = diff_options_] { return LoadView(timeline, before, after, options); },
                  std::move(then));
 }
 
@@ -187,25 +199,71 @@ void Document::PreviewPasses(std::vector<std::string> passes) {
   });
 }
 
-void Document::Preview(MakeStage make) {
-  if (current_ == nullptr) return;
-  loading_.Cancel();
-  previewing_.Start(std::move(make), [this](absl::StatusOr<StagePtr> stage) {
-    if (!stage.ok()) return emit activity_.failed(Q(stage.status().message()));
-    ShowPreview(*std::move(stage));
+void Document::PreviewCommand(const QString& command) {
+  Preview([parent = current_, command = command.toStdString()](const Cancellation& cancellation) {
+    return hloscope::PreviewCommand(parent, command, cancellation);
   });
 }
 
-void Document::ShowPreview(StagePtr stage) {
-  Sight sight{View::Change(stage), current_index_};
-  Show(std::move(sight), std::move(stage));
+void Document::Preview(MakeStage make) {
+  if (current_ == nullptr) return;
+  loading_.Cancel();
+  proposing_.Start(std::move(make), [this](const absl::StatusOr<StagePtr>& stage) {
+    if (!stage.ok()) return emit activity_.failed(Q(stage.status().message()));
+    Show({View::AgainstParent(*stage), current_index_}, *stage);
+  });
 }
 
-void Document::Discard() {
-  previewing_.Cancel();
-  if (view_.diff != nullptr) Show({View::Alone(current_), current_index_});
+void Document::PlanShapeChange(const WhileShapeRequest& request,
+                               const ShapeTransformer& transformer) {
+  loading_.Cancel();
+  proposing_.Start(
+      [stage = current_, request,
+       &transformer](const Cancellation& cancellation) -> absl::StatusOr<ShapeChangePtr> {
+        ShapeChange change{stage, &transformer};
+        HLOSCOPE_ASSIGN_OR_RETURN(
+            change.plan, PlanWhileShape(*stage->module, request, transformer, cancellation));
+        if (!change.plan.blocked() && !change.plan.steps.empty()) {
+          HLOSCOPE_ASSIGN_OR_RETURN(change.result, PreviewWhileShape(stage, change.plan));
+        }
+        return std::make_shared<const ShapeChange>(std::move(change));
+      },
+      [this](const absl::StatusOr<ShapeChangePtr>& change) {
+        if (change.ok()) return Show({View::StepsOf(*change), current_index_}, *change);
+        Discard();  // An earlier plan would pass for the answer to this request.
+        emit activity_.failed(Q(change.status().message()));
+      });
 }
 
-void Document::Apply(StagePtr stage) { undo_stack_.push(new AppendStage(*this, std::move(stage))); }
+void Document::ShowSteps(bool steps) {
+  const ShapeChangePtr change = shape_change();
+  if (change == nullptr || change->result == nullptr || steps == (view_.steps != nullptr)) return;
+  Show({steps ? View::StepsOf(change) : View::AgainstParent(change->result), current_index_},
+       change);
+}
+
+ShapeChangePtr Document::shape_change() const {
+  const auto* change = std::get_if<ShapeChangePtr>(&proposal_);
+  return change != nullptr ? *change : nullptr;
+}
+
+StagePtr Document::ProposedStage() const {
+  if (const ShapeChangePtr change = shape_change()) return change->result;
+  const auto* stage = std::get_if<StagePtr>(&proposal_);
+  return stage != nullptr ? *stage : nullptr;
+}
+
+StagePtr Document::preview() const { return view_.steps == nullptr ? ProposedStage() : nullptr; }
+
+bool Document::CanApply() const {
+  const StagePtr stage = ProposedStage();
+  return stage != nullptr && (stage->log() == nullptr || !stage->log()->rewrites.empty());
+}
+
+void Document::Apply() {
+  if (CanApply()) undo_stack_.push(new AppendStage(*this, ProposedStage()));
+}
+
+void Document::Discard() { Show({View::Alone(current_), current_index_}); }
 
 }  // namespace hloscope

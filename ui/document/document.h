@@ -12,24 +12,25 @@
 #include "core/passes/examples.h"
 #include "core/timeline/timeline.h"
 #include "ui/document/activity.h"
+#include "ui/document/notifier.h"
+#include "ui/document/proposal.h"
 #include "ui/document/view.h"
 
 namespace hloscope {
 
-// A timeline of stages, the one that is current, and perhaps a preview of the next.
+// A timeline of stages, the one that is current, at most one proposal to change that, and
+// the view of them that is shown.
 class Document final : public QObject {
-  Q_OBJECT
-
  public:
   using MakeStage = std::function<absl::StatusOr<StagePtr>(const Cancellation&)>;
 
   // What to do once a view that had to be loaded is shown.
   using Then = std::function<void()>;
 
-  explicit Document(Activity& activity);
+  Document(Notifier& notifier, Activity& activity);
 
   // A dump folder, or files; two open as a diff. If one cannot be read, what is open stays open.
-  void Open(const QStringList& paths);
+  void Open(const QStringList& paths, Then then = {});
   void Open(const Example& example);
   // Another module of the same dump folder.
   void OpenModule(int index);
@@ -41,7 +42,11 @@ class Document final : public QObject {
   int current_index() const { return current_index_; }
   // What passes are tried on. Null until something is open.
   const StagePtr& current() const { return current_; }
-  const StagePtr& preview() const { return preview_; }
+  const Proposal& proposal() const { return proposal_; }
+  // Null unless that is what is proposed.
+  ShapeChangePtr shape_change() const;
+  // The result of the proposal, while that is what is shown; else null.
+  StagePtr preview() const;
   const View& view() const { return view_; }
   // The stage of the timeline that is the earlier side of the view, if one is.
   std::optional<int> before_index() const { return before_index_; }
@@ -50,7 +55,7 @@ class Document final : public QObject {
   bool HasUnsavedStages() const;
   void NoteSaved(const std::shared_ptr<const HloModule>& module);
 
-  // Each discards the preview. ShowChange compares a stage with the one that it came from.
+  // Each discards the proposal. ShowChange compares a stage with the one that it came from.
   void Select(int index, Then then = {});
   void ShowChange(int index);
   void Compare(int before, int after, Then then = {});
@@ -58,44 +63,44 @@ class Document final : public QObject {
   const DiffOptions& diff_options() const { return diff_options_; }
   void SetDiffOptions(const DiffOptions& options);
 
-  void PreviewPasses(std::vector<std::string> passes);
-  // `make` runs in the background, and makes a stage from the current one.
+  // Each works on the current stage in the background, and then replaces the proposal.
   void Preview(MakeStage make);
-  void ShowPreview(StagePtr stage);
-  // Goes back to the current stage alone.
-  void Discard();
-  // Appends a stage and makes it current, undoably.
-  void Apply(StagePtr stage);
+  void PreviewPasses(std::vector<std::string> passes);
+  void PreviewCommand(const QString& command);
+  void PlanShapeChange(const WhileShapeRequest& request, const ShapeTransformer& transformer);
+  // Shows a change of shape as its steps, or as a diff if it has a result.
+  void ShowSteps(bool steps);
 
- signals:
-  // Another timeline is in place, and is about to be shown; then it is.
-  void replaced();
-  void opened();
-  void currentChanged();  // Comes after the viewChanged that goes with it.
-  void viewChanged();
-  void saved();
+  bool CanApply() const;
+  // Appends the result of the proposal and makes it current, undoably.
+  void Apply();
+  // Goes back to the current stage alone, with nothing proposed.
+  void Discard();
 
  private:
   class AppendStage;
 
   // A view, and where its sides are in the timeline.
-  struct Sight {
+  struct LoadedView {
     View view;
     int index = 0;
     std::optional<int> before_index;
   };
   struct Opened {
     Timeline timeline;
-    Sight sight;
+    LoadedView first;
   };
 
-  static absl::StatusOr<Sight> Look(const Timeline& timeline, std::optional<int> before, int after,
-                                    const DiffOptions& options);
-  static absl::StatusOr<Opened> FirstLook(absl::StatusOr<Timeline> timeline, bool as_diff);
-  void Adopt(absl::StatusOr<Opened> opened, const QStringList& paths, const Example* example);
-  void ShowOnceLoaded(std::function<absl::StatusOr<Sight>()> look, Then then);
-  void Show(Sight sight, StagePtr preview = nullptr);
+  static absl::StatusOr<LoadedView> LoadView(const Timeline& timeline, std::optional<int> before,
+                                             int after, const DiffOptions& options);
+  static absl::StatusOr<Opened> LoadFirstView(absl::StatusOr<Timeline> timeline, bool as_diff);
+  bool Adopt(absl::StatusOr<Opened> opened, const QStringList& paths, const Example* example);
+  void ShowOnceLoaded(std::function<absl::StatusOr<LoadedView>()> load, Then then);
+  // The one place where the view and the proposal change. `changes` are those made already.
+  void Show(LoadedView loaded, Proposal proposal = {}, Changes changes = {});
+  StagePtr ProposedStage() const;
 
+  Notifier& notifier_;
   Activity& activity_;
   QStringList paths_;
   const Example* example_ = nullptr;
@@ -103,14 +108,14 @@ class Document final : public QObject {
   int current_index_ = 0;
   std::optional<int> before_index_;
   StagePtr current_;
-  StagePtr preview_;
+  Proposal proposal_;
   View view_;
   DiffOptions diff_options_;
   std::vector<std::weak_ptr<const HloModule>> saved_;
   QUndoStack undo_stack_;
   JobSlot opening_;
   JobSlot loading_;
-  JobSlot previewing_;
+  JobSlot proposing_;
 };
 
 }  // namespace hloscope

@@ -11,19 +11,20 @@ StageFacts::StageFacts(StagePtr of)
       calls(CallTree(*stage->module, costs)),
       scopes(ScopeTree(*stage->module, costs)) {}
 
-Facts::Facts(const Document& document, Activity& activity) {
+Facts::Facts(Notifier& notifier, Activity& activity) : notifier_(notifier) {
   activity.Watch(analysing_);
-  connect(&document, &Document::viewChanged, this, [this, &document] {
-    if (std::exchange(stage_, document.view().stage) == document.view().stage) return;
-    facts_ = nullptr;
-    emit changed();
-    analysing_.Start(
-        [stage = stage_](const Cancellation&) { return std::make_shared<const StageFacts>(stage); },
-        [this](std::shared_ptr<const StageFacts> facts) {
-          facts_ = std::move(facts);
-          emit changed();
-        });
-  });
+}
+
+void Facts::FollowStage(const StagePtr& stage) {
+  if (std::exchange(stage_, stage) == stage) return;
+  facts_ = nullptr;
+  analysing_.Start(
+      [stage](const Cancellation&) { return std::make_shared<const StageFacts>(stage); },
+      [this](std::shared_ptr<const StageFacts> facts) {
+        facts_ = std::move(facts);
+        notifier_.Notify(Change::kFacts);
+      });
+  notifier_.Notify(Change::kFacts);
 }
 
 const StageFacts* Facts::Of(const HloComputation* computation) const {

@@ -23,20 +23,18 @@ struct StageFacts {
 
 // The analyses of the stage that is shown, made in the background.
 class Facts final : public QObject {
-  Q_OBJECT
-
  public:
-  Facts(const Document& document, Activity& activity);
+  Facts(Notifier& notifier, Activity& activity);
+
+  void FollowStage(const StagePtr& stage);
 
   // Null until they are ready.
   const std::shared_ptr<const StageFacts>& get() const { return facts_; }
   // Null also if the computation is of another stage.
   const StageFacts* Of(const HloComputation* computation) const;
 
- signals:
-  void changed();
-
  private:
+  Notifier& notifier_;
   StagePtr stage_;
   std::shared_ptr<const StageFacts> facts_;
   JobSlot analysing_{JobSlot::Urgency::kBackground};

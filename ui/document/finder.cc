@@ -9,15 +9,16 @@
 
 namespace hloscope {
 
-Finder::Finder(const Document& document, Navigator& navigator, Activity& activity)
-    : document_(document), navigator_(navigator) {
+Finder::Finder(Navigator& navigator, Notifier& notifier, Activity& activity)
+    : navigator_(navigator), notifier_(notifier) {
   activity.Watch(searching_);
-  connect(&document, &Document::viewChanged, this, [this] {
-    if (std::exchange(stage_, document_.view().stage) == document_.view().stage) return;
-    hits_.clear();
-    emit changed();
-    Restart();
-  });
+}
+
+void Finder::FollowStage(const StagePtr& stage) {
+  if (std::exchange(stage_, stage) == stage) return;
+  hits_.clear();
+  Restart();
+  notifier_.Notify(Change::kSearch);
 }
 
 void Finder::SetQuery(const QString& query) {
@@ -34,7 +35,7 @@ void Finder::Restart() {
       [this](absl::StatusOr<Instructions> hits) {
         error_ = Q(hits.status().message());
         hits_ = std::move(hits).value_or(Instructions());
-        emit changed();
+        notifier_.Notify(Change::kSearch);
         if (go_when_found_) GoToHit(+1);
       });
 }

@@ -9,10 +9,10 @@ namespace hloscope {
 
 // The search: its query, and its hits in the stage that is shown.
 class Finder final : public QObject {
-  Q_OBJECT
-
  public:
-  Finder(const Document& document, Navigator& navigator, Activity& activity);
+  Finder(Navigator& navigator, Notifier& notifier, Activity& activity);
+
+  void FollowStage(const StagePtr& stage);
 
   void SetQuery(const QString& query);
   const QString& query() const { return query_; }
@@ -24,14 +24,11 @@ class Finder final : public QObject {
   // found.
   void GoToHit(int delta);
 
- signals:
-  void changed();
-
  private:
   void Restart();
 
-  const Document& document_;
   Navigator& navigator_;
+  Notifier& notifier_;
   QString query_;
   StagePtr stage_;
   Instructions hits_;

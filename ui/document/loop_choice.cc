@@ -7,16 +7,16 @@
 
 namespace hloscope {
 
-LoopChoice::LoopChoice(const Document& document, Navigator& navigator, Activity& activity)
-    : document_(document), navigator_(navigator) {
+LoopChoice::LoopChoice(Navigator& navigator, Notifier& notifier, Activity& activity)
+    : navigator_(navigator), notifier_(notifier) {
   activity.Watch(listing_);
-  connect(&document, &Document::currentChanged, this, &LoopChoice::ListAnew);
-  connect(&navigator, &Navigator::moved, this, [this] {
-    const HloInstruction* selection = navigator_.selection();
-    if (selection == nullptr || slot_index_ || navigator_.view().stage != stage_) return;
-    const std::optional<int> index = IndexOf(selection->id());
-    if (index && index != loop_index_) SetLoop(*index);
-  });
+}
+
+void LoopChoice::FollowSelection() {
+  const HloInstruction* selection = navigator_.selection();
+  if (selection == nullptr || slot_index_ || navigator_.view().stage != stage_) return;
+  const std::optional<int> index = IndexOf(selection->id());
+  if (index && index != loop_index_) SetLoop(*index);
 }
 
 const HloInstruction* LoopChoice::loop() const {
@@ -28,9 +28,9 @@ std::optional<int> LoopChoice::IndexOf(InstructionId loop) const {
   return found == loops_.end() ? std::nullopt : std::optional<int>(found - loops_.begin());
 }
 
-void LoopChoice::ListAnew() {
-  const HloInstruction* kept = loop() ? Counterpart(loop(), *document_.current()->module) : nullptr;
-  stage_ = document_.current();
+void LoopChoice::ListLoopsOf(StagePtr stage) {
+  const HloInstruction* kept = loop() ? Counterpart(loop(), *stage->module) : nullptr;
+  stage_ = std::move(stage);
   loops_.clear();
   wanted_.reset();
   SetLoop(-1);
@@ -48,14 +48,13 @@ void LoopChoice::SetLoop(int index) {
   slots_ = loop() != nullptr ? LoopSlots(*loop()) : std::vector<LoopSlot>();
   slot_index_.reset();
   slot_path_.clear();
-  emit loopChanged();
-  emit changed();
+  notifier_.Notify(Change::kLoop | Change::kSlot);
 }
 
 void LoopChoice::SetSlot(std::optional<int> index) {
   slot_index_ = index;
   slot_path_ = index ? SlotPath(*loop(), slot()->index) : std::vector<InstructionId>();
-  emit changed();
+  notifier_.Notify(Change::kSlot);
 }
 
 Instructions LoopChoice::PathToLoop() const {

@@ -13,10 +13,11 @@ namespace hloscope {
 // The loops of the current stage, the one that is chosen, and the chosen slot of that. Selecting a
 // `while` on the canvas chooses it, unless a slot is being worked on.
 class LoopChoice final : public QObject {
-  Q_OBJECT
-
  public:
-  LoopChoice(const Document& document, Navigator& navigator, Activity& activity);
+  LoopChoice(Navigator& navigator, Notifier& notifier, Activity& activity);
+
+  void ListLoopsOf(StagePtr stage);
+  void FollowSelection();
 
   const StagePtr& stage() const { return stage_; }
   const std::vector<LoopEntry>& loops() const { return loops_; }
@@ -34,19 +35,14 @@ class LoopChoice final : public QObject {
   // Chooses both without going anywhere; if need be, once the loops are listed.
   void Choose(InstructionId loop, const ShapeIndex& slot);
 
- signals:
-  void loopChanged();  // Also when the list does.
-  void changed();      // Then too, and when the slot does.
-
  private:
-  void ListAnew();
   void SetLoop(int index);
   void SetSlot(std::optional<int> index);
   std::optional<int> IndexOf(InstructionId loop) const;
   Instructions PathToLoop() const;
 
-  const Document& document_;
   Navigator& navigator_;
+  Notifier& notifier_;
   StagePtr stage_;
   std::vector<LoopEntry> loops_;
   int loop_index_ = -1;

@@ -8,9 +8,6 @@
 #include "core/analysis/call_path.h"
 
 namespace hloscope {
-Navigator::Navigator(const Document& document) {
-  connect(&document, &Document::viewChanged, this, [&] { FollowView(document.view()); });
-}
 
 void Navigator::FollowView(const View& view) {
   Place place{.computation = Follow(place_.computation, view_, view),
@@ -36,16 +33,15 @@ void Navigator::FollowView(const View& view) {
   back_.clear();
   forward_.clear();
   siblings_.clear();
-  emit pictureChanged();
-  emit moved();
+  notifier_.Notify(Change::kPicture | Change::kPlace);
 }
 
 void Navigator::Arrive(Place place, bool reveal) {
-  const bool same_picture = view_.SamePicture(place_.computation, place.computation);
+  Changes changes = Change::kPlace;
+  changes.setFlag(Change::kPicture, !view_.SamePicture(place_.computation, place.computation));
+  changes.setFlag(Change::kReveal, reveal);
   place_ = std::move(place);
-  if (!same_picture) emit pictureChanged();
-  emit moved();
-  if (reveal && place_.selection != nullptr) emit revealRequested(place_.selection);
+  notifier_.Notify(changes);
 }
 
 void Navigator::Visit(Place place, bool reveal) {

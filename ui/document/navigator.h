@@ -12,10 +12,10 @@ namespace hloscope {
 // Where the user is in the document's view: a computation, the callers that led there, and the
 // selected instruction. In a diff these may be of either side. When the view changes, they follow.
 class Navigator final : public QObject {
-  Q_OBJECT
-
  public:
-  explicit Navigator(const Document& document);
+  explicit Navigator(Notifier& notifier) : notifier_(notifier) {}
+
+  void FollowView(const View& view);
 
   // Null only while nothing is open.
   const HloComputation* computation() const { return place_.computation; }
@@ -46,13 +46,6 @@ class Navigator final : public QObject {
   void Back() { Travel(back_, forward_); }
   void Forward() { Travel(forward_, back_); }
 
- signals:
-  // Another picture is to be shown: the view or the computation changed.
-  void pictureChanged();
-  // After any change, that one included.
-  void moved();
-  void revealRequested(const hloscope::HloInstruction* instruction);
-
  private:
   struct Place {
     const HloComputation* computation = nullptr;
@@ -60,13 +53,13 @@ class Navigator final : public QObject {
     const HloInstruction* selection = nullptr;
   };
 
-  void FollowView(const View& view);
   void Visit(Place place, bool reveal = true);
   void Arrive(Place place, bool reveal);
   void Travel(std::vector<Place>& from, std::vector<Place>& to);
   void GoToOneOf(Instructions choices);
 
-  View view_;
+  Notifier& notifier_;
+  View view_;  // That the place is in.
   Place place_;
   std::vector<Place> back_;
   std::vector<Place> forward_;

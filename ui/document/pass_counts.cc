@@ -1,6 +1,7 @@
 #include "ui/document/pass_counts.h"
 
 #include <chrono>
+#include <utility>
 
 namespace hloscope {
 namespace {
@@ -10,19 +11,20 @@ constexpr int64_t kInstructionsPerMillisecond = 50;
 
 }  // namespace
 
-PassCounts::PassCounts(const Document& document, Activity& activity)
-    : document_(document), activity_(activity) {
+PassCounts::PassCounts(Notifier& notifier, Activity& activity)
+    : notifier_(notifier), activity_(activity) {
   delay_.setSingleShot(true);
   connect(&delay_, &QTimer::timeout, this, &PassCounts::CountNext);
-  connect(&activity, &Activity::changed, this, &PassCounts::CountNext);
-  connect(&document, &Document::currentChanged, this, [this] {
-    counting_.Cancel();
-    counts_.clear();
-    stage_ = document_.current();
-    const int64_t size = stage_->module->instruction_count();
-    delay_.start(std::chrono::milliseconds(size / kInstructionsPerMillisecond));
-    emit changed();
-  });
+  connect(&activity, &Activity::changed, this, &PassCounts::CountNext, Qt::QueuedConnection);
+}
+
+void PassCounts::Restart(StagePtr stage) {
+  counting_.Cancel();
+  counts_.clear();
+  stage_ = std::move(stage);
+  const int64_t size = stage_->module->instruction_count();
+  delay_.start(std::chrono::milliseconds(size / kInstructionsPerMillisecond));
+  notifier_.Notify(Change::kPassCounts);
 }
 
 std::optional<int64_t> PassCounts::Of(size_t pass) const {
@@ -34,9 +36,8 @@ bool PassCounts::complete() const {
 }
 
 void PassCounts::CountNext() {
-  // Others hear of a new stage, and start work, before we do.
-  if (stage_ == nullptr || stage_ != document_.current() || complete() || counting_.running() ||
-      delay_.isActive() || !activity_.label().isEmpty()) {
+  if (stage_ == nullptr || complete() || counting_.running() || delay_.isActive() ||
+      !activity_.label().isEmpty()) {
     return;
   }
   const Pass& pass = PassRegistry::Builtin().passes()[counts_.size()];
@@ -46,7 +47,7 @@ void PassCounts::CountNext() {
       },
       [this](const absl::StatusOr<int64_t>& count) {
         counts_.push_back(count.ok() ? std::optional(*count) : std::nullopt);
-        emit changed();
+        notifier_.Notify(Change::kPassCounts);
         CountNext();
       });
 }

@@ -14,22 +14,19 @@ namespace hloscope {
 // How many rewrites each built-in pass would make on the current stage. They are counted one pass
 // at a time, and only while the window is not waiting for anything else.
 class PassCounts final : public QObject {
-  Q_OBJECT
-
  public:
-  PassCounts(const Document& document, Activity& activity);
+  PassCounts(Notifier& notifier, Activity& activity);
+
+  void Restart(StagePtr stage);
 
   // By the pass's index in the registry. None until it is counted, or if it fails.
   std::optional<int64_t> Of(size_t pass) const;
   bool complete() const;
 
- signals:
-  void changed();
-
  private:
   void CountNext();
 
-  const Document& document_;
+  Notifier& notifier_;
   const Activity& activity_;
   std::vector<std::optional<int64_t>> counts_;  // Of the passes so far.
   QTimer delay_;

@@ -19,12 +19,13 @@ CheckOptions Within(EvalOptions limits, const Cancellation& cancellation) {
 
 }  // namespace
 
-Review::Review(const Document& document, Navigator& navigator, Activity& activity)
-    : document_(document), navigator_(navigator), activity_(activity) {
+Review::Review(const Document& document, Navigator& navigator, Notifier& notifier,
+               Activity& activity)
+    : document_(document), navigator_(navigator), notifier_(notifier), activity_(activity) {
   activity.Watch(checking_, tr("Checking the results"));
   activity.Watch(finding_, tr("Looking for the rewrite at fault"));
-  connect(&checking_, &JobSlot::runningChanged, this, &Review::changed);
-  connect(&document, &Document::viewChanged, this, &Review::Begin);
+  connect(&checking_, &JobSlot::runningChanged, this,
+          [this] { notifier_.Notify(Change::kReview); });
 }
 
 void Review::Begin() {
@@ -52,7 +53,7 @@ void Review::Begin() {
   } else if (view.diff != nullptr && navigator_.selection() == nullptr) {
     navigator_.GoToChange(+1);
   }
-  emit changed();
+  notifier_.Notify(Change::kReview);
 }
 
 int Review::rewrite_count() const {
@@ -79,7 +80,7 @@ const HloInstruction* Review::TargetOf(const Rewrite& rewrite) const {
 void Review::GoToRewrite(std::optional<int> index) {
   index_ = index;
   if (rewrite() != nullptr) navigator_.GoTo(TargetOf(*rewrite()));
-  emit changed();
+  notifier_.Notify(Change::kReview);
 }
 
 void Review::Step(int delta) {
@@ -91,13 +92,13 @@ void Review::Step(int delta) {
 bool Review::can_find_fault() const {
   return verdict_ && verdict_->outcome == Verdict::Outcome::kDifferent &&
          (verdict_->first_difference ||
-          (rewrite_count() > 0 && !document_.view().stage->passes.empty()));
+          (rewrite_count() > 0 && !document_.view().stage->passes().empty()));
 }
 
 void Review::FindFault() {
   if (!can_find_fault()) return;
   const View& view = document_.view();
-  if (rewrite_count() == 0 || view.stage->passes.empty()) {
+  if (rewrite_count() == 0 || view.stage->passes().empty()) {
     return navigator_.GoTo(view.Find({*verdict_->first_difference}));
   }
   finding_.Start(

@@ -12,10 +12,11 @@ namespace hloscope {
 // Going over the diff that is shown: whether its two sides give the same results, and the rewrite
 // that the user has stepped to.
 class Review final : public QObject {
-  Q_OBJECT
-
  public:
-  Review(const Document& document, Navigator& navigator, Activity& activity);
+  Review(const Document& document, Navigator& navigator, Notifier& notifier, Activity& activity);
+
+  // Starts on the view that is shown, once the navigator is in it.
+  void Begin();
 
   // None if no diff is shown, or the check has not finished.
   const std::optional<Verdict>& verdict() const { return verdict_; }
@@ -34,15 +35,12 @@ class Review final : public QObject {
   // instruction that differs.
   void FindFault();
 
- signals:
-  void changed();
-
  private:
-  void Begin();
   const HloInstruction* TargetOf(const Rewrite& rewrite) const;
 
   const Document& document_;
   Navigator& navigator_;
+  Notifier& notifier_;
   Activity& activity_;
   std::optional<Verdict> verdict_;
   std::optional<int> index_;

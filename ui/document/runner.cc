@@ -18,13 +18,12 @@ absl::StatusOr<std::optional<std::vector<Literal>>> GivenArguments(const Runner:
   return std::nullopt;
 }
 
-Runner::Runner(const Document& document, Navigator& navigator, Activity& activity)
-    : document_(document), navigator_(navigator), activity_(activity) {
+Runner::Runner(const Document& document, Navigator& navigator, Notifier& notifier,
+               Activity& activity)
+    : document_(document), navigator_(navigator), notifier_(notifier), activity_(activity) {
   activity.Watch(summarizing_, tr("Running"));
   activity.Watch(searching_, tr("Looking for the first NaN"));
   activity.Watch(fetching_, tr("Evaluating the selection"));
-  connect(&navigator, &Navigator::moved, this, &Runner::FollowNavigator);
-  connect(&document, &Document::opened, this, [this] { inputs_ = {}; });
 }
 
 template <typename Work, typename Done>
@@ -53,8 +52,8 @@ void Runner::Clear() {
   iterations_.clear();
   nan_origin_.reset();
   value_.reset();
-  if (std::exchange(summary_, std::nullopt)) emit summaryChanged();
-  emit valueChanged();
+  summary_.reset();
+  notifier_.Notify(Change::kRun | Change::kValue);
 }
 
 void Runner::Run(Inputs inputs) {
@@ -88,12 +87,12 @@ void Runner::Summarize(bool announce) {
           return emit activity_.failed(tr("Cannot run: %1").arg(Q(summary.status().message())));
         }
         summary_ = *std::move(summary);
-        emit summaryChanged();
+        notifier_.Notify(Change::kRun);
         if (announce && navigator_.selection() == nullptr) {
           navigator_.GoTo(navigator_.computation()->root());
         }
         FollowNavigator();
-        if (announce) emit finished();
+        if (announce) notifier_.Notify(Change::kRunFinished);
       });
 }
 
@@ -166,10 +165,10 @@ void Runner::FollowNavigator() {
         },
         [this](absl::StatusOr<Literal> value) {
           value_ = std::move(value);
-          emit valueChanged();
+          notifier_.Notify(Change::kValue);
         });
   }
-  emit valueChanged();
+  notifier_.Notify(Change::kValue);
 }
 
 }  // namespace hloscope

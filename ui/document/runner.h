@@ -17,15 +17,16 @@ namespace hloscope {
 // A run of the stage that is shown. It keeps summaries; a whole value, or another trip of a loop,
 // is got by running again.
 class Runner final : public QObject {
-  Q_OBJECT
-
  public:
   struct Inputs {
     uint64_t seed = 0;
     std::vector<std::string> files;  // If there are none, a snapshot's arguments or else the seed.
   };
 
-  Runner(const Document& document, Navigator& navigator, Activity& activity);
+  Runner(const Document& document, Navigator& navigator, Notifier& notifier, Activity& activity);
+
+  void FollowNavigator();
+  void ResetInputs() { inputs_ = {}; }
 
   const Inputs& inputs() const { return inputs_; }
   void Run(Inputs inputs);
@@ -46,21 +47,16 @@ class Runner final : public QObject {
   // The selection's value, or why there is none. None while it is being evaluated.
   const std::optional<absl::StatusOr<Literal>>& value() const { return value_; }
 
- signals:
-  void summaryChanged();
-  void valueChanged();
-  void finished();  // A run or a search that the user asked for.
-
  private:
   // Starts `work(module, arguments, options)` in the background.
   template <typename Work, typename Done>
   void Evaluate(JobSlot& slot, Work work, Done done);
   CallPath Focus() const;
   void Summarize(bool announce);
-  void FollowNavigator();
 
   const Document& document_;
   Navigator& navigator_;
+  Notifier& notifier_;
   Activity& activity_;
   StagePtr stage_;  // That the results are of.
   Inputs inputs_;

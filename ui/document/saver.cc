@@ -16,13 +16,21 @@
 
 namespace hloscope {
 
-using Written = absl::StatusOr<std::string>;
+namespace {
 
-void Saver::Start(const QString& path, MakeText write,
+absl::Status WriteUnlessCancelled(const QString& path, absl::string_view bytes,
+                                  const Cancellation& cancellation) {
+  HLOSCOPE_RETURN_IF_ERROR(cancellation.Check());
+  return WriteFileAtomically(ToFilePath(path), bytes);
+}
+
+}  // namespace
+
+void Saver::Start(const QString& path, std::function<Remark(const Cancellation&)> write,
                   std::vector<std::shared_ptr<const HloModule>> saved) {
   auto job = absl::c_find_if(jobs_, [](const JobSlot& each) { return !each.running(); });
   if (job == jobs_.end()) activity_.Watch(*(job = jobs_.emplace(jobs_.end())), tr("Saving"));
-  job->Start(std::move(write), [this, path, saved = std::move(saved)](const Written& remark) {
+  job->Start(std::move(write), [this, path, saved = std::move(saved)](const Remark& remark) {
     if (!remark.ok()) return emit activity_.failed(Q(remark.status().message()));
     if (remark->empty()) {
       for (const auto& module : saved) document_.NoteSaved(module);
@@ -34,11 +42,11 @@ void Saver::Start(const QString& path, MakeText write,
 }
 
 void Saver::SaveModule(std::shared_ptr<const HloModule> module, const QString& path) {
-  const auto write = [module, target = PathOf(path)](const Cancellation& cancellation) -> Written {
-    const WrittenProto written =
-        target.extension() == ".pb" ? WriteHloProto(*module) : WrittenProto{PrintModule(*module)};
-    HLOSCOPE_RETURN_IF_ERROR(cancellation.Check());
-    HLOSCOPE_RETURN_IF_ERROR(WriteFileAtomically(target, written.bytes));
+  const auto write = [module, path](const Cancellation& cancellation) -> Remark {
+    const WrittenProto written = ToFilePath(path).extension() == ".pb"
+                                     ? WriteHloProto(*module)
+                                     : WrittenProto{PrintModule(*module)};
+    HLOSCOPE_RETURN_IF_ERROR(WriteUnlessCancelled(path, written.bytes, cancellation));
     return absl::StrJoin(written.losses, " ");
   };
   Start(path, write, {std::move(module)});
@@ -51,7 +59,7 @@ void Saver::SaveTimeline(const QString& folder) {
     modules.push_back(timeline.InMemory(index)->module);
   }
   const auto write = [timeline,
-                      target = PathOf(folder)](const Cancellation& cancellation) -> Written {
+                      target = ToFilePath(folder)](const Cancellation& cancellation) -> Remark {
     HLOSCOPE_ASSIGN_OR_RETURN(const int count,
                               hloscope::SaveTimeline(timeline, target, cancellation));
     return count == timeline.size()
@@ -71,14 +79,11 @@ void Saver::SaveReport(const View& view, const std::optional<Verdict>& verdict,
 }
 
 void Saver::SaveFile(const QString& path, MakeText contents) {
-  const auto write = [contents,
-                      target = PathOf(path)](const Cancellation& cancellation) -> Written {
+  Start(path, [contents = std::move(contents), path](const Cancellation& cancellation) -> Remark {
     HLOSCOPE_ASSIGN_OR_RETURN(const std::string bytes, contents(cancellation));
-    HLOSCOPE_RETURN_IF_ERROR(cancellation.Check());
-    HLOSCOPE_RETURN_IF_ERROR(WriteFileAtomically(target, bytes));
+    HLOSCOPE_RETURN_IF_ERROR(WriteUnlessCancelled(path, bytes, cancellation));
     return "";
-  };
-  Start(path, write, {});
+  });
 }
 
 bool Saver::is_saving() const { return absl::c_any_of(jobs_, std::mem_fn(&JobSlot::running)); }

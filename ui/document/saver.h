@@ -19,8 +19,6 @@ namespace hloscope {
 // Writes files in the background. One save never cancels another, and one that fails or is
 // cancelled leaves the old file as it is.
 class Saver final : public QObject {
-  Q_OBJECT
-
  public:
   using MakeText = std::function<absl::StatusOr<std::string>(const Cancellation&)>;
 
@@ -37,9 +35,11 @@ class Saver final : public QObject {
   bool is_saving() const;
 
  private:
-  // `write` says what it had to leave out, if anything. Then `saved` does not count as saved.
-  void Start(const QString& path, MakeText write,
-             std::vector<std::shared_ptr<const HloModule>> saved);
+  // What had to be left out of what was written, if anything. Then it does not count as saved.
+  using Remark = absl::StatusOr<std::string>;
+
+  void Start(const QString& path, std::function<Remark(const Cancellation&)> write,
+             std::vector<std::shared_ptr<const HloModule>> saved = {});
 
   Document& document_;
   Activity& activity_;

@@ -4,12 +4,10 @@
 
 namespace hloscope {
 
-StepSummaries::StepSummaries(const Document& document) : document_(document) {
-  connect(&document, &Document::replaced, this, [this] {
-    reading_.Cancel();
-    summaries_.clear();
-    ReadNext();
-  });
+void StepSummaries::Restart() {
+  reading_.Cancel();
+  summaries_.clear();
+  ReadNext();
 }
 
 void StepSummaries::ReadNext() {
@@ -20,7 +18,7 @@ void StepSummaries::ReadNext() {
                  [this](StepSummary summary) {
                    summaries_.push_back(std::move(summary));
                    ReadNext();
-                   emit changed();
+                   notifier_.Notify(Change::kSummaries);
                  });
 }
 

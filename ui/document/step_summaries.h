@@ -10,10 +10,11 @@ namespace hloscope {
 
 // What each recorded stage changed. They are read in order, in the background.
 class StepSummaries final : public QObject {
-  Q_OBJECT
-
  public:
-  explicit StepSummaries(const Document& document);
+  StepSummaries(const Document& document, Notifier& notifier)
+      : document_(document), notifier_(notifier) {}
+
+  void Restart();
 
   // Null until it has been read, and for a stage that was not recorded.
   const StepSummary* Of(int index) const {
@@ -25,13 +26,11 @@ class StepSummaries final : public QObject {
   bool IsUnreadable(int index) const { return Of(index) != nullptr && !Of(index)->error.ok(); }
   bool complete() const { return !reading_.running(); }
 
- signals:
-  void changed();
-
  private:
   void ReadNext();
 
   const Document& document_;
+  Notifier& notifier_;
   std::vector<StepSummary> summaries_;
   JobSlot reading_{JobSlot::Urgency::kBackground};
 };

@@ -5,20 +5,25 @@
 
 #include "core/picture/subject.h"
 #include "core/timeline/stage.h"
+#include "ui/document/proposal.h"
 
 namespace hloscope {
 
-// What every pane shows: one stage, or a diff of two. A copy keeps both modules alive.
+// What every pane shows: one stage, a diff of two, or the steps of a plan on one. A copy keeps the
+// modules alive.
 struct View {
   static View Alone(StagePtr stage) { return {.stage = std::move(stage)}; }
-  // Of a stage that was made: against its parent.
-  static View Change(const StagePtr& stage) { return {stage, stage->parent, stage->diff}; }
+  // Of a stage that was made.
+  static View AgainstParent(const StagePtr& stage) {
+    return {stage, stage->parent(), stage->diff()};
+  }
+  static View StepsOf(const ShapeChangePtr& change) {
+    return {.stage = change->stage, .steps = change};
+  }
 
   bool empty() const { return stage == nullptr; }
   // The rewrites that made the difference, if hloscope made it; else null.
-  const RewriteLog* log() const {
-    return diff && diff == stage->diff && stage->shares_ids ? &stage->log : nullptr;
-  }
+  const RewriteLog* log() const { return diff && diff == stage->diff() ? stage->log() : nullptr; }
 
   Side SideOf(const HloComputation* computation) const {
     return computation->parent() == stage->module.get() ? Side::kAfter : Side::kBefore;
@@ -43,6 +48,7 @@ struct View {
   StagePtr stage;   // In a diff, the later side.
   StagePtr before;  // Null unless this is a diff.
   std::shared_ptr<const ModuleDiff> diff;
+  ShapeChangePtr steps;  // Null unless its steps are shown.
   std::string document;  // Its name. Nothing carries over to a view of another.
 };
 

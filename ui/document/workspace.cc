@@ -1,9 +1,34 @@
 #include "ui/document/workspace.h"
 
 #include "core/io/text/parser.h"
-#include "ui/document/external_command.h"
 
 namespace hloscope {
+
+void Workspace::UpdateParts(Changes changes) {
+  if (changes & Change::kOpened) {
+    summaries.Restart();
+    runner.ResetInputs();
+  }
+  if (changes & Change::kTimeline) {  // Both name stages by their place in it.
+    history.Clear();
+    bisector.Cancel();
+  }
+  if (changes & Change::kCurrent) {
+    counts.Restart(document.current());
+    loops.ListLoopsOf(document.current());
+  }
+  if (changes & Change::kView) {
+    navigator.FollowView(document.view());
+    facts.FollowStage(document.view().stage);
+    finder.FollowStage(document.view().stage);
+    review.Begin();
+  }
+  if (changes & Change::kProposal) stepper.FollowProposal();
+  if (changes & Change::kPlace) {
+    loops.FollowSelection();
+    runner.FollowNavigator();
+  }
+}
 
 void Workspace::OpenExample(const Example& example) {
   document.Open(example);
@@ -12,36 +37,18 @@ void Workspace::OpenExample(const Example& example) {
     // A test holds every example to naming a loop, a shape and a transformer that exist.
     const InstructionId loop = document.current()->module->FindInstruction(request->loop)->id();
     loops.Choose(loop, request->index);
-    stepper.Plan({loop, request->index, *ParseShape(request->shape), request->adapt},
-                 *FindTransformer(request->transformer));
+    document.PlanShapeChange({loop, request->index, *ParseShape(request->shape), request->adapt},
+                             *FindTransformer(request->transformer));
   }
 }
 
-void Workspace::PreviewCommand(const QString& command) {
-  document.Preview([stage = document.current(), command](const Cancellation& cancellation) {
-    return hloscope::PreviewCommand(stage, command, cancellation);
-  });
-}
-
 void Workspace::ChooseSlot(int index) {
-  stepper.Stop();
   document.Discard();
   loops.ChooseSlot(index);
 }
 
-bool Workspace::CanApply() const {
-  if (stepper.active()) return stepper.result() != nullptr;
-  const StagePtr& preview = document.preview();
-  return preview != nullptr && (!preview->shares_ids || !preview->log.rewrites.empty());
-}
-
-void Workspace::Apply() {
-  if (CanApply()) document.Apply(stepper.active() ? stepper.result() : document.preview());
-}
-
 void Workspace::Discard() {
-  const bool was_idle = !stepper.active() && document.view().diff == nullptr;
-  stepper.Stop();
+  const bool was_idle = document.view().steps == nullptr && document.view().diff == nullptr;
   document.Discard();
   if (was_idle) loops.ChooseSlot(std::nullopt);
 }
@@ -50,7 +57,7 @@ void Workspace::Step(int delta) {
   int stage = document.current_index() + delta;
   while (stage > 0 && (summaries.ChangedNothing(stage) || summaries.IsUnreadable(stage)))
     stage += delta;
-  if (stepper.IsShownIn(document.view())) {
+  if (document.view().steps != nullptr) {
     stepper.GoToStep(stepper.index() + delta);
   } else if (document.preview() != nullptr || review.rewrite_count() > 0) {
     review.Step(delta);

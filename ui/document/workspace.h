@@ -1,12 +1,14 @@
 #pragma once
 
 #include "ui/document/activity.h"
+#include "ui/document/bisector.h"
 #include "ui/document/document.h"
 #include "ui/document/facts.h"
 #include "ui/document/finder.h"
-#include "ui/document/inquiry.h"
+#include "ui/document/history_tracer.h"
 #include "ui/document/loop_choice.h"
 #include "ui/document/navigator.h"
+#include "ui/document/notifier.h"
 #include "ui/document/pass_counts.h"
 #include "ui/document/review.h"
 #include "ui/document/runner.h"
@@ -16,37 +18,38 @@
 
 namespace hloscope {
 
-// All the state of one window. Panels listen to these parts, never to each other. Each part is
-// built, and so hears of a change, after those that it depends on.
+// All the state of one window. Panels listen to its notifier, never to each other.
 struct Workspace {
   // Opens it on its preview or its plan.
   void OpenExample(const Example& example);
 
-  // Of a program of the user's; see external_command.h.
-  void PreviewCommand(const QString& command);
-  // Of the chosen loop. Whatever was being previewed or planned ends.
+  // Of the chosen loop. The proposal is discarded.
   void ChooseSlot(int index);
 
-  // Of the plan if there is one, and otherwise of the preview.
-  bool CanApply() const;
-  void Apply();
+  // Of the proposal or the diff; failing both, of the choice of slot.
   void Discard();
   // To the next step of the plan, or the next rewrite, or failing both the next stage.
   void Step(int delta);
 
+  Notifier notifier{[this](Changes changes) { UpdateParts(changes); }};
   Activity activity;
-  Document document{activity};
-  Navigator navigator{document};
-  Facts facts{document, activity};
-  PassCounts counts{document, activity};
-  Review review{document, navigator, activity};
-  LoopChoice loops{document, navigator, activity};
-  Stepper stepper{document, navigator, activity};
-  Runner runner{document, navigator, activity};
-  Finder finder{document, navigator, activity};
-  StepSummaries summaries{document};
-  Inquiry inquiry{document, navigator, activity};
+  Document document{notifier, activity};
+  Navigator navigator{notifier};
+  Facts facts{notifier, activity};
+  PassCounts counts{notifier, activity};
+  Review review{document, navigator, notifier, activity};
+  LoopChoice loops{navigator, notifier, activity};
+  Stepper stepper{document, navigator, notifier};
+  Runner runner{document, navigator, notifier, activity};
+  Finder finder{navigator, notifier, activity};
+  StepSummaries summaries{document, notifier};
+  HistoryTracer history{document, navigator, notifier, activity};
+  Bisector bisector{document, navigator, activity};
   Saver saver{document, activity};
+
+ private:
+  // All that one part does because another has changed. No part listens for itself.
+  void UpdateParts(Changes changes);
 };
 
 }  // namespace hloscope

@@ -8,15 +8,16 @@ namespace hloscope {
 
 Banner::Banner(Workspace& workspace) : workspace_(workspace) {
   Stepper& stepper = workspace.stepper;
+  Document& document = workspace.document;
   find_fault_ =
       NewButton(tr("Find the fault"), "find-fault", [this] { workspace_.review.FindFault(); });
   previous_ = NewButton(Q("‹"), "previous-step", [this] { workspace_.Step(-1); }, "arrow");
   next_ = NewButton(Q("›"), "next-step", [this] { workspace_.Step(+1); }, "arrow");
   play_ = NewButton({}, "play", [&stepper] { stepper.SetPlaying(!stepper.playing()); });
-  toggle_diff_ =
-      NewButton({}, "toggle-diff", [&stepper] { stepper.ShowDiff(!stepper.showing_diff()); });
+  toggle_diff_ = NewButton({}, "toggle-diff",
+                           [&document] { document.ShowSteps(document.view().steps == nullptr); });
   discard_ = NewButton({}, "discard", [this] { workspace_.Discard(); });
-  apply_ = NewButton(tr("Apply"), "apply", [this] { workspace_.Apply(); }, "primary");
+  apply_ = NewButton(tr("Apply"), "apply", [&document] { document.Apply(); }, "primary");
   previous_->setAccessibleName(tr("Previous"));
   next_->setAccessibleName(tr("Next"));
   previous_->setToolTip(tr("Previous (B)"));
@@ -47,25 +48,26 @@ Banner::Banner(Workspace& workspace) : workspace_(workspace) {
   row->addWidget(discard_);
   row->addWidget(apply_);
 
-  connect(&workspace.review, &Review::changed, this, &Banner::Refresh);
-  connect(&stepper, &Stepper::changed, this, &Banner::Refresh);
+  workspace.notifier.Listen(this, Change::kProposal | Change::kReview | Change::kStep,
+                            [this] { Refresh(); });
   hide();
 }
 
 void Banner::Refresh() {
   const Stepper& stepper = workspace_.stepper;
   const View& view = workspace_.document.view();
-  const bool is_plan = stepper.IsShownIn(view);
+  const ShapeChangePtr change = workspace_.document.shape_change();
+  const bool is_plan = view.steps != nullptr;
   const bool is_pending = is_plan || workspace_.document.preview() != nullptr;
   setVisible(is_plan || view.diff != nullptr);
   play_->setVisible(is_plan);
   play_->setText(stepper.playing() ? tr("Pause") : tr("Play"));
-  toggle_diff_->setVisible(stepper.result() != nullptr);
+  toggle_diff_->setVisible(change != nullptr && change->result != nullptr);
   toggle_diff_->setText(is_plan ? tr("Diff") : tr("Steps"));
   find_fault_->setVisible(workspace_.review.can_find_fault());
   discard_->setText(is_pending ? tr("Discard") : tr("Close"));
   apply_->setVisible(is_pending);
-  apply_->setEnabled(workspace_.CanApply());
+  apply_->setEnabled(workspace_.document.CanApply());
   if (is_plan) {
     ShowPlan();
   } else if (view.diff != nullptr) {
@@ -85,7 +87,7 @@ void Banner::ShowPosition(const QString& text, bool has_previous, bool has_next)
 void Banner::ShowPlan() {
   const Stepper& stepper = workspace_.stepper;
   const int count = stepper.step_count();
-  title_->SetText(stepper.title());
+  title_->SetText(TitleOf(*workspace_.document.view().steps));
   if (const std::optional<int> blocker = stepper.BlockerFrom(0)) {
     badge_->SetText(tr("! blocked at step %1").arg(*blocker + 1), Tone::kBad);
   } else {
@@ -114,9 +116,9 @@ void Banner::ShowDiff() {
 void Banner::ShowVerdict() {
   const View& view = workspace_.document.view();
   const std::optional<Verdict>& verdict = workspace_.review.verdict();
-  if (view.log() != nullptr && !view.stage->faults.empty()) {
-    badge_->SetText(Q("! " + Count(std::ssize(view.stage->faults), "new problem")), Tone::kBad,
-                    Q(view.stage->faults.front().message));
+  if (view.log() != nullptr && !view.stage->faults().empty()) {
+    badge_->SetText(Q("! " + Count(std::ssize(view.stage->faults()), "new problem")), Tone::kBad,
+                    Q(view.stage->faults().front().message));
   } else if (view.log() != nullptr && view.log()->rewrites.empty()) {
     badge_->SetText(tr("nothing to rewrite"), Tone::kMuted);
   } else if (!verdict) {

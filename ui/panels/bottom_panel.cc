@@ -14,7 +14,7 @@
 namespace hloscope {
 
 BottomPanel::BottomPanel(Workspace& workspace)
-    : workspace_(workspace), text_(new TextPane(workspace.navigator)) {
+    : workspace_(workspace), text_(new TextPane(workspace.navigator, workspace.notifier)) {
   setObjectName(Q("bottom-tabs"));
   tabBar()->setFont(UiFont(12));
   for (QWidget* content : std::initializer_list<QWidget*>{
@@ -27,28 +27,27 @@ BottomPanel::BottomPanel(Workspace& workspace)
     addTab(page, {});
   }
 
-  connect(&workspace.document, &Document::viewChanged, this, [this] {
-    Refresh();
-    const View& view = workspace_.document.view();
-    if (view.log() != nullptr && view.log()->rewrites.empty() && !view.log()->declines.empty()) {
-      setCurrentIndex(kDeclined);
-    }
-  });
-  connect(&workspace.document, &Document::opened, this, [this] {
-    setCurrentIndex(workspace_.document.view().stage->problems.empty() ? kText : kProblems);
-  });
-  connect(&workspace.loops, &LoopChoice::changed, this, &BottomPanel::Refresh);
-  connect(&workspace.inquiry, &Inquiry::historyChanged, this, [this] {
-    Refresh();
-    if (workspace_.inquiry.history()) setCurrentIndex(kHistory);
-  });
-  connect(&workspace.runner, &Runner::finished, this, [this] { setCurrentIndex(kValues); });
-  connect(&workspace.finder, &Finder::changed, this, [this, last = QString()]() mutable {
-    Refresh();
-    const QString& query = workspace_.finder.query();
-    if (std::exchange(last, query) != query && !query.isEmpty()) setCurrentIndex(kSearch);
-  });
+  workspace.notifier.Listen(
+      this,
+      Change::kView | Change::kLoop | Change::kHistory | Change::kRunFinished | Change::kSearch,
+      [this](Changes changes) {
+        Refresh();
+        if (const std::optional<Tab> tab = TabToShow(changes)) setCurrentIndex(*tab);
+      });
   Refresh();
+}
+
+std::optional<BottomPanel::Tab> BottomPanel::TabToShow(Changes changes) {
+  const View& view = workspace_.document.view();
+  const QString& query = workspace_.finder.query();
+  if (changes & Change::kOpened) return view.stage->problems.empty() ? kText : kProblems;
+  if (changes & Change::kSearch && std::exchange(query_, query) != query && !query.isEmpty())
+    return kSearch;
+  if (changes & Change::kHistory && workspace_.history.history()) return kHistory;
+  if (changes & Change::kRunFinished) return kValues;
+  const RewriteLog* log = changes & Change::kView ? view.log() : nullptr;
+  if (log != nullptr && log->rewrites.empty() && !log->declines.empty()) return kDeclined;
+  return std::nullopt;
 }
 
 void BottomPanel::Set(Tab tab, const QString& title, bool visible, std::optional<size_t> count) {
@@ -64,10 +63,10 @@ void BottomPanel::Refresh() {
   const View& view = workspace_.document.view();
   const RewriteLog* log = view.log();
   const size_t problems =
-      view.empty() ? 0 : view.stage->problems.size() + view.stage->faults.size();
+      view.empty() ? 0 : view.stage->problems.size() + view.stage->faults().size();
   Set(kText, view.diff ? tr("Text diff") : tr("Text"));
   Set(kChanges, tr("Changes"), view.diff != nullptr);
-  Set(kHistory, tr("History"), workspace_.inquiry.history().has_value());
+  Set(kHistory, tr("History"), workspace_.history.history().has_value());
   Set(kRewrites, tr("Rewrites"), log != nullptr, log ? log->rewrites.size() : 0);
   Set(kDeclined, tr("Declined"), log != nullptr, log ? log->declines.size() : 0);
   Set(kSlots, tr("Slots"), workspace_.loops.loop() != nullptr && view.diff == nullptr);

@@ -29,10 +29,12 @@ class BottomPanel final : public QTabWidget {
   };
 
   void Refresh();
+  std::optional<Tab> TabToShow(Changes changes);
   void Set(Tab tab, const QString& title, bool visible = true, std::optional<size_t> count = {});
 
   Workspace& workspace_;
   TextPane* text_;
+  QString query_;  // That the Search tab last came up for.
 };
 
 }  // namespace hloscope

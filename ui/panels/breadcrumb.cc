@@ -18,10 +18,12 @@ constexpr int kCrumbPadding = 22;  // With the sign that follows it.
 
 }  // namespace
 
-Breadcrumb::Breadcrumb(const Document& document, Navigator& navigator)
-    : document_(document), navigator_(navigator) {
+Breadcrumb::Breadcrumb(Workspace& workspace)
+    : document_(workspace.document),
+      navigator_(workspace.navigator),
+      notifier_(workspace.notifier) {
   setObjectName(Q("breadcrumb"));
-  connect(&navigator, &Navigator::moved, this, &Breadcrumb::Rebuild);
+  notifier_.Listen(this, Change::kPlace, [this] { Rebuild(); });
 }
 
 std::vector<Breadcrumb::Crumb> Breadcrumb::Crumbs() {
@@ -84,7 +86,7 @@ void Breadcrumb::OfferOtherCallees() {
   const HloInstruction* caller = navigator_.path().back();
   auto* menu = new QMenu(this);
   menu->setAttribute(Qt::WA_DeleteOnClose);
-  connect(&navigator_, &Navigator::pictureChanged, menu, &QMenu::close);
+  notifier_.Listen(menu, Change::kPicture, [menu] { menu->close(); });
   for (const HloComputation* callee : caller->callees()) {
     menu->addAction(Q(CalleeRole(caller, callee)), this, [this, caller, callee] {
       navigator_.Leave();

@@ -2,14 +2,14 @@
 
 #include <QWidget>
 
-#include "ui/document/navigator.h"
+#include "ui/document/workspace.h"
 
 namespace hloscope {
 
 // file › main › while %outer › body. Each part leads back there; the last offers its siblings.
 class Breadcrumb final : public QWidget {
  public:
-  Breadcrumb(const Document& document, Navigator& navigator);
+  explicit Breadcrumb(Workspace& workspace);
 
   QSize minimumSizeHint() const override { return {120, 28}; }
 
@@ -28,6 +28,7 @@ class Breadcrumb final : public QWidget {
 
   const Document& document_;
   Navigator& navigator_;
+  Notifier& notifier_;
   QWidget* strip_ = nullptr;
 };
 

@@ -17,9 +17,9 @@ const HloInstruction* ShownIn(const InstructionDiff& entry, const ComputationDif
 ChangeList::ChangeList(Workspace& workspace) : workspace_(workspace) {
   NewColumn(this)->addWidget(list_);
   workspace.activity.Watch(grouping_);
-  connect(&workspace.document, &Document::viewChanged, this, &ChangeList::Refresh);
+  workspace.notifier.Listen(this, Change::kView, [this] { Refresh(); });
   connect(list_, &RowList::chosen, this, [this](int row) {
-    Line& line = lines_[row];
+    Line& line = (*lines_)[row];
     const std::vector<int32_t>& members = line.group->instructions;
     workspace_.navigator.GoTo(
         ShownIn(diff_->instructions[members[line.next++ % members.size()]], *line.computation));
@@ -46,26 +46,26 @@ void ChangeList::Refresh() {
         return lines;
       },
       [this](std::vector<Line> lines) {
-        lines_ = std::move(lines);
+        lines_ = std::make_shared<std::vector<Line>>(std::move(lines));
         list_->SetEmptyText(tr("No instruction differs."));
-        list_->SetRows(static_cast<int>(lines_.size()),
-                       [this](int row) { return RowOf(lines_[row]); });
+        list_->SetRows(lines_->size(), std::pair(diff_, lines_), [](const auto& data, int row) {
+          return RowOf(*data.first, (*data.second)[row]);
+        });
       });
 }
 
-Row ChangeList::RowOf(const Line& line) const {
+Row ChangeList::RowOf(const ModuleDiff& diff, const Line& line) {
   if (!line.group) {
     const HloComputation* computation =
         line.computation->after ? line.computation->after : line.computation->before;
     return {.kind = Row::Kind::kHeading, .text = Q(computation->name()), .is_code = true};
   }
   // By DiffState.
-
   constexpr Tone kTones[] = {Tone::kMuted, Tone::kWarning, Tone::kGood, Tone::kBad, Tone::kAccent};
   const ChangeGroup& group = *line.group;
   const int64_t count = std::ssize(group.instructions);
   const HloInstruction* first =
-      ShownIn(diff_->instructions[group.instructions.front()], *line.computation);
+      ShownIn(diff.instructions[group.instructions.front()], *line.computation);
   return {.mark = Q(SignOf(group.state)),
           .mark_tone = kTones[static_cast<int>(group.state)],
           .text = Q(group.description),

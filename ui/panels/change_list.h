@@ -28,12 +28,12 @@ class ChangeList final : public QWidget {
   };
 
   void Refresh();
-  Row RowOf(const Line& line) const;
+  static Row RowOf(const ModuleDiff& diff, const Line& line);
 
   Workspace& workspace_;
   RowList* list_ = new RowList(tr("Changes"), "changes");
   std::shared_ptr<const ModuleDiff> diff_;
-  std::vector<Line> lines_;
+  std::shared_ptr<std::vector<Line>> lines_;
   JobSlot grouping_;
 };
 

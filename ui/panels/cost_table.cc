@@ -37,13 +37,13 @@ CostTable::CostTable(Workspace& workspace)
   ranking_->setMinimumWidth(140);
   NewColumn(this)->addWidget(NewTablePage(title_, ranking_, table_));
   connect(ranking_, &QComboBox::activated, this, &CostTable::Refresh);
-  connect(&workspace.facts, &Facts::changed, this, &CostTable::Refresh);
+  workspace.notifier.Listen(this, Change::kFacts, [this] { Refresh(); });
   connect(table_, &RecordTable::chosen, this,
           [this](int row) { workspace_.navigator.GoTo(rows_[row]); });
 }
 
 void CostTable::Refresh() {
-  table_->SetRecords(0, {});
+  table_->Clear();
   facts_ = isVisible() ? workspace_.facts.get() : nullptr;
   if (facts_ == nullptr) return;
   const HloModule& module = *facts_->stage->module;
@@ -54,9 +54,10 @@ void CostTable::Refresh() {
                whole.has_unknown_trips ? tr(" · loops of unknown length count once") : QString()),
       Tone::kMuted);
   rows_ = Costliest(module, facts_->costs, static_cast<Ranking>(ranking_->currentIndex()), kRows);
-  table_->SetRecords(static_cast<int>(rows_.size()), [this](int row, int column) {
-    return CostCell(*rows_[row], facts_->costs, column);
-  });
+  table_->SetRecords(rows_.size(), std::pair(facts_, rows_),
+                     [](const auto& data, int row, int column) {
+                       return CostCell(*data.second[row], data.first->costs, column);
+                     });
 }
 
 }  // namespace hloscope

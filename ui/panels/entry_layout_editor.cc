@@ -28,8 +28,8 @@ EntryLayoutEditor::EntryLayoutEditor(Workspace& workspace) : workspace_(workspac
 
   connect(part_, &QComboBox::activated, this, &EntryLayoutEditor::ShowPart);
   connect(layout_, &QLineEdit::returnPressed, this, [this] { Preview(Action::kSet); });
-  connect(&workspace.navigator, &Navigator::moved, this, &EntryLayoutEditor::FollowSelection);
-  connect(&workspace.stepper, &Stepper::planChanged, this, &EntryLayoutEditor::FollowSelection);
+  workspace.notifier.Listen(this, Change::kPlace | Change::kProposal,
+                            [this] { FollowSelection(); });
   hide();
 }
 
@@ -46,8 +46,8 @@ void EntryLayoutEditor::FollowSelection() {
                      Q(": ") + Q(leaf.ToStringWithoutLayout()));
     });
   };
-  if (selection != nullptr && selection->parent()->is_entry() && !workspace_.stepper.active() &&
-      workspace_.navigator.view().diff == nullptr) {
+  if (selection != nullptr && selection->parent()->is_entry() &&
+      workspace_.document.view().steps == nullptr && workspace_.document.view().diff == nullptr) {
     const ComputationLayout& layout = selection->parent()->parent()->header().entry_layout;
     if (selection->opcode() == Opcode::kParameter &&
         selection->parameter_number() < layout.parameters.size()) {

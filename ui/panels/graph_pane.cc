@@ -8,30 +8,60 @@
 #include "ui/widgets/controls.h"
 
 namespace hloscope {
+namespace {
+
+constexpr Changes kSubjectChanges = Change::kProposal | Change::kRun;
+constexpr Changes kMarkChanges = Change::kProposal | Change::kStep | Change::kReview |
+                                 Change::kSlot | Change::kSearch | Change::kFacts;
+
+decltype(Subject::pinned) PinsOf(const WhileShapePlan& plan) {
+  decltype(Subject::pinned) pins;
+  for (const PlanStep& step : plan.steps) {
+    std::optional<Shape>& shape = pins[{step.instruction}];
+    if (step.ReshapesItsInstruction()) shape = step.new_shape;
+  }
+  return pins;
+}
+
+decltype(Marks::steps) StepMarksOf(const WhileShapePlan& plan, int current) {
+  decltype(Marks::steps) marks;
+  for (int i = 0; i < std::ssize(plan.steps); ++i) {
+    const PlanStep& step = plan.steps[i];
+    StepMark& mark = marks[{step.instruction}];
+    if (i > current && StateOfStep(plan, i, current) != StepState::kBlocked) continue;
+    if (mark.state != StepState::kBlocked) mark.state = StateOfStep(plan, i, current);
+    if (i > current) continue;
+    if (step.via) mark.via = step.via;
+    if (step.ReshapesItsInstruction()) mark.new_shape = step.new_shape;
+  }
+  return marks;
+}
+
+}  // namespace
 
 GraphPane::GraphPane(Workspace& workspace) : workspace_(workspace) {
   canvas_->setObjectName(Q("canvas"));
   NewColumn(this)->addWidget(canvas_);
   setFocusProxy(canvas_);
 
-  Navigator& navigator = workspace.navigator;
-  connect(&navigator, &Navigator::pictureChanged, this, &GraphPane::ShowPicture);
-  connect(&navigator, &Navigator::moved, this, &GraphPane::FollowSelection);
-  connect(&navigator, &Navigator::revealRequested, this,
-          [this](const HloInstruction* instruction) { canvas_->Reveal(view_.RefTo(instruction)); });
+  workspace.notifier.Listen(this, Change::kPlace | kSubjectChanges | kMarkChanges,
+                            [this](Changes changes) { Refresh(changes); });
   connect(canvas_, &GraphView::selected, this, [this](std::optional<InstructionRef> ref) {
     workspace_.navigator.Select(ref ? view_.Find(*ref) : nullptr);
   });
   connect(canvas_, &GraphView::activated, this,
           [this](InstructionRef ref) { workspace_.navigator.Enter(view_.Find(ref)); });
+}
 
-  connect(&workspace.stepper, &Stepper::planChanged, this, &GraphPane::ShowSubject);
-  connect(&workspace.runner, &Runner::summaryChanged, this, &GraphPane::ShowSubject);
-  connect(&workspace.stepper, &Stepper::changed, this, &GraphPane::ShowMarks);
-  connect(&workspace.review, &Review::changed, this, &GraphPane::ShowMarks);
-  connect(&workspace.loops, &LoopChoice::changed, this, &GraphPane::ShowMarks);
-  connect(&workspace.finder, &Finder::changed, this, &GraphPane::ShowMarks);
-  connect(&workspace.facts, &Facts::changed, this, &GraphPane::ShowMarks);
+void GraphPane::Refresh(Changes changes) {
+  if (changes & Change::kPicture) {
+    ShowPicture();
+  } else {
+    if (changes & kSubjectChanges) ShowSubject();
+    if (changes & kMarkChanges) ShowMarks();
+  }
+  if (changes & Change::kPlace) FollowSelection();
+  if (changes & Change::kReveal && selection_ != nullptr) canvas_->Reveal(view_.RefTo(selection_));
 }
 
 void GraphPane::ShowPicture() {
@@ -74,7 +104,8 @@ void GraphPane::ShowSubject() {
   Subject subject = view_.diff ? Subject::Of(view_.diff, view_.diff->Of(computation_))
                                : Subject::Of(view_.stage->module, computation_->id());
   subject.focus = focus_;
-  if (workspace_.stepper.IsShownIn(view_)) subject.pinned = workspace_.stepper.Pins();
+  if (const ShapeChangePtr& steps = workspace_.document.view().steps)
+    subject.pinned = PinsOf(steps->plan);
   const HloComputation* after = view_.diff ? view_.diff->Of(computation_).after : computation_;
   if (after != nullptr && workspace_.runner.summary() != nullptr) {
     for (const HloInstruction* instruction : after->instructions()) {
@@ -90,8 +121,8 @@ void GraphPane::ShowSubject() {
 void GraphPane::ShowMarks() {
   if (view_.empty()) return;
   Marks marks;
-  if (workspace_.stepper.IsShownIn(view_)) {
-    marks.steps = workspace_.stepper.StepMarks();
+  if (const ShapeChangePtr& steps = workspace_.document.view().steps) {
+    marks.steps = StepMarksOf(steps->plan, workspace_.stepper.index());
   } else if (view_.diff == nullptr) {
     for (const InstructionId id : workspace_.loops.slot_path()) marks.lit.insert({id});
   }
@@ -104,9 +135,7 @@ void GraphPane::ShowMarks() {
         marks.rewrite.insert({{id, Side::kBefore}, {id, Side::kAfter}});
     }
   }
-  if (workspace_.finder.stage() == view_.stage) {
-    for (const HloInstruction* hit : workspace_.finder.hits()) marks.hits.insert({hit->id()});
-  }
+  for (const HloInstruction* hit : workspace_.finder.hits()) marks.hits.insert({hit->id()});
   AddHeat(marks);
   canvas_->SetMarks(std::move(marks));
 }

@@ -30,6 +30,7 @@ class GraphPane final : public QWidget {
   void focusChanged();
 
  private:
+  void Refresh(Changes changes);
   void ShowPicture();
   void ShowSubject();
   void ShowMarks();

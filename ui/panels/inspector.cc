@@ -5,7 +5,7 @@
 #include <QScrollBar>
 
 #include "ui/panels/entry_layout_editor.h"
-#include "ui/panels/sheets.h"
+#include "ui/panels/inspector_pages.h"
 #include "ui/panels/step_card.h"
 #include "ui/text.h"
 #include "ui/theme/theme.h"
@@ -23,20 +23,19 @@ Inspector::Inspector(Workspace& workspace, std::function<void()> show_gallery)
   column->addWidget(new EntryLayoutEditor(workspace));
   column->addWidget(NewLesson(std::move(show_gallery)));
 
-  connect(&workspace.navigator, &Navigator::moved, this, [this] {
-    Refresh();
-    facts_->verticalScrollBar()->setValue(0);
-  });
-  connect(&workspace.review, &Review::changed, this, &Inspector::Refresh);
-  connect(&workspace.facts, &Facts::changed, this, &Inspector::Refresh);
-  connect(&workspace.runner, &Runner::summaryChanged, this, &Inspector::Refresh);
+  workspace.notifier.Listen(this, Change::kPlace | Change::kReview | Change::kFacts | Change::kRun,
+                            [this](Changes changes) {
+                              Refresh();
+                              if (changes & Change::kPlace)
+                                facts_->verticalScrollBar()->setValue(0);
+                            });
 }
 
 QWidget* Inspector::NewLesson(std::function<void()> show_gallery) {
   auto* holder = new QWidget;
   QFrame* card = NewFrame("lesson");
   NewColumn(holder, {12, 6, 12, 12})->addWidget(card);
-  auto* text = new FactView;
+  auto* text = new InfoView;
   text->setAccessibleName(QObject::tr("Lesson"));
   text->setObjectName(Q("lesson"));
   text->document()->setDocumentMargin(11);
@@ -51,16 +50,15 @@ QWidget* Inspector::NewLesson(std::function<void()> show_gallery) {
   column->addLayout(links);
 
   holder->hide();
-  connect(&workspace_.document, &Document::opened, holder, [this, holder, text] {
+  workspace_.notifier.Listen(holder, Change::kOpened, [this, holder, text] {
     const Example* example = workspace_.document.example();
     holder->setVisible(example != nullptr);
     if (example == nullptr) return;
     text->Show([example] {
-      FactSheet sheet;
-      sheet.Subtitle(Q(example->title));
-      for (const QString& paragraph : Q(example->lesson).split(Q("\n\n")))
-        sheet.Sentence(paragraph);
-      return sheet;
+      InfoPage page;
+      page.Subtitle(Q(example->title));
+      for (const QString& paragraph : Q(example->lesson).split(Q("\n\n"))) page.Sentence(paragraph);
+      return page;
     });
   });
   return holder;
@@ -70,9 +68,8 @@ void Inspector::Refresh() {
   const Navigator& navigator = workspace_.navigator;
   if (navigator.view().empty()) return;
   facts_->Show([this, &navigator] {
-    return navigator.selection() != nullptr
-               ? InstructionSheet(workspace_, *navigator.selection())
-               : ComputationSheet(workspace_, *navigator.computation());
+    return navigator.selection() != nullptr ? InstructionPage(workspace_, *navigator.selection())
+                                            : ComputationPage(workspace_, *navigator.computation());
   });
 }
 

@@ -5,7 +5,7 @@
 #include <QWidget>
 
 #include "ui/document/workspace.h"
-#include "ui/widgets/fact_sheet.h"
+#include "ui/widgets/info_page.h"
 
 namespace hloscope {
 
@@ -20,7 +20,7 @@ class Inspector final : public QWidget {
   void Refresh();
 
   Workspace& workspace_;
-  FactView* facts_ = new FactView;
+  InfoView* facts_ = new InfoView;
 };
 
 }  // namespace hloscope

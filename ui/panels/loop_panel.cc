@@ -16,6 +16,7 @@ namespace {
 
 constexpr int kTypingPauseMs = 350;
 constexpr int kSlotsBesideSteps = 5;
+constexpr Changes kShownChanges = Change::kLoop | Change::kSlot | Change::kProposal | Change::kStep;
 
 QString LoopTitle(const LoopEntry& entry, const HloModule& module) {
   return QString(2 * entry.depth, u' ') + Q("while " + module.Find(entry.loop)->Ref()) +
@@ -31,18 +32,18 @@ QString StepText(const PlanStep& step, const HloModule& module) {
   return Q(names_its_op ? op : Spelling(step.kind)) + u' ' + Q(instruction->Ref());
 }
 
-Row StepRow(const Stepper& stepper, int index) {
-  const PlanStep& step = stepper.plan().steps[index];
-  const HloComputation* home = stepper.module().Find(step.instruction)->parent();
+Row StepRow(const ShapeChange& change, int index, int current) {
+  const PlanStep& step = change.plan.steps[index];
+  const HloComputation* home = change.module().Find(step.instruction)->parent();
   const std::string place = step.callers.empty()
                                 ? home->name()
-                                : CalleeRole(stepper.module().Find(step.callers.back()), home);
+                                : CalleeRole(change.module().Find(step.callers.back()), home);
   // By StepState: pending, done, current, blocked.
   constexpr const char* kMarks[] = {"·", "✓", "▶", "!"};
   constexpr Tone kMarkTones[] = {Tone::kMuted, Tone::kGood, Tone::kAccent, Tone::kBad};
   constexpr Tone kTones[] = {Tone::kMuted, Tone::kNormal, Tone::kNormal, Tone::kBad};
-  const auto state = static_cast<int>(stepper.StateOf(index));
-  const QString text = Q(place) + Q(": ") + StepText(step, stepper.module());
+  const auto state = static_cast<int>(StateOfStep(change.plan, index, current));
+  const QString text = Q(place) + Q(": ") + StepText(step, change.module());
   return {.indent = static_cast<int>(step.callers.size()),
           .mark = Q(kMarks[state]),
           .mark_tone = kMarkTones[state],
@@ -70,20 +71,22 @@ LoopPanel::LoopPanel(Workspace& workspace) : workspace_(workspace) {
   column->addWidget(form_ = NewRequestForm());
   column->addWidget(steps_section_, 3);
 
-  LoopChoice& choice = workspace.loops;
   connect(loops_, &QComboBox::activated, this, [this](int index) {
-    workspace_.Discard();
+    workspace_.document.Discard();
     workspace_.loops.ChooseLoop(index);
   });
   connect(slot_list_, &RowList::chosen, &workspace.loops,
           [this](int row) { workspace_.ChooseSlot(row); });
   connect(steps_, &RowList::chosen, &workspace.stepper, &Stepper::GoToStep);
-  connect(&choice, &LoopChoice::loopChanged, this, &LoopPanel::ShowLoop);
-  connect(&choice, &LoopChoice::changed, this, &LoopPanel::ShowSlot);
-  connect(&workspace.stepper, &Stepper::planChanged, this, &LoopPanel::ShowPlan);
-  connect(&workspace.stepper, &Stepper::changed, this, &LoopPanel::ShowSteps);
-  ShowLoop();
-  ShowSlot();
+  workspace.notifier.Listen(this, kShownChanges, [this](Changes changes) { Refresh(changes); });
+  Refresh(kShownChanges);
+}
+
+void LoopPanel::Refresh(Changes changes) {
+  if (changes & Change::kLoop) ShowLoop();
+  if (changes & Change::kSlot) ShowSlot();
+  if (changes & (Change::kSlot | Change::kProposal)) ShowPlan();
+  ShowSteps();
 }
 
 QWidget* LoopPanel::NewRequestForm() {
@@ -130,15 +133,16 @@ void LoopPanel::ShowLoop() {
   loops_->setCurrentIndex(choice.loop_index());
   loops_->setVisible(choice.loop() != nullptr);
   form_->setVisible(choice.loop() != nullptr);
-  slot_list_->SetRows(static_cast<int>(choice.loop_slots().size()), [&choice](int row) {
-    const LoopSlot& slot = choice.loop_slots()[row];
-    return Row{.indent = std::max(static_cast<int>(slot.index.size()) - 1, 0),
-               .mark = slot.index.empty() ? Q("·") : Q(absl::StrJoin(slot.index, ",")),
-               .text = Q(slot.shape.ToStringWithoutLayout()),
-               .is_code = true,
-               .trailing = Q(Spelling(slot.role)),
-               .tooltip = Q(slot.shape.ToString()).left(400)};
-  });
+  slot_list_->SetRows(
+      choice.loop_slots().size(), choice.loop_slots(), [](const auto& all, int row) {
+        const LoopSlot& slot = all[row];
+        return Row{.indent = std::max(static_cast<int>(slot.index.size()) - 1, 0),
+                   .mark = slot.index.empty() ? Q("·") : Q(absl::StrJoin(slot.index, ",")),
+                   .text = Q(slot.shape.ToStringWithoutLayout()),
+                   .is_code = true,
+                   .trailing = Q(Spelling(slot.role)),
+                   .tooltip = Q(slot.shape.ToString()).left(400)};
+      });
 }
 
 void LoopPanel::ShowSlot() {
@@ -152,27 +156,30 @@ void LoopPanel::ShowSlot() {
   shape_->setPlaceholderText(slot ? QString() : tr("Choose a slot above"));
   shape_->setText(slot ? Q(slot->shape.ToStringWithoutLayout()) : QString());
   CheckShape();
-  ShowPlan();
 }
 
 void LoopPanel::ShowPlan() {
-  const Stepper& stepper = workspace_.stepper;
-  steps_section_->setVisible(stepper.active());
+  const ShapeChangePtr change = workspace_.document.shape_change();
+  steps_section_->setVisible(change != nullptr);
   const int slot_rows = std::min(slot_list_->count(), kSlotsBesideSteps);
-  slot_list_->LimitHeight(stepper.active() ? std::optional(slot_rows) : std::nullopt);
+  slot_list_->LimitHeight(change != nullptr ? std::optional(slot_rows) : std::nullopt);
   layout()->activate();
   slot_list_->SetCurrent(workspace_.loops.slot_index().value_or(-1));
-  steps_->SetRows(stepper.step_count(), [&stepper](int index) { return StepRow(stepper, index); });
-  if (std::exchange(steps_wanted_, false) && stepper.active()) steps_->setFocus();
-  if (!stepper.active()) return;
+  if (std::exchange(steps_wanted_, false) && change != nullptr) steps_->setFocus();
+  if (change == nullptr) return;
   // The plan may have been asked for elsewhere: by an example, or from a blocker.
-  if (!shape_->isModified()) shape_->setText(Q(stepper.plan().request.shape.ToString()));
-  transformer_->setCurrentIndex(&stepper.transformer() == &InferTransformer() ? 1 : 0);
-  adapt_->setChecked(stepper.plan().request.adapt);
-  ShowSteps();
+  if (!shape_->isModified()) shape_->setText(Q(change->plan.request.shape.ToString()));
+  transformer_->setCurrentIndex(change->transformer == &InferTransformer() ? 1 : 0);
+  adapt_->setChecked(change->plan.request.adapt);
 }
 
-void LoopPanel::ShowSteps() { steps_->SetCurrent(workspace_.stepper.index()); }
+void LoopPanel::ShowSteps() {
+  const Stepper& stepper = workspace_.stepper;
+  steps_->SetRows(stepper.step_count(),
+                  std::pair(workspace_.document.shape_change(), stepper.index()),
+                  [](const auto& data, int row) { return StepRow(*data.first, row, data.second); });
+  steps_->SetCurrent(stepper.index());
+}
 
 void LoopPanel::CheckShape() {
   const QString text = shape_->text().trimmed();
@@ -187,10 +194,10 @@ void LoopPanel::Plan() {
   pause_in_typing_.stop();
   const LoopChoice& choice = workspace_.loops;
   const absl::StatusOr<Shape> shape = ParseShape(shape_->text().toStdString());
-  if (choice.slot() == nullptr || !shape.ok() ||
-      !(shape_->isModified() || workspace_.stepper.active()))
-    return workspace_.stepper.Stop();
-  workspace_.stepper.Plan(
+  if (choice.slot() == nullptr) return;
+  Document& document = workspace_.document;
+  if (!shape.ok() || !(shape_->isModified() || document.shape_change())) return document.Discard();
+  document.PlanShapeChange(
       {choice.loop()->id(), choice.slot()->index, *shape, adapt_->isChecked()},
       transformer_->currentIndex() == 1 ? InferTransformer() : DefaultTransformer());
 }

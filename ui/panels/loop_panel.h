@@ -16,6 +16,7 @@ class LoopPanel final : public QWidget {
 
  private:
   QWidget* NewRequestForm();
+  void Refresh(Changes changes);
   void ShowLoop();
   void ShowSlot();
   void ShowPlan();

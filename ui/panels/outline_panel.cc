@@ -10,7 +10,7 @@ namespace hloscope {
 
 OutlinePanel::OutlinePanel(Workspace& workspace) : workspace_(workspace) {
   NewColumn(this)->addWidget(list_);
-  connect(&workspace.facts, &Facts::changed, this, &OutlinePanel::Reset);
+  workspace.notifier.Listen(this, Change::kFacts, [this] { Reset(); });
   connect(list_, &RowList::chosen, this, &OutlinePanel::Choose);
 }
 
@@ -30,8 +30,8 @@ void OutlinePanel::Reset() {
 }
 
 void OutlinePanel::AddLines(const OutlineNode& node, int depth) {
-  lines_.push_back({&node, depth});
-  if (!unfolded_.contains(&node)) return;
+  lines_.push_back({&node, depth, unfolded_.contains(&node)});
+  if (!lines_.back().unfolded) return;
   for (const OutlineNode& child : node.children) AddLines(child, depth + 1);
 }
 
@@ -43,21 +43,23 @@ void OutlinePanel::Refresh() {
     if (!facts_->scopes.children.empty()) lines_.push_back({});
     for (const OutlineNode& scope : facts_->scopes.children) AddLines(scope, 0);
   }
-  list_->SetRows(static_cast<int>(lines_.size()), [this](int index) { return RowOf(index); });
+  list_->SetRows(lines_.size(), std::pair(facts_, lines_), [](const auto& data, int index) {
+    return RowOf(*data.first, data.second[index], index == 0);
+  });
   if (chosen_ == nullptr) return;
   list_->SetCurrent(
       static_cast<int>(std::ranges::find(lines_, chosen_, &Line::node) - lines_.begin()));
 }
 
-Row OutlinePanel::RowOf(int index) const {
-  const auto [node, depth] = lines_[index];
+Row OutlinePanel::RowOf(const StageFacts& facts, const Line& line, bool is_first) {
+  const auto [node, depth, unfolded] = line;
   if (node == nullptr)
-    return {.kind = Row::Kind::kHeading, .text = index == 0 ? tr("Calls") : tr("Scopes")};
-  const double all_flops = facts_->calls.flops;
+    return {.kind = Row::Kind::kHeading, .text = is_first ? tr("Calls") : tr("Scopes")};
+  const double all_flops = facts.calls.flops;
   return {.indent = depth,
-          .mark = Q(node->children.empty()     ? " "
-                    : unfolded_.contains(node) ? "▾"
-                                               : "▸"),
+          .mark = Q(node->children.empty() ? " "
+                    : unfolded             ? "▾"
+                                           : "▸"),
           .text = Q(node->label),
           .is_small = true,
           .detail = Q(node->detail),

@@ -21,12 +21,13 @@ class OutlinePanel final : public QWidget {
   struct Line {
     const OutlineNode* node;  // Null for a heading.
     int depth;
+    bool unfolded;
   };
 
   void Reset();
   void Refresh();
   void AddLines(const OutlineNode& node, int depth);
-  Row RowOf(int index) const;
+  static Row RowOf(const StageFacts& facts, const Line& line, bool is_first);
   void Choose(int row);
 
   Workspace& workspace_;

@@ -23,17 +23,17 @@ PassPanel::PassPanel(Workspace& workspace)
     if (passes_.size() > 1) Choose(1, {});
   });
   connect(list_, &RowList::chosen, this, &PassPanel::Choose);
-  connect(&workspace.counts, &PassCounts::changed, this, &PassPanel::Refresh);
-  connect(&workspace.document, &Document::viewChanged, this, [this] {
+  workspace.notifier.Listen(this, Change::kPassCounts | Change::kView, [this](Changes changes) {
     Refresh();
-    ShowPreviewedPass();
+    if (changes & Change::kView) ShowPreviewedPass();
   });
   Refresh();
 }
 
 std::vector<std::string> PassPanel::Chain() const {
-  const StagePtr& preview = workspace_.document.preview();
-  return preview != nullptr ? preview->passes : std::vector<std::string>();
+  const StagePtr preview = workspace_.document.preview();
+  if (preview == nullptr) return {};
+  return {preview->passes().begin(), preview->passes().end()};
 }
 
 void PassPanel::Refresh() {

@@ -10,13 +10,30 @@ namespace {
 
 // What a pass did wrong comes before what the verifier says of the result.
 const Diagnostic& ProblemAt(const Stage& stage, size_t index) {
-  return index < stage.faults.size() ? stage.faults[index]
-                                     : stage.problems[index - stage.faults.size()];
+  return index < stage.faults().size() ? stage.faults()[index]
+                                       : stage.problems[index - stage.faults().size()];
 }
 
 // In a chain, a rule's name alone would not say whose it is.
 QString RuleName(const Stage& stage, const std::string& pass, const std::string& rule) {
   return stage.label == pass ? Q(rule) : Q(pass + ": " + rule);
+}
+
+Row RewriteRow(const StagePtr& stage, int index) {
+  const Rewrite& rewrite = stage->log()->rewrites[index];
+  return {.mark = QString::number(index + 1),
+          .text = RuleName(*stage, rewrite.pass, rewrite.rule),
+          .is_code = true,
+          .detail = Q(rewrite.why),
+          .trailing = rewrite.reassociates ? QObject::tr("may round") : QString()};
+}
+
+Row HitRow(const std::pair<StagePtr, Instructions>& hits, int index) {
+  const HloInstruction* hit = hits.second[index];
+  return {.text = Q(hit->Ref()),
+          .is_code = true,
+          .detail = Q(hit->opcode_spelling()) + Q("  ") + Q(hit->shape().ToStringWithoutLayout()),
+          .trailing = Q(hit->parent()->name())};
 }
 
 }  // namespace
@@ -33,10 +50,10 @@ Row ProblemRow(const Diagnostic& problem, bool with_line) {
 
 RowList* NewHistoryList(Workspace& workspace) {
   auto* list = new RowList(QObject::tr("History of the instruction"), "history-events");
-  Inquiry& inquiry = workspace.inquiry;
-  QObject::connect(&inquiry, &Inquiry::historyChanged, list, [list, &inquiry] {
+  HistoryTracer& tracer = workspace.history;
+  workspace.notifier.Listen(list, Change::kHistory, [list, &tracer] {
     std::vector<Row> rows;
-    for (const HistoryEvent& event : inquiry.history().value_or(History()).events) {
+    for (const HistoryEvent& event : tracer.history().value_or(History()).events) {
       rows.push_back({.text = Q("%" + event.name),
                       .is_code = true,
                       .detail = Q(event.description) +
@@ -45,26 +62,16 @@ RowList* NewHistoryList(Workspace& workspace) {
     }
     list->SetRows(std::move(rows));
   });
-  QObject::connect(list, &RowList::chosen, &inquiry, &Inquiry::GoToEvent);
+  QObject::connect(list, &RowList::chosen, &tracer, &HistoryTracer::GoToEvent);
   return list;
 }
 
 RowList* NewRewriteList(Workspace& workspace) {
   auto* list = new RowList(QObject::tr("Rewrites"), "rewrites");
   list->SetEmptyText(QObject::tr("Nothing was rewritten."));
-  QObject::connect(&workspace.document, &Document::viewChanged, list, [list, &workspace] {
-    const StagePtr stage = workspace.document.view().stage;
-    list->SetRows(workspace.review.rewrite_count(), [stage](int index) {
-      const Rewrite& rewrite = stage->log.rewrites[index];
-      return Row{.mark = QString::number(index + 1),
-                 .text = RuleName(*stage, rewrite.pass, rewrite.rule),
-                 .is_code = true,
-                 .detail = Q(rewrite.why),
-                 .trailing = rewrite.reassociates ? QObject::tr("may round") : QString()};
-    });
-    list->SetCurrent(workspace.review.rewrite_index().value_or(-1));
-  });
-  QObject::connect(&workspace.review, &Review::changed, list, [list, &workspace] {
+  workspace.notifier.Listen(list, Change::kReview, [list, &workspace](Changes changes) {
+    if (changes & Change::kView)
+      list->SetRows(workspace.review.rewrite_count(), workspace.document.view().stage, RewriteRow);
     list->SetCurrent(workspace.review.rewrite_index().value_or(-1));
   });
   QObject::connect(list, &RowList::chosen,
@@ -75,15 +82,15 @@ RowList* NewRewriteList(Workspace& workspace) {
 RowList* NewDeclineList(Workspace& workspace) {
   auto* list = new RowList(QObject::tr("Declined rewrites"), "declines");
   list->SetEmptyText(QObject::tr("Nothing came close to matching and was turned down."));
-  QObject::connect(&workspace.document, &Document::viewChanged, list, [list, &workspace] {
+  workspace.notifier.Listen(list, Change::kView, [list, &workspace] {
     const View& view = workspace.document.view();
-    const int count = view.log() ? static_cast<int>(view.log()->declines.size()) : 0;
-    list->SetRows(count, [stage = view.stage](int index) {
-      const Decline& decline = stage->log.declines[index];
-      return Row{.text = RuleName(*stage, decline.pass, decline.rule),
-                 .is_code = true,
-                 .detail = Q(decline.why)};
-    });
+    list->SetRows(view.log() ? view.log()->declines.size() : 0, view.stage,
+                  [](const StagePtr& stage, int index) {
+                    const Decline& decline = stage->log()->declines[index];
+                    return Row{.text = RuleName(*stage, decline.pass, decline.rule),
+                               .is_code = true,
+                               .detail = Q(decline.why)};
+                  });
   });
   QObject::connect(list, &RowList::chosen, [&workspace](int row) {
     const View& view = workspace.document.view();
@@ -95,12 +102,13 @@ RowList* NewDeclineList(Workspace& workspace) {
 RowList* NewProblemList(Workspace& workspace) {
   auto* list = new RowList(QObject::tr("Problems"), "problems");
   list->SetEmptyText(QObject::tr("The verifier finds nothing wrong."));
-  QObject::connect(&workspace.document, &Document::viewChanged, list, [list, &workspace] {
-    const StagePtr stage = workspace.document.view().stage;
-    list->SetRows(
-        static_cast<int>(stage->faults.size() + stage->problems.size()), [stage](int index) {
-          return ProblemRow(ProblemAt(*stage, index), stage->origin != Stage::Origin::kMade);
-        });
+  workspace.notifier.Listen(list, Change::kView, [list, &workspace] {
+    const StagePtr& shown = workspace.document.view().stage;
+    list->SetRows(shown->faults().size() + shown->problems.size(), shown,
+                  [](const StagePtr& stage, int index) {
+                    return ProblemRow(ProblemAt(*stage, index),
+                                      /*with_line=*/stage->parent() == nullptr);
+                  });
   });
   QObject::connect(list, &RowList::chosen, [&workspace](int row) {
     const View& view = workspace.document.view();
@@ -114,22 +122,16 @@ RowList* NewProblemList(Workspace& workspace) {
 RowList* NewHitList(Workspace& workspace) {
   auto* list = new RowList(QObject::tr("Search results"), "hits");
   const Finder& finder = workspace.finder;
-  QObject::connect(&finder, &Finder::changed, list, [list, &finder] {
-    list->SetEmptyText(finder.error().isEmpty() ? QObject::tr("Nothing matches.") : finder.error());
-    list->SetRows(static_cast<int>(finder.hits().size()),
-                  [hits = finder.hits(), stage = finder.stage()](int index) {
-                    const HloInstruction* hit = hits[index];
-                    return Row{.text = Q(hit->Ref()),
-                               .is_code = true,
-                               .detail = Q(hit->opcode_spelling()) + Q("  ") +
-                                         Q(hit->shape().ToStringWithoutLayout()),
-                               .trailing = Q(hit->parent()->name())};
-                  });
-  });
-  QObject::connect(&workspace.navigator, &Navigator::moved, list, [list, &workspace, &finder] {
-    const auto hit = absl::c_find(finder.hits(), workspace.navigator.selection());
-    list->SetCurrent(static_cast<int>(hit - finder.hits().begin()));
-  });
+  workspace.notifier.Listen(
+      list, Change::kSearch | Change::kPlace, [list, &workspace, &finder](Changes changes) {
+        if (changes & Change::kSearch) {
+          list->SetEmptyText(finder.error().isEmpty() ? QObject::tr("Nothing matches.")
+                                                      : finder.error());
+          list->SetRows(finder.hits().size(), std::pair(finder.stage(), finder.hits()), HitRow);
+        }
+        const auto hit = absl::c_find(finder.hits(), workspace.navigator.selection());
+        list->SetCurrent(static_cast<int>(hit - finder.hits().begin()));
+      });
   QObject::connect(list, &RowList::chosen, [&workspace, &finder](int row) {
     workspace.navigator.GoTo(finder.hits()[row]);
   });

@@ -13,9 +13,9 @@ namespace {
 
 enum Column { kIndex, kShape, kBytes, kRole, kFirstValue, kWriter, kReaders };
 
-Cell SlotCell(const LoopChoice& choice, int row, int column) {
-  const LoopSlot& slot = choice.loop_slots()[row];
-  const auto name = [&](InstructionId id) { return choice.stage()->module->Find(id)->Ref(); };
+Cell SlotCell(const std::pair<StagePtr, std::vector<LoopSlot>>& data, int row, int column) {
+  const LoopSlot& slot = data.second[row];
+  const auto name = [&](InstructionId id) { return data.first->module->Find(id)->Ref(); };
   switch (column) {
     case kIndex:
       return {Q(absl::StrJoin(slot.index, ",")), row};
@@ -52,18 +52,17 @@ QWidget* NewSlotTable(Workspace& workspace) {
   QObject::connect(filter, &QLineEdit::textChanged, table, &RecordTable::SetFilter);
   QObject::connect(table, &RecordTable::chosen,
                    [&workspace](int row) { workspace.ChooseSlot(row); });
-  QObject::connect(&choice, &LoopChoice::loopChanged, table, [table, title, &choice] {
-    const auto count = static_cast<int>(choice.loop_slots().size());
-    table->SetRecords(count,
-                      [&choice](int row, int column) { return SlotCell(choice, row, column); });
+  workspace.notifier.Listen(table, Change::kSlot, [table, title, &choice](Changes changes) {
+    const std::vector<LoopSlot>& all = choice.loop_slots();
+    if (changes & Change::kLoop)
+      table->SetRecords(all.size(), std::pair(choice.stage(), all), SlotCell);
+    table->SetCurrent(choice.slot_index().value_or(-1));
     if (const HloInstruction* loop = choice.loop()) {
-      title->SetText(Q("while " + loop->Ref() + " · " + Count(count, "slot") + " · " +
+      title->SetText(Q("while " + loop->Ref() + " · " + Count(std::ssize(all), "slot") + " · " +
                        HumanBytes(static_cast<double>(loop->shape().ByteSize()))),
                      Tone::kMuted);
     }
   });
-  QObject::connect(&choice, &LoopChoice::changed, table,
-                   [table, &choice] { table->SetCurrent(choice.slot_index().value_or(-1)); });
   return NewTablePage(title, filter, table);
 }
 

@@ -13,9 +13,9 @@ StepCard::StepCard(Workspace& workspace) : workspace_(workspace) {
   step_->setAccessibleName(tr("The current step"));
   Stepper& stepper = workspace.stepper;
   infer_ = NewButton(tr("Retry with shape inference"), "retry-infer",
-                     [this, &stepper] { Retry(InferTransformer(), stepper.plan().request.adapt); });
+                     [this] { Retry(InferTransformer(), shown()->plan.request.adapt); });
   adapt_ = NewButton(tr("Retry with adapters"), "retry-adapt",
-                     [this, &stepper] { Retry(stepper.transformer(), true); });
+                     [this] { Retry(*shown()->transformer, true); });
   next_blocker_ = NewButton(
       {}, "next-blocker",
       [&stepper] { stepper.GoToStep(*stepper.BlockerFrom(stepper.index() + 1)); }, "link");
@@ -36,58 +36,58 @@ StepCard::StepCard(Workspace& workspace) : workspace_(workspace) {
   column->addWidget(step_);
   column->addLayout(around);
 
-  connect(&stepper, &Stepper::changed, this, &StepCard::Refresh);
+  workspace.notifier.Listen(this, Change::kProposal | Change::kStep, [this] { Refresh(); });
   hide();
 }
 
 void StepCard::Retry(const ShapeTransformer& transformer, bool adapt) {
-  WhileShapeRequest request = workspace_.stepper.plan().request;
+  WhileShapeRequest request = shown()->plan.request;
   request.adapt = adapt;
-  workspace_.stepper.Plan(request, transformer);
+  workspace_.document.PlanShapeChange(request, transformer);
 }
 
-FactSheet StepCard::StepSheet() const {
+InfoPage StepCard::StepPage() const {
   const Stepper& stepper = workspace_.stepper;
-  FactSheet sheet;
-  if (stepper.step_count() == 0) return sheet;
-  const PlanStep& step = stepper.plan().steps[stepper.index()];
-  const HloInstruction* instruction = stepper.module().Find(step.instruction);
-  sheet.Title(tr("Step %1").arg(stepper.index() + 1),
-              Q(instruction->opcode_spelling()) + u' ' + Q(instruction->Ref()));
+  InfoPage page;
+  if (shown() == nullptr || stepper.step_count() == 0) return page;
+  const PlanStep& step = shown()->plan.steps[stepper.index()];
+  const HloInstruction* instruction = shown()->module().Find(step.instruction);
+  page.Title(tr("Step %1").arg(stepper.index() + 1),
+             Q(instruction->opcode_spelling()) + u' ' + Q(instruction->Ref()));
   const bool is_blocker = step.kind == PlanStep::Kind::kBlocked;
-  if (!is_blocker) sheet.Sentence(Q(step.reason));
+  if (!is_blocker) page.Sentence(Q(step.reason));
   if (step.old_shape != step.new_shape) {
-    const auto [was, is] = Contrast(step.old_part(), step.new_part());
-    sheet.Fact(
+    const auto [was, is] = ShapeTexts(step.old_part(), step.new_part());
+    page.Fact(
         step.index.empty() ? tr("shape") : tr("element %1").arg(Q(absl::StrJoin(step.index, ","))),
         was + Q(is_blocker ? " ≠ " : " → ") + is);
   }
-  if (is_blocker) sheet.Fact(tr("rule"), Q(step.rule));
-  if (stepper.result() != nullptr && stepper.index() + 1 == stepper.step_count()) {
-    for (const Rewrite& rewrite : stepper.result()->log.rewrites) {
-      for (const std::string& remark : rewrite.remarks) sheet.Sentence(Q(remark), Tone::kWarning);
+  if (is_blocker) page.Fact(tr("rule"), Q(step.rule));
+  if (shown()->result != nullptr && stepper.index() + 1 == stepper.step_count()) {
+    for (const Rewrite& rewrite : shown()->result->log()->rewrites) {
+      for (const std::string& remark : rewrite.remarks) page.Sentence(Q(remark), Tone::kWarning);
     }
   }
-  return sheet;
+  return page;
 }
 
 void StepCard::Refresh() {
   const Stepper& stepper = workspace_.stepper;
-  setVisible(stepper.IsShownIn(workspace_.document.view()) && stepper.step_count() > 0);
+  setVisible(shown() != nullptr && stepper.step_count() > 0);
   if (isHidden()) return;
-  step_->Show([this] { return StepSheet(); });
+  step_->Show([this] { return StepPage(); });
   const std::optional<int> index = stepper.BlockerFrom(stepper.index());
   blocker_->setVisible(index.has_value());
   if (!index) return;
 
-  const std::vector<PlanStep>& steps = stepper.plan().steps;
-  const HloInstruction* instruction = stepper.module().Find(steps[*index].instruction);
+  const std::vector<PlanStep>& steps = shown()->plan.steps;
+  const HloInstruction* instruction = shown()->module().Find(steps[*index].instruction);
   blocker_title_->setText(
       tr("Blocked by %1 in %2").arg(Q(instruction->Ref()), Q(instruction->parent()->name())));
   blocker_reason_->setText(Q(steps[*index].reason).left(600) +
                            tr(" The module is left as it was."));
-  infer_->setVisible(&stepper.transformer() != &InferTransformer());
-  adapt_->setVisible(stepper.plan().adaptable());
+  infer_->setVisible(shown()->transformer != &InferTransformer());
+  adapt_->setVisible(shown()->plan.adaptable());
   const auto count = std::ranges::count(steps, PlanStep::Kind::kBlocked, &PlanStep::kind);
   next_blocker_->setVisible(count > 1 || *index != stepper.index());
   next_blocker_->setText(count > 1 ? tr("Go to the next of %1 blockers").arg(count)

@@ -4,7 +4,7 @@
 
 #include "ui/document/workspace.h"
 #include "ui/widgets/controls.h"
-#include "ui/widgets/fact_sheet.h"
+#include "ui/widgets/info_page.h"
 
 namespace hloscope {
 
@@ -14,12 +14,13 @@ class StepCard final : public QWidget {
   explicit StepCard(Workspace& workspace);
 
  private:
+  const ShapeChangePtr& shown() const { return workspace_.document.view().steps; }
   void Refresh();
-  FactSheet StepSheet() const;
+  InfoPage StepPage() const;
   void Retry(const ShapeTransformer& transformer, bool adapt);
 
   Workspace& workspace_;
-  FactView* step_ = new FactView;
+  InfoView* step_ = new InfoView;
   QFrame* blocker_ = NewFrame("blocker");
   QLabel* blocker_title_ = NewParagraph("error");
   QLabel* blocker_reason_ = NewParagraph();

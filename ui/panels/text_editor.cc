@@ -27,8 +27,8 @@ struct Checked {
 
 }  // namespace
 
-TextEditor::TextEditor(Document& document, Activity& activity, QWidget* parent)
-    : QDialog(parent), document_(document) {
+TextEditor::TextEditor(Workspace& workspace, QWidget* parent)
+    : QDialog(parent), document_(workspace.document) {
   setWindowTitle(tr("Edit as text"));
   resize(960, 640);
   text_->setObjectName(Q("edit-text"));
@@ -64,12 +64,12 @@ TextEditor::TextEditor(Document& document, Activity& activity, QWidget* parent)
   column->addLayout(buttons);
   for (QPushButton* button : findChildren<QPushButton*>()) button->setAutoDefault(false);
 
-  activity.Watch(checking_);
+  workspace.activity.Watch(checking_);
   pause_in_typing_.setSingleShot(true);
   connect(text_, &QPlainTextEdit::textChanged, this,
           [this] { pause_in_typing_.start(kCheckDelayMs); });
   connect(&pause_in_typing_, &QTimer::timeout, this, &TextEditor::Check);
-  connect(&document, &Document::currentChanged, this, [this] {
+  workspace.notifier.Listen(this, Change::kCurrent, [this] {
     const bool is_applied =
         document_.current()->label == kName && text_->document()->revision() == previewed_revision_;
     if (is_applied) text_->document()->setModified(false);
@@ -104,8 +104,8 @@ void TextEditor::Check() {
       [this](Checked checked) {
         preview_->setEnabled(checked.parses);
         problems_ = std::move(checked.problems);
-        problem_list_->SetRows(static_cast<int>(problems_.size()), [this](int row) {
-          return ProblemRow(problems_[row], /*with_line=*/true);
+        problem_list_->SetRows(problems_.size(), problems_, [](const auto& problems, int row) {
+          return ProblemRow(problems[row], /*with_line=*/true);
         });
       });
 }

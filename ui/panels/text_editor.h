@@ -4,7 +4,7 @@
 #include <QPlainTextEdit>
 #include <QTimer>
 
-#include "ui/document/document.h"
+#include "ui/document/workspace.h"
 #include "ui/widgets/row_list.h"
 
 namespace hloscope {
@@ -13,7 +13,7 @@ namespace hloscope {
 // stage. It is not modal, and keeps its text when it is closed.
 class TextEditor final : public QDialog {
  public:
-  TextEditor(Document& document, Activity& activity, QWidget* parent);
+  TextEditor(Workspace& workspace, QWidget* parent);
 
   // Brings it up, with the current stage's text unless there are edits that would be lost.
   void Present();

@@ -28,11 +28,13 @@ CodeLine LineOf(const AlignedText& diff, const TextRow& row) {
 
 }  // namespace
 
-TextPane::TextPane(Navigator& navigator) : navigator_(navigator) {
+TextPane::TextPane(Navigator& navigator, Notifier& notifier) : navigator_(navigator) {
   setObjectName(Q("text"));
   setAccessibleName(tr("HLO text"));
-  connect(&navigator, &Navigator::pictureChanged, this, &TextPane::ShowPicture);
-  connect(&navigator, &Navigator::moved, this, &TextPane::FollowSelection);
+  notifier.Listen(this, Change::kPlace, [this](Changes changes) {
+    if (changes & Change::kPicture) ShowPicture();
+    FollowSelection();
+  });
   connect(this, &CodeView::chosen, this, &TextPane::Choose);
   connect(this, &CodeView::activated, this,
           [this](int row) { navigator_.Enter(InstructionAt(row)); });

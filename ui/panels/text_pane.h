@@ -12,7 +12,7 @@ namespace hloscope {
 // follows the selection both ways.
 class TextPane final : public CodeView {
  public:
-  explicit TextPane(Navigator& navigator);
+  TextPane(Navigator& navigator, Notifier& notifier);
 
   // The highlighted lines, whole: with the metadata and the constants that the pane leaves out.
   QString SelectedText() const;

@@ -68,7 +68,7 @@ Row RowOf(const Stage& stage) {
   return {.node = Row::Node::kFilled,
           .text = Q(stage.label),
           .tone = HasErrors(stage.problems) ? Tone::kBad : Tone::kNormal,
-          .trailing = Q(stage.diff ? ChangeSummary(stage.diff->counts) : GroupDigits(size)),
+          .trailing = Q(stage.diff() ? ChangeSummary(stage.diff()->counts) : GroupDigits(size)),
           .tooltip = Hint(Q(stage.label), Q(Count(size, "instruction")))};
 }
 
@@ -100,10 +100,11 @@ TimelinePanel::TimelinePanel(Workspace& workspace)
         tr("Save or undo your stages first: they belong to this module."));
   });
   connect(show_all_, &QCheckBox::clicked, this, [this] { Refresh(/*scroll=*/true); });
-  connect(&document, &Document::replaced, this, &TimelinePanel::ShowFolder);
-  connect(&document, &Document::viewChanged, this, [this] { Refresh(/*scroll=*/true); });
-  connect(&workspace.summaries, &StepSummaries::changed, this,
-          [this] { Refresh(/*scroll=*/false); });
+  workspace.notifier.Listen(this, Change::kTimeline | Change::kView | Change::kSummaries,
+                            [this](Changes changes) {
+                              if (changes & Change::kOpened) ShowFolder();
+                              Refresh(/*scroll=*/changes.testFlag(Change::kView));
+                            });
   ShowFolder();
 }
 
@@ -172,13 +173,13 @@ void TimelinePanel::Refresh(bool scroll) {
     rows.back().mark_tone = is_shown ? Tone::kAccent : Tone::kFaint;
   }
   auto shown = static_cast<int>(absl::c_find(stages_, document.current_index()) - stages_.begin());
-  if (const StagePtr& preview = document.preview()) {
+  if (const StagePtr preview = document.preview()) {
     shown = static_cast<int>(rows.size());
     add({.node = Row::Node::kHollow,
          .mark_tone = Tone::kAccent,
          .text = Q(preview->label),
          .tone = Tone::kAccent,
-         .trailing = Q(ChangeSummary(preview->diff->counts)),
+         .trailing = Q(ChangeSummary(preview->diff()->counts)),
          .tooltip = tr("%1\nA preview: Apply keeps it.").arg(Q(preview->label))},
         -1);
     rows.back().detail = tr("preview");

@@ -23,6 +23,7 @@ constexpr int64_t kMaxTableSide = 1'000'000;
 
 void ClearLayout(QLayout* layout) {
   while (const std::unique_ptr<QLayoutItem> item{layout->takeAt(0)}) {
+    item->widget()->blockSignals(true);  // A box that loses the focus reports what was typed in it.
     item->widget()->hide();
     item->widget()->deleteLater();
   }
@@ -78,8 +79,8 @@ ValuesPane::ValuesPane(Workspace& workspace) : workspace_(workspace) {
   pages_->addWidget(message_);
   pages_->addWidget(NewArrayPage());
 
-  workspace.activity.Watch(surveying_);
-  connect(&workspace.runner, &Runner::valueChanged, this, &ValuesPane::Refresh);
+  workspace.activity.Watch(summarizing_);
+  workspace.notifier.Listen(this, Change::kValue, [this] { Refresh(); });
 }
 
 QWidget* ValuesPane::NewInvitation() {
@@ -122,7 +123,7 @@ QWidget* ValuesPane::NewArrayPage() {
 }
 
 void ValuesPane::ShowMessage(const QString& text) {
-  surveying_.Cancel();
+  summarizing_.Cancel();
   ClearLayout(slice_controls_);
   sliced_shape_ = {};
   message_->setText(text);
@@ -142,7 +143,7 @@ void ValuesPane::Refresh() {
   if (!runner.value()) {
     // Stepping from trip to trip keeps the choice of plane.
     if (selection->shape() != sliced_shape_) return ShowMessage({});
-    surveying_.Cancel();
+    summarizing_.Cancel();
     return pages_->setCurrentIndex(kMessage);
   }
   if (!runner.value()->ok()) return ShowMessage(Q(runner.value()->status().message()));
@@ -155,7 +156,7 @@ void ValuesPane::Refresh() {
     message_->clear();
     RebuildSliceControls();
   }
-  StartSurvey();
+  StartSummary();
 }
 
 void ValuesPane::RebuildIterationControls() {
@@ -194,7 +195,7 @@ void ValuesPane::RebuildSliceControls() {
             [this, choose = std::move(choose)](int index) {
               choose(index);
               RebuildSliceControls();
-              StartSurvey();
+              StartSummary();
             });
     slice_controls_->addWidget(choice);
   };
@@ -227,38 +228,39 @@ void ValuesPane::RebuildSliceControls() {
         NewCounter(tr("dim %1 at ").arg(i), slice_.index[i], shape.dimension(i), "slice-index");
     connect(box, &QSpinBox::valueChanged, this, [this, i](int index) {
       slice_.index[i] = index;
-      StartSurvey();
+      StartSummary();
     });
     box->setToolTip(tr("Type an index, or use the arrow keys or the wheel"));
     slice_controls_->addWidget(box);
   }
 }
 
-void ValuesPane::StartSurvey() {
-  surveying_.Start(
+void ValuesPane::StartSummary() {
+  summarizing_.Start(
       [array = arrays_[array_index_], slice = slice_](const Cancellation&) {
-        return Survey{array, StatisticsOf(array), HistogramOf(array, kBins), SliceOf(array, slice)};
+        return ArraySummary{array, StatisticsOf(array), HistogramOf(array, kBins),
+                            SliceOf(array, slice)};
       },
-      [this](Survey survey) { Show(std::move(survey)); });
+      [this](ArraySummary summary) { Show(std::move(summary)); });
 }
 
-void ValuesPane::Show(Survey survey) {
-  const ArrayStatistics& statistics = survey.statistics;
+void ValuesPane::Show(ArraySummary summary) {
+  const ArrayStatistics& statistics = summary.statistics;
   QStringList title = {Q(workspace_.navigator.selection()->Ref()),
-                       Q(survey.array.shape().ToStringWithoutLayout()), Describe(statistics)};
+                       Q(summary.array.shape().ToStringWithoutLayout()), Describe(statistics)};
   title_->SetText(title.join(Q("   ")), statistics.nan_count > 0 ? Tone::kBad : Tone::kNormal);
-  const int64_t columns = survey.plane.shape().dimension(1);
-  model_.SetCells(static_cast<int>(std::min(survey.plane.shape().dimension(0), kMaxTableSide)),
+  const int64_t columns = summary.plane.shape().dimension(1);
+  model_.SetCells(static_cast<int>(std::min(summary.plane.shape().dimension(0), kMaxTableSide)),
                   static_cast<int>(std::min(columns, kMaxTableSide)),
-                  [plane = survey.plane, statistics, columns](int row, int column) {
+                  [plane = summary.plane, statistics, columns](int row, int column) {
                     const int64_t position = row * columns + column;
                     const double number = NumberAt(plane, position);
                     QColor fill = HeatColour(number, statistics);
                     fill.setAlphaF(fill.alphaF() * 0.3F);
                     return Cell{Q(PrintElement(plane, position)), number, fill};
                   });
-  heat_map_->SetPlane(survey.plane, statistics);
-  histogram_->SetHistogram(std::move(survey.histogram));
+  heat_map_->SetPlane(summary.plane, statistics);
+  histogram_->SetHistogram(std::move(summary.histogram));
   heat_map_->setVisible(statistics.count > 1);
   histogram_->setVisible(statistics.count > 1);
   pages_->setCurrentIndex(kArray);

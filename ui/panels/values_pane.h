@@ -20,7 +20,7 @@ class ValuesPane final : public QWidget {
 
  private:
   // What takes a look at every element, and so is worked out in the background.
-  struct Survey {
+  struct ArraySummary {
     Literal array;
     ArrayStatistics statistics;
     Histogram histogram;
@@ -33,8 +33,8 @@ class ValuesPane final : public QWidget {
   void ShowMessage(const QString& text);
   void RebuildIterationControls();
   void RebuildSliceControls();
-  void StartSurvey();
-  void Show(Survey survey);
+  void StartSummary();
+  void Show(ArraySummary summary);
 
   Workspace& workspace_;
   ElidedLabel* title_ = new ElidedLabel;
@@ -52,7 +52,7 @@ class ValuesPane final : public QWidget {
   std::vector<Literal> arrays_;
   int array_index_ = 0;
   SliceChoice slice_;
-  JobSlot surveying_;
+  JobSlot summarizing_;
 };
 
 }  // namespace hloscope

@@ -18,28 +18,28 @@ constexpr int kMargin = 16;
 constexpr int kGutter = 14;
 constexpr int kMaxCharacters = 4000;
 
-struct Stretch {
+struct ColouredSpan {
   qsizetype begin;
   qsizetype end;
   QColor colour;
 };
 
-// Cuts a line into stretches of one colour.
-std::vector<Stretch> Colour(const QString& text, const Theme& theme) {
+// Cuts a line into spans of one colour.
+std::vector<ColouredSpan> Colour(const QString& text, const Theme& theme) {
   static const QRegularExpression kToken(Q(
       R"re(("(?:[^"\\]|\\.)*+"?)|(%[\w.-]+)|(\w+\[[\d,<=?]*\](?:\{[^{}]*\})?)|([a-z][\w-]*)(?=\()|)re"
       R"re((/\*.*?\*/|[\w-]+=|ROOT|ENTRY))re"));
   const QColor colours[] = {theme.syntax_string, theme.text, theme.syntax_shape, theme.accent,
                             theme.muted};
-  std::vector<Stretch> stretches;
+  std::vector<ColouredSpan> spans;
   qsizetype done = 0;
   for (const QRegularExpressionMatch& match : kToken.globalMatch(text)) {
-    stretches.push_back({done, match.capturedStart(), theme.text});
+    spans.push_back({done, match.capturedStart(), theme.text});
     done = match.capturedEnd();
-    stretches.push_back({match.capturedStart(), done, colours[match.lastCapturedIndex() - 1]});
+    spans.push_back({match.capturedStart(), done, colours[match.lastCapturedIndex() - 1]});
   }
-  stretches.push_back({done, text.size(), theme.text});
-  return stretches;
+  spans.push_back({done, text.size(), theme.text});
+  return spans;
 }
 
 }  // namespace
@@ -126,10 +126,11 @@ void CodeView::PaintLine(QPainter& painter, int row, const QRect& box) {
     painter.fillRect(QRectF(x_of(begin), box.top() + 2, pitch * (end - begin), kLineHeight - 4),
                      ink);
   }
-  const std::vector<Stretch> stretches =
-      line.kind == CodeLine::Kind::kNote ? std::vector{Stretch{0, line.text.size(), theme.muted}}
-                                         : Colour(line.text, theme);
-  for (const auto& [begin, end, colour] : stretches) {
+  const std::vector<ColouredSpan> spans =
+      line.kind == CodeLine::Kind::kNote
+          ? std::vector{ColouredSpan{0, line.text.size(), theme.muted}}
+          : Colour(line.text, theme);
+  for (const auto& [begin, end, colour] : spans) {
     if (begin == end || x_of(end) < 0 || x_of(begin) > box.right()) continue;
     painter.setPen(colour);
     painter.drawText(QPointF(x_of(begin), baseline), line.text.mid(begin, end - begin));

@@ -175,7 +175,7 @@ RowList::RowList(const QString& description, const char* name) : model_(this) {
   viewport()->setAttribute(Qt::WA_Hover);
 }
 
-void RowList::SetRows(int count, std::function<Row(int)> row_at) {
+void RowList::Reset(int count, std::function<Row(int)> row_at) {
   const int scroll = verticalScrollBar()->value();
   model_.SetRows(count, std::move(row_at));
   if (scroll == 0) return;
@@ -185,7 +185,7 @@ void RowList::SetRows(int count, std::function<Row(int)> row_at) {
 
 void RowList::SetRows(std::vector<Row> rows) {
   const int count = static_cast<int>(rows.size());
-  SetRows(count, [rows = std::move(rows)](int index) { return rows[index]; });
+  Reset(count, [rows = std::move(rows)](int index) { return rows[index]; });
 }
 
 void RowList::LimitHeight(std::optional<int> rows) {

@@ -2,6 +2,8 @@
 
 #include <functional>
 #include <optional>
+#include <type_traits>
+#include <utility>
 #include <vector>
 
 #include <QAbstractListModel>
@@ -58,8 +60,13 @@ class RowList final : public QListView {
  public:
   RowList(const QString& description, const char* name);
 
-  // Both keep the scroll position. `row_at` must stay callable until the rows are set again.
-  void SetRows(int count, std::function<Row(int)> row_at);
+  // Both keep the scroll position. Qt may ask for a row at any moment, such as when the focus
+  // moves, so the list owns what its rows are made from: `data` is copied, and `row_at` captures
+  // nothing.
+  template <typename Data>
+  void SetRows(size_t count, Data data, std::type_identity_t<Row (*)(const Data&, int)> row_at) {
+    Reset(static_cast<int>(count), std::bind_front(row_at, std::move(data)));
+  }
   void SetRows(std::vector<Row> rows);
   // To so many rows, or not at all.
   void LimitHeight(std::optional<int> rows);
@@ -83,6 +90,8 @@ class RowList final : public QListView {
   void paintEvent(QPaintEvent* event) override;
 
  private:
+  void Reset(int count, std::function<Row(int)> row_at);
+
   RowModel model_;
   QString empty_text_;
 };

@@ -67,7 +67,7 @@ RecordTable::RecordTable(const QString& description, const char* name, QStringLi
   proxy_.setFilterKeyColumn(-1);
   proxy_.setFilterCaseSensitivity(Qt::CaseInsensitive);
   setModel(&proxy_);
-  SetRecords(0, {});
+  Clear();
 
   setFont(CodeFont());
   setProperty("role", Q("records"));
@@ -91,10 +91,6 @@ RecordTable::RecordTable(const QString& description, const char* name, QStringLi
             if (selection.isEmpty() || setting_current_) return;
             emit chosen(proxy_.mapToSource(selection.front().topLeft()).row());
           });
-}
-
-void RecordTable::SetRecords(int count, std::function<Cell(int, int)> cell_at) {
-  model_.SetCells(count, static_cast<int>(titles_.size()), std::move(cell_at), titles_);
 }
 
 void RecordTable::SetFilter(const QString& text) {

@@ -2,6 +2,8 @@
 
 #include <functional>
 #include <optional>
+#include <type_traits>
+#include <utility>
 
 #include <QAbstractTableModel>
 #include <QSortFilterProxyModel>
@@ -48,7 +50,14 @@ class RecordTable final : public QTableView {
   RecordTable(const QString& description, const char* name, QStringList titles,
               const QList<int>& widths);
 
-  void SetRecords(int count, std::function<Cell(int, int)> cell_at);
+  // The table owns what its cells are made from, as a RowList does.
+  template <typename Data>
+  void SetRecords(size_t count, Data data,
+                  std::type_identity_t<Cell (*)(const Data&, int, int)> cell_at) {
+    model_.SetCells(static_cast<int>(count), static_cast<int>(titles_.size()),
+                    std::bind_front(cell_at, std::move(data)), titles_);
+  }
+  void Clear() { SetRecords(0, nullptr, nullptr); }
   void SetFilter(const QString& text);
   void SetCurrent(int record);  // Does not emit chosen().
 

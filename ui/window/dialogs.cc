@@ -88,7 +88,7 @@ void AskToOpenFolder(MainWindow& window) {
 void AskToSave(MainWindow& window) {
   Document& document = window.workspace().document;
   const StagePtr stage = document.view().stage;
-  const bool is_by_one_pass = stage->passes.size() == 1;
+  const bool is_by_one_pass = stage->passes().size() == 1;
   const QString name = QFileInfo(document.name()).completeBaseName() + u'.' +
                        (is_by_one_pass ? Q(stage->label) : Q("changed")) + Q(".hlo");
   AskForTarget(window, Tr("Save this stage"), Tr("HLO text (*.hlo);;HloModuleProto (*.pb)"), name,
@@ -139,7 +139,7 @@ void AskForInputs(MainWindow& window) {
                 by_number.setNumericMode(true);
                 std::sort(paths.begin(), paths.end(), by_number);
                 Runner::Inputs inputs;
-                for (const QString& path : paths) inputs.files.push_back(PathOf(path));
+                for (const QString& path : paths) inputs.files.push_back(ToFilePath(path));
                 window.workspace().runner.Run(std::move(inputs));
               });
 }
@@ -156,7 +156,7 @@ void AskForCommand(MainWindow& window) {
   QObject::connect(dialog, &QInputDialog::textValueSelected, &window,
                    [&window](const QString& command) {
                      SaveCommand(command);
-                     window.workspace().PreviewCommand(command);
+                     window.workspace().document.PreviewCommand(command);
                    });
   dialog->open();
 }

@@ -58,11 +58,10 @@ MainWindow::MainWindow()
   restoreGeometry(SavedArrangement(kGeometry));
   parts_.graph->setFocus();
 
-  Document& document = workspace_.document;
-  connect(&document, &Document::opened, this, &MainWindow::NoteOpened);
-
-  connect(&document, &Document::saved, this, &MainWindow::ShowTitle);
-  connect(&document, &Document::viewChanged, this, &MainWindow::ShowTitle);
+  workspace_.notifier.Listen(this, Change::kTimeline | Change::kSaved, [this](Changes changes) {
+    if (changes & Change::kOpened) NoteOpened();
+    ShowTitle();
+  });
   for (const auto signal : {&Activity::failed, &Activity::noticed}) {
     connect(&workspace_.activity, signal, this,
             [this](const QString& message) { notice_->Show(message); });
@@ -102,7 +101,7 @@ QWidget* MainWindow::NewTopBar() {
   search->setToolTip(
       PlainTooltip(tr("name   /expression/   op:   shape:   scope:   src:   attr:")));
   connect(search, &QLineEdit::textChanged, &workspace_.finder, &Finder::SetQuery);
-  connect(&workspace_.finder, &Finder::changed, search, [this, search] {
+  workspace_.notifier.Listen(search, Change::kSearch, [this, search] {
     if (search->text().trimmed() != workspace_.finder.query())
       search->setText(workspace_.finder.query());
   });
@@ -115,7 +114,7 @@ QWidget* MainWindow::NewTopBar() {
   row->addWidget(button(Q("←"), "back", "arrow"));
   row->addWidget(button(Q("→"), "forward", "arrow"));
   row->addSpacing(7);
-  row->addWidget(new Breadcrumb(workspace_.document, workspace_.navigator), 2);
+  row->addWidget(new Breadcrumb(workspace_), 2);
   row->addWidget(search, 1);
   return bar;
 }
@@ -128,24 +127,25 @@ QWidget* MainWindow::NewLeftSide() {
   tabs->addTab(new OutlinePanel(workspace_), tr("Outline"));
   auto* loops = new LoopPanel(workspace_);
   tabs->addTab(loops, tr("Loops"));
-  connect(&workspace_.stepper, &Stepper::planChanged, tabs, [this, tabs, loops] {
-    if (workspace_.stepper.active()) tabs->setCurrentWidget(loops);
-  });
-  connect(&workspace_.document, &Document::viewChanged, tabs, [this, tabs] {
-    const StagePtr& preview = workspace_.document.preview();
-    if (preview != nullptr && !preview->passes.empty()) tabs->setCurrentIndex(0);
-  });
   auto* timeline = new TimelinePanel(workspace_);
   // The steps of a plan need the room, and nothing is added to the timeline meanwhile.
   const auto make_room = [this, tabs, loops, timeline] {
-    timeline->setHidden(tabs->currentWidget() == loops && workspace_.stepper.active());
+    timeline->setHidden(tabs->currentWidget() == loops &&
+                        workspace_.document.shape_change() != nullptr);
   };
-  connect(&workspace_.stepper, &Stepper::planChanged, timeline, make_room);
+
   connect(tabs, &QTabWidget::currentChanged, timeline, make_room);
   QSplitter* splitter = NewSplitter(Qt::Vertical, "left", {tabs, timeline}, {620, 185}, 0);
-  connect(&workspace_.document, &Document::opened, splitter, [this, splitter] {
-    if (workspace_.document.timeline().recorded_count() > 2) splitter->setSizes({240, 560});
-  });
+  workspace_.notifier.Listen(
+      splitter, Change::kOpened | Change::kProposal, [=, this](Changes changes) {
+        const Document& document = workspace_.document;
+        if (document.shape_change() != nullptr) tabs->setCurrentWidget(loops);
+        if (document.preview() != nullptr && !document.preview()->passes().empty())
+          tabs->setCurrentIndex(0);
+        make_room();
+        if (changes & Change::kOpened && document.timeline().recorded_count() > 2)
+          splitter->setSizes({240, 560});
+      });
   return splitter;
 }
 
@@ -193,7 +193,7 @@ void MainWindow::ShowGallery() {
 }
 
 void MainWindow::ShowTextEditor() {
-  if (editor_ == nullptr) editor_ = new TextEditor(workspace_.document, workspace_.activity, this);
+  if (editor_ == nullptr) editor_ = new TextEditor(workspace_, this);
   editor_->Present();
 }
 

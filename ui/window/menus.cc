@@ -40,10 +40,10 @@ class Menus final : public QObject {
     AddGo(NewMenu(tr("&Go")));
     AddHelp(NewMenu(tr("&Help")));
     AddContextMenu();
-    connect(&w_.navigator, &Navigator::moved, this, &Menus::Refresh);
-    connect(&w_.review, &Review::changed, this, &Menus::Refresh);
-    connect(&w_.stepper, &Stepper::changed, this, &Menus::Refresh);
-    connect(&w_.runner, &Runner::summaryChanged, this, &Menus::Refresh);
+    w_.notifier.Listen(
+        this,
+        Change::kTimeline | Change::kProposal | Change::kPlace | Change::kReview | Change::kRun,
+        [this] { Refresh(); });
     connect(parts.graph, &GraphPane::focusChanged, this, &Menus::Refresh);
     Refresh();
   }
@@ -216,8 +216,8 @@ class Menus final : public QObject {
 
   void AddPasses(QMenu* menu) {
     Add(
-        menu, "apply", tr("&Apply"), "Ctrl+Return; Ctrl+Enter", [this] { w_.Apply(); },
-        [this] { return w_.CanApply(); });
+        menu, "apply", tr("&Apply"), "Ctrl+Return; Ctrl+Enter", [this] { w_.document.Apply(); },
+        [this] { return w_.document.CanApply(); });
     Add(menu, "discard", tr("&Discard"), "Esc", [this] { Escape(); });
     Add(
         menu, "find-fault", tr("&Find the Rewrite at Fault"), "", [this] { w_.review.FindFault(); },
@@ -240,7 +240,8 @@ class Menus final : public QObject {
     Add(
         menu, "command-again", tr("Run the Command A&gain"), "Ctrl+B",
         [this] {
-          SavedCommand().isEmpty() ? AskForCommand(window_) : w_.PreviewCommand(SavedCommand());
+          SavedCommand().isEmpty() ? AskForCommand(window_)
+                                   : w_.document.PreviewCommand(SavedCommand());
         },
         is_open_);
     menu->addSeparator();
@@ -276,7 +277,7 @@ class Menus final : public QObject {
         is_open_);
     Add(
         menu, "bisect", tr("&Bisect the Timeline"), "F7",
-        [this] { w_.inquiry.Bisect(w_.runner.inputs()); },
+        [this] { w_.bisector.Bisect(w_.runner.inputs()); },
         [this] { return w_.document.timeline().size() > 1; });
     Add(
         menu, "clear-run", tr("&Hide Values"), "", [this] { w_.runner.Clear(); },
@@ -319,7 +320,7 @@ class Menus final : public QObject {
     Add(
         menu, "previous", tr("&Previous Step, Rewrite or Stage"), "B", [this] { w_.Step(-1); },
         is_open_);
-    const Condition has_plan = [this] { return w_.stepper.IsShownIn(w_.document.view()); };
+    const Condition has_plan = [this] { return w_.document.view().steps != nullptr; };
     Add(
         menu, "first-step", tr("First Step"), "Shift+B", [this] { w_.stepper.GoToStep(0); },
         has_plan);
@@ -331,7 +332,7 @@ class Menus final : public QObject {
         [this] { w_.stepper.SetPlaying(!w_.stepper.playing()); }, has_plan);
     Add(
         menu, "history", tr("&History of the Instruction"), "H",
-        [this] { w_.inquiry.TraceSelection(); }, [this] { return w_.inquiry.can_trace(); });
+        [this] { w_.history.TraceSelection(); }, [this] { return w_.history.can_trace(); });
     Add(menu, "next-change", tr("Next Change"), "]", [go] { go->GoToChange(+1); }, has_diff_);
     Add(
         menu, "previous-change", tr("Previous Change"), "[", [go] { go->GoToChange(-1); },

@@ -19,7 +19,7 @@ constexpr int kMessageMs = 8000;
 QString Summary(const Workspace& workspace) {
   const View& view = workspace.document.view();
   if (view.empty()) return {};
-  if (workspace.stepper.IsShownIn(view)) return QObject::tr("Nothing has been changed yet");
+  if (view.steps != nullptr) return QObject::tr("Nothing has been changed yet");
   const HloModule& module = *view.stage->module;
   const std::vector<Diagnostic>& problems = view.stage->problems;
   QStringList parts = {
@@ -78,10 +78,10 @@ QStatusBar* NewStatusBar(Workspace& workspace) {
   bar->addPermanentWidget(progress);
   progress->hide();
 
-  const auto refresh = [summary, &workspace] { summary->setText(Summary(workspace)); };
-  QObject::connect(&workspace.document, &Document::viewChanged, bar, refresh);
-  QObject::connect(&workspace.document, &Document::viewChanged, bar, &QStatusBar::clearMessage);
-  QObject::connect(&workspace.stepper, &Stepper::planChanged, bar, refresh);
+  workspace.notifier.Listen(bar, Change::kView | Change::kProposal, [bar, summary, &workspace] {
+    summary->setText(Summary(workspace));
+    bar->clearMessage();
+  });
   QObject::connect(&workspace.activity, &Activity::succeeded, bar,
                    [bar](const QString& message) { bar->showMessage(u' ' + message, kMessageMs); });
   return bar;

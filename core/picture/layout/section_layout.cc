@@ -18,7 +18,7 @@ namespace hloscope {
 namespace {
 
 constexpr double kMinBoxWidth = 172;
-constexpr double kWidthQuantum = 28;  // Few distinct widths look calm, and hit the cache.
+constexpr double kWidthQuantum = 28;  // Few distinct widths options calm, and hit the cache.
 constexpr double kContentsPadding = 18;
 constexpr size_t kMaxUserStubs = 2;
 constexpr int kMaxChipColumns = 4;
@@ -186,11 +186,12 @@ std::vector<Chip> GroupLayouter::UserStubs(int32_t vertex, Side side) const {
     if (!(link.sides & SidesOf(side)) || IsDrawn(link)) continue;
     if (std::exchange(previous, link.to) == link.to) continue;
     // A folded read needs no stub if an edge leads to its chip, or it is one of a parameter's few.
-    const Home& home = picture_.home(link.to, side);
+    const Location& location = picture_.location(link.to, side);
     const bool nearby = graph_[vertex].any().opcode() == Opcode::kParameter &&
-                        home.section == picture_.home(vertex, side).section &&
+                        location.section == picture_.location(vertex, side).section &&
                         graph_.outputs(vertex).size() <= kMaxFan;
-    if (picture_.form(link.to) == Form::kChip && (nearby || drawn_.contains({vertex, home.box})))
+    if (picture_.form(link.to) == Form::kChip &&
+        (nearby || drawn_.contains({vertex, location.box})))
       continue;
     if (stubs.size() == kMaxUserStubs) {
       ++rest;

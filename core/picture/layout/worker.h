@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -12,6 +13,7 @@
 #include <absl/types/span.h>
 
 #include "core/base/cancellation.h"
+#include "core/base/subprocess.h"
 
 namespace hloscope {
 
@@ -29,9 +31,6 @@ class LayoutWorker {
  public:
   LayoutWorker();  // Runs the hloscope-layout that is beside the running program.
   explicit LayoutWorker(std::filesystem::path program) : program_(std::move(program)) {}
-  LayoutWorker(const LayoutWorker&) = delete;
-  LayoutWorker& operator=(const LayoutWorker&) = delete;
-  ~LayoutWorker() { Stop(); }
 
   // Both take a connected graph without cycles or parallel arcs, and give a number for each node:
   // its rank, from 0, such that arcs point down and are as short as they can be,
@@ -42,7 +41,7 @@ class LayoutWorker {
                                              absl::Span<const Arc> arcs,
                                              const Cancellation& cancellation);
 
-  pid_t process_id() const { return process_; }             // 0 if it is not running.
+  pid_t process_id() const { return process_ ? process_->id() : 0; }  // 0 if it is not running.
   int64_t request_count() const { return request_count_; }  // That the cache did not answer.
 
  private:
@@ -51,12 +50,9 @@ class LayoutWorker {
   // Gives kUnavailable if the process died.
   absl::StatusOr<std::vector<int32_t>> Exchange(const std::string& request, size_t node_count,
                                                 const Cancellation& cancellation);
-  absl::Status Start();
-  void Stop();
 
   std::filesystem::path program_;
-  pid_t process_ = 0;
-  int socket_ = -1;
+  std::unique_ptr<Subprocess> process_;
   int64_t request_count_ = 0;
   absl::flat_hash_map<std::string, std::vector<int32_t>> cache_;
 };

@@ -1,4 +1,4 @@
-#include "ui/canvas/sheet_loader.h"
+#include "ui/canvas/section_loader.h"
 
 #include <mutex>
 #include <utility>
@@ -7,7 +7,7 @@
 
 namespace hloscope {
 
-struct SheetLoader::Engine {
+struct SectionLoader::Engine {
   absl::StatusOr<Layout> LayOut(const Picture& picture, int32_t section,
                                 const Cancellation& cancellation) {
     const std::lock_guard lock(mutex);
@@ -21,28 +21,28 @@ struct SheetLoader::Engine {
   LayoutWorker worker;
 };
 
-SheetLoader::SheetLoader(TextMeasurer measure) : engine_(std::make_shared<Engine>()) {
+SectionLoader::SectionLoader(TextMeasurer measure) : engine_(std::make_shared<Engine>()) {
   engine_->measure = std::move(measure);
 }
 
-void SheetLoader::Load(Subject subject, std::optional<InstructionRef> first,
-                       std::function<void(absl::StatusOr<Sheet>)> done) {
+void SectionLoader::Load(Subject subject, std::optional<InstructionRef> first,
+                         std::function<void(absl::StatusOr<SectionStack>)> done) {
   const auto work = [engine = engine_, subject = std::move(subject),
-                     first](const Cancellation& cancellation) -> absl::StatusOr<Sheet> {
-    Sheet sheet(std::make_shared<const Picture>(subject));
-    const Picture& picture = sheet.picture();
-    if (sheet.section_count() == 0) return sheet;
+                     first](const Cancellation& cancellation) -> absl::StatusOr<SectionStack> {
+    SectionStack stack(std::make_shared<const Picture>(subject));
+    const Picture& picture = stack.picture();
+    if (stack.section_count() == 0) return stack;
     int32_t section = first ? picture.SectionOf(*first) : -1;
     if (section < 0) section = picture.SectionOf(picture.graph()[picture.Opening()].Ref());
     HLOSCOPE_ASSIGN_OR_RETURN(Layout layout, engine->LayOut(picture, section, cancellation));
-    sheet.Put(section, std::move(layout));
-    return sheet;
+    stack.Put(section, std::move(layout));
+    return stack;
   };
   job_.Start(work, std::move(done));
 }
 
-void SheetLoader::LayOut(std::shared_ptr<const Picture> picture, int32_t section,
-                         std::function<void(absl::StatusOr<Layout>)> done) {
+void SectionLoader::LayOut(std::shared_ptr<const Picture> picture, int32_t section,
+                           std::function<void(absl::StatusOr<Layout>)> done) {
   job_.Start(
       [engine = engine_, picture = std::move(picture), section](const Cancellation& cancellation) {
         return engine->LayOut(*picture, section, cancellation);

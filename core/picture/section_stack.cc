@@ -1,4 +1,4 @@
-#include "core/picture/sheet.h"
+#include "core/picture/section_stack.h"
 
 #include <algorithm>
 #include <cmath>
@@ -16,26 +16,26 @@ constexpr double kEstimatedHeightPerBox = 45;
 
 }  // namespace
 
-Sheet::Sheet(std::shared_ptr<const Picture> picture)
+SectionStack::SectionStack(std::shared_ptr<const Picture> picture)
     : picture_(std::move(picture)),
       layouts_(picture_->sections().size()),
       frames_(picture_->sections().size()) {
   Restack();
 }
 
-int32_t Sheet::SectionAt(double y) const {
+int32_t SectionStack::SectionAt(double y) const {
   const auto below =
       absl::c_partition_point(frames_, [&](const Rect& frame) { return frame.bottom() < y; });
   return std::min(static_cast<int32_t>(below - frames_.begin()), section_count() - 1);
 }
 
-void Sheet::Put(int32_t section, std::shared_ptr<const SectionLayout> layout) {
+void SectionStack::Put(int32_t section, std::shared_ptr<const SectionLayout> layout) {
   layouts_[section] = std::move(layout);
   Restack();
 }
 
-absl::Status Sheet::Complete(const TextMeasurer& measure, LayoutWorker& worker,
-                             const Cancellation& cancellation) {
+absl::Status SectionStack::Complete(const TextMeasurer& measure, LayoutWorker& worker,
+                                    const Cancellation& cancellation) {
   for (int32_t section = 0; section < section_count(); ++section) {
     if (layouts_[section] != nullptr) continue;
     HLOSCOPE_RETURN_IF_ERROR(cancellation.Check());
@@ -47,7 +47,7 @@ absl::Status Sheet::Complete(const TextMeasurer& measure, LayoutWorker& worker,
   return absl::OkStatus();
 }
 
-void Sheet::Restack() {
+void SectionStack::Restack() {
   bounds_ = {};
   for (int32_t section = 0; section < section_count(); ++section) {
     const auto boxes = static_cast<double>(picture_->sections()[section].vertices.size());

@@ -12,7 +12,7 @@
 namespace hloscope {
 
 // A page of headings, sentences and labelled values. Whatever it is given is shown as text.
-class FactSheet {
+class InfoPage {
  public:
   using Action = std::function<void()>;
 
@@ -27,7 +27,7 @@ class FactSheet {
   void Code(const QString& text);
 
  private:
-  friend class FactView;
+  friend class InfoView;
 
   void Append(const QString& html);
 
@@ -36,13 +36,13 @@ class FactSheet {
   std::vector<Action> actions_;
 };
 
-class FactView final : public QTextBrowser {
+class InfoView final : public QTextBrowser {
  public:
-  FactView();
+  InfoView();
 
   // `write` is called when the window is next idle, so a burst of changes costs one page, and again
   // whenever the theme changes.
-  void Show(std::function<FactSheet()> write);
+  void Show(std::function<InfoPage()> write);
   // Makes it as tall as its text, and no taller than this.
   void FitHeightUpTo(int limit);
 
@@ -52,9 +52,9 @@ class FactView final : public QTextBrowser {
  private:
   void Render();
 
-  std::function<FactSheet()> write_;
+  std::function<InfoPage()> write_;
   QTimer pending_;
-  std::vector<FactSheet::Action> actions_;
+  std::vector<InfoPage::Action> actions_;
 };
 
 }  // namespace hloscope

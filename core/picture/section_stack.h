@@ -15,12 +15,12 @@ namespace hloscope {
 
 // A picture's sections, one below another and centred on x = 0. One that is not laid out yet has an
 // estimated size. Copies share the picture and the layouts.
-class Sheet {
+class SectionStack {
  public:
   // Above each section of several, for its title.
   static constexpr double kHeading = 110;
 
-  explicit Sheet(std::shared_ptr<const Picture> picture);
+  explicit SectionStack(std::shared_ptr<const Picture> picture);
 
   const Picture& picture() const { return *picture_; }
   const std::shared_ptr<const Picture>& shared_picture() const { return picture_; }

@@ -1,4 +1,4 @@
-#include "ui/widgets/fact_sheet.h"
+#include "ui/widgets/info_page.h"
 
 #include <algorithm>
 #include <utility>
@@ -35,28 +35,28 @@ QString Block(const QString& html, int space_above, int line_height = 100) {
 
 }  // namespace
 
-void FactSheet::Append(const QString& html) { html_ += std::exchange(pending_heading_, {}) + html; }
+void InfoPage::Append(const QString& html) { html_ += std::exchange(pending_heading_, {}) + html; }
 
-void FactSheet::Title(const QString& title, const QString& subtitle) {
+void InfoPage::Title(const QString& title, const QString& subtitle) {
   const bool fits = title.size() * 5 / 4 + subtitle.size() < kLineCharacters;
   Append(Block(Span(title, Tone::kNormal, UiFont(16, QFont::DemiBold)) +
                    Span((fits ? u' ' : u'\n') + subtitle, Tone::kMuted, CodeFont()),
                0));
 }
 
-void FactSheet::Subtitle(const QString& text) {
+void InfoPage::Subtitle(const QString& text) {
   Append(Block(Span(text, Tone::kNormal, UiFont(13, QFont::DemiBold)), 0));
 }
 
-void FactSheet::Heading(const QString& text) {
+void InfoPage::Heading(const QString& text) {
   pending_heading_ = Block(Span(text.toUpper(), Tone::kMuted, UiFont(11, QFont::DemiBold)), 18);
 }
 
-void FactSheet::Sentence(const QString& text, Tone tone) {
+void InfoPage::Sentence(const QString& text, Tone tone) {
   if (!text.isEmpty()) Append(Block(Span(text, tone, UiFont(12)), 6, 112));
 }
 
-void FactSheet::Fact(const QString& label, const QString& value, Action action, Tone tone) {
+void InfoPage::Fact(const QString& label, const QString& value, Action action, Tone tone) {
   const QString name = Span(label, Tone::kMuted, UiFont(12));
   QString shown = Span(value, action ? Tone::kAccent : tone, CodeFont());
   if (action) {
@@ -71,49 +71,49 @@ void FactSheet::Fact(const QString& label, const QString& value, Action action, 
          name + Q("</td><td align='right'>") + shown + Q("</td></tr></table>"));
 }
 
-void FactSheet::Code(const QString& text) {
+void InfoPage::Code(const QString& text) {
   Append(Block(Span(text, Tone::kNormal, CodeFont(11)), 4));
 }
 
-FactView::FactView() {
+InfoView::InfoView() {
   setOpenLinks(false);
   setFrameShape(NoFrame);
   setWordWrapMode(QTextOption::WrapAtWordBoundaryOrAnywhere);
   setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
   setStyleSheet(Q("QTextBrowser { background: transparent; }"));
   document()->setDocumentMargin(15);
-  // An action may show another sheet, so it is copied first.
+  // An action may show another page, so it is copied first.
   connect(this, &QTextBrowser::anchorClicked, this, [this](const QUrl& url) {
     if (pending_.isActive()) return;  // The page is out of date.
-    const FactSheet::Action action = actions_.at(url.fragment().toInt());
+    const InfoPage::Action action = actions_.at(url.fragment().toInt());
     action();
   });
   pending_.setSingleShot(true);
-  connect(&pending_, &QTimer::timeout, this, &FactView::Render);
+  connect(&pending_, &QTimer::timeout, this, &InfoView::Render);
 }
 
-void FactView::Show(std::function<FactSheet()> write) {
+void InfoView::Show(std::function<InfoPage()> write) {
   write_ = std::move(write);
   pending_.start(0);
 }
 
-void FactView::FitHeightUpTo(int limit) {
+void InfoView::FitHeightUpTo(int limit) {
   connect(
       document()->documentLayout(), &QAbstractTextDocumentLayout::documentSizeChanged, this,
       [this, limit](const QSizeF& size) { setFixedHeight(std::min(qCeil(size.height()), limit)); });
 }
 
-void FactView::changeEvent(QEvent* event) {
+void InfoView::changeEvent(QEvent* event) {
   if (event->type() == QEvent::StyleChange && write_) pending_.start(0);
   QTextBrowser::changeEvent(event);
 }
 
-void FactView::Render() {
-  FactSheet sheet = write_();
+void InfoView::Render() {
+  InfoPage page = write_();
   document()->setDefaultFont(CodeFont());  // HTML cannot turn its ligatures off, but inherits that.
-  actions_ = std::move(sheet.actions_);
+  actions_ = std::move(page.actions_);
   const int scroll = verticalScrollBar()->value();
-  setHtml(sheet.html_);
+  setHtml(page.html_);
   verticalScrollBar()->setValue(scroll);
 }
 

@@ -1,4 +1,4 @@
-#include "ui/panels/sheets.h"
+#include "ui/panels/inspector_pages.h"
 
 #include <algorithm>
 #include <set>
@@ -43,16 +43,16 @@ QString Label(absl::string_view key) {
   return label;
 }
 
-// Writes the sections of a sheet.
+// Writes the sections of a page.
 class Writer {
   Q_DECLARE_TR_FUNCTIONS(Inspector)
 
  public:
   explicit Writer(Workspace& workspace) : w_(workspace), view_(workspace.navigator.view()) {}
 
-  FactSheet Of(Op op) && {
-    sheet_.Title(Q(op->opcode_spelling()), Q(op->Ref()));
-    sheet_.Sentence(Q(Info(op->opcode()).explanation), Tone::kMuted);
+  InfoPage Of(Op op) && {
+    page_.Title(Q(op->opcode_spelling()), Q(op->Ref()));
+    page_.Sentence(Q(Info(op->opcode()).explanation), Tone::kMuted);
     Problems(op);
     Reasons(op);
     Changes(op);
@@ -62,42 +62,42 @@ class Writer {
     Neighbours(op);
     if (const StageFacts* facts = w_.facts.Of(op->parent())) {
       CostOf(facts->costs.Of(*op), facts->costs.RunsOf(*op->parent()));
-      sheet_.Fact(tr("output"), Q(HumanBytes(static_cast<double>(op->shape().ByteSize()))));
+      page_.Fact(tr("output"), Q(HumanBytes(static_cast<double>(op->shape().ByteSize()))));
     }
     Source(op);
     Check();
-    return std::move(sheet_);
+    return std::move(page_);
   }
 
-  FactSheet Of(const HloComputation* computation) && {
-    sheet_.Title(computation->is_entry() ? tr("entry") : tr("computation"), Q(computation->name()));
-    sheet_.Sentence(tr("%1 and %2. Select one to see all about it.")
-                        .arg(Q(Count(computation->instruction_count(), "instruction")),
-                             Q(Count(computation->parameter_count(), "parameter"))),
-                    Tone::kMuted);
+  InfoPage Of(const HloComputation* computation) && {
+    page_.Title(computation->is_entry() ? tr("entry") : tr("computation"), Q(computation->name()));
+    page_.Sentence(tr("%1 and %2. Select one to see all about it.")
+                       .arg(Q(Count(computation->instruction_count(), "instruction")),
+                            Q(Count(computation->parameter_count(), "parameter"))),
+                   Tone::kMuted);
     Check();
     if (view_.diff != nullptr && computation->is_entry()) {
-      sheet_.Heading(tr("Changed in the module's header"));
+      page_.Heading(tr("Changed in the module's header"));
       for (const FieldChange& change : view_.diff->header_changes) Change(change);
     }
-    sheet_.Heading(tr("Links"));
+    page_.Heading(tr("Links"));
     Link(tr("root"), computation->root());
     Links(computation->callers(), [](int64_t) { return tr("called by"); });
     if (const StageFacts* facts = w_.facts.Of(computation)) {
       CostOf(facts->costs.Of(*computation), facts->costs.RunsOf(*computation));
     }
     if (computation->is_entry()) EntryLayout(computation);
-    return std::move(sheet_);
+    return std::move(page_);
   }
 
  private:
   void Link(const QString& label, Op target) {
-    sheet_.Fact(label, Q(target->Ref()), [go = &w_.navigator, target] { go->GoTo(target); });
+    page_.Fact(label, Q(target->Ref()), [go = &w_.navigator, target] { go->GoTo(target); });
   }
 
   void More(int64_t count) {
     if (count > kMaxItems)
-      sheet_.Sentence(tr("and %1 more").arg(Q(GroupDigits(count - kMaxItems))), Tone::kMuted);
+      page_.Sentence(tr("and %1 more").arg(Q(GroupDigits(count - kMaxItems))), Tone::kMuted);
   }
 
   void Links(InstructionSpan targets, absl::FunctionRef<QString(int64_t)> label) {
@@ -107,28 +107,28 @@ class Writer {
   }
 
   void Problems(Op op) {
-    sheet_.Heading(tr("Problems"));
+    page_.Heading(tr("Problems"));
     const Stage& stage = view_.SideOf(op->parent()) == Side::kAfter ? *view_.stage : *view_.before;
     for (const Diagnostic& problem : stage.problems) {
       if (problem.instruction != op->id()) continue;
-      sheet_.Sentence(Q(problem.message), Tone::kBad);
-      for (const std::string& note : problem.notes) sheet_.Sentence(Q(note), Tone::kMuted);
+      page_.Sentence(Q(problem.message), Tone::kBad);
+      for (const std::string& note : problem.notes) page_.Sentence(Q(note), Tone::kMuted);
     }
   }
 
   void Reason(const Rewrite& rewrite) {
     const auto index = static_cast<int>(&rewrite - view_.log()->rewrites.data());
-    sheet_.Fact(tr("rewrite %1").arg(index + 1), Q(rewrite.rule),
-                [review = &w_.review, index] { review->GoToRewrite(index); });
-    sheet_.Sentence(Q(rewrite.why));
+    page_.Fact(tr("rewrite %1").arg(index + 1), Q(rewrite.rule),
+               [review = &w_.review, index] { review->GoToRewrite(index); });
+    page_.Sentence(Q(rewrite.why));
     if (rewrite.reassociates)
-      sheet_.Sentence(tr("It may change how results round."), Tone::kWarning);
-    for (const std::string& remark : rewrite.remarks) sheet_.Sentence(Q(remark), Tone::kWarning);
+      page_.Sentence(tr("It may change how results round."), Tone::kWarning);
+    for (const std::string& remark : rewrite.remarks) page_.Sentence(Q(remark), Tone::kWarning);
   }
 
   void Reasons(Op op) {
     if (view_.log() == nullptr) return;
-    sheet_.Heading(tr("Why"));
+    page_.Heading(tr("Why"));
     const Rewrite* current = w_.review.rewrite();
     if (current != nullptr && current->Touches(op->id())) {
       Reason(*current);
@@ -138,11 +138,11 @@ class Writer {
         if (rewrite.Touches(op->id()) && count++ < kMaxReasons) Reason(rewrite);
       }
       if (count > kMaxReasons)
-        sheet_.Sentence(tr("and %1 more").arg(count - kMaxReasons), Tone::kMuted);
+        page_.Sentence(tr("and %1 more").arg(count - kMaxReasons), Tone::kMuted);
     }
-    sheet_.Heading(tr("Declined"));
+    page_.Heading(tr("Declined"));
     for (const Decline& decline : view_.log()->declines) {
-      if (decline.at == op->id()) sheet_.Sentence(Q(decline.why));
+      if (decline.at == op->id()) page_.Sentence(Q(decline.why));
     }
   }
 
@@ -151,17 +151,17 @@ class Writer {
       return value.empty() ? tr("none") : Q(value).left(160);
     };
     const bool is_long = change.before.size() + change.after.size() > kMaxChangeOnOneLine;
-    sheet_.Fact(Label(change.field) + (change.is_loss ? tr(" (lost)") : QString()),
-                text(change.before) + Q(is_long ? "\n→ " : " → ") + text(change.after), {},
-                change.is_loss ? Tone::kBad : Tone::kNormal);
+    page_.Fact(Label(change.field) + (change.is_loss ? tr(" (lost)") : QString()),
+               text(change.before) + Q(is_long ? "\n→ " : " → ") + text(change.after), {},
+               change.is_loss ? Tone::kBad : Tone::kNormal);
   }
 
   void Changes(Op op) {
     if (view_.diff == nullptr) return;
     const InstructionDiff& entry = view_.diff->Of(op);
-    sheet_.Heading(tr("Changed"));
-    if (entry.state == DiffState::kAdded) sheet_.Sentence(tr("It is new."), Tone::kGood);
-    if (entry.state == DiffState::kRemoved) sheet_.Sentence(tr("It is removed."), Tone::kBad);
+    page_.Heading(tr("Changed"));
+    if (entry.state == DiffState::kAdded) page_.Sentence(tr("It is new."), Tone::kGood);
+    if (entry.state == DiffState::kRemoved) page_.Sentence(tr("It is removed."), Tone::kBad);
     if (entry.state == DiffState::kMoved) {
       const bool is_after = op == entry.after;
       Link(is_after ? tr("moved from %1").arg(Q(entry.before->parent()->name()))
@@ -172,46 +172,46 @@ class Writer {
   }
 
   void Value(Op op) {
-    sheet_.Heading(tr("In this run"));
+    page_.Heading(tr("In this run"));
     if (const std::optional<NanOrigin>& origin = w_.runner.nan_origin();
         origin && view_.Find({origin->instruction}) == op) {
-      sheet_.Sentence(Q(origin->description) + u'.', Tone::kBad);
+      page_.Sentence(Q(origin->description) + u'.', Tone::kBad);
       for (const NanOrigin::Operand& operand : origin->operands) {
-        sheet_.Fact(Q(view_.Find({operand.instruction})->Ref()), Q(operand.value));
+        page_.Fact(Q(view_.Find({operand.instruction})->Ref()), Q(operand.value));
       }
     }
     const ValueSummary* summary = w_.runner.SummaryOf(op);
     if (summary == nullptr) return;
     if (const std::string text = summary->ToString(); !text.empty())
-      sheet_.Fact(tr("value"), Q(text));
-    if (summary->trips) sheet_.Fact(tr("trips"), Q(GroupDigits(*summary->trips)));
-    if (summary->run_count > 1) sheet_.Fact(tr("ran"), Q(Count(summary->run_count, "time")));
+      page_.Fact(tr("value"), Q(text));
+    if (summary->trips) page_.Fact(tr("trips"), Q(GroupDigits(*summary->trips)));
+    if (summary->run_count > 1) page_.Fact(tr("ran"), Q(Count(summary->run_count, "time")));
   }
 
   void ShapeOf(Op op) {
-    sheet_.Heading(tr("Shape"));
+    page_.Heading(tr("Shape"));
     const QString text = Q(op->shape().ToString());
-    sheet_.Code(text.size() > 240 ? text.left(240) + Q(" …") : text);
-    sheet_.Sentence(Q(absl::StrJoin(ExplainShape(op->shape()), " ")), Tone::kMuted);
+    page_.Code(text.size() > 240 ? text.left(240) + Q(" …") : text);
+    page_.Sentence(Q(absl::StrJoin(ExplainShape(op->shape()), " ")), Tone::kMuted);
     const StageFacts* facts = w_.facts.Of(op->parent());
     if (facts == nullptr) return;
     const absl::Span<const DynamicDimension> dynamic = facts->dynamic_dimensions.Of(op);
     for (const DynamicDimension& each : dynamic.subspan(0, kMaxItems)) {
       const QString element =
           each.index.empty() ? QString() : Q(" of {" + absl::StrJoin(each.index, ",") + "}");
-      sheet_.Fact(tr("size of dimension %1").arg(each.dimension) + element, Q(each.size.Describe()),
-                  [go = &w_.navigator, holder = each.size.instruction] { go->GoTo(holder); });
+      page_.Fact(tr("size of dimension %1").arg(each.dimension) + element, Q(each.size.Describe()),
+                 [go = &w_.navigator, holder = each.size.instruction] { go->GoTo(holder); });
     }
   }
 
   void AttributesOf(Op op) {
-    sheet_.Heading(tr("Attributes"));
+    page_.Heading(tr("Attributes"));
     if (op->opcode() == Opcode::kParameter)
-      sheet_.Fact(tr("number"), QString::number(op->parameter_number()));
+      page_.Fact(tr("number"), QString::number(op->parameter_number()));
     if (op->IsElidedConstant())
-      sheet_.Sentence(tr("Its value was left out of the dump."), Tone::kMuted);
+      page_.Sentence(tr("Its value was left out of the dump."), Tone::kMuted);
     if (op->literal() != nullptr && op->shape().ByteSize() <= 512) {
-      sheet_.Fact(tr("value"), Q(PrintLiteral(*op->literal())));
+      page_.Fact(tr("value"), Q(PrintLiteral(*op->literal())));
     }
     for (const auto& [key, value] : PrintAttributes(*op, PrintOptions::Brief())) {
       const bool names_others = absl::StartsWith(value, "%") || absl::StartsWith(value, "{%");
@@ -220,21 +220,21 @@ class Writer {
           key == "backend_config"
               ? QJsonDocument::fromJson(QByteArray::fromStdString(op->annotations().backend_config))
               : QJsonDocument();
-      sheet_.Fact(Label(key),
-                  json.isNull()
-                      ? Q(value)
-                      : QString::fromUtf8(json.toJson()).replace(Q("    "), Q(" ")).trimmed());
+      page_.Fact(Label(key),
+                 json.isNull()
+                     ? Q(value)
+                     : QString::fromUtf8(json.toJson()).replace(Q("    "), Q(" ")).trimmed());
     }
   }
 
   void Neighbours(Op op) {
-    sheet_.Heading(tr("Calls"));
+    page_.Heading(tr("Calls"));
     for (const HloComputation* callee : absl::MakeSpan(op->callees()).subspan(0, kMaxItems)) {
       const std::string role = CalleeRole(op, callee);
-      sheet_.Fact(role == callee->name() ? tr("computation") : Q(role), Q(callee->name()),
-                  [go = &w_.navigator, op, callee] { go->Enter(op, callee); });
+      page_.Fact(role == callee->name() ? tr("computation") : Q(role), Q(callee->name()),
+                 [go = &w_.navigator, op, callee] { go->Enter(op, callee); });
     }
-    sheet_.Heading(tr("Operands and users"));
+    page_.Heading(tr("Operands and users"));
     Links(op->operands(), [](int64_t i) { return tr("operand %1").arg(i); });
     Links(op->Users(), [](int64_t) { return tr("user"); });
     Links(op->control_predecessors(), [](int64_t) { return tr("runs after"); });
@@ -242,11 +242,11 @@ class Writer {
   }
 
   void CostOf(const Cost& cost, double runs) {
-    sheet_.Heading(tr("Cost"));
+    page_.Heading(tr("Cost"));
     const QString at_least = cost.has_unknown_trips ? Q("≥ ") : QString();
-    if (cost.flops > 0) sheet_.Fact(tr("flops"), at_least + Q(HumanNumber(cost.flops)));
-    if (cost.bytes > 0) sheet_.Fact(tr("read and written"), at_least + Q(HumanBytes(cost.bytes)));
-    if (runs > 1) sheet_.Fact(tr("runs"), tr("%1 times").arg(Q(HumanNumber(runs))));
+    if (cost.flops > 0) page_.Fact(tr("flops"), at_least + Q(HumanNumber(cost.flops)));
+    if (cost.bytes > 0) page_.Fact(tr("read and written"), at_least + Q(HumanBytes(cost.bytes)));
+    if (runs > 1) page_.Fact(tr("runs"), tr("%1 times").arg(Q(HumanNumber(runs))));
   }
 
   // Its link finds everything that came from the same line.
@@ -255,23 +255,23 @@ class Writer {
         Q("%1:%2").arg(QFileInfo(Q(frame.file)).fileName(), QString::number(frame.line));
     // "Model.apply.<locals>.step" is known by its last part.
     const QString function = Q(frame.function).section(Q("<locals>."), -1);
-    sheet_.Fact(function.isEmpty() ? tr("line") : function, place,
-                [finder = &w_.finder, place] { finder->SetQuery(Q("src:") + place); });
+    page_.Fact(function.isEmpty() ? tr("line") : function, place,
+               [finder = &w_.finder, place] { finder->SetQuery(Q("src:") + place); });
     if (const QString text = with_text ? SourceLine(frame) : QString(); !text.isEmpty())
-      sheet_.Code(text);
+      page_.Code(text);
   }
 
   void Source(Op op) {
     const ModuleHeader& header = op->parent()->parent()->header();
-    sheet_.Heading(tr("Source"));
+    page_.Heading(tr("Source"));
     const std::vector<SourceFrame> stack = header.StackOf(op->metadata());
     for (int64_t i = 0; i < std::min(std::ssize(stack), kMaxItems); ++i)
       Frame(stack[i], i < kMaxReasons);
     More(std::ssize(stack));
-    if (!op->metadata().op_name.empty()) sheet_.Fact(tr("scope"), Q(op->metadata().op_name));
+    if (!op->metadata().op_name.empty()) page_.Fact(tr("scope"), Q(op->metadata().op_name));
 
     if (op->opcode() != Opcode::kFusion || op->callees().empty()) return;
-    sheet_.Heading(tr("Source lines inside it"));
+    page_.Heading(tr("Source lines inside it"));
     std::set<std::pair<std::string, int32_t>> listed;
     for (const Op inside : op->callee()->instructions()) {
       const std::vector<SourceFrame> frames = header.StackOf(inside->metadata());
@@ -283,17 +283,17 @@ class Writer {
   void Check() {
     const std::optional<Verdict>& verdict = w_.review.verdict();
     if (!verdict || verdict->outcome == Verdict::Outcome::kSame) return;
-    sheet_.Heading(tr("Check of the results"));
-    sheet_.Sentence(Q(verdict->detail),
-                    verdict->outcome == Verdict::Outcome::kDifferent ? Tone::kBad : Tone::kMuted);
+    page_.Heading(tr("Check of the results"));
+    page_.Sentence(Q(verdict->detail),
+                   verdict->outcome == Verdict::Outcome::kDifferent ? Tone::kBad : Tone::kMuted);
   }
 
   void EntryLayout(const HloComputation* entry) {
     const ComputationLayout& layout = entry->parent()->header().entry_layout;
-    sheet_.Heading(tr("Entry layout"));
+    page_.Heading(tr("Entry layout"));
     const auto boundary = [&](const QString& label, const ShapeLayout& each, Op op) {
-      sheet_.Fact(each.MatchesLayoutInShape(op->shape()) ? label : tr("%1 (differs)").arg(label),
-                  Q(each.ToString()).left(120), [go = &w_.navigator, op] { go->GoTo(op); });
+      page_.Fact(each.MatchesLayoutInShape(op->shape()) ? label : tr("%1 (differs)").arg(label),
+                 Q(each.ToString()).left(120), [go = &w_.navigator, op] { go->GoTo(op); });
     };
     const int64_t count = std::min(std::ssize(layout.parameters), entry->parameter_count());
     for (int64_t i = 0; i < std::min(count, kMaxItems); ++i) {
@@ -305,16 +305,16 @@ class Writer {
 
   Workspace& w_;
   const View& view_;
-  FactSheet sheet_;
+  InfoPage page_;
 };
 
 }  // namespace
 
-FactSheet InstructionSheet(Workspace& workspace, const HloInstruction& instruction) {
+InfoPage InstructionPage(Workspace& workspace, const HloInstruction& instruction) {
   return Writer(workspace).Of(&instruction);
 }
 
-FactSheet ComputationSheet(Workspace& workspace, const HloComputation& computation) {
+InfoPage ComputationPage(Workspace& workspace, const HloComputation& computation) {
   return Writer(workspace).Of(&computation);
 }
 

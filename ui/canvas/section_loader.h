@@ -7,21 +7,21 @@
 
 #include <absl/status/statusor.h>
 
-#include "core/picture/sheet.h"
+#include "core/picture/section_stack.h"
 #include "ui/document/jobs.h"
 
 namespace hloscope {
 
 // Folds, cuts and lays out off the GUI thread, one request at a time: a new one cancels the last.
-class SheetLoader {
+class SectionLoader {
  public:
   using Layout = std::shared_ptr<const SectionLayout>;
 
-  explicit SheetLoader(TextMeasurer measure);
+  explicit SectionLoader(TextMeasurer measure);
 
-  // Gives a sheet with the section of `first` laid out, or else the one that the picture opens on.
+  // Gives a stack with the section of `first` laid out, or else the one that the picture opens on.
   void Load(Subject subject, std::optional<InstructionRef> first,
-            std::function<void(absl::StatusOr<Sheet>)> done);
+            std::function<void(absl::StatusOr<SectionStack>)> done);
   void LayOut(std::shared_ptr<const Picture> picture, int32_t section,
               std::function<void(absl::StatusOr<Layout>)> done);
   void Cancel() { job_.Cancel(); }

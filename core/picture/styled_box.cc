@@ -1,4 +1,4 @@
-#include "core/picture/face.h"
+#include "core/picture/styled_box.h"
 
 #include <algorithm>
 #include <cmath>
@@ -48,17 +48,17 @@ double HeatOf(const Marks& marks, const Vertex& vertex) {
   return found != marks.heat.end() && found->second > 0 ? std::min(found->second, 1.0f) : 0;
 }
 
-Face::Face(const Box& box, const Vertex& vertex, const Look& look)
+StyledBox::StyledBox(const Box& box, const Vertex& vertex, const DrawOptions& options)
     : box(box),
-      sides(vertex.sides() & look.sides),
-      label(box.label(vertex.Ref(look.sides).side)),
+      sides(vertex.sides() & options.sides),
+      label(box.label(vertex.Ref(options.sides).side)),
       role(RoleOf(vertex.state)),
       card(box.rect) {
   if (!label.old_shape.empty()) change = {label.old_shape, label.shape};
   const int rows = RowCount(box, sides);
   const double head = card::kHeadHeight + (label.value.empty() ? 0 : card::kLineHeight);
   const double height = head + rows * card::kChipPitch;
-  if (const StepMark* step = StepOf(look.marks, vertex)) {
+  if (const StepMark* step = StepOf(options.marks, vertex)) {
     role = RoleOf(step->state);
     const bool has_room = height + card::kLineHeight <= box.rect.height;
     if (step->new_shape && has_room && *step->new_shape != vertex.any().shape() && !change) {
@@ -70,9 +70,9 @@ Face::Face(const Box& box, const Vertex& vertex, const Look& look)
   if (vertex.contents.empty() && sides != kNoSide) card.height = height + extra;
 }
 
-Rect Face::icon() const { return Rect::Around({card.right() - 15, card.y + 15}, 4.5); }
+Rect StyledBox::icon() const { return Rect::Around({card.right() - 15, card.y + 15}, 4.5); }
 
-void Face::ForEachChip(absl::FunctionRef<void(const Chip&, const Rect&)> visit) const {
+void StyledBox::ForEachChip(absl::FunctionRef<void(const Chip&, const Rect&)> visit) const {
   const int rows = RowCount(box, sides);
   int slot = 0;
   for (const Chip& chip : box.chips) {
@@ -84,19 +84,19 @@ void Face::ForEachChip(absl::FunctionRef<void(const Chip&, const Rect&)> visit) 
   }
 }
 
-std::optional<Hit> HitTest(const Sheet& sheet, const Look& look, Point point) {
-  if (sheet.section_count() == 0) return std::nullopt;
-  const int32_t section = sheet.SectionAt(point.y);
-  const SectionLayout* layout = sheet.layout(section);
+std::optional<Hit> HitTest(const SectionStack& stack, const DrawOptions& options, Point point) {
+  if (stack.section_count() == 0) return std::nullopt;
+  const int32_t section = stack.SectionAt(point.y);
+  const SectionLayout* layout = stack.layout(section);
   if (layout == nullptr) return std::nullopt;
-  point = point - sheet.frame(section).corner();
+  point = point - stack.frame(section).corner();
   for (auto box = layout->boxes.rbegin(); box != layout->boxes.rend(); ++box) {
     if (!box->rect.Contains(point)) continue;
-    const Face face(*box, sheet.picture().graph()[box->vertex], look);
-    if (face.sides == kNoSide || !face.card.Contains(point)) continue;
-    const bool on_icon = face.label.enterable && face.icon().Grown(5).Contains(point);
+    const StyledBox styled(*box, stack.picture().graph()[box->vertex], options);
+    if (styled.sides == kNoSide || !styled.card.Contains(point)) continue;
+    const bool on_icon = styled.label.enterable && styled.icon().Grown(5).Contains(point);
     Hit hit = {box->vertex, on_icon ? Hit::Part::kIcon : Hit::Part::kCard};
-    face.ForEachChip([&](const Chip& chip, const Rect& rect) {
+    styled.ForEachChip([&](const Chip& chip, const Rect& rect) {
       if (!rect.Contains(point)) return;
       hit = {chip.vertex, chip.kind == Chip::Kind::kFolded ? Hit::Part::kChip : Hit::Part::kStub};
     });
@@ -105,20 +105,22 @@ std::optional<Hit> HitTest(const Sheet& sheet, const Look& look, Point point) {
   return std::nullopt;
 }
 
-std::optional<Rect> Locate(const Sheet& sheet, const Look& look, int32_t vertex, Side side) {
-  const Home& home = sheet.picture().home(vertex, side);
-  if (home.section < 0 || sheet.layout(home.section) == nullptr) return std::nullopt;
-  const std::vector<Box>& boxes = sheet.layout(home.section)->boxes;
-  const Box& box = *absl::c_find_if(boxes, [&](const Box& box) { return box.vertex == home.box; });
-  const Face face(box, sheet.picture().graph()[box.vertex], look);
+std::optional<Rect> Locate(const SectionStack& stack, const DrawOptions& options, int32_t vertex,
+                           Side side) {
+  const Location& location = stack.picture().location(vertex, side);
+  if (location.section < 0 || stack.layout(location.section) == nullptr) return std::nullopt;
+  const std::vector<Box>& boxes = stack.layout(location.section)->boxes;
+  const Box& box =
+      *absl::c_find_if(boxes, [&](const Box& box) { return box.vertex == location.box; });
+  const StyledBox styled(box, stack.picture().graph()[box.vertex], options);
   std::optional<Rect> found;
-  face.ForEachChip([&](const Chip& chip, const Rect& rect) {
-    if (!found && chip.kind == Chip::Kind::kFolded && chip.StandsFor(home.chip)) found = rect;
+  styled.ForEachChip([&](const Chip& chip, const Rect& rect) {
+    if (!found && chip.kind == Chip::Kind::kFolded && chip.StandsFor(location.chip)) found = rect;
   });
-  const Size head = {std::min(face.card.width, kMaxLocated.width),
-                     std::min(face.card.height, kMaxLocated.height)};
-  return found.value_or(Rect::At(face.card.corner(), head))
-      .Moved(sheet.frame(home.section).corner());
+  const Size head = {std::min(styled.card.width, kMaxLocated.width),
+                     std::min(styled.card.height, kMaxLocated.height)};
+  return found.value_or(Rect::At(styled.card.corner(), head))
+      .Moved(stack.frame(location.section).corner());
 }
 
 }  // namespace hloscope

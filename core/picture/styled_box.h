@@ -9,14 +9,14 @@
 
 #include <absl/functional/function_ref.h>
 
-#include "core/picture/sheet.h"
+#include "core/picture/section_stack.h"
 #include "core/picture/style.h"
 #include "core/picture/subject.h"
 
 namespace hloscope {
 
 // Everything about a scene that can change without a new layout.
-struct Look {
+struct DrawOptions {
   const Palette& palette;
   const Marks& marks;
   const TextMeasurer& measure;
@@ -33,8 +33,8 @@ bool IsMarked(const absl::flat_hash_set<InstructionRef>& set, const Vertex& vert
 const StepMark* StepOf(const Marks& marks, const Vertex& vertex);
 double HeatOf(const Marks& marks, const Vertex& vertex);  // From 0 to 1.
 
-struct Face {
-  Face(const Box& box, const Vertex& vertex, const Look& look);
+struct StyledBox {
+  StyledBox(const Box& box, const Vertex& vertex, const DrawOptions& options);
 
   Rect icon() const;  // Where the mark of a box that calls computations is.
   void ForEachChip(absl::FunctionRef<void(const Chip&, const Rect&)> visit) const;
@@ -55,10 +55,11 @@ struct Hit {
   Part part;
 };
 
-std::optional<Hit> HitTest(const Sheet& sheet, const Look& look, Point point);
+std::optional<Hit> HitTest(const SectionStack& stack, const DrawOptions& options, Point point);
 
-// The part of the sheet that shows a vertex on a side: the head of its card, or its chip. None if
+// The part of the picture that shows a vertex on a side: the head of its card, or its chip. None if
 // it is nowhere, or its section is not laid out.
-std::optional<Rect> Locate(const Sheet& sheet, const Look& look, int32_t vertex, Side side);
+std::optional<Rect> Locate(const SectionStack& stack, const DrawOptions& options, int32_t vertex,
+                           Side side);
 
 }  // namespace hloscope
