@@ -23,6 +23,7 @@
 #include "core/io/text/printer.h"
 #include "core/ir/verifier/verifier.h"
 #include "core/passes/pipeline.h"
+#include "core/timeline/external_command.h"
 #include "core/timeline/stage_check.h"
 
 namespace hloscope {
@@ -131,12 +132,17 @@ class Opt final : public Command {
     app->add_option("--max-rewrites", max_rewrites_, "Stop after this many rewrites")
         ->check(CLI::Range(int64_t{0}, std::numeric_limits<int64_t>::max(), "N"));
     app->add_flag("--explain", explain_, "Give each rewrite and decline on standard error");
+    app->add_option("--command", command_,
+                    "Have this program change the module, in place of passes")
+        ->type_name("'PROGRAM ARGS'")
+        ->excludes("--passes", "--max-rewrites", "--explain");
     app->add_flag("--check", check_, "Evaluate before and after, and compare the results");
     CLI::Option* proto =
         app->add_flag("--emit-proto", emit_proto_, "Write a binary HloModuleProto, not text");
     app->add_flag("--split-input-file", split_, "Take each module between '// -----' lines in turn")
         ->excludes(proto);
-    app->add_option("-o,--output", output_, "Write the module to this file");
+    app->add_option("-o,--output", output_,
+                    "Write the module to this file; a proto if it ends in .pb");
     app->add_flag("--list-passes", list_passes_, "List the passes")->excludes(file);
     return app;
   }
@@ -146,6 +152,8 @@ class Opt final : public Command {
     if (path_.empty()) return console.Trouble(Invalid("opt needs a file, or --list-passes"));
     std::erase(passes_, "");
     const bool to_file = !output_.empty() && output_ != "-";
+    emit_proto_ |= output_.ends_with(".pb");
+    if (emit_proto_ && split_) return console.Trouble(Invalid("a .pb file holds only one module"));
     if (emit_proto_ && console.wants_json() && !to_file) {
       return console.Trouble(Invalid("JSON cannot hold a proto; write that to a file with -o"));
     }
@@ -184,6 +192,7 @@ class Opt final : public Command {
   // Runs the passes on one module, and gives the result as it is to be written.
   absl::StatusOr<ExitCode> Optimize(const ModuleFile& file, Console& console, Json& answer,
                                     std::string& output) const {
+    if (command_) return RunCommand(file, console, answer, output);
     const std::vector<Diagnostic> problems = Verify(*file.module);
     const auto start = std::chrono::steady_clock::now();
     HLOSCOPE_ASSIGN_OR_RETURN(
@@ -198,28 +207,52 @@ class Opt final : public Command {
     ReportProblems(file, problems, result, console, answer);
     ExitCode code = HasErrors(result.faults) ? ExitCode::kNo : ExitCode::kYes;
     if (check_ && code == ExitCode::kYes) {
-      HLOSCOPE_ASSIGN_OR_RETURN(code, Check(file, console, answer));
+      // That takes a stage, with a diff that is too slow to make unasked.
+      HLOSCOPE_ASSIGN_OR_RETURN(const StagePtr input, StageOf(file));
+      HLOSCOPE_ASSIGN_OR_RETURN(const StagePtr stage,
+                                PreviewPasses(input, passes_, {.max_rewrites = max_rewrites_}));
+      code = Check(stage, console, answer);
     }
+    HLOSCOPE_ASSIGN_OR_RETURN(output, Serialize(*result.module, file, console, answer));
+    return code;
+  }
 
-    if (!emit_proto_) {
-      output = PrintModule(*result.module);
-      return code;
+  // The same for --command.
+  absl::StatusOr<ExitCode> RunCommand(const ModuleFile& file, Console& console, Json& answer,
+                                      std::string& output) const {
+    HLOSCOPE_ASSIGN_OR_RETURN(const StagePtr input, StageOf(file));
+    HLOSCOPE_ASSIGN_OR_RETURN(const StagePtr stage, PreviewCommand(input, *command_));
+    const bool is_broken = HasErrors(stage->problems) && !HasErrors(input->problems);
+    const ModuleFile printed{.name = stage->label};
+    console.err() << printed.Format(stage->problems);
+    answer = {{"changed", !stage->diff()->empty()},
+              {"problems", Json::array()},
+              {"faults", Json::array()}};
+    for (const Diagnostic& problem : stage->problems) {
+      answer[is_broken ? "faults" : "problems"].push_back(ToJson(problem, printed));
     }
-    WrittenProto proto = WriteHloProto(*result.module);
+    HLOSCOPE_ASSIGN_OR_RETURN(output, Serialize(*stage->module, file, console, answer));
+    if (is_broken) return ExitCode::kNo;
+    return check_ ? Check(stage, console, answer) : ExitCode::kYes;
+  }
+
+  static absl::StatusOr<StagePtr> StageOf(const ModuleFile& file) {
+    return OpenStage({.name = file.name, .module = file.module->Clone()});
+  }
+
+  absl::StatusOr<std::string> Serialize(const HloModule& module, const ModuleFile& file,
+                                        Console& console, Json& answer) const {
+    if (!emit_proto_) return PrintModule(module);
+    WrittenProto proto = WriteHloProto(module);
     for (const std::string& loss : proto.losses)
       console.err() << file.name << ": warning: " << loss << '\n';
     if (!proto.losses.empty()) HLOSCOPE_RETURN_IF_ERROR(CheckKeepsModules(output_, {path_}));
     answer["not_written"] = proto.losses;
-    output = std::move(proto.bytes);
-    return code;
+    return std::move(proto.bytes);
   }
 
-  // Checks as the window does. That takes a stage, with a diff that is too slow to make unasked.
-  absl::StatusOr<ExitCode> Check(const ModuleFile& file, Console& console, Json& answer) const {
-    HLOSCOPE_ASSIGN_OR_RETURN(const StagePtr input,
-                              OpenStage({.name = file.name, .module = file.module->Clone()}));
-    HLOSCOPE_ASSIGN_OR_RETURN(const StagePtr stage,
-                              PreviewPasses(input, passes_, {.max_rewrites = max_rewrites_}));
+  // Checks as the window does.
+  ExitCode Check(const StagePtr& stage, Console& console, Json& answer) const {
     const Verdict verdict = CheckStage(*stage);
     PrintVerdict(verdict, console.err());
     answer["check"] = ToJson(verdict);
@@ -234,6 +267,7 @@ class Opt final : public Command {
 
   std::string path_;
   std::vector<std::string> passes_;
+  std::optional<std::string> command_;
   std::optional<int64_t> max_rewrites_;
   std::string output_;
   bool explain_ = false;

@@ -26,7 +26,7 @@ using StagePtr = std::shared_ptr<const Stage>;
 struct Stage {
   struct FromFile {
     std::string path;
-    bool is_whole_file = true;       // False if the file holds other modules too.
+    bool is_whole_file;              // False if the file holds other modules too.
     std::vector<Literal> arguments;  // Of the run that a snapshot recorded.
   };
   // Recorded by XLA, in a dump folder.

@@ -55,6 +55,18 @@ TEST_F(SurroundingsTest, ADecimalCommaAndANonAsciiPathChangeNothing) {
   EXPECT_TRUE(everything("C") == plain);
 }
 
+TEST_F(SurroundingsTest, AScreenshotOfAFileThatDoesNotOpenIsTrouble) {
+  environment_ = {"XDG_RUNTIME_DIR=" + folder_.Path(), "XDG_CONFIG_HOME=" + folder_.Path()};
+  max_memory_ = int64_t{1} << 30;
+  for (const std::string& path :
+       {folder_.Path("missing.hlo"), folder_.Write("cut.hlo", "ENTRY ma")}) {
+    const Result result = Run("hloscope", {path, "--screenshot", folder_.Path("a.png")});
+    EXPECT_EQ(result.exit_code, 2);
+    EXPECT_THAT(result.err, HasSubstr(path));
+    EXPECT_FALSE(std::filesystem::exists(folder_.Path("a.png")));
+  }
+}
+
 TEST_F(SurroundingsTest, WithNoDisplayTheWindowSaysSo) {
   environment_ = {"XDG_RUNTIME_DIR=" + folder_.Path()};
   EXPECT_THAT(Run("hloscope", {"--help"}).out, HasSubstr("--screenshot"));

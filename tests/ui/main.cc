@@ -18,6 +18,11 @@ int main(int argc, char** argv) {
 
   qputenv("XDG_CONFIG_HOME", home.path().toLocal8Bit());
   qputenv("XDG_RUNTIME_DIR", home.path().toLocal8Bit());
+  // Qt warns of each thing that it cannot ask of a window manager.
+  static const QtMessageHandler print = qInstallMessageHandler(
+      [](QtMsgType type, const QMessageLogContext& context, const QString& text) {
+        if (!text.startsWith(u"This plugin does not support")) print(type, context, text);
+      });
   const QApplication application(argc, argv);
   QProcess bus;
   bus.setChildProcessModifier([] { prctl(PR_SET_PDEATHSIG, SIGTERM); });

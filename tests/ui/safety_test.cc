@@ -112,7 +112,7 @@ TEST_F(SafetyTest, ASaveThatLosesSomethingLeavesTheStageUnsaved) {
       .setPlainText(Q("HloModule m, alias_passthrough_params=true e { x = s32[] constant(1) }"));
   Click("edit-preview");
   Workspace& workspace = window_.workspace();
-  workspace.Apply();
+  workspace.document.Apply();
   workspace.saver.SaveModule(workspace.document.current()->module, folder_.filePath(Q("m.pb")));
   Settle();
   EXPECT_THAT(TextOf("notice"), HasSubstr("alias_passthrough_params is not written"));

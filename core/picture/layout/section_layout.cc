@@ -18,7 +18,7 @@ namespace hloscope {
 namespace {
 
 constexpr double kMinBoxWidth = 172;
-constexpr double kWidthQuantum = 28;  // Few distinct widths options calm, and hit the cache.
+constexpr double kWidthQuantum = 28;  // Few distinct widths look calm, and hit the cache.
 constexpr double kContentsPadding = 18;
 constexpr size_t kMaxUserStubs = 2;
 constexpr int kMaxChipColumns = 4;
