@@ -22,7 +22,7 @@ function(hloscope_add_tests folder)
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endfunction()
 
-foreach(room base ir io eval analysis passes diff timeline picture cli)
+foreach(room base ir io eval analysis passes diff check timeline picture cli)
   hloscope_add_tests(${room} hloscope_${room})
 endforeach()
 if(HLOSCOPE_BUILD_WINDOW)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-CORE = ["base", "ir", "io", "eval", "analysis", "passes", "diff", "timeline", "picture"]
+CORE = ["base", "ir", "io", "eval", "analysis", "passes", "diff", "check", "timeline", "picture"]
 ROOMS = [f"core/{name}/" for name in CORE] + ["app/cli", "ui/", "app/", "tests/"]
 INCLUDE = re.compile(r'#include ([<"])(.+?)[>"]')
 

@@ -1,0 +1,1 @@
+hloscope_add_room(check hloscope_analysis hloscope_diff)
