@@ -1,14 +1,20 @@
 #include "core/analysis/cost.h"
 
 #include <algorithm>
+#include <map>
 #include <optional>
 #include <tuple>
 
 #include <absl/algorithm/container.h>
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_join.h>
 
 #include "core/analysis/loops/trip_count.h"
+#include "core/base/wording.h"
 #include "core/ir/inference/shape_inference.h"
+#include "core/ir/op/custom_calls.h"
 #include "core/ir/op/work.h"
+#include "core/ir/storage/traffic.h"
 
 namespace hloscope {
 namespace {
@@ -21,7 +27,9 @@ double Repeats(const HloInstruction& op, size_t callee, std::optional<int64_t> t
   return static_cast<double>(trips.value_or(1)) + (callee == 0 ? 1 : 0);
 }
 
-Cost CostOf(const HloInstruction& op, const CostAnalysis& known, ValueTracer& tracer) {
+// Null if the op makes no sense.
+std::optional<Cost> CostOf(const HloInstruction& op, const CostAnalysis& known,
+                           ValueTracer& tracer) {
   Cost cost;
   if (CostsWhatItCalls(op)) {
     const std::optional<int64_t> trips = TripCount(op, tracer);
@@ -36,15 +44,27 @@ Cost CostOf(const HloInstruction& op, const CostAnalysis& known, ValueTracer& tr
     }
     return cost;
   }
-  if (Info(op.opcode()).category == OpCategory::kStructure) return cost;
+  if (op.opcode() == kUnknown) return std::nullopt;
+  if (Info(op.opcode()).category == OpCategory::kStructure || op.opcode() == kParameter ||
+      op.opcode() == kConstant) {
+    return Cost{.bytes = BytesTouched(op)};
+  }
   // The formulas index operands and dimensions, so they need an instruction that makes sense.
   OpShapes shapes = OpShapes::Of(op);
   shapes.allow_mixed_float_widths = true;
   const absl::StatusOr<Shape> inferred = InferShape(shapes);
-  if (!inferred.ok() || inferred->rank() != op.shape().rank()) return cost;
+  if (!inferred.ok() || inferred->rank() != op.shape().rank()) return std::nullopt;
   const OpWork work = WorkOf(op);
   const double each = op.callees().empty() ? 1 : known.Of(*op.callee()).flops;
-  return {work.operations * each, work.bytes};
+  return Cost{FlopsOf(op, work.operations, each), work.bytes};
+}
+
+// The first of a conditional's branches with the most of something.
+size_t DearestBranch(const HloInstruction& conditional, const CostAnalysis& costs,
+                     double Cost::* of) {
+  const Computations& branches = conditional.callees();
+  const auto amount = [&](const HloComputation* branch) { return costs.Of(*branch).*of; };
+  return std::ranges::max_element(branches, {}, amount) - branches.begin();
 }
 
 }  // namespace
@@ -57,14 +77,16 @@ bool CostsWhatItCalls(const HloInstruction& op) {
 CostAnalysis::CostAnalysis(const HloModule& module)
     : instructions_(module.instruction_id_limit()),
       computations_(module.computation_id_limit()),
-      runs_(module.computation_id_limit()) {
+      runs_(module.computation_id_limit()),
+      counted_runs_(module.computation_id_limit()) {
   ValueTracer tracer;
   const Computations callees_first = module.PostOrder();
   for (const HloComputation* computation : callees_first) {
     Cost total;
-    for (const HloInstruction* instruction : computation->instructions()) {
-      const Cost cost = instructions_[ToIndex(instruction->id())] =
-          CostOf(*instruction, *this, tracer);
+    for (const HloInstruction* op : computation->instructions()) {
+      const std::optional<Cost> known = CostOf(*op, *this, tracer);
+      if (!known || (op->opcode() == kCustomCall && !FitsItsTarget(*op))) uncounted_.push_back(op);
+      const Cost cost = instructions_[ToIndex(op->id())] = known.value_or(Cost());
       total.flops += cost.flops;
       total.bytes += cost.bytes;
       total.has_unknown_trips |= cost.has_unknown_trips;
@@ -72,23 +94,57 @@ CostAnalysis::CostAnalysis(const HloModule& module)
     computations_[ToIndex(computation->id())] = total;
   }
 
-  if (module.entry() != nullptr) runs_[ToIndex(module.entry()->id())] = 1;
+  if (module.entry() == nullptr) return;
+  runs_[ToIndex(module.entry()->id())] = 1;
+  counted_runs_[ToIndex(module.entry()->id())] = {.flops = 1, .bytes = 1};
   for (auto caller = callees_first.rbegin(); caller != callees_first.rend(); ++caller) {
-    for (const HloInstruction* op : (*caller)->instructions()) {
-      if (!CostsWhatItCalls(*op)) continue;
-      const std::optional<int64_t> trips = TripCount(*op, tracer);
+    CountRuns(**caller, tracer);
+  }
+  std::erase_if(uncounted_,
+                [&](Op op) { return RunsOf(*op->parent()) == 0 && !op->parent()->IsFusionBody(); });
+}
+
+void CostAnalysis::CountRuns(const HloComputation& caller, ValueTracer& tracer) {
+  const Cost outer = counted_runs_[ToIndex(caller.id())];
+  for (const HloInstruction* op : caller.instructions()) {
+    if (!CostsWhatItCalls(*op)) continue;
+    const std::optional<int64_t> trips = TripCount(*op, tracer);
+    for (size_t i = 0; i < op->callees().size(); ++i) {
+      runs_[ToIndex(op->callees()[i]->id())] += RunsOf(caller) * Repeats(*op, i, trips);
+    }
+    for (double Cost::* of : {&Cost::flops, &Cost::bytes}) {
+      const size_t dearest = DearestBranch(*op, *this, of);
       for (size_t i = 0; i < op->callees().size(); ++i) {
-        runs_[ToIndex(op->callees()[i]->id())] += RunsOf(**caller) * Repeats(*op, i, trips);
+        if (op->opcode() == kConditional && i != dearest) continue;
+        counted_runs_[ToIndex(op->callees()[i]->id())].*of += outer.*of * Repeats(*op, i, trips);
       }
     }
   }
 }
 
+std::string KernelName(const HloInstruction& instruction) {
+  const auto* call = instruction.attributes().get_if<CustomCallAttributes>();
+  return call != nullptr ? call->target : std::string(instruction.opcode_spelling());
+}
+
+std::string DescribeUncounted(const CostAnalysis& costs) {
+  if (costs.uncounted().empty()) return "";
+  std::map<std::string, int64_t> counts;
+  for (const Op op : costs.uncounted()) ++counts[KernelName(*op)];
+  std::vector<std::pair<std::string, int64_t>> commonest(counts.begin(), counts.end());
+  absl::c_stable_sort(commonest, [](const auto& a, const auto& b) { return a.second > b.second; });
+  return absl::StrCat("the flops of ", Count(std::ssize(costs.uncounted()), "kernel"),
+                      " cannot be counted: ",
+                      absl::StrJoin(commonest, ", ", [](std::string* out, const auto& each) {
+                        absl::StrAppend(out, GroupDigits(each.second), " × ", each.first);
+                      }));
+}
+
 Cost OwnTotalCost(const HloInstruction& instruction, const CostAnalysis& costs) {
   if (CostsWhatItCalls(instruction)) return {};
-  const double runs = costs.RunsOf(*instruction.parent());
+  const Cost& runs = costs.counted_runs_[ToIndex(instruction.parent()->id())];
   const Cost& once = costs.Of(instruction);
-  return {once.flops * runs, once.bytes * runs};
+  return {once.flops * runs.flops, once.bytes * runs.bytes};
 }
 
 Instructions Costliest(const HloModule& module, const CostAnalysis& costs, Ranking ranking,

@@ -1,15 +1,18 @@
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "core/ir/module.h"
 
 namespace hloscope {
 
+class ValueTracer;
+
 // An estimate from shapes alone. Doubles, since counts times trips outgrow any integer.
 struct Cost {
   double flops = 0;  // A multiply-add is two; any other operation on an element is one.
-  double bytes = 0;  // Read and written. A fusion touches only its operands and its result.
+  double bytes = 0;  // Read and written. A fusion touches only what it needs of its operands.
   // Whether it holds a loop whose trip count is unknown, and which is counted as one trip.
   bool has_unknown_trips = false;
 };
@@ -35,14 +38,30 @@ class CostAnalysis {
     return runs_[ToIndex(computation.id())];
   }
 
+  // Those that run and whose flops are missing from every figure: kernels that we know nothing of,
+  // and instructions that do not verify.
+  const Instructions& uncounted() const { return uncounted_; }
+
  private:
-  std::vector<Cost> instructions_;  // All three by id.
+  friend Cost OwnTotalCost(const HloInstruction& instruction, const CostAnalysis& costs);
+
+  void CountRuns(const HloComputation& caller, ValueTracer& tracer);
+
+  std::vector<Cost> instructions_;  // All four by id.
   std::vector<Cost> computations_;
   std::vector<double> runs_;
+  std::vector<Cost> counted_runs_;  // Those that count towards the flops, and towards the bytes.
+  Instructions uncounted_;
 };
 
-// What an instruction itself costs in one run of the module. A call, loop or conditional costs
-// nothing, since its work is counted where it is done.
+// "the flops of 3 kernels cannot be counted: 2 × a, 1 × b". Empty if all are counted.
+std::string DescribeUncounted(const CostAnalysis& costs);
+// What DescribeUncounted calls one: its target, or its opcode.
+std::string KernelName(const HloInstruction& instruction);
+
+// What an instruction itself adds to the cost of the entry. A call, loop or conditional adds
+// nothing, since its work is counted where it is done, and neither does a branch that is not the
+// dearest.
 Cost OwnTotalCost(const HloInstruction& instruction, const CostAnalysis& costs);
 
 enum class Ranking : uint8_t { kFlops, kBytes, kCopies };

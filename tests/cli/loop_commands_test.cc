@@ -75,10 +75,10 @@ TEST(StatsCommandTest, ListsOpcodesCostsAndSlots) {
   const CliResult result = RunCli({"stats", kNested});
   EXPECT_EQ(result.exit_code, 0);
   EXPECT_THAT(result.out,
-              AllOf(HasSubstr("2 loops"), HasSubstr("about 381 flops"), HasSubstr("read only"),
+              AllOf(HasSubstr("2 loops"), HasSubstr("about 371 flops"), HasSubstr("read only"),
                     HasSubstr("while %inner in body, inside %outer: 3 trips")));
   const nlohmann::json answer = RunCli({"stats", kNested, "--json", "--top=1"}).Json();
-  EXPECT_EQ(answer["flops"], 381);
+  EXPECT_EQ(answer["flops"], 371);
   EXPECT_EQ(answer["costliest"].size(), 1);
   EXPECT_EQ(answer["loops"][0]["trip_count"], 10);
   EXPECT_EQ(answer["loops"][0]["slots"][4]["role"], "carried");

@@ -2,16 +2,16 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
+#include <utility>
 
 #include "core/ir/op/custom_calls.h"
+#include "core/ir/storage/traffic.h"
 
 namespace hloscope {
 namespace {
 
 double Elements(const HloInstruction* instruction) { return ElementsOf(instruction->shape()); }
-double Bytes(const HloInstruction* instruction) {
-  return static_cast<double>(instruction->shape().ByteSize());
-}
 
 // A `?` counts as 1, as it does among a shape's elements.
 double Size(const HloInstruction* array, int64_t dimension) {
@@ -56,13 +56,16 @@ double ContractionFlops(const HloInstruction& op) {
              std::max(Size(op.operand(1), outputs), 1.0);
     }
     case Opcode::kFft: {
-      const double length = static_cast<double>(Product(op.attributes<FftAttributes>().length));
-      return 5 * Elements(lhs) * Log2(length);
+      double levels = 1;  // XLA multiplies those of the dimensions, and we keep to its figure.
+      for (const int64_t length : op.attributes<FftAttributes>().length) {
+        levels *= std::floor(std::log2(std::max<double>(length, 2)));
+      }
+      return 8 * Elements(lhs) * levels;  // A complex multiply-add at each level.
     }
     case Opcode::kCholesky:
       return Elements(lhs) * Size(lhs, lhs->shape().rank() - 1) / 3;
-    default:  // triangular-solve
-      return Elements(&op) * Size(lhs, lhs->shape().rank() - 1);
+    default:  // triangular-solve, counted as XLA does: like a product with the whole matrix.
+      return 2 * Elements(&op) * Size(lhs, lhs->shape().rank() - 1);
   }
 }
 
@@ -71,10 +74,19 @@ double Applications(const HloInstruction& op) {
   switch (op.opcode()) {
     case Opcode::kReduce:
     case Opcode::kMap:
+      return Elements(op.operand(0));
     case Opcode::kAllReduce:
     case Opcode::kAllReduceStart:
-    case Opcode::kReduceScatter:
-      return Elements(op.operand(0));
+    case Opcode::kReduceScatter: {
+      double elements = 0;
+      for (const HloInstruction* operand : op.operands()) elements += Elements(operand);
+      return elements;
+    }
+    case Opcode::kRng:
+    case Opcode::kBitcastConvert:
+      return Elements(&op);
+    case Opcode::kRngBitGenerator:
+      return ElementsOf(op.shape().is_tuple() ? op.shape().elements().back() : op.shape());
     case Opcode::kReduceWindow:
       return Elements(&op) * WindowSize(op);
     case Opcode::kSelectAndScatter:
@@ -98,26 +110,48 @@ double Applications(const HloInstruction& op) {
   }
 }
 
-double BytesTouched(const HloInstruction& op) {
-  const OpCategory category = Info(op.opcode()).category;
-  if (category == OpCategory::kStructure || op.opcode() == Opcode::kParameter ||
-      op.opcode() == Opcode::kConstant || HasTrait(op.opcode(), OpcodeInfo::kWaits)) {
-    return 0;
+// How many pairs of a place of the window and a tap of it meet an element of the input, rather
+// than padding or a hole between dilated elements.
+double TapsOnData(const WindowDimension& window, int64_t input, int64_t output) {
+  const double all = static_cast<double>(window.size) * static_cast<double>(output);
+  constexpr int64_t kMostSteps = 1 << 20;
+  constexpr int64_t kMostFactor = 1 << 30;
+  for (const int64_t factor : {input, output, window.size, window.stride, window.window_dilation,
+                               window.base_dilation, window.padding_low}) {
+    if (factor > kMostFactor || factor < -kMostFactor) return all;
   }
-  switch (op.opcode()) {
-    case Opcode::kSlice:
-    case Opcode::kDynamicSlice:
-    case Opcode::kGather:
-      return 2 * Bytes(&op);
-    case Opcode::kDynamicUpdateSlice:  // In place.
-      return 2 * Bytes(op.operand(1));
-    case Opcode::kScatter:
-      return 3 * Bytes(op.operands().back());
-    default:
-      double bytes = Bytes(&op);
-      for (const HloInstruction* operand : op.operands()) bytes += Bytes(operand);
-      return bytes;
+  // Taps and places play the same part, so the fewer are walked and the others are counted.
+  std::pair walked(window.size, window.window_dilation);
+  std::pair counted(output, window.stride);
+  if (walked.first > counted.first) std::swap(walked, counted);
+  const auto [count, step] = counted;
+  const int64_t period = window.base_dilation / std::gcd(step, window.base_dilation);
+  if (walked.first * period > kMostSteps) return all;
+  const int64_t end = (input - 1) * window.base_dilation;
+  double taps = 0;
+  for (int64_t i = 0; i < walked.first; ++i) {
+    const int64_t start = i * walked.second - window.padding_low;
+    if (start > end) break;
+    int64_t first = start >= 0 ? 0 : (step - 1 - start) / step;
+    const int64_t last = std::min(count - 1, (end - start) / step);
+    const int64_t give_up = first + period;
+    while (first < give_up && (start + first * step) % window.base_dilation != 0) ++first;
+    if (first < give_up && first <= last) taps += static_cast<double>(1 + (last - first) / period);
   }
+  return taps;
+}
+
+double ShareOnData(const HloInstruction& convolution) {
+  const auto& a = convolution.attributes<ConvolutionAttributes>();
+  double share = 1;
+  for (size_t d = 0; d < a.window.size(); ++d) {
+    const int64_t input = convolution.operand(0)->shape().dimension(a.dimensions.input_spatial[d]);
+    const int64_t output = convolution.shape().dimension(a.dimensions.output_spatial[d]);
+    if (output <= 0 || a.window[d].size <= 0) continue;
+    share *= TapsOnData(a.window[d], input, output) /
+             (static_cast<double>(a.window[d].size) * static_cast<double>(output));
+  }
+  return share;
 }
 
 }  // namespace
@@ -131,6 +165,23 @@ OpWork WorkOf(const HloInstruction& instruction) {
   const bool contracts = Info(instruction.opcode()).category == OpCategory::kContraction;
   return {contracts ? ContractionFlops(instruction) : Applications(instruction),
           BytesTouched(instruction)};
+}
+
+double FlopsOf(const HloInstruction& op, double operations, double flops_each) {
+  switch (op.opcode()) {
+    case Opcode::kConvolution:
+      return std::round(operations * ShareOnData(op));
+    case Opcode::kReduce:
+    case Opcode::kReduceWindow:
+      return std::max(operations - Elements(&op), 0.0) * flops_each;
+    case Opcode::kReduceScatter:  // Each element of the result starts as one of the operand's.
+      return std::round(operations * (1 - Elements(&op) / std::max(Elements(op.operand(0)), 1.0))) *
+             flops_each;
+    case Opcode::kSort:
+      return Elements(&op) * Log2(Elements(&op));
+    default:
+      return operations * flops_each;
+  }
 }
 
 double ElementsOf(const Shape& shape) {

@@ -15,6 +15,9 @@ struct OpWork {
 
 // The instruction must verify. Calls, loops and conditionals are for the caller to add up.
 OpWork WorkOf(const HloInstruction& instruction);
+// What those operations come to in compiled code, by XLA's conventions: padding, the holes of a
+// dilation and initial values are free, and a sort is n log n whatever its comparator.
+double FlopsOf(const HloInstruction& op, double operations, double flops_each);
 
 // Of an array, or of the first array of a tuple.
 double ElementsOf(const Shape& shape);
