@@ -10,7 +10,8 @@ set(pending
     core/eval/evaluator.h core/eval/inputs.h core/eval/nan_search.h core/eval/verdict.h
     core/analysis/cost.h core/analysis/extraction.h core/analysis/loops/loop_slots.h
     core/analysis/search.h
-    core/passes/guards.h core/passes/pipeline.h core/passes/sentence.h
+    core/passes/fixed_point.h core/passes/guards.h core/passes/peephole.h core/passes/pipeline.h
+    core/passes/sentence.h
     core/diff/change_list.h
     core/timeline/bisection.h core/timeline/history.h core/timeline/stage_check.h
     core/timeline/timeline.h)

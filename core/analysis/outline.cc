@@ -3,11 +3,10 @@
 #include <utility>
 
 #include <absl/algorithm/container.h>
-#include <absl/container/flat_hash_map.h>
 #include <absl/strings/str_cat.h>
 
 #include "core/analysis/call_path.h"
-#include "core/base/limits.h"
+#include "core/analysis/scopes/scopes.h"
 
 namespace hloscope {
 namespace {
@@ -36,17 +35,6 @@ OutlineNode CallNode(const HloComputation* computation, const CostAnalysis& cost
   return node;
 }
 
-// The lengths of the scopes of "jit(f)/layer/dot[a/b]": those of "jit(f)" and "jit(f)/layer".
-std::vector<size_t> ScopeEnds(absl::string_view op_name) {
-  std::vector<size_t> ends;
-  int depth = 0;
-  for (size_t i = 0; i < op_name.size() && ends.size() < kMaxNesting; ++i) {
-    depth += (op_name[i] == '(' || op_name[i] == '[') - (op_name[i] == ')' || op_name[i] == ']');
-    if (op_name[i] == '/' && depth <= 0) ends.push_back(i);
-  }
-  return ends;
-}
-
 }  // namespace
 
 OutlineNode CallTree(const HloModule& module, const CostAnalysis& costs) {
@@ -55,30 +43,26 @@ OutlineNode CallTree(const HloModule& module, const CostAnalysis& costs) {
 }
 
 OutlineNode ScopeTree(const HloModule& module, const CostAnalysis& costs) {
-  OutlineNode root;
-  absl::flat_hash_map<absl::string_view, size_t> places;  // Of each scope, among its siblings.
+  const ScopeIndex scopes(module);
+  std::vector<OutlineNode> nodes(scopes.size());
   Computations computations = module.computations();
   absl::c_reverse(computations);  // The entry is last, and its instructions are the best to go to.
   for (const HloComputation* computation : computations) {
-    for (const HloInstruction* instruction : computation->instructions()) {
-      const absl::string_view name = instruction->metadata().op_name;
-      const double flops = OwnTotalCost(*instruction, costs).flops;
-      OutlineNode* node = &root;
-      size_t begin = 0;
-      for (const size_t end : ScopeEnds(name)) {
-        const auto [place, is_new] = places.try_emplace(name.substr(0, end), node->children.size());
-        if (is_new) {
-          node->children.push_back(
-              {.label = std::string(name.substr(begin, end - begin)), .instruction = instruction});
-        }
-        node = &node->children[place->second];
-        ++node->instruction_count;
-        node->flops += flops;
-        begin = end + 1;
+    for (const Op op : computation->instructions()) {
+      for (ScopeId id = scopes.Of(*op); id != ScopeId::kRoot; id = scopes[id].parent) {
+        OutlineNode& node = nodes[static_cast<size_t>(id)];
+        if (node.instruction == nullptr) node = {.label = scopes[id].name, .instruction = op};
+        ++node.instruction_count;
+        node.flops += OwnTotalCost(*op, costs).flops;
       }
     }
   }
-  return root;
+  for (size_t i = nodes.size(); i-- > 0;) {
+    absl::c_reverse(nodes[i].children);
+    const auto parent = static_cast<size_t>(scopes[ScopeId(i)].parent);
+    if (i > 0) nodes[parent].children.push_back(std::move(nodes[i]));
+  }
+  return std::move(nodes.front());
 }
 
 }  // namespace hloscope

@@ -1,7 +1,11 @@
 #include "core/ir/module_header.h"
 
+#include <absl/container/flat_hash_set.h>
+
 namespace hloscope {
 namespace {
+
+constexpr size_t kMaxFrames = 1000;  // Python's own limit.
 
 template <typename Row>
 const Row* RowOf(const std::vector<Row>& table, int32_t id) {
@@ -12,12 +16,11 @@ const Row* RowOf(const std::vector<Row>& table, int32_t id) {
 
 std::vector<SourceFrame> ModuleHeader::StackOf(const OpMetadata& metadata) const {
   std::vector<SourceFrame> stack;
-  std::vector<bool> seen(stack_frames ? stack_frames->frames.size() + 1 : 0);
-  for (int32_t id = metadata.stack_frame_id; stack_frames != nullptr;) {
+  absl::flat_hash_set<int32_t> seen;
+  for (int32_t id = metadata.stack_frame_id; stack_frames && stack.size() < kMaxFrames;) {
     const auto* frame = RowOf(stack_frames->frames, id);
     const auto* location = frame ? RowOf(stack_frames->locations, frame->location_id) : nullptr;
-    if (location == nullptr || seen[id]) break;
-    seen[id] = true;
+    if (location == nullptr || !seen.insert(id).second) break;
     const std::string* file = RowOf(stack_frames->file_names, location->file_name_id);
     const std::string* function = RowOf(stack_frames->function_names, location->function_name_id);
     stack.push_back(

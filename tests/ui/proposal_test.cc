@@ -43,6 +43,7 @@ class ProposalTest : public WindowTest {
   // Through each kind of change.
   std::vector<std::string> Tour() {
     std::vector<std::string> seen;
+    OpenExampleFile("attention");  // Opening the same file again would keep the chosen loop.
     OpenExampleFile("nested_loops");
     PlanALongerVector();
     seen.push_back(Contents());

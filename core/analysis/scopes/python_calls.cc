@@ -1,0 +1,52 @@
+#include "core/analysis/scopes/python_calls.h"
+
+#include <optional>
+
+#include <absl/algorithm/container.h>
+#include <absl/strings/match.h>
+#include <absl/strings/str_split.h>
+
+namespace hloscope {
+namespace {
+
+constexpr absl::string_view kDecorators[] = {"decorated", "inner", "wrapped", "wrapped_fn",
+                                             "wrapper"};
+constexpr absl::string_view kLayerMethods[] = {"__call__", "apply", "call", "forward"};
+// A closure with one of these names is better known by the function that made it.
+constexpr absl::string_view kBlandNames[] = {"apply_fn", "body", "body_fn", "f",
+                                             "fn",       "fun",  "update",  "update_fn"};
+
+std::optional<PythonCall> CallOf(absl::string_view qualified_name) {
+  const std::vector<absl::string_view> parts = absl::StrSplit(qualified_name, '.');
+  const absl::string_view last = parts.back();
+  if (last.empty() || last.front() == '<' || absl::c_linear_search(kDecorators, last)) return {};
+  if (parts.size() > 2 && parts.end()[-2] == "<locals>") {
+    return PythonCall{
+        std::string(absl::c_linear_search(kBlandNames, last) ? parts.end()[-3] : last)};
+  }
+  if (parts.size() > 1 && absl::c_linear_search(kLayerMethods, last)) {
+    return PythonCall{.name = std::string(parts.end()[-2]), .is_layer = true};
+  }
+  return PythonCall{std::string(last)};
+}
+
+}  // namespace
+
+PythonCalls PythonStacks::Of(const OpMetadata& metadata) {
+  if (metadata.stack_frame_id == 0) return {};
+  const auto [entry, is_new] = by_frame_.try_emplace(metadata.stack_frame_id);
+  std::vector<PythonCall>& calls = entry->second;
+  if (!is_new) return calls;
+  const std::vector<SourceFrame> stack = header_.StackOf(metadata);
+  int32_t line = 0;
+  for (auto frame = stack.rbegin(); frame != stack.rend(); ++frame) {
+    std::optional<PythonCall> call = CallOf(frame->function);
+    if (!call) continue;
+    call->line = line;
+    calls.push_back(*std::move(call));
+    line = frame->line;
+  }
+  return calls;
+}
+
+}  // namespace hloscope
