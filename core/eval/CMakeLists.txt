@@ -6,6 +6,10 @@ hloscope_add_room(eval hloscope_io ${CMAKE_DL_LIBS})
 get_target_property(eigen_includes Eigen3::Eigen INTERFACE_INCLUDE_DIRECTORIES)
 target_include_directories(hloscope_eval SYSTEM PRIVATE ${eigen_includes} ${OPENBLAS_INCLUDE_DIRS})
 
+# Eigen's solvers compile in half the time at this level, and run about as fast.
+set_source_files_properties(eigen/factorizations.cc PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+                                                               COMPILE_OPTIONS "-O1;-g0")
+
 # These flags let the element loops vectorise, and change no result.
 set_source_files_properties(
   lanes/arithmetic_loops.cc lanes/conversion_loops.cc PROPERTIES SKIP_PRECOMPILE_HEADERS ON

@@ -11,6 +11,7 @@
 
 #include "core/io/text/printer.h"
 #include "core/ir/computation.h"
+#include "core/ir/library/library_call.h"
 
 namespace hloscope {
 namespace {
@@ -18,6 +19,7 @@ namespace {
 constexpr size_t kMaxName = 22;
 constexpr size_t kMaxRepeatedOpcode = 12;
 constexpr size_t kMaxDetail = 20;
+constexpr size_t kMaxSummary = 40;  // Of what a library call does.
 constexpr size_t kMaxShape = 38;
 constexpr size_t kTupleBudget = 22;  // Elements are listed until they pass this.
 constexpr size_t kMaxTooltip = 240;
@@ -120,6 +122,7 @@ std::string DetailOf(const HloInstruction& instruction) {
     case Opcode::kFusion:
       return FusionWord(instruction);
     case Opcode::kCustomCall:
+      if (const auto call = ReadLibraryCall(instruction); call.ok()) return call->summary;
       return instruction.attributes<CustomCallAttributes>().target;
     default:
       break;
@@ -189,11 +192,12 @@ Label LabelOf(const HloInstruction& instruction) {
                        !number.empty();
   const std::string name =
       repeats ? "…" + Elide(absl::StripPrefix(number, "."), kMaxName) : BriefName(instruction);
-  return {.opcode = Elide(instruction.opcode_spelling(), kMaxShape),
-          .detail = Elide(DetailOf(instruction), kMaxDetail),
-          .name = absl::StrCat(instruction.is_root() ? "ROOT " : "", name),
-          .shape = BriefShape(instruction.shape()),
-          .enterable = !instruction.callees().empty()};
+  return {
+      .opcode = Elide(instruction.opcode_spelling(), kMaxShape),
+      .detail = Elide(DetailOf(instruction), IsLibraryCall(instruction) ? kMaxSummary : kMaxDetail),
+      .name = absl::StrCat(instruction.is_root() ? "ROOT " : "", name),
+      .shape = BriefShape(instruction.shape()),
+      .enterable = !instruction.callees().empty()};
 }
 
 std::string ChipText(const HloInstruction& instruction) {

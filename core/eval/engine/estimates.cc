@@ -27,6 +27,8 @@ double ArithmeticWork(const Step& step) {
   const bool in_blas = !IsInteger(instruction.shape().element_type());
   const double product = operations / 2 / (in_blas ? 24 : 1);
   if (step.kernel == TopK) return 10 * operations;
+  if (step.kernel == Solver)
+    return 3 * operations + 50 * ElementsOf(instruction.operand(0)->shape());
   switch (instruction.opcode()) {
     case Opcode::kDot:
     case Opcode::kScaledDot:
@@ -71,6 +73,12 @@ double TileBytes(const HloInstruction& bitcast) {
   return bytes(bitcast.shape()) + bytes(bitcast.operand(0)->shape());
 }
 
+double OperandBytes(const HloInstruction& instruction) {
+  double bytes = 0;
+  for (const HloInstruction* operand : instruction.operands()) bytes += operand->shape().ByteSize();
+  return bytes;
+}
+
 double CalleeWork(const Step& step) {
   double sum = 0;
   double most = 0;
@@ -101,7 +109,7 @@ double OwnWork(const Step& step) {
 void EstimateTotals(Plan& plan) {
   const auto bytes = [&](int32_t slot) -> double {
     const Step& step = plan.steps[slot];
-    return step.stays_scalar ? 0 : step.instruction->shape().ByteSize();
+    return step.stays_scalar ? 0 : step.shape.ByteSize();
   };
   double live = 0;
   for (int32_t slot = 0; slot < std::ssize(plan.steps); ++slot) {
@@ -116,6 +124,10 @@ void EstimateTotals(Plan& plan) {
     }
     double needed = bytes(slot) + (opcode == Opcode::kBitcast ? TileBytes(*step.instruction) : 0);
     for (const Plan* callee : step.callees) needed = std::max(needed, callee->peak_bytes);
+    if (step.fills_scratch) needed += OperandBytes(*step.instruction);
+    if (step.leaves_out_scratch && slot == plan.root && step.instruction->parent()->is_entry()) {
+      needed += static_cast<double>(step.instruction->shape().ByteSize());
+    }
     const bool reuses = OnlyPassesValuesOn(step) || opcode == Opcode::kDynamicUpdateSlice;
     if (const double during = live + needed - (reuses ? freed : 0); during > plan.peak_bytes) {
       plan.peak_bytes = during;

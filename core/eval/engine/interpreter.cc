@@ -12,6 +12,7 @@
 #include "core/base/status_macros.h"
 #include "core/base/wording.h"
 #include "core/eval/engine/dynamic_sizes.h"
+#include "core/eval/engine/held_shape.h"
 #include "core/eval/engine/support.h"
 #include "core/eval/kernels/random_bits.h"
 #include "core/eval/kernels/strided.h"
@@ -45,18 +46,21 @@ std::optional<Literal> Conformed(Literal value, const Shape& declared) {
   if (!declared.is_array() || !value.shape().is_array()) {
     return Compatible(declared, value.shape()) ? std::optional(std::move(value)) : std::nullopt;
   }
-  if (declared.dimensions() != value.shape().dimensions()) return std::nullopt;
+  if (declared.dimensions() != value.shape().dimensions()) {
+    return IsLeftOut(value.shape()) ? std::optional(Literal::Zeros(declared)) : std::nullopt;
+  }
   if (!IsPadded(value)) return Convert(std::move(value), declared.element_type()).ViewAs(declared);
   const Dims sizes = RealSizes(value);
   return WithRealSizes(Convert(std::move(value), declared.element_type()).ViewAs(declared), sizes);
 }
 
-absl::StatusOr<Literal> ConformedTo(const HloInstruction& instruction, Literal value) {
+absl::StatusOr<Literal> ConformedTo(const HloInstruction& instruction, const Shape& shape,
+                                    Literal value) {
   const Shape made = value.shape();
-  std::optional<Literal> conformed = Conformed(std::move(value), instruction.shape());
+  std::optional<Literal> conformed = Conformed(std::move(value), shape);
   if (conformed) return *std::move(conformed);
-  return Refusal(instruction, absl::StrCat("on one device it gives ", made.ToStringWithoutLayout(),
-                                           ", not ", instruction.shape().ToStringWithoutLayout()));
+  return Refusal(instruction, absl::StrCat("it gives ", made.ToStringWithoutLayout(), ", not ",
+                                           shape.ToStringWithoutLayout()));
 }
 
 absl::Status CheckArguments(InstructionSpan takers, absl::Span<const Literal> values) {
@@ -78,7 +82,7 @@ template <typename Work>
 absl::StatusOr<Literal> WhileMemoryLasts(const HloInstruction& root, const Work& work) {
   try {
     HLOSCOPE_ASSIGN_OR_RETURN(Literal result, work());
-    return ConformedTo(root, std::move(result));
+    return ConformedTo(root, WithoutBuffers(root.shape()), std::move(result));
   } catch (const std::bad_alloc&) {
     return absl::ResourceExhaustedError("evaluation ran out of memory");
   }
@@ -158,12 +162,17 @@ absl::StatusOr<Literal> Interpreter::RunStep(const Step& step, absl::Span<Litera
   const HloInstruction& instruction = *step.instruction;
   work_done_ += step.work;
   if (work_done_ > options_.max_work) return TooMuchWork(options_.max_work);
+  for (size_t i = 0; step.fills_scratch && i < operands.size(); ++i) {
+    const HloInstruction& operand = *instruction.operand(i);
+    HLOSCOPE_ASSIGN_OR_RETURN(
+        operands[i], ConformedTo(operand, WithoutBuffers(operand.shape()), std::move(operands[i])));
+  }
   if (observer_ != nullptr) observer_->Before(instruction, operands);
   absl::StatusOr<Literal> value = Dispatch(step, operands);
   if (options_.cancellation.cancelled()) value = options_.cancellation.Check();
   if (!scalar_error_.ok()) value = scalar_error_;
-  if (value.ok() && value->shape().hash() != instruction.shape().hash() && !step.stays_scalar) {
-    value = ConformedTo(instruction, *std::move(value));
+  if (value.ok() && value->shape().hash() != step.shape.hash() && !step.stays_scalar) {
+    value = ConformedTo(instruction, step.shape, *std::move(value));
   }
   if (value.ok() && observer_ != nullptr &&
       observer_->After({instruction, path_, *value, last_trips_}) == Observer::Next::kStop) {
@@ -174,7 +183,7 @@ absl::StatusOr<Literal> Interpreter::RunStep(const Step& step, absl::Span<Litera
 
 absl::StatusOr<Literal> Interpreter::Dispatch(const Step& step, absl::Span<Literal> operands) {
   const HloInstruction& instruction = *step.instruction;
-  const Op op = {instruction, instruction.shape(), operands, step.functions, options_.cancellation};
+  const Op op = {instruction, step.shape, operands, step.functions, options_.cancellation};
   if (step.kernel != nullptr || step.program) {
     const auto kernel = [&](const Op& given) {
       return step.program ? Elementwise(given, *step.program) : step.kernel(given);
@@ -202,10 +211,11 @@ absl::StatusOr<Literal> Interpreter::Dispatch(const Step& step, absl::Span<Liter
       return Draw(op);
     case Opcode::kRngGetAndUpdateState:
       return AdvanceRandomState(op);
+    case Opcode::kCustomCall:
+      return step.callees.empty() ? RunSizeOp(op) : CallLibrary(step, operands);
     case Opcode::kGetDimensionSize:
     case Opcode::kSetDimensionSize:
     case Opcode::kDynamicReshape:
-    case Opcode::kCustomCall:
       return RunSizeOp(op);
     default:
       return Refusal(instruction, absl::StrCat(instruction.opcode_spelling(), " has no kernel"));
@@ -218,6 +228,17 @@ absl::StatusOr<Literal> Interpreter::Call(const Step& step, size_t callee,
   absl::StatusOr<Literal> result = RunPlan(*step.callees[callee], arguments);
   path_.pop_back();
   return result;
+}
+
+// To an observer it is one op, as it is in the module.
+absl::StatusOr<Literal> Interpreter::CallLibrary(const Step& step, absl::Span<Literal> operands) {
+  Observer* const observer = std::exchange(observer_, nullptr);
+  absl::StatusOr<Literal> result = RunPlan(*step.callees[0], operands);
+  observer_ = observer;
+  if (!result.ok() || result->shape().tuple_size() == step.shape.tuple_size()) return result;
+  std::vector<Literal> results = (*std::move(result)).TakeElements();
+  results.push_back(Literal::Zeros(step.shape.elements().back()));
+  return Literal::Tuple(std::move(results));
 }
 
 std::optional<Literal> Interpreter::CallOnScalars(const Plan& plan,
@@ -315,7 +336,7 @@ absl::StatusOr<Literal> Interpreter::AsyncStart(const Step& step, absl::Span<Lit
   std::vector<Literal> state = {Literal::Tuple({operands.begin(), operands.end()})};
   HLOSCOPE_ASSIGN_OR_RETURN(Literal result, Call(step, 0, operands));
   state.push_back(std::move(result));
-  const Shape& shape = step.instruction->shape();
+  const Shape& shape = step.shape;
   for (int64_t i = 2; i < shape.tuple_size(); ++i)
     state.push_back(Literal::Zeros(shape.element(i)));
   return Literal::Tuple(std::move(state));

@@ -55,6 +55,7 @@ class Interpreter {
   absl::StatusOr<Literal> Dispatch(const Step& step, absl::Span<Literal> operands);
   absl::StatusOr<Literal> Call(const Step& step, size_t callee, absl::Span<Literal> arguments,
                                int64_t iteration = 0);
+  absl::StatusOr<Literal> CallLibrary(const Step& step, absl::Span<Literal> operands);
   std::optional<Literal> CallOnScalars(const Plan& plan, std::vector<Literal> arguments);
 
   absl::StatusOr<Literal> Constant(const HloInstruction& constant);

@@ -9,7 +9,9 @@
 #include "core/base/limits.h"
 #include "core/base/status_macros.h"
 #include "core/eval/engine/estimates.h"
+#include "core/eval/engine/held_shape.h"
 #include "core/eval/engine/support.h"
+#include "core/ir/library/library_call.h"
 
 namespace hloscope::eval {
 namespace {
@@ -36,7 +38,7 @@ void MarkLastUses(Plan& plan) {
 
 }  // namespace
 
-absl::Status Planner::Prepare(Step& step, absl::Span<const bool> uniform_operands, int depth) {
+absl::Status Planner::Prepare(Step& step, absl::Span<const Step* const> operands, int depth) {
   const HloInstruction& instruction = *step.instruction;
   HLOSCOPE_RETURN_IF_ERROR(CheckSupported(instruction));
   if (instruction.IsElidedConstant() && !options_.has_stand_ins) {
@@ -44,6 +46,8 @@ absl::Status Planner::Prepare(Step& step, absl::Span<const bool> uniform_operand
   }
   step.kernel = step.stays_scalar ? FirstOperand : KernelFor(instruction);
   if (step.kernel == nullptr && IsElementwise(instruction.opcode())) {
+    absl::InlinedVector<bool, 3> uniform_operands;
+    for (const Step* operand : operands) uniform_operands.push_back(operand->stays_scalar);
     step.program = LaneProgram::ForInstruction(instruction, uniform_operands);
     if (!step.program) {
       return Refusal(instruction,
@@ -53,7 +57,12 @@ absl::Status Planner::Prepare(Step& step, absl::Span<const bool> uniform_operand
     }
   }
   const bool applies = AppliesToElements(instruction.opcode());
-  if (step.kernel == nullptr || applies) {
+  if (step.kernel == nullptr && IsLibraryCall(instruction)) {
+    HLOSCOPE_ASSIGN_OR_RETURN(LibraryCall call, ReadLibraryCall(instruction));
+    plain_hlo_.push_back(std::move(call.plain_hlo));
+    HLOSCOPE_ASSIGN_OR_RETURN(const Plan* plan, PlanFor(*plain_hlo_.back()->entry(), depth + 1));
+    step.callees.push_back(plan);
+  } else if (step.kernel == nullptr || applies) {
     for (const HloComputation* callee : instruction.callees()) {
       if (depth >= kMaxNesting) {
         return Refusal(instruction, absl::StrCat("calls nest more than ", kMaxNesting, " deep"));
@@ -66,6 +75,7 @@ absl::Status Planner::Prepare(Step& step, absl::Span<const bool> uniform_operand
       });
     }
   }
+  SetHeldShape(step, operands);
   step.work = OwnWork(step);
   return absl::OkStatus();
 }
@@ -83,10 +93,10 @@ absl::StatusOr<const Plan*> Planner::PlanFor(const HloComputation& computation, 
     Step& step = plan->steps.emplace_back();
     step.instruction = instruction;
     step.stays_scalar = !options_.keeps_every_value && CanStayScalar(*instruction);
-    absl::InlinedVector<bool, 3> uniform;
+    absl::InlinedVector<const Step*, 3> operands;
     for (const HloInstruction* operand : instruction->operands()) {
       int32_t source = slots.at(operand);
-      uniform.push_back(plan->steps[source].stays_scalar);
+      operands.push_back(&plan->steps[source]);
       if (instruction->opcode() == Opcode::kGetTupleElement) {
         plan->steps[source].readers.push_back(
             {slot, static_cast<int32_t>(instruction->tuple_index())});
@@ -94,7 +104,7 @@ absl::StatusOr<const Plan*> Planner::PlanFor(const HloComputation& computation, 
       }
       step.operands.push_back({source, false});
     }
-    HLOSCOPE_RETURN_IF_ERROR(Prepare(step, uniform, depth));
+    HLOSCOPE_RETURN_IF_ERROR(Prepare(step, operands, depth));
   }
   plan->root = slots.at(computation.root());
   MarkLastUses(*plan);

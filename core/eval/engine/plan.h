@@ -12,7 +12,7 @@
 
 #include "core/eval/kernels/kernels.h"
 #include "core/eval/lanes/lane_program.h"
-#include "core/ir/computation.h"
+#include "core/ir/module.h"
 
 namespace hloscope::eval {
 
@@ -32,6 +32,9 @@ struct Step {
   };
 
   const HloInstruction* instruction = nullptr;
+  Shape shape;  // Of its value: see held_shape.h.
+  bool leaves_out_scratch = false;
+  bool fills_scratch = false;  // It reads an operand that leaves out scratch.
   absl::InlinedVector<Operand, 2> operands;
   std::vector<Reader> readers;
   bool is_used = false;  // As a whole: by the root, or by any user but its readers.
@@ -41,8 +44,8 @@ struct Step {
   Kernel kernel = nullptr;
   std::optional<LaneProgram> program;  // Of an elementwise op.
   std::vector<ScalarFunction> functions;
-  std::vector<const Plan*> callees;
-  double work = 0;  // Its own, without what it interprets.
+  std::vector<const Plan*> callees;  // For a library call, its plain HLO.
+  double work = 0;                   // Its own, without what it interprets.
 };
 
 // A computation, ready to run any number of times.
@@ -71,10 +74,12 @@ class Planner {
   absl::StatusOr<Plan> PlanFor(const HloInstruction& instruction);
 
  private:
-  absl::Status Prepare(Step& step, absl::Span<const bool> uniform_operands, int depth);
+  // `operands` are the steps that make them, where those are known.
+  absl::Status Prepare(Step& step, absl::Span<const Step* const> operands, int depth);
 
   Options options_;
   absl::flat_hash_map<const HloComputation*, std::unique_ptr<Plan>> plans_;
+  std::vector<std::unique_ptr<HloModule>> plain_hlo_;
 };
 
 }  // namespace hloscope::eval

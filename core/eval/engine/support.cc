@@ -7,6 +7,7 @@
 #include <absl/strings/escaping.h>
 #include <absl/strings/str_cat.h>
 
+#include "core/ir/library/library_call.h"
 #include "core/ir/module.h"
 #include "core/ir/op/custom_calls.h"
 #include "core/ir/shape/tiling.h"
@@ -21,6 +22,9 @@ absl::Status CheckCustomCall(const HloInstruction& call) {
                    absl::Utf8SafeCEscape(call.attributes<CustomCallAttributes>().target), "\"");
   if (FindCustomCall(call) == nullptr || IsCustomCall(call, CustomCall::kNoResult)) {
     return Refusal(call, absl::StrCat("the code of ", name, " is not in the module"));
+  }
+  if (IsCustomCall(call, CustomCall::kLibrary)) {
+    return Refusal(call, absl::StrCat(name, " ", ReadLibraryCall(call).status().message()));
   }
   std::vector<Shape> operands;
   for (const HloInstruction* operand : call.operands()) operands.push_back(operand->shape());
@@ -135,13 +139,18 @@ bool FunctionsKeepTheirTypes(const HloInstruction& instruction) {
 Kernel CustomCallKernel(const HloInstruction& call) {
   switch (FindCustomCall(call)->meaning) {
     case CustomCall::kMarker:
-    case CustomCall::kManualBoundary:
+    case CustomCall::kToParts:
+    case CustomCall::kToWhole:
+    case CustomCall::kPin:
     case CustomCall::kSetBound:
       return call.operand_count() == 1 ? FirstOperand : AllOperands;
     case CustomCall::kNoResult:
+    case CustomCall::kAllocate:
       return ZerosOrToken;
     case CustomCall::kTopK:
       return TopK;
+    case CustomCall::kLibrary:
+      return ReadLibraryCall(call)->solver ? Solver : nullptr;
     case CustomCall::kPadToStatic:
     case CustomCall::kSliceToDynamic:
       break;

@@ -93,6 +93,9 @@ Literal BatchNormTraining(const Op& op);
 Literal BatchNormInference(const Op& op);
 Literal BatchNormGrad(const Op& op);
 
+// solvers.cc: a library call that is a SolverCall.
+Literal Solver(const Op& op);
+
 // random.cc
 Literal Rng(const Op& op, uint64_t key);
 Literal RngBitGenerator(const Op& op);

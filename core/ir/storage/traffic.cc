@@ -7,6 +7,7 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
 
+#include "core/ir/library/library_call.h"
 #include "core/ir/storage/in_place.h"
 #include "core/ir/storage/sizes.h"
 
@@ -15,7 +16,10 @@ namespace {
 
 using enum Opcode;
 
-double DataOf(const HloInstruction* op) { return static_cast<double>(DataBytes(op->shape())); }
+double DataOf(const HloInstruction* op) {
+  const int64_t scratch = HasScratch(*op) ? DataBytes(op->shape().elements().back()) : 0;
+  return static_cast<double>(DataBytes(op->shape()) - scratch);
+}
 
 double DataOf(InstructionSpan ops) {
   double bytes = 0;
