@@ -1,110 +1,151 @@
+#include <chrono>
 #include <memory>
 #include <ostream>
 #include <string>
 #include <utility>
-#include <vector>
 
 #include <CLI/CLI.hpp>
 #include <absl/strings/str_format.h>
 #include <nlohmann/json.hpp>
 
 #include "app/cli/dump_command.h"
+#include "app/cli/eval_flags.h"
+#include "app/cli/verdict_output.h"
 #include "core/base/status_macros.h"
-#include "core/eval/inputs.h"
-#include "core/timeline/bisection.h"
+#include "core/base/wording.h"
+#include "core/timeline/dump_bisection.h"
 
 namespace hloscope {
 namespace {
+
+// Says where a bisection is, at most once in two seconds, so a quick one says nothing.
+class BisectProgress {
+ public:
+  explicit BisectProgress(std::ostream& out) : out_(out) {}
+
+  void operator()(const DumpModule& module, int stage) {
+    if (Clock::now() - last_ < std::chrono::seconds(2)) return;
+    last_ = Clock::now();
+    out_ << "checking " << module.Label() << ", stage " << stage + 1 << " of "
+         << module.stages.size() << ": " << module.stages[stage].Title() << '\n';
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  std::ostream& out_;
+  Clock::time_point last_ = Clock::now();
+};
+
+Json ToJson(const ModuleBisection& result) {
+  constexpr const char* kSources[] = {"seeded", "files", "snapshot"};
+  const Bisection& bisection = result.bisection;
+  const std::vector<DumpStage>& stages = result.module->stages;
+  Json answer = {{"module", result.module->Label()},
+                 {"outcome", std::string(Spelling(bisection.outcome))},
+                 {"summary", bisection.summary},
+                 {"detail", bisection.detail},
+                 {"inputs", kSources[static_cast<size_t>(result.inputs)]}};
+  if (const std::optional<Bisection::Culprit>& culprit = bisection.culprit) {
+    answer.update(ToJson(stages[culprit->stage]));
+    answer["previous_file"] = stages[culprit->last_agreeing].path.string();
+    answer["instruction"] = OrNull(culprit->instruction_name);
+    answer["fault"] = std::string(Spelling(culprit->kind));
+    if (culprit->witness) answer["witness"] = ToJson(*culprit->witness);
+  }
+  answer["agreeing_count"] = bisection.agreeing_count;
+  answer["skipped"] = Json::array();
+  for (const Bisection::Skipped& skipped : bisection.skipped) {
+    answer["skipped"]
+        .emplace_back(ToJson(stages[skipped.stage]))
+        .update({{"reason", skipped.reason}, {"covered", skipped.is_covered}});
+  }
+  answer["remarks"] = Json::array();
+  for (const auto& [stage, text] : bisection.remarks) {
+    answer["remarks"].emplace_back(ToJson(stages[stage]))["remark"] = text;
+  }
+  return answer;
+}
+
+Json ToJson(const DumpBisection& all) {
+  Json answer = ToJson(all.deciding());
+  answer["outcome"] = std::string(Spelling(all.outcome));
+  answer["summary"] = all.summary;
+  for (const ModuleBisection& each : all.modules) answer["modules"].push_back(ToJson(each));
+  return answer;
+}
+
+void Print(const ModuleBisection& result, bool with_detail, std::ostream& out) {
+  const Bisection& bisection = result.bisection;
+  const std::vector<DumpStage>& stages = result.module->stages;
+  absl::string_view last_reason;
+  for (const auto& [stage, reason, is_covered] : bisection.skipped) {
+    if (reason != std::exchange(last_reason, reason)) out << "skipped: " << reason << '\n';
+    out << absl::StrFormat("  %-5s  %s%s\n", stages[stage].Number(), stages[stage].Title(),
+                           is_covered ? " (covered: the stages around it agree)" : "");
+  }
+  for (const auto& [stage, text] : bisection.remarks) {
+    out << "remark on stage " << stages[stage].Number() << ": " << text << '\n';
+  }
+  out << bisection.summary;
+  if (bisection.culprit) {
+    const DumpStage& step = stages[bisection.culprit->stage];
+    out << " (stage " << step.Number() << ")\n  " << step.path.string();
+  }
+  out << '\n';
+  if (with_detail) out << bisection.detail << '\n';
+}
+
+// The answer comes last, where a long output leaves it in sight.
+void Print(const DumpBisection& all, std::ostream& out) {
+  const ModuleBisection& deciding = all.deciding();
+  if (all.modules.size() == 1) return Print(deciding, /*with_detail=*/true, out);
+  for (const ModuleBisection& each : all.modules) {
+    if (&each == &deciding) continue;
+    const Bisection& bisection = each.bisection;
+    const bool is_one_line = bisection.skipped.empty() && bisection.remarks.empty();
+    out << each.module->Label() << (is_one_line ? ": " : ":\n");
+    Print(each, bisection.outcome != Bisection::Outcome::kAgree, out);
+  }
+  out << '\n' << deciding.module->Label() << ":\n";
+  Print(deciding, /*with_detail=*/true, out);
+  if (all.summary != deciding.bisection.summary) out << '\n' << all.summary << '\n';
+}
 
 class BisectCommand final : public DumpCommand {
  public:
   CLI::App* Declare(CLI::App& program) override {
     CLI::App* app =
         DeclareWithFolder(program, "bisect", "Find the first stage of a dump whose results differ");
-    app->add_option("--input", inputs_, "An .npy file for each array of the parameters, in order")
-        ->type_name("X.npy")
-        ->allow_extra_args(false);
-    app->add_option("--seed", seed_, "Of the inputs, which are then not taken from a snapshot")
-        ->type_name("N");
+    flags_.DeclareForCheck(*app);
     return app;
   }
 
  private:
-  // Sets the arguments, and says where they are from.
-  absl::StatusOr<std::string> ChooseInputs(const Recording& recording, BisectOptions& options,
-                                           Console& console) const {
-    options.eval.seed = seed_.value_or(0);
-    if (!inputs_.empty()) {
-      absl::StatusOr<StagePtr> first = recording.Load(0);
-      for (int i = 1; !first.ok() && i < recording.size(); ++i) first = recording.Load(i);
-      HLOSCOPE_RETURN_IF_ERROR(first.status());
-      HLOSCOPE_ASSIGN_OR_RETURN(options.arguments, ReadArguments(*(*first)->module, inputs_));
-      return "files";
-    }
-    if (seed_) return "seeded";
-    auto recorded = recording.RecordedArguments();
-    if (!recorded.ok()) {
-      console.err() << "warning: the snapshot is not used: " << recorded.status().message() << '\n';
-    }
-    options.arguments = std::move(recorded).value_or(std::nullopt);
-    if (!options.arguments) return "seeded";
-    console.err() << "note: the inputs are those of " << recording.module().snapshots[0].string()
-                  << '\n';
-    return "snapshot";
-  }
-
-  absl::StatusOr<ExitCode> Answer(const DumpFolder& /*dump*/, const Recording& recording,
+  absl::StatusOr<ExitCode> Answer(const DumpFolder& /*dump*/,
+                                  absl::Span<const DumpModule* const> modules,
                                   Console& console) override {
-    BisectOptions options;
-    HLOSCOPE_ASSIGN_OR_RETURN(const std::string inputs, ChooseInputs(recording, options, console));
-    HLOSCOPE_ASSIGN_OR_RETURN(const Bisection bisection, Bisect(recording, options));
+    HLOSCOPE_ASSIGN_OR_RETURN(
+        const DumpBisection all,
+        BisectModules(modules, flags_.request(), flags_.limits(), BisectProgress(console.err())));
+    for (const ModuleBisection& each : all.modules) {
+      for (const std::string& warning : each.warnings)
+        console.err() << "warning: " << warning << '\n';
+    }
+    if (all.deciding().inputs == Inputs::Source::kSnapshot) {
+      console.err() << "note: the inputs include those of "
+                    << Count(std::ssize(all.deciding().module->snapshots), "snapshot") << '\n';
+    }
     if (console.wants_json()) {
-      console.PrintJson(AsJson(bisection, recording, inputs));
+      console.PrintJson(ToJson(all));
     } else {
-      Print(bisection, recording, console.out());
+      Print(all, console.out());
     }
-    if (bisection.outcome == Bisection::Outcome::kNotChecked) return ExitCode::kTrouble;
-    return bisection.culprit ? ExitCode::kNo : ExitCode::kYes;
+    if (all.outcome == Bisection::Outcome::kFound) return ExitCode::kNo;
+    return all.outcome == Bisection::Outcome::kAgree ? ExitCode::kYes : ExitCode::kTrouble;
   }
 
-  static Json AsJson(const Bisection& bisection, const Recording& recording,
-                     const std::string& inputs) {
-    constexpr const char* kOutcomes[] = {"agree", "found", "not_checked"};
-    Json answer = {{"module", recording.module().Label()},
-                   {"outcome", kOutcomes[static_cast<size_t>(bisection.outcome)]},
-                   {"summary", bisection.summary},
-                   {"detail", bisection.detail},
-                   {"inputs", inputs}};
-    if (const std::optional<Bisection::Culprit>& culprit = bisection.culprit) {
-      answer.update(ToJson(recording.step(culprit->stage)));
-      answer["previous_file"] = recording.step(culprit->last_agreeing).path.string();
-      answer["instruction"] = OrNull(culprit->instruction_name);
-    }
-    answer["agreeing_count"] = bisection.agreeing_count;
-    answer["skipped"] = Json::array();
-    for (const auto& [stage, reason] : bisection.skipped) {
-      answer["skipped"].emplace_back(ToJson(recording.step(stage)))["reason"] = reason;
-    }
-    return answer;
-  }
-
-  static void Print(const Bisection& bisection, const Recording& recording, std::ostream& out) {
-    absl::string_view last_reason;
-    for (const auto& [stage, reason] : bisection.skipped) {
-      if (reason != std::exchange(last_reason, reason)) out << "skipped: " << reason << '\n';
-      out << absl::StrFormat("  %-5s  %s\n", NumberOf(recording.step(stage)),
-                             recording.Label(stage));
-    }
-    out << bisection.summary;
-    if (const std::optional<Bisection::Culprit>& culprit = bisection.culprit) {
-      const DumpStage& step = recording.step(culprit->stage);
-      out << " (stage " << NumberOf(step) << ")\n  " << step.path.string();
-    }
-    out << '\n' << bisection.detail << '\n';
-  }
-
-  std::vector<std::string> inputs_;
-  std::optional<uint64_t> seed_;
+  EvalFlags flags_;
 };
 
 }  // namespace

@@ -9,6 +9,14 @@
 #include "core/ir/verifier/verifier.h"
 
 namespace hloscope {
+namespace {
+
+bool IsFolder(const std::filesystem::path& path) {
+  std::error_code ignored;
+  return std::filesystem::is_directory(path, ignored);
+}
+
+}  // namespace
 
 void Console::PrintJson(const Json& answer) {
   out_ << answer.dump(2, ' ', false, Json::error_handler_t::replace) << '\n';
@@ -28,6 +36,42 @@ void Console::Report(const ModuleFile& file, absl::Span<const Diagnostic> proble
   PrintJson({{"error", problems.front().message}, {"problems", list}});
 }
 
+absl::StatusOr<DumpModule> Console::ChosenModule(const std::filesystem::path& folder) const {
+  HLOSCOPE_ASSIGN_OR_RETURN(const DumpFolder dump, ListDumpFolder(folder));
+  HLOSCOPE_ASSIGN_OR_RETURN(const DumpModule* module,
+                            choice_.module ? dump.Find(*choice_.module) : &dump.Largest());
+  return *module;
+}
+
+ModuleFile Console::ReadChosenStage(const std::filesystem::path& folder) const {
+  const absl::StatusOr<DumpModule> module = ChosenModule(folder);
+  const absl::StatusOr<int> stage =
+      module.ok() ? module->FindStage(choice_.stage) : module.status();
+  if (!stage.ok()) {
+    return {.name = folder.string(),
+            .diagnostics = {{.message = std::string(stage.status().message())}},
+            .unreadable = true};
+  }
+  err_ << "note: reading stage " << module->stages[*stage].Number() << " of " << module->Label()
+       << '\n';
+  return ReadModuleFile(module->stages[*stage].path);
+}
+
+std::vector<ModuleFile> Console::ReadAll(const std::filesystem::path& path) {
+  if (!IsFolder(path)) return ReadModuleFiles(path);
+  std::vector<ModuleFile> files;
+  files.push_back(ReadChosenStage(path));
+  return files;
+}
+
+Snapshots Console::SnapshotsOf(const std::filesystem::path& path, const ModuleFile& file,
+                               size_t most) const {
+  if (!IsFolder(path)) return SnapshotsIn(file);
+  const absl::StatusOr<DumpModule> module = ChosenModule(path);
+  if (!module.ok()) return {module.status()};
+  return ReadSnapshots(absl::MakeConstSpan(module->snapshots).subspan(0, most));
+}
+
 bool Console::Accept(const ModuleFile& file) {
   if (file.module == nullptr) {
     Report(file, file.diagnostics);
@@ -38,7 +82,7 @@ bool Console::Accept(const ModuleFile& file) {
 }
 
 std::optional<ModuleFile> Console::Read(const std::filesystem::path& path) {
-  ModuleFile file = ReadModuleFile(path);
+  ModuleFile file = IsFolder(path) ? ReadChosenStage(path) : ReadModuleFile(path);
   if (Accept(file)) return file;
   return std::nullopt;
 }

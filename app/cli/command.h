@@ -7,11 +7,15 @@
 #include <iosfwd>
 #include <optional>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include <absl/status/status.h>
 
 #include "core/base/json.h"
+#include "core/io/dump_folder.h"
 #include "core/io/module_file.h"
+#include "core/io/snapshot.h"
 
 namespace CLI {
 class App;
@@ -25,10 +29,17 @@ enum class ExitCode : int {
   kTrouble = 2,  // Usage, unreadable, cannot evaluate.
 };
 
-// Where a command's answer goes.
+// Which module is meant where a dump folder is given in place of a file.
+struct StageChoice {
+  std::optional<std::string> module;  // By default the largest.
+  std::string stage = "first";
+};
+
+// Where a command's modules come from, and where its answer goes.
 class Console {
  public:
-  Console(std::ostream& out, std::ostream& err, bool json) : out_(out), err_(err), json_(json) {}
+  Console(std::ostream& out, std::ostream& err, bool json, StageChoice choice = {})
+      : out_(out), err_(err), json_(json), choice_(std::move(choice)) {}
 
   std::ostream& out() { return out_; }
   std::ostream& err() { return err_; }
@@ -38,6 +49,12 @@ class Console {
   // Reports an error, as JSON too if that was asked for, and gives kTrouble.
   ExitCode Trouble(const absl::Status& error);
 
+  // The modules of a file, or the chosen stage of a dump folder. Never empty.
+  std::vector<ModuleFile> ReadAll(const std::filesystem::path& path);
+  // The runs that were recorded with `file`, which was read from `path`.
+  Snapshots SnapshotsOf(const std::filesystem::path& path, const ModuleFile& file,
+                        size_t most = SIZE_MAX) const;
+
   // Says whether the file has a module, having reported why not, or else its warnings.
   bool Accept(const ModuleFile& file);
   // Each gives nothing, having reported why, if the file cannot be read or does not verify.
@@ -45,11 +62,14 @@ class Console {
   std::optional<ModuleFile> ReadVerified(const std::filesystem::path& path);
 
  private:
+  absl::StatusOr<DumpModule> ChosenModule(const std::filesystem::path& folder) const;
+  ModuleFile ReadChosenStage(const std::filesystem::path& folder) const;
   void Report(const ModuleFile& file, absl::Span<const Diagnostic> problems);
 
   std::ostream& out_;
   std::ostream& err_;
   bool json_;
+  StageChoice choice_;
 };
 
 Json ToJson(const Diagnostic& diagnostic, const ModuleFile& file);
@@ -64,7 +84,8 @@ class Command {
  public:
   virtual ~Command() = default;
 
-  // Adds the subcommand to the program, and returns it. --json is added for it.
+  // Adds the subcommand to the program, and returns it. --json is added for it, and so are
+  // --module and --stage if it takes a "file" or "files".
   virtual CLI::App* Declare(CLI::App& program) = 0;
   virtual ExitCode Run(Console& console) = 0;
 };

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <memory>
+#include <new>
 #include <ostream>
 
 #include <CLI/CLI.hpp>
+#include <nlohmann/json.hpp>
 
 #include "app/cli/command.h"
 
@@ -24,15 +26,23 @@ ExitCode RunWithinMemory(Command& command, Console& console) {
   }
 }
 
+void DeclareStageChoice(CLI::App& command, StageChoice& choice) {
+  const auto has = [&](const char* name) { return command.get_option_no_throw(name) != nullptr; };
+  if (!(has("file") || has("files")) || has("--module")) return;
+  command
+      .add_option("--module", choice.module,
+                  "Of a dump folder: its name or id; by default the largest")
+      ->type_name("M");
+  command.add_option("--stage", choice.stage, "Of a dump folder: a number, first or last")
+      ->type_name("S")
+      ->capture_default_str();
+}
+
 }  // namespace
 
 int RunCommandLine(std::vector<std::string> arguments, std::ostream& out, std::ostream& err) {
   std::vector<std::unique_ptr<Command>> commands;
 #define HLOSCOPE_COMMAND(Name) commands.push_back(Make##Name##Command());
-#include <new>
-
-#include <nlohmann/json.hpp>
-
 #include "app/cli/commands.def"
 #undef HLOSCOPE_COMMAND
 
@@ -40,9 +50,11 @@ int RunCommandLine(std::vector<std::string> arguments, std::ostream& out, std::o
   program.set_version_flag("--version", HLOSCOPE_VERSION);
   program.require_subcommand(0, 1);
   bool json = false;
+  StageChoice choice;
   Command* chosen = nullptr;
   for (const std::unique_ptr<Command>& command : commands) {
     CLI::App* subcommand = command->Declare(program);
+    DeclareStageChoice(*subcommand, choice);
     subcommand->add_flag("--json", json, "Give the answer as JSON");
     subcommand->callback([&chosen, &command] { chosen = command.get(); });
   }
@@ -62,7 +74,7 @@ int RunCommandLine(std::vector<std::string> arguments, std::ostream& out, std::o
     return kTrouble;
   }
 
-  Console console(out, err, json);
+  Console console(out, err, json, choice);
   const ExitCode code = RunWithinMemory(*chosen, console);
   if (out.flush()) return static_cast<int>(code);
   err << "hloscope-cli: error: cannot write to standard output\n";

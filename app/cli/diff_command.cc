@@ -11,14 +11,15 @@
 
 #include "app/cli/change_output.h"
 #include "app/cli/command.h"
+#include "app/cli/eval_flags.h"
 #include "app/cli/verdict_output.h"
 #include "core/base/file.h"
 #include "core/base/wording.h"
+#include "core/check/check.h"
 #include "core/diff/aligned_text.h"
 #include "core/diff/change_list.h"
 #include "core/diff/module_diff.h"
 #include "core/picture/html_report.h"
-#include "core/timeline/stage_check.h"
 
 namespace hloscope {
 namespace {
@@ -94,6 +95,7 @@ class DiffCommand final : public Command {
     app->add_flag("--check", check_, "Also evaluate both, and compare the results");
     app->add_option("--html", html_, "Also write a page for a review, with the check")
         ->type_name("OUT");
+    flags_.DeclareForCheck(*app);
     return app;
   }
 
@@ -107,11 +109,14 @@ class DiffCommand final : public Command {
     if (!before) return ExitCode::kTrouble;
     std::optional<ModuleFile> after = console.Read(paths_[1]);
     if (!after) return ExitCode::kTrouble;
+    const absl::StatusOr<CheckOptions> check =
+        check_ || html_ ? flags_.For(paths_[0], *before, console) : CheckOptions();
+    if (!check.ok()) return console.Trouble(check.status());
     const auto diff = std::make_shared<const ModuleDiff>(
         DiffByStructure(std::move(before->module), std::move(after->module), options_));
 
     std::optional<Verdict> verdict;
-    if (check_ || html_) verdict = CheckDiff(*diff);
+    if (check_ || html_) verdict = CheckDiff(*diff, *check);
     if (html_) {
       LayoutWorker worker;
       const absl::Status written = WriteFileAtomically(
@@ -139,6 +144,7 @@ class DiffCommand final : public Command {
   DiffOptions options_;
   int context_ = 3;
   bool check_ = false;
+  EvalFlags flags_;
   std::optional<std::string> html_;
 };
 

@@ -17,7 +17,9 @@ class DumpCommand : public Command {
 
  protected:
   CLI::App* DeclareWithFolder(CLI::App& program, std::string name, std::string summary);
-  virtual absl::StatusOr<ExitCode> Answer(const DumpFolder& dump, const Recording& recording,
+  // `modules` is the one that --module names, or else all of them, the largest first.
+  virtual absl::StatusOr<ExitCode> Answer(const DumpFolder& dump,
+                                          absl::Span<const DumpModule* const> modules,
                                           Console& console) = 0;
 
  private:
@@ -27,8 +29,6 @@ class DumpCommand : public Command {
   std::optional<std::string> module_;
 };
 
-// "0006", as in its file's name. The two ends have no number.
-std::string NumberOf(const DumpStage& step);
 Json ToJson(const DumpStage& step);
 // Null for empty text.
 Json OrNull(const std::string& text);

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include <CLI/CLI.hpp>
-#include <absl/strings/numbers.h>
 #include <absl/strings/str_format.h>
 #include <nlohmann/json.hpp>
 
@@ -30,23 +29,32 @@ class HistoryCommand final : public DumpCommand {
   }
 
  private:
-  absl::StatusOr<std::optional<int>> ChosenStage(const Recording& recording) const {
-    if (!stage_) return std::nullopt;
-    if (*stage_ == "first") return 0;
-    if (*stage_ == "last") return recording.size() - 1;
-    int64_t number = 0;
-    const bool is_number = absl::SimpleAtoi(*stage_, &number) && number >= 0;
-    for (int index = 0; is_number && index < recording.size(); ++index) {
-      if (recording.step(index).step == number) return index;
-    }
-    return Invalid("%s has no stage %s", recording.module().Label(), *stage_);
+  absl::StatusOr<InstructionPlace> Find(const Recording& recording) const {
+    if (!stage_) return FindInstructionByName(recording, name_);
+    HLOSCOPE_ASSIGN_OR_RETURN(const int stage, recording.module().FindStage(*stage_));
+    return FindInstructionByName(recording, name_, stage);
   }
 
-  absl::StatusOr<ExitCode> Answer(const DumpFolder& /*dump*/, const Recording& recording,
+  absl::StatusOr<ExitCode> Answer(const DumpFolder& /*dump*/,
+                                  absl::Span<const DumpModule* const> modules,
                                   Console& console) override {
-    HLOSCOPE_ASSIGN_OR_RETURN(const std::optional<int> stage, ChosenStage(recording));
-    HLOSCOPE_ASSIGN_OR_RETURN(const InstructionPlace place,
-                              FindInstructionByName(recording, name_, stage));
+    absl::Status first_miss;
+    for (const DumpModule* module : modules) {
+      const Recording recording(*module, /*cache_bytes=*/0);
+      const absl::StatusOr<InstructionPlace> place = Find(recording);
+      first_miss.Update(place.status());
+      if (!place.ok()) continue;
+      if (modules.size() > 1) {
+        console.err() << "note: " << module->Label()
+                      << " is the largest module that has it; --module chooses another\n";
+      }
+      return Trace(recording, *place, console);
+    }
+    return first_miss;
+  }
+
+  static absl::StatusOr<ExitCode> Trace(const Recording& recording, const InstructionPlace& place,
+                                        Console& console) {
     HLOSCOPE_ASSIGN_OR_RETURN(const History history,
                               TraceHistory(recording, place.stage, place.instruction));
     Json unreadable = Json::array();
@@ -58,7 +66,7 @@ class HistoryCommand final : public DumpCommand {
       Json events = Json::array();
       for (const HistoryEvent& event : history.events) events.push_back(AsJson(event, recording));
       console.PrintJson({{"module", recording.module().Label()},
-                         {"found_in", NumberOf(recording.step(place.stage))},
+                         {"found_in", recording.step(place.stage).Number()},
                          {"events", std::move(events)},
                          {"unreadable", std::move(unreadable)}});
       return ExitCode::kYes;
@@ -68,9 +76,9 @@ class HistoryCommand final : public DumpCommand {
       width = std::max(width, static_cast<int>(event.name.size()));
     }
     for (const HistoryEvent& event : history.events) {
-      console.out() << absl::StrFormat("%-5s  %%%-*s  %s%s\n",
-                                       NumberOf(recording.step(event.stage)), width, event.name,
-                                       event.is_guess ? "a guess: " : "", event.description);
+      console.out() << absl::StrFormat("%-5s  %%%-*s  %s%s\n", recording.step(event.stage).Number(),
+                                       width, event.name, event.is_guess ? "a guess: " : "",
+                                       event.description);
     }
     return ExitCode::kYes;
   }

@@ -14,6 +14,7 @@
 #include <nlohmann/json.hpp>
 
 #include "app/cli/command.h"
+#include "app/cli/eval_flags.h"
 #include "app/cli/verdict_output.h"
 #include "core/base/file.h"
 #include "core/base/status_macros.h"
@@ -102,11 +103,6 @@ Json ToJson(const HloModule& input, const PipelineResult& result) {
           {"declines", std::move(declines)}};
 }
 
-ExitCode ExitCodeOf(const Verdict& verdict) {
-  if (verdict.outcome == Verdict::Outcome::kNotChecked) return ExitCode::kTrouble;
-  return verdict.outcome == Verdict::Outcome::kDifferent ? ExitCode::kNo : ExitCode::kYes;
-}
-
 // Says what was wrong with the input, which does not count against the passes, and then what does.
 void ReportProblems(const ModuleFile& file, std::vector<Diagnostic> old_problems,
                     const PipelineResult& result, Console& console, Json& answer) {
@@ -137,6 +133,7 @@ class Opt final : public Command {
         ->type_name("'PROGRAM ARGS'")
         ->excludes("--passes", "--max-rewrites", "--explain");
     app->add_flag("--check", check_, "Evaluate before and after, and compare the results");
+    flags_.DeclareForCheck(*app);
     CLI::Option* proto =
         app->add_flag("--emit-proto", emit_proto_, "Write a binary HloModuleProto, not text");
     app->add_flag("--split-input-file", split_, "Take each module between '// -----' lines in turn")
@@ -157,7 +154,7 @@ class Opt final : public Command {
     if (emit_proto_ && console.wants_json() && !to_file) {
       return console.Trouble(Invalid("JSON cannot hold a proto; write that to a file with -o"));
     }
-    const std::vector<ModuleFile> files = ReadModuleFiles(path_);
+    const std::vector<ModuleFile> files = console.ReadAll(path_);
     if (files.size() > 1 && !split_) {
       return console.Trouble(Invalid(
           "%s has %d modules; to take each in turn, add --split-input-file", path_, files.size()));
@@ -195,26 +192,21 @@ class Opt final : public Command {
     if (command_) return RunCommand(file, console, answer, output);
     const std::vector<Diagnostic> problems = Verify(*file.module);
     const auto start = std::chrono::steady_clock::now();
-    HLOSCOPE_ASSIGN_OR_RETURN(
-        const PipelineResult result,
-        RunPipeline(*file.module, passes_,
-                    {.max_rewrites = max_rewrites_, .known_problems = problems}));
+    HLOSCOPE_ASSIGN_OR_RETURN(PipelineResult result, RunPipeline(*file.module, passes_,
+                                                                 {.max_rewrites = max_rewrites_,
+                                                                  .known_problems = problems}));
     const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
 
     if (console.wants_json()) answer = ToJson(*file.module, result);
     answer["seconds"] = elapsed.count();
     if (explain_) Explain(result.log, console.err());
     ReportProblems(file, problems, result, console, answer);
-    ExitCode code = HasErrors(result.faults) ? ExitCode::kNo : ExitCode::kYes;
-    if (check_ && code == ExitCode::kYes) {
-      // That takes a stage, with a diff that is too slow to make unasked.
-      HLOSCOPE_ASSIGN_OR_RETURN(const StagePtr input, StageOf(file));
-      HLOSCOPE_ASSIGN_OR_RETURN(const StagePtr stage,
-                                PreviewPasses(input, passes_, {.max_rewrites = max_rewrites_}));
-      code = Check(stage, console, answer);
-    }
     HLOSCOPE_ASSIGN_OR_RETURN(output, Serialize(*result.module, file, console, answer));
-    return code;
+    if (HasErrors(result.faults)) return ExitCode::kNo;
+    if (!check_) return ExitCode::kYes;
+    HLOSCOPE_ASSIGN_OR_RETURN(StagePtr input, StageOf(file));
+    return Check(*StageOfPasses(std::move(input), passes_, std::move(result)), file, console,
+                 answer);
   }
 
   // The same for --command.
@@ -233,7 +225,7 @@ class Opt final : public Command {
     }
     HLOSCOPE_ASSIGN_OR_RETURN(output, Serialize(*stage->module, file, console, answer));
     if (is_broken) return ExitCode::kNo;
-    return check_ ? Check(stage, console, answer) : ExitCode::kYes;
+    return check_ ? Check(*stage, file, console, answer) : ExitCode::kYes;
   }
 
   static absl::StatusOr<StagePtr> StageOf(const ModuleFile& file) {
@@ -246,20 +238,24 @@ class Opt final : public Command {
     WrittenProto proto = WriteHloProto(module);
     for (const std::string& loss : proto.losses)
       console.err() << file.name << ": warning: " << loss << '\n';
-    if (!proto.losses.empty()) HLOSCOPE_RETURN_IF_ERROR(CheckKeepsModules(output_, {path_}));
+    if (!proto.losses.empty())
+      HLOSCOPE_RETURN_IF_ERROR(CheckKeepsModules(output_, {path_, file.name}));
     answer["not_written"] = proto.losses;
     return std::move(proto.bytes);
   }
 
   // Checks as the window does.
-  ExitCode Check(const StagePtr& stage, Console& console, Json& answer) const {
-    const Verdict verdict = CheckStage(*stage);
+  absl::StatusOr<ExitCode> Check(const Stage& stage, const ModuleFile& file, Console& console,
+                                 Json& answer) const {
+    HLOSCOPE_ASSIGN_OR_RETURN(const CheckOptions options, flags_.For(path_, file, console));
+    const Verdict verdict = CheckStage(stage, options);
     PrintVerdict(verdict, console.err());
     answer["check"] = ToJson(verdict);
-    if (verdict.outcome != Verdict::Outcome::kDifferent) return ExitCodeOf(verdict);
-    if (const absl::StatusOr<int64_t> faulty = FindFaultyRewrite(*stage); faulty.ok()) {
+    if (verdict.agrees()) return ExitCode::kYes;
+    if (verdict.outcome != Verdict::Outcome::kDifferent) return ExitCode::kTrouble;
+    if (const absl::StatusOr<int64_t> faulty = FindFaultyRewrite(stage, options); faulty.ok()) {
       console.err() << "first at fault is "
-                    << Describe(stage->log()->rewrites[*faulty], *faulty + 1);
+                    << Describe(stage.log()->rewrites[*faulty], *faulty + 1);
       answer["check"]["faulty_rewrite"] = *faulty + 1;
     }
     return ExitCode::kNo;
@@ -272,6 +268,7 @@ class Opt final : public Command {
   std::string output_;
   bool explain_ = false;
   bool check_ = false;
+  EvalFlags flags_;
   bool emit_proto_ = false;
   bool split_ = false;
   bool list_passes_ = false;

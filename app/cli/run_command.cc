@@ -1,5 +1,4 @@
 #include <chrono>
-#include <limits>
 #include <memory>
 #include <optional>
 #include <ostream>
@@ -11,6 +10,7 @@
 #include <nlohmann/json.hpp>
 
 #include "app/cli/command.h"
+#include "app/cli/eval_flags.h"
 #include "core/base/status_macros.h"
 #include "core/eval/inputs.h"
 #include "core/eval/inspection.h"
@@ -107,18 +107,9 @@ class RunCommand final : public Command {
   CLI::App* Declare(CLI::App& program) override {
     CLI::App* app = program.add_subcommand("run", "Evaluate a module on the CPU");
     app->add_option("file", path_, "The module, or - for standard input")->required();
-    app->add_option("--input", inputs_, "An .npy file for each array of the parameters, in order")
-        ->allow_extra_args(false);
-    app->add_option("--seed", options_.seed, "Of rng, and of the inputs if none are given");
+    flags_.DeclareForRun(*app);
     app->add_option("--output-dir", output_folder_, "Write the result's arrays as out_0.npy, ...");
     app->add_flag("--find-nan", find_nan_, "Find where the result's NaN or infinity arises");
-    app->add_option("--max-memory", options_.max_live_bytes, "The limit on live values (4GiB)")
-        ->transform(CLI::AsSizeValue(/*kb_is_1000=*/true).description(""))
-        ->check(CLI::Range(int64_t{0}, std::numeric_limits<int64_t>::max()).description(""))
-        ->type_name("SIZE");
-    app->add_option("--max-loop-trips", options_.max_loop_trips, "The limit on a loop's trips")
-        ->check(CLI::Range(int64_t{0}, std::numeric_limits<int64_t>::max()).description(""))
-        ->capture_default_str();
     return app;
   }
 
@@ -132,19 +123,19 @@ class RunCommand final : public Command {
  private:
   absl::StatusOr<ExitCode> RunModule(const ModuleFile& file, Console& console) const {
     const HloModule& module = *file.module;
-    HLOSCOPE_RETURN_IF_ERROR(EstimateWork(module, options_).status());
+    HLOSCOPE_ASSIGN_OR_RETURN(const CheckOptions chosen, flags_.For(path_, file, console));
+    const EvalOptions& options = chosen.eval;
     HLOSCOPE_ASSIGN_OR_RETURN(std::vector<Literal> arguments,
-                              inputs_.empty() ? InputMaker(module).Arguments(options_.seed)
-                                              : ReadArguments(module, inputs_));
+                              chosen.inputs.Arguments(module, options));
 
     const auto start = std::chrono::steady_clock::now();
     NanSearch run;
     if (find_nan_) {
-      HLOSCOPE_ASSIGN_OR_RETURN(run, FindFirstNan(module, arguments, options_));
+      HLOSCOPE_ASSIGN_OR_RETURN(run, FindFirstNan(module, arguments, options));
     }
     // A search outlives a run that fails, but files that were asked for need a result.
     if (!run.result && (!find_nan_ || !output_folder_.empty())) {
-      HLOSCOPE_ASSIGN_OR_RETURN(run.result, Evaluate(module, std::move(arguments), options_));
+      HLOSCOPE_ASSIGN_OR_RETURN(run.result, Evaluate(module, std::move(arguments), options));
     }
     const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - start;
 
@@ -175,10 +166,9 @@ class RunCommand final : public Command {
   }
 
   std::string path_;
-  std::vector<std::string> inputs_;
   std::string output_folder_;
   bool find_nan_ = false;
-  EvalOptions options_;
+  EvalFlags flags_;
 };
 
 }  // namespace

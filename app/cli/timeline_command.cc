@@ -26,8 +26,15 @@ class TimelineCommand final : public DumpCommand {
   }
 
  private:
-  absl::StatusOr<ExitCode> Answer(const DumpFolder& dump, const Recording& recording,
+  absl::StatusOr<ExitCode> Answer(const DumpFolder& dump,
+                                  absl::Span<const DumpModule* const> modules,
                                   Console& console) override {
+    if (modules.size() > 1) {
+      console.err() << "note: " << modules.front()->Label() << " is the largest of "
+                    << Count(std::ssize(modules), "module") << "; --module chooses another\n";
+    }
+    // Each stage is visited once, in order, so the smallest cache will do.
+    const Recording recording(*modules.front(), /*cache_bytes=*/0);
     int unreadable = 0;
     for (int index = 0; index < recording.size(); ++index) {
       const absl::Status error = recording.Summarize(index).error;
@@ -54,7 +61,7 @@ class TimelineCommand final : public DumpCommand {
       stage["instructions"] = summary.error.ok() ? Json(summary.instruction_count) : Json();
       stage["diff"] = !summary.compared_with
                           ? Json()
-                          : Json{{"from", NumberOf(recording.step(*summary.compared_with))},
+                          : Json{{"from", recording.step(*summary.compared_with).Number()},
                                  {"same", summary.changed_nothing},
                                  {"unchanged", counts.unchanged},
                                  {"changed", counts.changed},
@@ -109,7 +116,7 @@ class TimelineCommand final : public DumpCommand {
       }
       const StepSummary summary = recording.Summarize(index);
       const std::string changes = Changes(summary);
-      out << absl::StrFormat("%-5s  %-*s  %12s%s%s\n", NumberOf(step), width, row_title(step),
+      out << absl::StrFormat("%-5s  %-*s  %12s%s%s\n", step.Number(), width, row_title(step),
                              summary.error.ok() ? GroupDigits(summary.instruction_count) : "",
                              changes.empty() ? "" : "  ", changes);
     }

@@ -6,11 +6,20 @@
 
 namespace hloscope {
 
+Json ToJson(const Verdict::Witness& witness) {
+  return {{"input", witness.input},
+          {"given", witness.is_given},
+          {"rounding", witness.is_rounding},
+          {"output", witness.output ? Json(*witness.output) : Json()},
+          {"element", std::vector<int64_t>(witness.element.begin(), witness.element.end())}};
+}
+
 Json ToJson(const Verdict& verdict) {
-  constexpr const char* kOutcomes[] = {"same", "same_within_rounding", "different", "not_checked"};
-  return {{"outcome", kOutcomes[static_cast<size_t>(verdict.outcome)]},
-          {"summary", verdict.summary},
-          {"detail", verdict.detail}};
+  Json answer = {{"outcome", std::string(Spelling(verdict.outcome))},
+                 {"summary", verdict.summary},
+                 {"detail", verdict.detail}};
+  if (verdict.witness) answer["witness"] = ToJson(*verdict.witness);
+  return answer;
 }
 
 void PrintVerdict(const Verdict& verdict, std::ostream& out) {

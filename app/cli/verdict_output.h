@@ -9,6 +9,7 @@
 
 namespace hloscope {
 
+Json ToJson(const Verdict::Witness& witness);
 Json ToJson(const Verdict& verdict);
 void PrintVerdict(const Verdict& verdict, std::ostream& out);
 

@@ -56,7 +56,7 @@ class VerifyCommand final : public Command {
     ExitCode worst = ExitCode::kYes;
     Json answers = Json::array();
     for (const std::string& path : paths_) {
-      for (ModuleFile& file : ReadModuleFiles(path)) {
+      for (ModuleFile& file : console.ReadAll(path)) {
         worst = std::max(worst, VerifyModule(file, console, answers));
         Discard(std::move(file.module));
       }

@@ -191,7 +191,6 @@ class NeedFinder {
       case Opcode::kAdd:
       case Opcode::kClamp:
       case Opcode::kDivide:
-      case Opcode::kDot:
       case Opcode::kMinimum:
       case Opcode::kReduce:
       case Opcode::kSelect:

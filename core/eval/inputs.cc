@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <tuple>
 #include <utility>
 
 #include <absl/functional/function_ref.h>
@@ -19,56 +18,6 @@ namespace hloscope {
 namespace {
 
 using eval::RandomBits;
-using eval::RandomFraction;
-
-constexpr int64_t kLargestInteger = 100;
-
-Literal Integers(const Shape& shape, const ValueNeeds& needs, uint64_t key) {
-  const ElementType type = shape.element_type();
-  const bool is_signed = IsSignedInteger(type);
-  const int64_t largest = (int64_t{1} << std::min(BitWidth(type) - is_signed, 62)) - 1;
-  const bool is_limited = needs.at_most != ValueNeeds().at_most;
-  int64_t high = std::min(largest, is_limited ? needs.at_most : kLargestInteger);
-  int64_t low = is_signed && !is_limited ? -high : 0;
-  if (needs.positive) low = std::min(high, 1 + high / 4);
-  if (type == ElementType::kPred) std::tie(low, high) = std::pair(0, 1);
-  Literal wide = Literal::Uninitialized(shape.WithElementType(ElementType::kS64));
-  uint64_t place = 0;
-  for (int64_t& x : wide.mutable_data<int64_t>()) {
-    x = low + static_cast<int64_t>(RandomBits(key, place++) % (high - low + 1));
-  }
-  return eval::Convert(std::move(wide), type);
-}
-
-// `T` is the type of a real number, or of either part of a complex one.
-template <typename T>
-Literal Floats(const Shape& shape, ElementType made_as, const ValueNeeds& needs, uint64_t key) {
-  Literal array = Literal::Uninitialized(shape.WithElementType(made_as));
-  const absl::Span<T> parts(reinterpret_cast<T*>(array.mutable_bytes().data()),
-                            array.bytes().size() / sizeof(T));
-  // Uniform weights within sqrt(3 / fan_in) keep the variance of what they multiply.
-  const bool is_coarse = BitWidth(shape.element_type()) <= 8;
-  constexpr double kLargest = 0.99;  // Not 1, or doubles would lie on a grid and add exactly.
-  const double scale = std::min(kLargest, is_coarse ? 1 : std::sqrt(3.0 / needs.fan_in));
-  const bool positive = needs.positive || shape.element_type() == ElementType::kF8E8M0FNU;
-  const double low = positive ? 0.1 : -1;
-  for (size_t i = 0; i < parts.size(); ++i) {
-    parts[i] = static_cast<T>(scale * (low + (1 - low) * RandomFraction(key, i)));
-  }
-  const int64_t n = shape.rank() >= 2 ? shape.dimensions().back() : 0;
-  if (needs.dominant_diagonal && n > 0 && shape.dimensions().end()[-2] == n) {
-    for (int64_t row = 0; row < array.element_count() / n; ++row) {
-      array.SetDouble(row * n + row % n, 1.0 + 2 * n);
-    }
-  }
-  return eval::Convert(std::move(array), shape.element_type());
-}
-
-Literal Array(const Shape& shape, const ValueNeeds& needs, uint64_t key) {
-  const ElementType wide = eval::ComputeType(shape.element_type());
-  if (IsInteger(wide)) return Integers(shape, needs, key);
-  return (wide == ElementType::kF32 ? Floats<float> : Floats<double>)(shape, wide, needs, key);
-}
 
 // A value whose arrays are made, depth first, by `make`.
 absl::StatusOr<Literal> Assemble(
@@ -105,41 +54,109 @@ absl::StatusOr<Literal> ReadArray(const std::string& path, const HloInstruction&
 
 }  // namespace
 
-Literal InputMaker::Make(const HloInstruction& instruction, uint64_t seed,
-                         bool all_positive) const {
+void InputMaker::AddConstantsOf(const HloModule& module) {
+  for (const HloComputation* computation : module.computations()) {
+    for (const HloInstruction* instruction : computation->instructions()) {
+      const Literal* value = instruction->literal();
+      if (value == nullptr || !value->IsSplat() || !std::isfinite(value->GetDouble(0))) continue;
+      const bool is_whole = IsInteger(eval::ComputeType(value->element_type()));
+      (is_whole ? integer_constants_ : float_constants_).push_back(value->GetDouble(0));
+    }
+  }
+  for (std::vector<double>* constants : {&float_constants_, &integer_constants_}) {
+    std::ranges::sort(*constants);
+    constants->erase(std::ranges::unique(*constants).begin(), constants->end());
+  }
+}
+
+SeededArray InputMaker::ArrayOf(const HloInstruction& instruction, const ShapeIndex& index,
+                                uint64_t seed, InputStyle style) const {
   // A parameter goes by its number, so that the same seed gives every stage of a dump the same.
   const int64_t number = instruction.opcode() == Opcode::kParameter
                              ? instruction.parameter_number()
                              : -2 - static_cast<int64_t>(ToIndex(instruction.id()));
-  const uint64_t key = RandomBits(RandomBits(seed, 0), number);
-  uint64_t leaf = 0;
+  uint64_t key = RandomBits(RandomBits(seed, static_cast<int>(style)), number);
+  if (index.empty()) key = RandomBits(key, 0);
+  for (const int64_t element : index) key = RandomBits(key, element);
+  const Shape& shape = instruction.shape().Subshape(index);
+  const auto found = needs_.find(std::pair(instruction.id(), index));
+  return {shape, found == needs_.end() ? ValueNeeds() : found->second, style, key,
+          IsInteger(shape.element_type()) ? integer_constants_ : float_constants_};
+}
+
+Literal InputMaker::Make(const HloInstruction& instruction, uint64_t seed, InputStyle style) const {
   ShapeIndex root;
   return *Assemble(instruction.shape(), root, [&](const Shape& shape, const ShapeIndex& index) {
-    const auto found = needs_.find(std::pair(instruction.id(), index));
-    ValueNeeds needs = found == needs_.end() ? ValueNeeds() : found->second;
-    needs.positive |= all_positive;
     // Dimensions with the same bound are likely to need the same size.
     Dims sizes = shape.dimensions();
     for (size_t d = 0; d < sizes.size(); ++d) {
       if (!shape.is_dynamic_dimension(d) || sizes[d] == 0) continue;
-      sizes[d] = 1 + static_cast<int64_t>(RandomBits(seed, sizes[d]) % sizes[d]);
+      const uint64_t key = seed ^ (static_cast<uint64_t>(style) << 32);
+      sizes[d] = 1 + static_cast<int64_t>(RandomBits(key, sizes[d]) % sizes[d]);
     }
-    return eval::WithRealSizes(Array(shape, needs, RandomBits(key, leaf++)), sizes);
+    return eval::WithRealSizes(ArrayOf(instruction, index, seed, style).Whole(), sizes);
   });
 }
 
-std::vector<Literal> InputMaker::Arguments(uint64_t seed, bool all_positive) const {
+std::vector<Literal> InputMaker::Arguments(uint64_t seed, InputStyle style) const {
   std::vector<Literal> arguments;
   for (const HloInstruction* parameter : module_.entry()->parameters()) {
-    arguments.push_back(Make(*parameter, seed, all_positive));
+    arguments.push_back(Make(*parameter, seed, style));
   }
   return arguments;
 }
 
+bool InputMaker::HasUseFor(InputStyle style) const {
+  bool shows = style == InputStyle::kOrdinary;
+  for (const HloInstruction* parameter : module_.entry()->parameters()) {
+    parameter->shape().ForEachLeaf([&](const ShapeIndex& index, const Shape& leaf) {
+      shows = shows || (leaf.is_array() && ArrayOf(*parameter, index, 0, style).ShowsStyle());
+    });
+  }
+  return shows;
+}
+
+absl::StatusOr<std::vector<Literal>> Inputs::Arguments(const HloModule& module,
+                                                       const EvalOptions& options) const {
+  HLOSCOPE_RETURN_IF_ERROR(EstimateWork(module, options).status());
+  return given.empty() ? InputMaker(module).Arguments(seed, style) : given.front().arguments;
+}
+
 absl::StatusOr<std::vector<Literal>> SeededArguments(const HloModule& module,
                                                      const EvalOptions& options) {
-  HLOSCOPE_RETURN_IF_ERROR(EstimateWork(module, options).status());
-  return InputMaker(module).Arguments(options.seed);
+  return Inputs{.seed = options.seed}.Arguments(module, options);
+}
+
+bool FitParameters(absl::Span<const Literal> arguments, const HloModule& module) {
+  return std::ranges::equal(arguments, module.entry()->parameters(),
+                            [](const Literal& argument, const HloInstruction* parameter) {
+                              return Compatible(argument.shape(), parameter->shape());
+                            });
+}
+
+absl::StatusOr<Inputs> ChooseInputs(const InputRequest& request, const HloModule& module,
+                                    absl::FunctionRef<Snapshots()> snapshots) {
+  Inputs inputs{.seed = request.seed.value_or(0),
+                .style = request.style.value_or(InputStyle::kOrdinary)};
+  if (!request.files.empty()) {
+    inputs.source = Inputs::Source::kFiles;
+    HLOSCOPE_ASSIGN_OR_RETURN(inputs.given.emplace_back().arguments,
+                              ReadArguments(module, request.files));
+  }
+  if (!request.files.empty() || request.seed || request.style) return inputs;
+  for (absl::StatusOr<Snapshot>& snapshot : snapshots()) {
+    if (snapshot.ok() && !FitParameters(snapshot->arguments, module)) {
+      snapshot = Invalid("the arguments in %s do not fit the module's parameters", snapshot->file);
+    }
+    if (snapshot.ok()) {
+      inputs.source = Inputs::Source::kSnapshot;
+      inputs.given.push_back(*std::move(snapshot));
+    } else {
+      inputs.warnings.push_back(
+          absl::StrCat("a snapshot is not used: ", snapshot.status().message()));
+    }
+  }
+  return inputs;
 }
 
 absl::StatusOr<std::vector<Literal>> ReadArguments(const HloModule& module,

@@ -161,10 +161,36 @@ std::vector<DumpStage> OrderStages(std::vector<DumpFile> files) {
   return stages;
 }
 
+// The earlier module has no end, and the later no beginning.
+bool GoesOnAs(const DumpModule& earlier, const DumpModule& later) {
+  return earlier.name == later.name && earlier.id < later.id &&
+         earlier.stages[0].path.parent_path() == later.stages[0].path.parent_path() &&
+         earlier.stages.front().kind == Kind::kBeforeOptimizations &&
+         earlier.stages.back().kind != Kind::kAfterOptimizations &&
+         later.stages.front().kind != Kind::kBeforeOptimizations;
+}
+
+void AddModule(DumpModule module, std::vector<DumpModule>& modules) {
+  const auto is_start = [&](const DumpModule& each) { return GoesOnAs(each, module); };
+  const auto start = module.stages[0].kind == Kind::kBeforeOptimizations
+                         ? modules.rend()
+                         : std::find_if(modules.rbegin(), modules.rend(), is_start);
+  if (start == modules.rend()) return modules.push_back(std::move(module));
+  start->later_ids.push_back(module.id);
+  for (DumpStage& stage : module.stages) {
+    stage.part = static_cast<int>(start->later_ids.size());
+    start->stages.push_back(std::move(stage));
+  }
+}
+
+bool HasId(const DumpModule& module, std::optional<int64_t> id) {
+  return id && (module.id == *id || absl::c_linear_search(module.later_ids, *id));
+}
+
 // A snapshot has a timestamp of its own, so it goes by id, or else by name.
 void AddSnapshot(const DumpFile& file, const fs::path& path, std::vector<DumpModule>& modules) {
   const auto owner = absl::c_find_if(modules, [&](const DumpModule& module) {
-    return (file.id ? module.id == *file.id : module.name == file.name) &&
+    return (file.id ? HasId(module, file.id) : module.name == file.name) &&
            module.stages[0].path.parent_path() == path.parent_path();
   });
   if (owner != modules.end()) return owner->snapshots.push_back(path);
@@ -202,21 +228,47 @@ std::string DumpStage::Title() const {
   return "";
 }
 
+std::string DumpStage::Number() const {
+  if (step < 0) return kind == Kind::kBeforeOptimizations ? "first" : "last";
+  return absl::StrFormat("%s%04d", part > 0 ? absl::StrCat(part + 1, ":") : "", step);
+}
+
 std::string DumpModule::Label() const {
   return absl::StrFormat("%s%smodule_%04d%s%s", timestamp, timestamp.empty() ? "" : ".", id,
                          name.empty() ? "" : ".", name);
 }
 
-const DumpModule& DumpFolder::Largest() const {
-  return *std::ranges::max_element(modules, {},
-                                   [](const DumpModule& each) { return SizeOfFirstStage(&each); });
+absl::StatusOr<int> DumpModule::FindStage(absl::string_view wanted) const {
+  if (wanted == "first") return 0;
+  if (wanted == "last") return static_cast<int>(stages.size()) - 1;
+  const auto found = absl::c_find_if(stages, [&](const DumpStage& each) {
+    return each.Number() == wanted || (each.part == 0 && each.step == NumberIn(wanted));
+  });
+  if (found == stages.end()) return Invalid("%s has no stage %s", Label(), wanted);
+  return static_cast<int>(found - stages.begin());
+}
+
+std::optional<int64_t> DumpModule::RepeatedStep() const {
+  const auto twin = absl::c_adjacent_find(stages, [](const DumpStage& a, const DumpStage& b) {
+    return a.step >= 0 && a.step == b.step && a.part == b.part;
+  });
+  return twin == stages.end() ? std::nullopt : std::optional(twin->step);
+}
+
+const DumpModule& DumpFolder::Largest() const { return *LargestFirst().front(); }
+
+std::vector<const DumpModule*> DumpFolder::LargestFirst() const {
+  std::vector<const DumpModule*> sorted;
+  for (const DumpModule& module : modules) sorted.push_back(&module);
+  std::ranges::stable_sort(sorted, std::greater(), SizeOfFirstStage);
+  return sorted;
 }
 
 absl::StatusOr<const DumpModule*> DumpFolder::Find(absl::string_view wanted) const {
   const std::optional<int64_t> id = NumberIn(absl::StripPrefix(wanted, "module_"));
   std::vector<const DumpModule*> found;
   for (const DumpModule& module : modules) {
-    if (module.id == id || module.name == wanted || module.Label() == wanted)
+    if (HasId(module, id) || module.name == wanted || module.Label() == wanted)
       found.push_back(&module);
   }
   if (!found.empty()) return std::ranges::max(found, {}, SizeOfFirstStage);
@@ -252,7 +304,7 @@ absl::StatusOr<DumpFolder> ListDumpFolder(const fs::path& folder) {
       absl::c_move(group->second, std::back_inserter(next->second));
       continue;
     }
-    dump.modules.push_back({id, name, timestamp, OrderStages(std::move(group->second))});
+    AddModule({id, name, timestamp, OrderStages(std::move(group->second))}, dump.modules);
   }
   for (const auto& [file, path] : snapshots) AddSnapshot(file, path, dump.modules);
   if (!dump.modules.empty()) return dump;

@@ -54,6 +54,7 @@ ModuleFile ReadOne(const std::string& name, std::string contents, int32_t first_
     if (!proto.ok()) return Unreadable(name, proto.status().message());
     file.module = std::move(proto->module);
     file.arguments = std::move(proto->arguments);
+    file.result = std::move(proto->result);
     for (std::string& warning : proto->warnings) {
       file.diagnostics.push_back({.severity = Severity::kWarning, .message = std::move(warning)});
     }

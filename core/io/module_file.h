@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -23,6 +24,7 @@ struct ModuleFile {
   std::vector<Diagnostic> diagnostics;  // Why not. With a module, only warnings.
   bool unreadable = false;         // It is missing or is no HLO, rather than HLO with an error.
   std::vector<Literal> arguments;  // Of the run that a snapshot recorded.
+  std::optional<Literal> result;   // Likewise.
   // Of a file with several modules: which this is, from 0, and where `text` starts in the file.
   // Spans count the lines of the file.
   int part = 0;

@@ -184,7 +184,8 @@ class ReportWriter {
                                  ? Pill("", verdict.summary)
                              : verdict.outcome == Verdict::Outcome::kDifferent
                                  ? Pill("different", "✕ " + verdict.summary)
-                                 : Pill("same", "✓ " + verdict.summary);
+                             : verdict.is_clean() ? Pill("same", "✓ " + verdict.summary)
+                                                  : Pill("changed", verdict.summary);
     absl::StrAppend(&out_, "<p>", pill, " ", EscapeMarkup(verdict.detail), "</p>\n");
   }
 

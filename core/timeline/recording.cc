@@ -119,14 +119,4 @@ StepSummary Recording::MakeSummary(int index) const {
   return summary;
 }
 
-absl::StatusOr<std::optional<std::vector<Literal>>> Recording::RecordedArguments() const {
-  if (module_.snapshots.empty()) return std::nullopt;
-  ModuleFile file = ReadModuleFile(module_.snapshots.front());
-  if (file.module == nullptr) return OpenStage(std::move(file)).status();
-  if (std::ssize(file.arguments) != file.module->entry()->parameter_count()) {
-    return Invalid("%s does not hold an argument for each parameter", file.name);
-  }
-  return std::move(file.arguments);
-}
-
 }  // namespace hloscope

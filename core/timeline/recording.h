@@ -48,8 +48,6 @@ class Recording final : public StageSequence {
 
   // Remembered. Asked for in order, each step costs at most one parse and one diff.
   StepSummary Summarize(int index) const;
-  // The arguments of the first run that a snapshot recorded, or none if there is no snapshot.
-  absl::StatusOr<std::optional<std::vector<Literal>>> RecordedArguments() const;
 
  private:
   struct Slot {

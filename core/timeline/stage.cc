@@ -84,7 +84,7 @@ absl::Span<const Diagnostic> Stage::faults() const {
 absl::StatusOr<StagePtr> OpenStage(ModuleFile file) {
   std::string label = std::filesystem::path(file.name).filename().string();
   if (file.part_count > 1) absl::StrAppend(&label, " #", file.part + 1);
-  Stage::FromFile origin{file.name, file.part_count <= 1, std::move(file.arguments)};
+  Stage::FromFile origin{file.name, file.part_count <= 1, SnapshotsIn(file)};
   return StageOf(std::move(file), std::move(label), std::move(origin));
 }
 
@@ -101,10 +101,15 @@ absl::StatusOr<StagePtr> PreviewPasses(StagePtr parent, std::vector<std::string>
                                        PipelineOptions options) {
   options.known_problems = parent->problems;
   HLOSCOPE_ASSIGN_OR_RETURN(PipelineResult result, RunPipeline(*parent->module, passes, options));
+  return StageOfPasses(std::move(parent), std::move(passes), std::move(result), options.registry);
+}
+
+StagePtr StageOfPasses(StagePtr parent, std::vector<std::string> passes, PipelineResult result,
+                       const PassRegistry* registry) {
   Stage stage{absl::StrJoin(passes, ", "), std::move(result.module), std::move(result.problems)};
   stage.origin =
       Stage::FromPasses{Rewritten(std::move(parent), stage.module, std::move(result.log)),
-                        std::move(passes), options.registry, std::move(result.faults)};
+                        std::move(passes), registry, std::move(result.faults)};
   return std::make_shared<const Stage>(std::move(stage));
 }
 

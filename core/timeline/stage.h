@@ -13,6 +13,7 @@
 #include "core/diff/module_diff.h"
 #include "core/io/dump_folder.h"
 #include "core/io/module_file.h"
+#include "core/io/snapshot.h"
 #include "core/ir/rewrite/entry_layout_edit.h"
 #include "core/ir/while_shape/while_shape.h"
 #include "core/passes/pipeline.h"
@@ -26,8 +27,8 @@ using StagePtr = std::shared_ptr<const Stage>;
 struct Stage {
   struct FromFile {
     std::string path;
-    bool is_whole_file;              // False if the file holds other modules too.
-    std::vector<Literal> arguments;  // Of the run that a snapshot recorded.
+    bool is_whole_file;  // False if the file holds other modules too.
+    Snapshots snapshots;
   };
   // Recorded by XLA, in a dump folder.
   struct FromDump {
@@ -80,6 +81,9 @@ absl::StatusOr<StagePtr> OpenRecordedStage(const DumpStage& step);
 // What the passes, in order, make of `parent`.
 absl::StatusOr<StagePtr> PreviewPasses(StagePtr parent, std::vector<std::string> passes,
                                        PipelineOptions options = {});
+// The same, of passes that have been run already.
+StagePtr StageOfPasses(StagePtr parent, std::vector<std::string> passes, PipelineResult result,
+                       const PassRegistry* registry = &PassRegistry::Builtin());
 // What a plan that is not blocked makes of it.
 absl::StatusOr<StagePtr> PreviewWhileShape(StagePtr parent, const WhileShapePlan& plan);
 absl::StatusOr<StagePtr> PreviewEntryLayout(StagePtr parent, const EntryLayoutEdit& change);

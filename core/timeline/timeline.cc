@@ -56,11 +56,16 @@ std::optional<int> Timeline::ReadableBefore(int index) const {
   return std::nullopt;
 }
 
-absl::StatusOr<std::optional<std::vector<Literal>>> Timeline::RecordedArguments() const {
-  if (recording_ != nullptr) return recording_->RecordedArguments();
-  const auto* file = stages_.empty() ? nullptr : stages_.front()->origin_if<Stage::FromFile>();
-  if (file == nullptr || file->arguments.empty()) return std::nullopt;
-  return file->arguments;
+absl::StatusOr<Inputs> Timeline::ChooseInputs(const InputRequest& request, const HloModule& module,
+                                              size_t most_snapshots) const {
+  return hloscope::ChooseInputs(request, module, [&] {
+    if (recording_ != nullptr) {
+      return ReadSnapshots(
+          absl::MakeConstSpan(recording_->module().snapshots).subspan(0, most_snapshots));
+    }
+    const auto* file = stages_.empty() ? nullptr : stages_.front()->origin_if<Stage::FromFile>();
+    return file != nullptr ? file->snapshots : Snapshots();
+  });
 }
 
 }  // namespace hloscope

@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "core/eval/inputs.h"
 #include "core/timeline/recording.h"
 
 namespace hloscope {
@@ -36,8 +37,9 @@ class Timeline final : public StageSequence {
   StagePtr InMemory(int index) const;
   // The nearest before `index` that can be loaded.
   std::optional<int> ReadableBefore(int index) const;
-  // The arguments of a run, if a snapshot has recorded one.
-  absl::StatusOr<std::optional<std::vector<Literal>>> RecordedArguments() const;
+  // For runs of `module`, which is of this timeline. A single run needs only one snapshot.
+  absl::StatusOr<Inputs> ChooseInputs(const InputRequest& request, const HloModule& module,
+                                      size_t most_snapshots = SIZE_MAX) const;
 
   void Append(StagePtr stage) { stages_.push_back(std::move(stage)); }
   void RemoveLast() { stages_.pop_back(); }

@@ -72,9 +72,10 @@ TEST_F(DumpCommandsTest, BisectNamesTheFile) {
 TEST_F(DumpCommandsTest, BisectReadsInputFiles) {
   const auto ones = Parse(EntryWith("ROOT k = f32[4] constant({1, 1, 1, 1})"));
   const std::string input = folder_.Write("ones.npy", ToNpy(*ones->entry()->root()->literal()));
-  const CliResult result = RunCli({"bisect", folder_.Path(), "--input", input, "--input", input});
-  EXPECT_EQ(result.exit_code, 0);
-  EXPECT_THAT(result.out, HasSubstr("the HLO of 3 stages agrees"));
+  const CliResult result =
+      RunCli({"bisect", folder_.Path(), "--input", input, "--input", input, "--json"});
+  EXPECT_EQ(result.Json()["inputs"], "files");
+  EXPECT_EQ(result.Json()["fault"], "seeded_input");  // On ones, the two stages agree.
   EXPECT_EQ(RunCli({"bisect", folder_.Path(), "--input", input}).exit_code, 2);
 }
 
@@ -94,8 +95,69 @@ TEST_F(DumpCommandsTest, BisectTakesASnapshotsArguments) {
                                shape));
   const CliResult result = RunCli({"bisect", folder.Path(), "--json"});
   EXPECT_EQ(result.Json()["inputs"], "snapshot") << result.err;
-  EXPECT_EQ(result.exit_code, 0);
-  EXPECT_EQ(RunCli({"bisect", folder.Path(), "--seed", "1"}).exit_code, 1);
+  EXPECT_EQ(result.Json()["fault"], "seeded_input");  // 2 + 2 is 2 * 2.
+  EXPECT_EQ(RunCli({"bisect", folder.Path(), "--seed", "1", "--json"}).Json()["inputs"], "seeded");
+  EXPECT_EQ(RunCli({"run", folder.Path(), "--stage", "last"}).out, "out_0 = f32[] 4\n");
+}
+
+std::string Of(const std::string& op) { return EntryWith("ROOT r = f32[4] " + op + "(x, y)"); }
+
+TEST(DumpFolderCommandsTest, BisectAndHistoryLookAtEveryModule) {
+  const ScratchFolder folder;
+  WriteDump(folder, Of("add") + std::string(999, ' '), {{"idle", Of("add")}});
+  folder.Write("module_0002.g.before_optimizations.txt", Of("add"));
+  const CliResult partly = RunCli({"bisect", folder.Path(), "--json"});
+  EXPECT_EQ(partly.exit_code, 2);
+  EXPECT_EQ(partly.Json()["outcome"], "partly_checked");
+  EXPECT_EQ(RunCli({"bisect", folder.Path(), "--module", "f"}).exit_code, 0);
+
+  folder.Write("module_0002.g.0000.main.after_wrong.before_next.txt",
+               EntryWith("ROOT fresh = f32[4] subtract(x, y)"));
+  const nlohmann::json found = RunCli({"bisect", folder.Path(), "--json"}).Json();
+  EXPECT_EQ(found["module"], "module_0002.g");
+  EXPECT_EQ(found["modules"][0]["outcome"], "agree");
+  EXPECT_EQ(RunCli({"history", folder.Path(), "--instruction", "fresh", "--json"}).Json()["module"],
+            "module_0002.g");
+}
+
+TEST(DumpFolderCommandsTest, OneCompilationUnderTwoIdsIsOneModule) {
+  const ScratchFolder folder;
+  WriteDump(folder, Of("add"), {{"idle", Of("add")}});
+  folder.Write("module_0002.f.0000.late.after_wrong.before_next.txt", Of("subtract"));
+  const nlohmann::json answer = RunCli({"bisect", folder.Path(), "--json"}).Json();
+  EXPECT_EQ(answer["pass"], "wrong");
+  EXPECT_EQ(answer["stage"], "2:0000");
+  EXPECT_THAT(RunCli({"opt", folder.Path(), "--module", "2", "--stage", "2:0000"}).out,
+              HasSubstr("subtract"));
+}
+
+TEST(DumpFolderCommandsTest, TwoRunsInOneFolderBlameNoPass) {
+  const ScratchFolder folder;
+  WriteDump(folder, Of("add"), {{"cse", Of("add")}});
+  WriteDump(folder, Of("multiply"), {{"algsimp", Of("multiply")}});
+  const CliResult result = RunCli({"bisect", folder.Path()});
+  EXPECT_EQ(result.exit_code, 2);
+  EXPECT_THAT(result.out, HasSubstr("two runs"));
+}
+
+TEST(DumpFolderCommandsTest, BisectSaysWhichFlagKeepsElidedConstants) {
+  const auto with = [](const std::string& op) {
+    return "HloModule f\nENTRY e { k = f32[40] constant({...}) ROOT r = " + op + "(k) }";
+  };
+  const ScratchFolder folder;
+  WriteDump(folder, with("sine"), {{"idle", with("sine") + " "}});
+  EXPECT_THAT(RunCli({"bisect", folder.Path()}).out, HasSubstr("--xla_dump_large_constants"));
+}
+
+TEST(DumpFolderCommandsTest, EveryCheckTakesTheLimits) {
+  const ScratchFolder folder;
+  WriteDump(folder, Of("add"), {{"wrong", Of("subtract")}});
+  const std::string a = folder.Write("a.hlo", Of("add"));
+  const std::string b = folder.Write("b.hlo", Of("subtract"));
+  EXPECT_EQ(RunCli({"bisect", folder.Path(), "--max-work=1"}).exit_code, 2);
+  EXPECT_EQ(RunCli({"diff", a, b, "--check", "--json"}).Json()["check"]["witness"]["output"], 0);
+  EXPECT_EQ(RunCli({"diff", a, b, "--check", "--max-work=1", "--json"}).Json()["check"]["outcome"],
+            "not_checked");
 }
 
 }  // namespace

@@ -51,9 +51,9 @@ TEST(OptTest, WritesItsOutputOnlyOnSuccess) {
   EXPECT_EQ(unknown.exit_code, 2);
   EXPECT_THAT(unknown.err, HasSubstr("no pass named 'dec'"));
 
-  const std::string opaque = folder.Write(
-      "opaque.hlo", R"(ENTRY main { ROOT c = f32[] custom-call(), custom_call_target="f" })");
-  const CliResult unchecked = RunCli({"opt", opaque, "--check", "-o", out});
+  const std::string invalid =
+      folder.Write("invalid.hlo", "ENTRY e { x = f32[4] parameter(0) r = f32[5] abs(x) }");
+  const CliResult unchecked = RunCli({"opt", invalid, "--check", "-o", out});
   EXPECT_EQ(unchecked.exit_code, 2);
   EXPECT_THAT(unchecked.err, HasSubstr("not checked"));
   EXPECT_EQ(folder.Read("out.hlo"), "old");

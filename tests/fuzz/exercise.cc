@@ -70,10 +70,10 @@ void Exercise(std::shared_ptr<const HloModule> module, const std::vector<Literal
   if (module->instruction_count() > kMaxInstructions) return;
   Inspect(module);
 
-  const CheckOptions check = {.eval = {.max_live_bytes = 4 << 20, .max_loop_trips = 20},
-                              .input_count = 1,
-                              .work_budget = 2e5,
-                              .arguments = arguments};
+  CheckOptions check = {.eval = {.max_live_bytes = 4 << 20, .max_loop_trips = 20},
+                        .input_count = 1,
+                        .work_budget = 2e5};
+  if (arguments != nullptr) check.inputs.given = {{.arguments = *arguments}};
   if (!HasErrors(problems)) {
     RequireReadsBack(text, "what is printed reads back");
     if (proto.losses.empty()) RequireReadsBack(proto.bytes, "the proto reads back");

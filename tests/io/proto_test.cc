@@ -115,8 +115,37 @@ TEST(ProtoTest, FindsTheModuleInEachContainer) {
     ASSERT_EQ(read.arguments.size(), 1);
     EXPECT_EQ(PrintLiteral(read.arguments[0]), "7");
   }
-  const std::string with_raw_arguments = Field(1, holder + Field(2, "")).substr(1) + "raw";
-  EXPECT_THAT(Must(ReadHloProto(with_raw_arguments)).warnings, ElementsAre(HasSubstr("raw form")));
+}
+
+TEST(ProtoTest, ReadsTheResultOfASnapshotUnlessArgumentsWereDonated) {
+  const std::string module = WriteHloProto(*Parse("x = s32[] parameter(0)")).bytes;
+  const std::string seven = Field(1, "\x10\x04") + Field(4, "\x07");
+  const std::string snapshot = Field(1, Field(1, module)) + Field(2, seven);
+  EXPECT_EQ(Must(ReadHloProto(snapshot + Field(3, seven))).result,
+            Literal::IntegerScalar(ElementType::kS32, 7));
+  const std::string empty_tuple = Field(1, "\x10\x0D");
+  EXPECT_EQ(Must(ReadHloProto(snapshot + Field(3, empty_tuple))).result, std::nullopt);
+}
+
+TEST(ProtoTest, ReadsArgumentsInTheRawForm) {
+  const auto raw = [](const std::string& shape, const std::string& elements) {
+    return static_cast<char>(shape.size()) + std::string(7, '\0') + shape + elements;
+  };
+  const std::string module = WriteHloProto(*Parse("x = s32[] parameter(0)")).bytes;
+  const std::string header =
+      Field(1, Field(1, module) + Field(2, Field(2, "") + Field(2, ""))).substr(1);
+  const std::string by_columns = Field(5, Field(1, std::string("\0\1", 2)));
+  const std::string arguments =
+      raw("\x10\x06" + Field(3, "\x02\x02") + by_columns, "\x01\x03\x02\x04") +
+      raw("\x10\x01" + Field(3, "\x03"), "\x05");
+  const ProtoContents read = Must(ReadHloProto(header + arguments));
+  ASSERT_EQ(read.arguments.size(), 2);
+  EXPECT_THAT(read.arguments[0].data<uint8_t>(), ElementsAre(1, 2, 3, 4));
+  EXPECT_THAT(read.arguments[1].data<uint8_t>(), ElementsAre(1, 0, 1));
+  for (size_t size = 1; size < arguments.size(); ++size) {
+    EXPECT_THAT(Must(ReadHloProto(header + arguments.substr(0, size))).warnings,
+                ElementsAre(HasSubstr("ends in the middle")));
+  }
 }
 
 TEST(ProtoTest, TellsTextProtosFromHloText) {

@@ -43,7 +43,7 @@ TEST_F(PreviewTest, PreviewsAppliesUndoesAndSaves) {
 TEST_F(PreviewTest, TheBadgeSaysThatTheResultsAreTheSame) {
   OpenExampleFile("attention");
   ClickRow("passes", "batchify-reshape-dot-reshape");
-  EXPECT_EQ(TextOf("badge"), "✓ same results on 3 inputs");
+  EXPECT_EQ(TextOf("badge"), "✓ same results on 28 inputs");
   EXPECT_EQ(TextOf("position"), "rewrite 1 of 1");
   ClickNode("q_flat");
   EXPECT_THAT(TextOf("inspector"), HasSubstr("lhs contracting {1} → {2}"));
@@ -58,11 +58,11 @@ TEST_F(PreviewTest, TheBadgeSaysWhyNothingWasChecked) {
     x = f32[4] parameter(0)
     a = f32[4] custom-call(x), custom_call_target="foreign"
     b = f32[4] custom-call(x), custom_call_target="foreign"
-    ROOT sum = f32[4] add(a, b)
+    ROOT sum = f32[5] add(a, b)
   })");
   ClickRow("passes", "cse");
   EXPECT_THAT(TextOf("badge"), testing::StartsWith("not checked: "));
-  EXPECT_THAT(TextOf("inspector"), HasSubstr("foreign"));
+  EXPECT_THAT(TextOf("inspector"), HasSubstr("fails verification"));
 }
 
 TEST_F(PreviewTest, StepsThroughTheRewritesWithoutMovingTheNodes) {

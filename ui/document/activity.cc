@@ -9,6 +9,13 @@ void Activity::Watch(JobSlot& slot, const QString& label) {
   connect(&slot, &JobSlot::runningChanged, this, &Activity::changed);
 }
 
+void Activity::Relabel(const JobSlot& slot, const QString& label) {
+  for (Watched& each : watched_) {
+    if (each.slot == &slot) each.label = label;
+  }
+  emit changed();
+}
+
 QString Activity::label() const {
   for (const Watched& each : watched_) {
     if (each.slot->running() && !each.label.isEmpty()) return each.label;

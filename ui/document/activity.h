@@ -17,6 +17,7 @@ class Activity final : public QObject {
   // While the slot runs, the window shows the label and offers to cancel. Work with an empty label
   // is not shown.
   void Watch(JobSlot& slot, const QString& label = {});
+  void Relabel(const JobSlot& slot, const QString& label);
 
   QString label() const;  // Of the first work that is running and shown.
   int running_count() const;

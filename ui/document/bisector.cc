@@ -1,42 +1,125 @@
 #include "ui/document/bisector.h"
 
+#include <algorithm>
+#include <mutex>
+#include <utility>
+
 #include "core/base/status_macros.h"
-#include "core/timeline/bisection.h"
+#include "core/timeline/dump_bisection.h"
 #include "ui/document/settings.h"
 #include "ui/text.h"
 
 namespace hloscope {
+namespace {
+
+// The detail, the remarks, and the first few reasons for which stages are not covered.
+QString Explanation(const Bisection& bisection, const StageSequence& stages) {
+  constexpr size_t kMostReasons = 3;
+  QString text = Q(bisection.detail);
+  for (const Bisection::Remark& remark : bisection.remarks) text += u' ' + Q(remark.text);
+  std::vector<std::string> reasons;
+  for (const auto& [stage, reason, is_covered] : bisection.skipped) {
+    if (is_covered || reasons.size() == kMostReasons || std::ranges::count(reasons, reason) > 0)
+      continue;
+    reasons.push_back(reason);
+    text += Bisector::tr(" Skipped %1: %2").arg(Q(stages.Label(stage)), Q(reason));
+  }
+  return text;
+}
+
+}  // namespace
+
+// Where the job is. It writes this, and the window reads it.
+class Bisector::Progress {
+ public:
+  void Set(const std::string& name, int stage, int64_t count) {
+    const std::scoped_lock lock(mutex_);
+    label_ = tr("Bisecting %1: stage %2 of %3").arg(Q(name)).arg(stage + 1).arg(count);
+  }
+  QString label() const {
+    const std::scoped_lock lock(mutex_);
+    return label_;
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  QString label_ = tr("Bisecting");
+};
 
 Bisector::Bisector(Document& document, Navigator& navigator, Activity& activity)
     : document_(document), navigator_(navigator), activity_(activity) {
-  activity.Watch(bisecting_, tr("Bisecting"));
+  activity.Watch(bisecting_);
+  ticking_.setInterval(200);
+  connect(&ticking_, &QTimer::timeout, this,
+          [this] { activity_.Relabel(bisecting_, progress_->label()); });
+  connect(&bisecting_, &JobSlot::runningChanged, this,
+          [this] { bisecting_.running() ? ticking_.start() : ticking_.stop(); });
 }
 
-void Bisector::Bisect(const Runner::Inputs& inputs) {
+absl::StatusOr<Bisector::Answer> Bisector::BisectTimeline(const Timeline& timeline,
+                                                          const HloModule& current,
+                                                          const InputRequest& inputs,
+                                                          const CheckOptions& limits,
+                                                          Progress& progress) {
+  BisectOptions options = {
+      limits, [&](int stage) { progress.Set(current.name(), stage, timeline.size()); }};
+  HLOSCOPE_ASSIGN_OR_RETURN(options.inputs, timeline.ChooseInputs(inputs, current));
+  HLOSCOPE_ASSIGN_OR_RETURN(const Bisection bisection, hloscope::Bisect(timeline, options));
+  return Answer{timeline.module_index(), bisection.culprit,
+                tr("Bisect: %1. %2").arg(Q(bisection.summary), Explanation(bisection, timeline))};
+}
+
+absl::StatusOr<Bisector::Answer> Bisector::BisectFolder(const Timeline& timeline,
+                                                        const InputRequest& inputs,
+                                                        const CheckOptions& limits,
+                                                        Progress& progress) {
+  const DumpModule* first = timeline.folder()->modules.data();
+  std::vector<const DumpModule*> modules = timeline.folder()->LargestFirst();
+  std::ranges::stable_partition(
+      modules, [&](const DumpModule* each) { return each == first + timeline.module_index(); });
+  HLOSCOPE_ASSIGN_OR_RETURN(
+      const DumpBisection all,
+      BisectModules(modules, inputs, limits, [&](const DumpModule& module, int stage) {
+        progress.Set(module.name, stage, std::ssize(module.stages));
+      }));
+  const ModuleBisection& deciding = all.deciding();
+  QString text = Explanation(deciding.bisection, Recording(*deciding.module));
+  if (modules.size() > 1 && all.outcome != Bisection::Outcome::kAgree) {
+    text = tr("In %1: %2").arg(Q(deciding.module->Label()), text);
+  }
+  for (const std::string& warning : deciding.warnings) text += tr(" Warning: %1.").arg(Q(warning));
+  return Answer{static_cast<int>(deciding.module - first), deciding.bisection.culprit,
+                tr("Bisect: %1. %2").arg(Q(all.summary), text)};
+}
+
+void Bisector::Bisect(const InputRequest& inputs) {
+  progress_ = std::make_shared<Progress>();
+  activity_.Relabel(bisecting_, progress_->label());
   bisecting_.Start(
-      [timeline = document_.timeline(), stage = document_.current(), inputs,
-       limits = EvaluationLimits()](const Cancellation& cancellation) -> absl::StatusOr<Bisection> {
-        BisectOptions options{.eval = limits};
-        options.eval.seed = inputs.seed;
-        options.eval.cancellation = cancellation;
-        HLOSCOPE_ASSIGN_OR_RETURN(options.arguments,
-                                  GivenArguments(inputs, timeline, *stage->module));
-        return hloscope::Bisect(timeline, options);
+      [timeline = document_.timeline(), stage = document_.current(), inputs, progress = progress_,
+       saved = EvaluationLimits()](const Cancellation& cancellation) {
+        CheckOptions limits = saved;
+        limits.eval.cancellation = cancellation;
+        return timeline.size() == timeline.recorded_count()
+                   ? BisectFolder(timeline, inputs, limits, *progress)
+                   : BisectTimeline(timeline, *stage->module, inputs, limits, *progress);
       },
-      [this](const absl::StatusOr<Bisection>& bisection) {
-        if (!bisection.ok()) return emit activity_.failed(Q(bisection.status().message()));
-        QString text = tr("Bisect: %1. %2").arg(Q(bisection->summary), Q(bisection->detail));
-        for (const auto& [stage, reason] : bisection->skipped) {
-          text += tr(" Skipped %1: %2").arg(Q(document_.timeline().Label(stage)), Q(reason));
+      [this](const absl::StatusOr<Answer>& answer) {
+        if (!answer.ok()) return emit activity_.failed(Q(answer.status().message()));
+        if (!answer->culprit || answer->module == document_.timeline().module_index()) {
+          return Show(*answer);
         }
-        emit activity_.noticed(text);
-        if (const std::optional<Bisection::Culprit>& culprit = bisection->culprit) {
-          document_.Compare(culprit->last_agreeing, culprit->stage,
-                            [this, id = culprit->instruction] {
-                              if (id) navigator_.GoTo(navigator_.view().Find({*id}));
-                            });
-        }
+        document_.OpenModule(answer->module, [this, found = *answer] { Show(found); });
       });
+}
+
+void Bisector::Show(const Answer& answer) {
+  emit activity_.noticed(answer.text);
+  const std::optional<Bisection::Culprit>& culprit = answer.culprit;
+  if (!culprit || culprit->last_agreeing == culprit->stage) return;
+  document_.Compare(culprit->last_agreeing, culprit->stage, [this, id = culprit->instruction] {
+    if (id) navigator_.GoTo(navigator_.view().Find({*id}));
+  });
 }
 
 }  // namespace hloscope

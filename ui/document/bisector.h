@@ -1,25 +1,45 @@
 #pragma once
 
-#include <QObject>
+#include <memory>
 
+#include <QObject>
+#include <QTimer>
+
+#include "core/timeline/bisection.h"
 #include "ui/document/navigator.h"
-#include "ui/document/runner.h"
 
 namespace hloscope {
 
-// Finds the first stage of the timeline that changes the results.
+// Finds the first stage of the timeline that changes the results. Of a dump folder as it was
+// opened, it checks the module that is shown and then the others.
 class Bisector final : public QObject {
  public:
   Bisector(Document& document, Navigator& navigator, Activity& activity);
 
   // Opens the diff of the stage at fault, at the first instruction that differs.
-  void Bisect(const Runner::Inputs& inputs);
+  void Bisect(const InputRequest& inputs);
   void Cancel() { bisecting_.Cancel(); }
 
  private:
+  class Progress;
+  struct Answer {
+    int module = 0;  // Of the folder, if there is one.
+    std::optional<Bisection::Culprit> culprit;
+    QString text;
+  };
+
+  static absl::StatusOr<Answer> BisectTimeline(const Timeline& timeline, const HloModule& current,
+                                               const InputRequest& inputs,
+                                               const CheckOptions& limits, Progress& progress);
+  static absl::StatusOr<Answer> BisectFolder(const Timeline& timeline, const InputRequest& inputs,
+                                             const CheckOptions& limits, Progress& progress);
+  void Show(const Answer& answer);
+
   Document& document_;
   Navigator& navigator_;
   Activity& activity_;
+  std::shared_ptr<Progress> progress_;
+  QTimer ticking_;
   JobSlot bisecting_;
 };
 

@@ -84,12 +84,12 @@ void Document::Open(const Example& example) {
   Adopt(LoadFirstView(Timeline({stage}), false), {}, &example);
 }
 
-void Document::OpenModule(int index) {
-  opening_.Start(
-      [folder = timeline_.folder(), index](const Cancellation&) {
-        return LoadFirstView(Timeline(folder, index), false);
-      },
-      [this](absl::StatusOr<Opened> opened) { Adopt(std::move(opened), paths_, nullptr); });
+void Document::OpenModule(int index, Then then) {
+  opening_.Start([folder = timeline_.folder(), index](
+                     const Cancellation&) { return LoadFirstView(Timeline(folder, index), false); },
+                 [this, then = std::move(then)](absl::StatusOr<Opened> opened) {
+                   if (Adopt(std::move(opened), paths_, nullptr) && then) then();
+                 });
 }
 
 bool Document::Adopt(absl::StatusOr<Opened> opened, const QStringList& paths,

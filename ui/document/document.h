@@ -33,7 +33,7 @@ class Document final : public QObject {
   void Open(const QStringList& paths, Then then = {});
   void Open(const Example& example);
   // Another module of the same dump folder.
-  void OpenModule(int index);
+  void OpenModule(int index, Then then = {});
 
   QString name() const;
   const QStringList& paths() const { return paths_; }

@@ -12,16 +12,26 @@
 namespace hloscope {
 namespace {
 
-CheckOptions Within(EvalOptions limits, const Cancellation& cancellation) {
-  limits.cancellation = cancellation;
-  return {.eval = std::move(limits)};
+// Gives a job its options. Files that were chosen for a module of other parameters are left aside.
+auto OptionsFor(const Timeline& timeline, const StagePtr& before, const InputRequest& request) {
+  return
+      [timeline, before, request, limits = EvaluationLimits()](const Cancellation& cancellation) {
+        CheckOptions options = limits;
+        options.eval.cancellation = cancellation;
+        options.inputs = timeline.ChooseInputs(request, *before->module).value_or(Inputs());
+        return options;
+      };
 }
 
 }  // namespace
 
-Review::Review(const Document& document, Navigator& navigator, Notifier& notifier,
-               Activity& activity)
-    : document_(document), navigator_(navigator), notifier_(notifier), activity_(activity) {
+Review::Review(const Document& document, Navigator& navigator, const Runner& runner,
+               Notifier& notifier, Activity& activity)
+    : document_(document),
+      navigator_(navigator),
+      runner_(runner),
+      notifier_(notifier),
+      activity_(activity) {
   activity.Watch(checking_, tr("Checking the results"));
   activity.Watch(finding_, tr("Looking for the rewrite at fault"));
   connect(&checking_, &JobSlot::runningChanged, this,
@@ -36,10 +46,9 @@ void Review::Begin() {
   checking_.Cancel();
   if (view.diff != nullptr) {
     checking_.Start(
-        [view, limits = EvaluationLimits()](const Cancellation& cancellation) {
-          const CheckOptions options = Within(limits, cancellation);
-          return view.log() ? CheckStage(*view.stage, options)
-                            : CheckStages(*view.before, *view.stage, *view.diff, options);
+        [view, options = OptionsFor(document_.timeline(), view.before, runner_.inputs())](
+            const Cancellation& cancellation) {
+          return CheckStages(*view.before, *view.stage, *view.diff, options(cancellation));
         },
         [this](Verdict verdict) { verdict_ = std::move(verdict); });
   }
@@ -102,8 +111,10 @@ void Review::FindFault() {
     return navigator_.GoTo(view.Find({*verdict_->first_difference}));
   }
   finding_.Start(
-      [stage = view.stage, limits = EvaluationLimits()](const Cancellation& cancellation) {
-        return FindFaultyRewrite(*stage, Within(limits, cancellation));
+      [stage = view.stage,
+       options = OptionsFor(document_.timeline(), view.before, runner_.inputs())](
+          const Cancellation& cancellation) {
+        return FindFaultyRewrite(*stage, options(cancellation));
       },
       [this](const absl::StatusOr<int64_t>& index) {
         if (!index.ok()) return emit activity_.failed(Q(index.status().message()));

@@ -6,6 +6,7 @@
 
 #include "core/eval/verdict.h"
 #include "ui/document/navigator.h"
+#include "ui/document/runner.h"
 
 namespace hloscope {
 
@@ -13,7 +14,8 @@ namespace hloscope {
 // that the user has stepped to.
 class Review final : public QObject {
  public:
-  Review(const Document& document, Navigator& navigator, Notifier& notifier, Activity& activity);
+  Review(const Document& document, Navigator& navigator, const Runner& runner, Notifier& notifier,
+         Activity& activity);
 
   // Starts on the view that is shown, once the navigator is in it.
   void Begin();
@@ -40,6 +42,7 @@ class Review final : public QObject {
 
   const Document& document_;
   Navigator& navigator_;
+  const Runner& runner_;  // Checks try its inputs first.
   Notifier& notifier_;
   Activity& activity_;
   std::optional<Verdict> verdict_;

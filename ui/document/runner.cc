@@ -10,14 +10,6 @@
 
 namespace hloscope {
 
-absl::StatusOr<std::optional<std::vector<Literal>>> GivenArguments(const Runner::Inputs& inputs,
-                                                                   const Timeline& timeline,
-                                                                   const HloModule& module) {
-  if (!inputs.files.empty()) return ReadArguments(module, inputs.files);
-  if (inputs.seed == 0) return timeline.RecordedArguments();
-  return std::nullopt;
-}
-
 Runner::Runner(const Document& document, Navigator& navigator, Notifier& notifier,
                Activity& activity)
     : document_(document), navigator_(navigator), notifier_(notifier), activity_(activity) {
@@ -29,19 +21,22 @@ Runner::Runner(const Document& document, Navigator& navigator, Notifier& notifie
 template <typename Work, typename Done>
 void Runner::Evaluate(JobSlot& slot, Work work, Done done) {
   using Result = decltype(work(*stage_->module, {}, {}));
-  EvalOptions limits = EvaluationLimits();
-  limits.seed = inputs_.seed;
+  EvalOptions limits = EvaluationLimits().eval;
+  limits.seed = inputs_.seed.value_or(0);
   slot.Start(
       [stage = stage_, timeline = document_.timeline(), inputs = inputs_, limits,
        work](const Cancellation& cancellation) -> Result {
         EvalOptions options = limits;
         options.cancellation = cancellation;
         if (HasErrors(stage->problems)) return Invalid("the module has problems");
-        HLOSCOPE_ASSIGN_OR_RETURN(auto arguments, GivenArguments(inputs, timeline, *stage->module));
-        if (!arguments) {
-          HLOSCOPE_ASSIGN_OR_RETURN(arguments, SeededArguments(*stage->module, options));
+        const HloModule& module = *stage->module;
+        HLOSCOPE_ASSIGN_OR_RETURN(const Inputs chosen,
+                                  timeline.ChooseInputs(inputs, module, /*most_snapshots=*/1));
+        if (!chosen.warnings.empty()) {
+          return Invalid("%s. Run with the Next Seed does without it", chosen.warnings.front());
         }
-        return work(*stage->module, *std::move(arguments), options);
+        HLOSCOPE_ASSIGN_OR_RETURN(auto arguments, chosen.Arguments(module, options));
+        return work(module, std::move(arguments), options);
       },
       std::move(done));
 }
@@ -56,7 +51,7 @@ void Runner::Clear() {
   notifier_.Notify(Change::kRun | Change::kValue);
 }
 
-void Runner::Run(Inputs inputs) {
+void Runner::Run(InputRequest inputs) {
   if (document_.view().empty()) return;
   Clear();
   inputs_ = std::move(inputs);

@@ -8,6 +8,7 @@
 
 #include <QObject>
 
+#include "core/eval/inputs.h"
 #include "core/eval/inspection.h"
 #include "core/eval/nan_search.h"
 #include "ui/document/navigator.h"
@@ -18,18 +19,13 @@ namespace hloscope {
 // is got by running again.
 class Runner final : public QObject {
  public:
-  struct Inputs {
-    uint64_t seed = 0;
-    std::vector<std::string> files;  // If there are none, a snapshot's arguments or else the seed.
-  };
-
   Runner(const Document& document, Navigator& navigator, Notifier& notifier, Activity& activity);
 
   void FollowNavigator();
   void ResetInputs() { inputs_ = {}; }
 
-  const Inputs& inputs() const { return inputs_; }
-  void Run(Inputs inputs);
+  const InputRequest& inputs() const { return inputs_; }
+  void Run(InputRequest inputs);
   void Run() { Run(inputs_); }
   // Goes to where the first NaN or infinity is made, in the trips in which it is.
   void FindNan();
@@ -59,7 +55,7 @@ class Runner final : public QObject {
   Notifier& notifier_;
   Activity& activity_;
   StagePtr stage_;  // That the results are of.
-  Inputs inputs_;
+  InputRequest inputs_;
   std::map<InstructionId, int64_t> iterations_;
   std::optional<RunSummary> summary_;
   CallPath summary_focus_;
@@ -69,10 +65,5 @@ class Runner final : public QObject {
   JobSlot searching_;
   JobSlot fetching_;
 };
-
-// The arguments, unless they are to be made from the seed.
-absl::StatusOr<std::optional<std::vector<Literal>>> GivenArguments(const Runner::Inputs& inputs,
-                                                                   const Timeline& timeline,
-                                                                   const HloModule& module);
 
 }  // namespace hloscope

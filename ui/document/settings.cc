@@ -14,6 +14,7 @@ namespace {
 constexpr char kTheme[] = "theme";
 constexpr char kMaxLiveBytes[] = "evaluation/max_live_bytes";
 constexpr char kMaxLoopTrips[] = "evaluation/max_loop_trips";
+constexpr char kMaxWork[] = "evaluation/max_work";
 constexpr char kCommand[] = "command";
 constexpr char kRecentFiles[] = "recent_files";
 constexpr char kArrangement[] = "arrangement/";
@@ -38,15 +39,20 @@ void SaveTheme(ThemeChoice choice) {
   QSettings().setValue(Q(kTheme), ThemeNames()[static_cast<int>(choice)]);
 }
 
-EvalOptions EvaluationLimits() {
-  return {.max_live_bytes = PositiveOr(kMaxLiveBytes, kDefaultMaxLiveBytes),
-          .max_loop_trips = PositiveOr(kMaxLoopTrips, kDefaultMaxLoopTrips)};
+CheckOptions EvaluationLimits() {
+  CheckOptions limits = {
+      .eval = {.max_live_bytes = PositiveOr(kMaxLiveBytes, kDefaultMaxLiveBytes),
+               .max_loop_trips = PositiveOr(kMaxLoopTrips, kDefaultMaxLoopTrips)}};
+  limits.work_budget =
+      static_cast<double>(PositiveOr(kMaxWork, static_cast<int64_t>(limits.work_budget)));
+  return limits;
 }
 
-void SaveEvaluationLimits(const EvalOptions& limits) {
+void SaveEvaluationLimits(const CheckOptions& limits) {
   QSettings settings;
-  settings.setValue(Q(kMaxLiveBytes), qlonglong{limits.max_live_bytes});
-  settings.setValue(Q(kMaxLoopTrips), qlonglong{limits.max_loop_trips});
+  settings.setValue(Q(kMaxLiveBytes), qlonglong{limits.eval.max_live_bytes});
+  settings.setValue(Q(kMaxLoopTrips), qlonglong{limits.eval.max_loop_trips});
+  settings.setValue(Q(kMaxWork), static_cast<qlonglong>(limits.work_budget));
 }
 
 QString SavedCommand() { return QSettings().value(Q(kCommand)).toString(); }

@@ -5,7 +5,7 @@
 #include <QByteArray>
 #include <QStringList>
 
-#include "core/eval/evaluator.h"
+#include "core/eval/verdict.h"
 #include "ui/theme/theme.h"
 
 namespace hloscope {
@@ -13,9 +13,9 @@ namespace hloscope {
 ThemeChoice SavedTheme();
 void SaveTheme(ThemeChoice choice);
 
-// The limits on live memory and on loop trips. The rest is at its defaults.
-EvalOptions EvaluationLimits();
-void SaveEvaluationLimits(const EvalOptions& limits);
+// The limits on live memory, on loop trips and on the work of a check. The rest is at its defaults.
+CheckOptions EvaluationLimits();
+void SaveEvaluationLimits(const CheckOptions& limits);
 
 // The program that the user last previewed.
 QString SavedCommand();

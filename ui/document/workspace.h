@@ -37,10 +37,10 @@ struct Workspace {
   Navigator navigator{notifier};
   Facts facts{notifier, activity};
   PassCounts counts{notifier, activity};
-  Review review{document, navigator, notifier, activity};
+  Runner runner{document, navigator, notifier, activity};
+  Review review{document, navigator, runner, notifier, activity};
   LoopChoice loops{navigator, notifier, activity};
   Stepper stepper{document, navigator, notifier};
-  Runner runner{document, navigator, notifier, activity};
   Finder finder{navigator, notifier, activity};
   StepSummaries summaries{document, notifier};
   HistoryTracer history{document, navigator, notifier, activity};

@@ -113,6 +113,12 @@ void Banner::ShowDiff() {
   }
 }
 
+Tone ToneOf(const Verdict& verdict) {
+  if (verdict.outcome == Verdict::Outcome::kDifferent) return Tone::kBad;
+  if (verdict.outcome == Verdict::Outcome::kNotChecked) return Tone::kMuted;
+  return verdict.is_clean() ? Tone::kGood : Tone::kWarning;
+}
+
 void Banner::ShowVerdict() {
   const View& view = workspace_.document.view();
   const std::optional<Verdict>& verdict = workspace_.review.verdict();
@@ -125,16 +131,9 @@ void Banner::ShowVerdict() {
     badge_->SetText(workspace_.review.checking() ? tr("checking…") : tr("not checked: cancelled"),
                     Tone::kMuted);
   } else {
-    const bool differs = verdict->outcome == Verdict::Outcome::kDifferent;
-    const bool unchecked = verdict->outcome == Verdict::Outcome::kNotChecked;
-    badge_->SetText(Q(unchecked ? ""
-                      : differs ? "! "
-                                : "✓ ") +
-                        Q(verdict->summary),
-                    unchecked ? Tone::kMuted
-                    : differs ? Tone::kBad
-                              : Tone::kGood,
-                    Q(verdict->detail));
+    const Tone tone = ToneOf(*verdict);
+    const char* sign = tone == Tone::kGood ? "✓ " : tone == Tone::kBad ? "! " : "";
+    badge_->SetText(Q(sign + verdict->summary), tone, Q(verdict->detail));
   }
 }
 

@@ -33,4 +33,6 @@ class Banner final : public QFrame {
   QPushButton* apply_;
 };
 
+Tone ToneOf(const Verdict& verdict);
+
 }  // namespace hloscope

@@ -16,6 +16,7 @@
 #include "core/base/wording.h"
 #include "core/eval/nan_search.h"
 #include "core/io/text/printer.h"
+#include "ui/panels/banner.h"
 #include "ui/text.h"
 
 namespace hloscope {
@@ -282,10 +283,9 @@ class Writer {
 
   void Check() {
     const std::optional<Verdict>& verdict = w_.review.verdict();
-    if (!verdict || verdict->outcome == Verdict::Outcome::kSame) return;
+    if (!verdict || (verdict->outcome == Verdict::Outcome::kSame && verdict->is_clean())) return;
     page_.Heading(tr("Check of the results"));
-    page_.Sentence(Q(verdict->detail),
-                   verdict->outcome == Verdict::Outcome::kDifferent ? Tone::kBad : Tone::kMuted);
+    page_.Sentence(Q(verdict->detail), verdict->is_clean() ? Tone::kMuted : ToneOf(*verdict));
   }
 
   void EntryLayout(const HloComputation* entry) {

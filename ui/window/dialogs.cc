@@ -1,5 +1,6 @@
 #include "ui/window/dialogs.h"
 
+#include <cmath>
 #include <functional>
 #include <utility>
 
@@ -138,7 +139,7 @@ void AskForInputs(MainWindow& window) {
                 QCollator by_number(QLocale::English);  // in_2 comes before in_10.
                 by_number.setNumericMode(true);
                 std::sort(paths.begin(), paths.end(), by_number);
-                Runner::Inputs inputs;
+                InputRequest inputs;
                 for (const QString& path : paths) inputs.files.push_back(ToFilePath(path));
                 window.workspace().runner.Run(std::move(inputs));
               });
@@ -166,16 +167,19 @@ void AskForLimits(MainWindow& window) {
   dialog->setAttribute(Qt::WA_DeleteOnClose);
   dialog->setWindowTitle(Tr("Limits of a run"));
   auto* form = new QFormLayout(dialog);
-  const EvalOptions limits = EvaluationLimits();
+  const CheckOptions limits = EvaluationLimits();
   QSpinBox* memory =
-      AddNumber(form, Tr("Live values"), limits.max_live_bytes >> kMebibyte, Q(" MiB"));
-  QSpinBox* trips = AddNumber(form, Tr("Trips of a loop"), limits.max_loop_trips, {});
+      AddNumber(form, Tr("Live values"), limits.eval.max_live_bytes >> kMebibyte, Q(" MiB"));
+  QSpinBox* trips = AddNumber(form, Tr("Trips of a loop"), limits.eval.max_loop_trips, {});
+  QSpinBox* work = AddNumber(form, Tr("Work of a check"), std::llround(limits.work_budget / 1e9),
+                             Tr(" billion operations"));
   auto* buttons = new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel);
   form->addRow(buttons);
   QObject::connect(buttons, &QDialogButtonBox::rejected, dialog, &QDialog::reject);
   QObject::connect(buttons, &QDialogButtonBox::accepted, dialog, [=] {
-    SaveEvaluationLimits({.max_live_bytes = int64_t{memory->value()} << kMebibyte,
-                          .max_loop_trips = trips->value()});
+    SaveEvaluationLimits({.eval = {.max_live_bytes = int64_t{memory->value()} << kMebibyte,
+                                   .max_loop_trips = trips->value()},
+                          .work_budget = work->value() * 1e9});
     dialog->accept();
   });
   dialog->open();

@@ -268,7 +268,7 @@ class Menus final : public QObject {
     Add(menu, "run", tr("&Run"), "F5", [this] { w_.runner.Run(); }, is_open_);
     Add(
         menu, "run-again", tr("Run with the &Next Seed"), "Shift+F5",
-        [this] { w_.runner.Run({.seed = w_.runner.inputs().seed + 1}); }, is_open_);
+        [this] { w_.runner.Run({.seed = w_.runner.inputs().seed.value_or(0) + 1}); }, is_open_);
     Add(
         menu, "run-files", tr("Run on .npy &Files…"), "", [this] { AskForInputs(window_); },
         is_open_);
@@ -278,7 +278,7 @@ class Menus final : public QObject {
     Add(
         menu, "bisect", tr("&Bisect the Timeline"), "F7",
         [this] { w_.bisector.Bisect(w_.runner.inputs()); },
-        [this] { return w_.document.timeline().size() > 1; });
+        [this] { return w_.document.timeline().size() > 1 || w_.document.timeline().folder(); });
     Add(
         menu, "clear-run", tr("&Hide Values"), "", [this] { w_.runner.Clear(); },
         [this] { return w_.runner.summary() != nullptr; });

@@ -150,7 +150,10 @@ absl::StatusOr<Literal> Interpreter::RunPlan(const Plan& plan, absl::Span<Litera
       }
     }
     absl::StatusOr<Literal> value = RunStep(step, absl::MakeSpan(operands));
-    if (!value.ok()) return value;
+    if (!value.ok()) {
+      if (failed_at_ == nullptr) failed_at_ = step.instruction;
+      return value;
+    }
     operands.clear();
     for (const auto [reader, index] : step.readers) slots[reader] = value->elements()[index];
     if (step.is_used) slots[slot] = *std::move(value);
@@ -267,6 +270,7 @@ absl::StatusOr<Literal> Interpreter::While(const Step& step, Literal state) {
     HLOSCOPE_ASSIGN_OR_RETURN(const Literal goes_on, Call(step, 0, {&shown, 1}, trip));
     if (goes_on.GetBits(0) == 0) {
       last_trips_ = trip;
+      most_trips_ = std::max(most_trips_, trip);
       return state;
     }
     if (trip >= options_.max_loop_trips) return TooManyTrips(*step.instruction, trip);

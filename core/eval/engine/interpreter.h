@@ -47,6 +47,9 @@ class Interpreter {
   absl::StatusOr<Literal> Run(const HloInstruction& instruction, std::vector<Literal> operands);
 
   double work_done() const { return work_done_; }
+  int64_t most_trips() const { return most_trips_; }  // Of any one while loop.
+  // The innermost instruction that failed, or null.
+  const HloInstruction* failed_at() const { return failed_at_; }
 
  private:
   absl::Status CheckLimits(const Plan& plan) const;
@@ -72,6 +75,8 @@ class Interpreter {
   CallPath path_;
   double work_done_ = 0;
   int64_t last_trips_ = 0;
+  int64_t most_trips_ = 0;
+  const HloInstruction* failed_at_ = nullptr;
   absl::Status scalar_error_;  // Kernels have no way to pass one on.
   absl::flat_hash_map<const HloInstruction*, Literal> stand_ins_;
   absl::flat_hash_map<uint64_t, uint64_t> draw_counts_;

@@ -42,7 +42,9 @@ absl::Status Planner::Prepare(Step& step, absl::Span<const Step* const> operands
   const HloInstruction& instruction = *step.instruction;
   HLOSCOPE_RETURN_IF_ERROR(CheckSupported(instruction));
   if (instruction.IsElidedConstant() && !options_.has_stand_ins) {
-    return Refusal(instruction, "its value was left out of the file, as {...}");
+    return Refusal(instruction,
+                   "its value was left out of the file, as {...}; XLA keeps it with "
+                   "--xla_dump_large_constants");
   }
   step.kernel = step.stays_scalar ? FirstOperand : KernelFor(instruction);
   if (step.kernel == nullptr && IsElementwise(instruction.opcode())) {

@@ -6,6 +6,7 @@
 #include <string>
 #include <utility>
 
+#include <absl/functional/function_ref.h>
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_format.h>
@@ -41,6 +42,7 @@ struct Form {
   Container container;
   bool is_text = false;
   absl::string_view message;
+  absl::string_view raw_arguments;  // What follows the message.
 };
 
 CodedInputStream StreamOf(absl::string_view bytes) {
@@ -122,7 +124,7 @@ std::optional<Form> Recognise(absl::string_view contents) {
   // XLA's GPU backend writes a length, an HloUnoptimizedSnapshot, and then raw arguments.
   CodedInputStream in = StreamOf(contents);
   if (const absl::string_view first = TakePrefixed(in, contents); IsModule(FirstField(first, 1))) {
-    return Form{Container::kHolder, false, first};
+    return Form{Container::kHolder, false, first, contents.substr(in.CurrentPosition())};
   }
   const absl::string_view text = absl::StripPrefix(contents, "\xEF\xBB\xBF");
   if (const auto container = RecogniseText(text)) return Form{*container, true, text};
@@ -160,11 +162,11 @@ absl::Status Decode(const Form& form, google::protobuf::Message& message) {
 
 // Arguments that cannot be used are no reason to refuse the module.
 absl::StatusOr<ProtoContents> ReadWithArguments(
-    const wire::HloModuleProto& module,
-    const google::protobuf::RepeatedPtrField<wire::LiteralProto>& arguments) {
+    const wire::HloModuleProto& module, int count,
+    absl::FunctionRef<absl::StatusOr<Literal>(int)> read_argument) {
   HLOSCOPE_ASSIGN_OR_RETURN(ProtoContents contents, ReadModuleProto(module));
-  for (const wire::LiteralProto& argument : arguments) {
-    absl::StatusOr<Literal> literal = FromProto(argument);
+  for (int i = 0; i < count; ++i) {
+    absl::StatusOr<Literal> literal = read_argument(i);
     if (!literal.ok()) {
       contents.arguments.clear();
       contents.warnings.push_back(absl::StrFormat("the snapshot's arguments cannot be read: %s",
@@ -174,6 +176,34 @@ absl::StatusOr<ProtoContents> ReadWithArguments(
     contents.arguments.push_back(*std::move(literal));
   }
   return contents;
+}
+
+absl::StatusOr<ProtoContents> ReadSnapshot(const wire::HloSnapshot& snapshot) {
+  HLOSCOPE_ASSIGN_OR_RETURN(
+      ProtoContents contents,
+      ReadWithArguments(snapshot.hlo().hlo_module(), snapshot.arguments_size(),
+                        [&](int i) { return FromProto(snapshot.arguments(i)); }));
+  if (!snapshot.has_result()) return contents;
+  absl::StatusOr<Literal> result = FromProto(snapshot.result());
+  if (!result.ok()) {
+    contents.warnings.push_back(
+        absl::StrFormat("the snapshot's result cannot be read: %s", result.status().message()));
+  } else if (!result->Arrays().empty()) {  // With donated arguments, XLA records an empty tuple.
+    contents.result = *std::move(result);
+  }
+  return contents;
+}
+
+absl::StatusOr<ProtoContents> ReadSnapshot(const wire::HloUnoptimizedSnapshot& snapshot,
+                                           absl::string_view raw_arguments) {
+  if (snapshot.partitions().empty()) return ReadModuleProto(snapshot.hlo_module());
+  const wire::HloUnoptimizedSnapshot::Inputs& first = snapshot.partitions(0);
+  if (!raw_arguments.empty()) {
+    return ReadWithArguments(snapshot.hlo_module(), first.arguments_descriptors_size(),
+                             [&](int) { return TakeRawLiteral(raw_arguments); });
+  }
+  return ReadWithArguments(snapshot.hlo_module(), first.arguments_size(),
+                           [&](int i) { return FromProto(first.arguments(i)); });
 }
 
 }  // namespace
@@ -195,7 +225,7 @@ absl::StatusOr<ProtoContents> ReadHloProto(absl::string_view contents) {
   if (form->container == Container::kSnapshot) {
     auto& snapshot = make(wire::HloSnapshot::default_instance());
     HLOSCOPE_RETURN_IF_ERROR(Decode(*form, snapshot));
-    return ReadWithArguments(snapshot.hlo().hlo_module(), snapshot.arguments());
+    return ReadSnapshot(snapshot);
   }
   // Field 2 of a holder is a snapshot's partitions, or a config, which seldom decodes as those.
   auto& snapshot = make(wire::HloUnoptimizedSnapshot::default_instance());
@@ -204,12 +234,7 @@ absl::StatusOr<ProtoContents> ReadHloProto(absl::string_view contents) {
     HLOSCOPE_RETURN_IF_ERROR(Decode(*form, holder));
     return ReadModuleProto(holder.hlo_module());
   }
-  if (snapshot.partitions().empty()) return ReadModuleProto(snapshot.hlo_module());
-  auto read = ReadWithArguments(snapshot.hlo_module(), snapshot.partitions(0).arguments());
-  if (read.ok() && !form->is_text && form->message.size() < contents.size()) {
-    read->warnings.emplace_back("the snapshot's arguments are in XLA's raw form, and are not read");
-  }
-  return read;
+  return ReadSnapshot(snapshot, form->raw_arguments);
 }
 
 }  // namespace hloscope

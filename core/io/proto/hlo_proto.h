@@ -3,6 +3,7 @@
 // HLO as protocol buffers. This is the folder's only public header, and has no protobuf in it.
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,7 @@ struct ProtoContents {
   std::unique_ptr<HloModule> module;  // Not verified.
   std::vector<Literal> arguments;     // Of a snapshot; of its first partition if it has several.
   std::vector<std::string> warnings;
+  std::optional<Literal> result;  // Of a snapshot, unless its arguments were donated.
 };
 absl::StatusOr<ProtoContents> ReadHloProto(absl::string_view contents);
 

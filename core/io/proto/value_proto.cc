@@ -177,7 +177,7 @@ void SetData(std::string data, ElementType type, wire::LiteralProto* proto) {
   // clang-format on
 }
 
-absl::StatusOr<Literal> ReadArray(const Shape& shape, const wire::LiteralProto& proto) {
+absl::Status CheckArrayShape(const Shape& shape) {
   if (!shape.is_array() || shape.IsUnbounded() ||
       !IsPermutation(shape.LayoutOrDefault().minor_to_major)) {
     return Invalid("a literal cannot have the shape %s", shape.ToString());
@@ -190,8 +190,12 @@ absl::StatusOr<Literal> ReadArray(const Shape& shape, const wire::LiteralProto& 
     return Invalid("the literal %s is over the limit of %d empty rows", shape.ToString(),
                    kMaxEmptyRows);
   }
-  std::string scratch;
-  const absl::string_view data = DataOf(proto, shape.element_type(), scratch);
+  return absl::OkStatus();
+}
+
+// `data` has the elements in the order of the layout, and a byte for each that is narrower.
+absl::StatusOr<Literal> MakeArray(const Shape& shape, absl::string_view data,
+                                  absl::Span<const int32_t> dynamic_sizes) {
   if (data.size() != shape.ByteSize()) {
     return Invalid("a literal of %s needs %d bytes, but has %d", shape.ToStringWithoutLayout(),
                    shape.ByteSize(), data.size());
@@ -204,8 +208,8 @@ absl::StatusOr<Literal> ReadArray(const Shape& shape, const wire::LiteralProto& 
     if (is_narrow) return literal.SetBits(logical, data[physical]);
     std::memcpy(bytes + logical * width, data.data() + physical * width, width);
   });
-  for (int i = 0; i < proto.dynamic_sizes_size() && i < shape.rank(); ++i) {
-    const int64_t size = proto.dynamic_sizes(i);
+  for (int i = 0; i < std::ssize(dynamic_sizes) && i < shape.rank(); ++i) {
+    const int64_t size = dynamic_sizes[i];
     if (!shape.is_dynamic_dimension(i)) continue;
     if (size < 0 || size > shape.dimension(i)) {
       return Invalid("a literal of %s has the dynamic size %d", shape.ToString(), size);
@@ -213,6 +217,42 @@ absl::StatusOr<Literal> ReadArray(const Shape& shape, const wire::LiteralProto& 
     literal.SetDynamicSize(i, size);
   }
   return literal;
+}
+
+absl::StatusOr<Literal> ReadArray(const Shape& shape, const wire::LiteralProto& proto) {
+  HLOSCOPE_RETURN_IF_ERROR(CheckArrayShape(shape));
+  std::string scratch;
+  return MakeArray(shape, DataOf(proto, shape.element_type(), scratch), proto.dynamic_sizes());
+}
+
+absl::StatusOr<absl::string_view> TakeBytes(absl::string_view& raw, uint64_t count) {
+  if (count > raw.size()) return Invalid("the file ends in the middle of a value");
+  return std::exchange(raw, raw.substr(count)).substr(0, count);
+}
+
+absl::StatusOr<Literal> TakeRawValue(const Shape& shape, absl::string_view& raw) {
+  if (shape.is_tuple()) {
+    std::vector<Literal> elements;
+    for (const Shape& element : shape.elements()) {
+      HLOSCOPE_ASSIGN_OR_RETURN(elements.emplace_back(), TakeRawValue(element, raw));
+    }
+    return Literal::Tuple(std::move(elements));
+  }
+  HLOSCOPE_RETURN_IF_ERROR(CheckArrayShape(shape));
+  std::vector<int32_t> sizes(shape.is_dynamic() ? shape.rank() : 0);
+  HLOSCOPE_ASSIGN_OR_RETURN(absl::string_view data, TakeBytes(raw, sizes.size() * sizeof(int32_t)));
+  data.copy(reinterpret_cast<char*>(sizes.data()), data.size());
+
+  const int bits = shape.element_type() == ElementType::kPred ? 1 : BitWidth(shape.element_type());
+  const int64_t per_byte = std::max(8 / bits, 1);
+  HLOSCOPE_ASSIGN_OR_RETURN(data, TakeBytes(raw, (shape.ByteSize() + per_byte - 1) / per_byte));
+  if (per_byte == 1) return MakeArray(shape, data, sizes);
+  std::string unpacked(shape.element_count(), 0);
+  for (int64_t i = 0; i < shape.element_count(); ++i) {
+    const auto byte = static_cast<unsigned char>(data[i / per_byte]);
+    unpacked[i] = static_cast<char>((byte >> (i % per_byte * bits)) & ((1U << bits) - 1));
+  }
+  return MakeArray(shape, unpacked, sizes);
 }
 
 void WriteArray(const Literal& array, const Shape& shape, wire::LiteralProto* proto) {
@@ -257,6 +297,19 @@ absl::StatusOr<Literal> FromProto(const wire::LiteralProto& proto) {
   Literal tuple = Literal::Tuple(std::move(elements));
   if (Compatible(tuple.shape(), shape)) return tuple;
   return Invalid("a literal of %s holds %s", shape.ToString(), tuple.shape().ToString());
+}
+
+absl::StatusOr<Literal> TakeRawLiteral(absl::string_view& raw) {
+  uint64_t size = 0;
+  HLOSCOPE_ASSIGN_OR_RETURN(absl::string_view bytes, TakeBytes(raw, sizeof(size)));
+  bytes.copy(reinterpret_cast<char*>(&size), sizeof(size));
+  HLOSCOPE_ASSIGN_OR_RETURN(bytes, TakeBytes(raw, size));
+  wire::ShapeProto proto;
+  if (!proto.ParseFromArray(bytes.data(), static_cast<int>(size))) {
+    return Invalid("the shape of a value is damaged");
+  }
+  HLOSCOPE_ASSIGN_OR_RETURN(const Shape shape, FromProto(proto));
+  return TakeRawValue(shape, raw);
 }
 
 void ToProto(const Literal& literal, wire::LiteralProto* proto) {

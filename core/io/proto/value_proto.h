@@ -33,4 +33,9 @@ void ToProto(const Shape& shape, wire::ShapeProto* proto);
 absl::StatusOr<Literal> FromProto(const wire::LiteralProto& proto);
 void ToProto(const Literal& literal, wire::LiteralProto* proto);
 
+// Reads one value of XLA's raw form from the start of `raw`, and drops it from there: the length
+// of a ShapeProto in eight bytes, that message, and each array's dynamic sizes and elements.
+// Elements narrower than a byte are packed, from the low bits up.
+absl::StatusOr<Literal> TakeRawLiteral(absl::string_view& raw);
+
 }  // namespace hloscope

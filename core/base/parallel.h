@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstdint>
+
+#include <absl/functional/function_ref.h>
+
+namespace hloscope {
+
+// Calls `work` once for each index below `count`, on all cores, and waits. Indices are begun in
+// order. Called from inside such work, it stays on its thread, since the cores are taken.
+void ParallelFor(int64_t count, absl::FunctionRef<void(int64_t)> work);
+
+// How many threads a ParallelFor would have here and now.
+int AvailableThreads();
+
+}  // namespace hloscope

@@ -1,0 +1,173 @@
+#include "core/check/check.h"
+
+#include <algorithm>
+#include <mutex>
+#include <utility>
+
+#include <absl/algorithm/container.h>
+#include <absl/container/flat_hash_map.h>
+#include <absl/strings/str_cat.h>
+
+#include "core/check/compute_the_same.h"
+#include "core/eval/compare/comparer.h"
+#include "core/eval/compare/report.h"
+#include "core/ir/verifier/verifier.h"
+
+namespace hloscope {
+namespace {
+
+// The diff of a change, made when it is first asked for. Any thread may ask.
+class LazyDiff {
+ public:
+  explicit LazyDiff(const ModuleChange& change) : change_(change) {}
+
+  const ModuleDiff& Get() {
+    if (change_.diff != nullptr) return *change_.diff;
+    std::call_once(making_, [&] {
+      const auto& [before, after] = std::pair(change_.before.module, change_.after.module);
+      made_ =
+          std::make_unique<ModuleDiff>(change_.log != nullptr ? DiffById(before, after, change_.log)
+                                                              : DiffByStructure(before, after));
+    });
+    return *made_;
+  }
+
+ private:
+  const ModuleChange& change_;
+  std::once_flag making_;
+  std::unique_ptr<ModuleDiff> made_;
+};
+
+// For each instruction that the rewrites copied, the one that it goes back to; for others, itself.
+std::function<InstructionId(InstructionId)> OriginalsIn(const RewriteLog& log) {
+  auto originals = std::make_shared<absl::flat_hash_map<InstructionId, InstructionId>>();
+  const auto original_of = [originals](InstructionId id) {
+    const auto found = originals->find(id);
+    return found == originals->end() ? id : found->second;
+  };
+  for (const Rewrite& rewrite : log.rewrites) {
+    for (const auto& [original, copy] : rewrite.copies) {
+      originals->emplace(copy, original_of(original));
+    }
+  }
+  return original_of;
+}
+
+Instructions ElidedConstants(const HloModule& module) {
+  Instructions found;
+  for (const HloComputation* computation : module.computations()) {
+    std::ranges::copy_if(computation->instructions(), std::back_inserter(found),
+                         &HloInstruction::IsElidedConstant);
+  }
+  return found;
+}
+
+// For an elided constant of the second module, the one of the first that is known to hold the same.
+std::function<Op(Op)> SameConstants(const ModuleChange& change, const CheckOptions& options) {
+  const HloModule* before = change.before.module.get();
+  if (change.log != nullptr) {
+    return [before, &options](Op constant) {
+      return before->Find(options.original_of(constant->id()));
+    };
+  }
+  if (!change.is_compiler_step) return nullptr;
+  absl::flat_hash_map<std::string, Op> by_name;
+  for (const Op each : ElidedConstants(*before)) by_name.emplace(each->name(), each);
+  return [by_name = std::move(by_name)](Op constant) {
+    const auto found = by_name.find(constant->name());
+    return found == by_name.end() ? nullptr : found->second;
+  };
+}
+
+// None if there is something to run.
+std::optional<Verdict> ProveTheSame(const ModuleChange& change, const CheckOptions& options) {
+  if (!ComputeTheSame(*change.before.module, *change.after.module,
+                      SameConstants(change, options))) {
+    return std::nullopt;
+  }
+  Verdict same = {Verdict::Outcome::kSame, "same results: the same ops on the same values",
+                  "Both apply the same ops to the same values, so they agree on every input."};
+  if (change.is_compiler_step && !ElidedConstants(*change.after.module).empty()) {
+    same.assumption =
+        "An elided constant that keeps its name is taken to keep its value. With "
+        "--xla_dump_large_constants, values are compared too.";
+    absl::StrAppend(&same.detail, " ", *same.assumption);
+  }
+  return same;
+}
+
+// None if both verify.
+std::optional<Verdict> JudgeProblems(const ModuleChange& change) {
+  const bool was_valid = !HasErrors(change.before.problems);
+  if (const Diagnostic* violation = FirstViolation(change.after); was_valid && violation) {
+    return Verdict{.outcome = Verdict::Outcome::kDifferent,
+                   .summary = "different: the result is invalid",
+                   .detail = absl::StrCat("The first module verifies, and the second does not: ",
+                                          violation->message, "."),
+                   .first_difference = violation->instruction};
+  }
+  const absl::Span<const Diagnostic> problems = (was_valid ? change.after : change.before).problems;
+  const auto error = std::ranges::find(problems, Severity::kError, &Diagnostic::severity);
+  if (error == problems.end()) return std::nullopt;
+  return eval::NotChecked("it has problems",
+                          absl::StrCat("the ", was_valid ? "second" : "first",
+                                       " module fails verification: ", error->message));
+}
+
+}  // namespace
+
+Checker::Checker(CheckOptions options)
+    : options_(std::move(options)), comparer_(std::make_unique<eval::Comparer>()) {}
+
+Checker::~Checker() = default;
+
+Verdict Checker::Check(const ModuleChange& change) {
+  if (std::optional<Verdict> verdict = JudgeProblems(change)) return *std::move(verdict);
+  LazyDiff diff(change);
+  CheckOptions options = options_;
+  options.match_of = [&diff](Op each) { return diff.Get().Of(each).before; };
+  if (change.log != nullptr) {
+    options.related_by_id = true;
+    options.original_of = OriginalsIn(*change.log);
+  }
+  if (change.is_compiler_step) {
+    if (std::optional<Verdict> same = ProveTheSame(change, options)) return *std::move(same);
+  }
+  Verdict whole = comparer_->Compare(change.before.module, change.after.module, options);
+  if (whole.agrees() || whole.outcome == Verdict::Outcome::kDifferent) return whole;
+  if (!change.is_compiler_step) {
+    if (std::optional<Verdict> same = ProveTheSame(change, options)) return *std::move(same);
+  }
+  return whole;
+}
+
+bool Checker::CanRun(const HloModule& module) const {
+  return eval::FitsTheBudget(module, options_);
+}
+
+std::optional<std::string> Checker::DifferenceFromRecordedResults(
+    std::shared_ptr<const HloModule> module) {
+  return comparer_->DifferenceFromRecordedResults(std::move(module), options_);
+}
+
+Verdict CheckChange(const ModuleChange& change, const CheckOptions& options) {
+  return Checker(options).Check(change);
+}
+
+Verdict CheckDiff(const ModuleDiff& diff, const CheckOptions& options) {
+  const std::vector<Diagnostic> before = Verify(*diff.before);
+  const std::vector<Diagnostic> after = Verify(*diff.after);
+  return CheckChange({{diff.before, before}, {diff.after, after}, &diff}, options);
+}
+
+const Diagnostic* FirstViolation(const ModuleChange::Version& version) {
+  const auto found = absl::c_find_if(version.problems, [&](const Diagnostic& problem) {
+    const Op at = problem.instruction ? version.module->Find(*problem.instruction) : nullptr;
+    const bool is_unknown =
+        at != nullptr && (at->opcode() == Opcode::kUnknown || !at->annotations().unknown.empty());
+    return problem.severity == Severity::kError && !is_unknown;
+  });
+  return found == version.problems.end() ? nullptr : &*found;
+}
+
+}  // namespace hloscope
