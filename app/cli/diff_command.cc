@@ -9,75 +9,18 @@
 #include <absl/strings/str_cat.h>
 #include <nlohmann/json.hpp>
 
-#include "app/cli/change_output.h"
 #include "app/cli/command.h"
+#include "app/cli/diff_output.h"
 #include "app/cli/eval_flags.h"
-#include "app/cli/verdict_output.h"
 #include "core/base/file.h"
-#include "core/base/wording.h"
+#include "core/base/status_macros.h"
 #include "core/check/check.h"
-#include "core/diff/aligned_text.h"
-#include "core/diff/change_list.h"
 #include "core/diff/module_diff.h"
+#include "core/diff/module_pairs.h"
 #include "core/picture/html_report.h"
 
 namespace hloscope {
 namespace {
-
-absl::string_view SignOf(const TextRow& row, const ModuleDiff& diff) {
-  if (row.kind == TextRow::Kind::kComputation) return "";
-  if (row.kind == TextRow::Kind::kCollapsed) return "  ... ";
-  if (row.kind == TextRow::Kind::kContext) return "  ";
-  const bool moved =
-      row.instruction >= 0 && diff.instructions[row.instruction].state == DiffState::kMoved;
-  if (row.kind == TextRow::Kind::kAdded) return moved ? "> " : "+ ";
-  return moved ? "< " : "- ";
-}
-
-std::string ToText(const std::shared_ptr<const ModuleDiff>& diff, int context) {
-  const AlignedText text(diff, context);
-  std::string out;
-  for (const TextRow& row : text.rows()) {
-    absl::StrAppend(&out, SignOf(row, *diff), text.LineOf(row).text, "\n");
-  }
-  out += '\n';
-  // The rest of the changes are plain to see above.
-  for (const ChangeGroup& group : GroupChanges(*diff)) {
-    const int64_t count = std::ssize(group.instructions);
-    if (!group.has_loss && count == 1) continue;
-    const InstructionDiff& first = diff->instructions[group.instructions[0]];
-    absl::StrAppend(&out, group.has_loss ? "warning: " : "", group.description, " (",
-                    (first.after ? first.after : first.before)->Ref(),
-                    count > 1 ? absl::StrCat(" and ", GroupDigits(count - 1), " more") : "", ")\n");
-  }
-  return out;
-}
-
-Json ToJson(const HloInstruction* instruction) {
-  if (instruction == nullptr) return nullptr;
-  return {{"name", instruction->name()},
-          {"computation", instruction->parent()->name()},
-          {"opcode", std::string(instruction->opcode_spelling())}};
-}
-
-Json ToJson(const ModuleDiff& diff) {
-  Json instructions = Json::array();
-  for (const InstructionDiff& entry : diff.instructions) {
-    if (entry.state == DiffState::kUnchanged) continue;
-    instructions.push_back({{"state", std::string(Spelling(entry.state))},
-                            {"before", ToJson(entry.before)},
-                            {"after", ToJson(entry.after)},
-                            {"changes", ToJson(entry.changes)}});
-  }
-  return {{"same", diff.empty()},
-          {"unchanged", diff.counts.unchanged},
-          {"changed", diff.counts.changed},
-          {"added", diff.counts.added},
-          {"removed", diff.counts.removed},
-          {"moved", diff.counts.moved},
-          {"header", ToJson(diff.header_changes)},
-          {"instructions", std::move(instructions)}};
-}
 
 class DiffCommand final : public Command {
  public:
@@ -104,42 +47,64 @@ class DiffCommand final : public Command {
         !kept.ok()) {
       return console.Trouble(kept);
     }
-    // Broken HLO is worth comparing, so neither is verified.
-    std::optional<ModuleFile> before = console.Read(paths_[0]);
-    if (!before) return ExitCode::kTrouble;
-    std::optional<ModuleFile> after = console.Read(paths_[1]);
-    if (!after) return ExitCode::kTrouble;
-    const absl::StatusOr<CheckOptions> check =
-        check_ || html_ ? flags_.For(paths_[0], *before, console) : CheckOptions();
-    if (!check.ok()) return console.Trouble(check.status());
-    const auto diff = std::make_shared<const ModuleDiff>(
-        DiffByStructure(std::move(before->module), std::move(after->module), options_));
-
-    std::optional<Verdict> verdict;
-    if (check_ || html_) verdict = CheckDiff(*diff, *check);
+    // Broken HLO is worth comparing, so nothing is verified.
+    std::vector<ModuleFile> files[2];
+    for (const size_t side : {0, 1}) {
+      files[side] = ReadModuleFiles(paths_[side]);
+      for (const ModuleFile& file : files[side]) {
+        if (!console.Accept(file)) return ExitCode::kTrouble;
+      }
+    }
+    const absl::StatusOr<FileReport> compared = Compare(files[0], files[1], console);
+    if (!compared.ok()) return console.Trouble(compared.status());
+    const FileReport& report = *compared;
     if (html_) {
       LayoutWorker worker;
-      const absl::Status written = WriteFileAtomically(
-          *html_, WriteHtmlReport({diff, paths_[0], paths_[1], verdict}, worker));
+      const absl::Status written = WriteFileAtomically(*html_, WriteHtmlReport(report, worker));
       if (!written.ok()) return console.Trouble(written);
     }
-
     if (console.wants_json()) {
-      Json answer = ToJson(*diff);
-      if (verdict) answer["check"] = ToJson(*verdict);
-      console.PrintJson(answer);
+      console.PrintJson(ToJson(report));
     } else {
-      if (!diff->empty() && !html_) {
-        console.out() << "--- " << paths_[0] << "\n+++ " << paths_[1] << '\n'
-                      << ToText(diff, context_);
-      }
-      console.out() << Summarize(*diff) << '\n';
-      if (verdict) PrintVerdict(*verdict, console.out());
+      PrintReport(report, html_ ? std::nullopt : std::optional(context_), console.out());
     }
-    return diff->empty() ? ExitCode::kYes : ExitCode::kNo;
+    return report.same() ? ExitCode::kYes : ExitCode::kNo;
   }
 
  private:
+  absl::StatusOr<FileReport> Compare(std::vector<ModuleFile>& before,
+                                     std::vector<ModuleFile>& after, Console& console) {
+    const auto modules_of = [](const std::vector<ModuleFile>& files) {
+      std::vector<const HloModule*> modules;
+      for (const ModuleFile& file : files) modules.push_back(file.module.get());
+      return modules;
+    };
+    const auto title_of = [](const ModuleFile& file) {
+      if (file.part_count == 1) return file.name;
+      return absl::StrCat(file.name, " #", file.part + 1, " (", file.module->name(), ")");
+    };
+    FileReport report;
+    for (const auto [was, is] : PairModules(modules_of(before), modules_of(after))) {
+      if (!is) {
+        report.removed.push_back(title_of(before[*was]));
+      } else if (!was) {
+        report.added.push_back(title_of(after[*is]));
+      } else {
+        std::optional<CheckOptions> check;
+        if (check_ || html_) {
+          HLOSCOPE_ASSIGN_OR_RETURN(check, flags_.For(paths_[0], before[*was], console));
+        }
+        ReportSubject& pair = report.pairs.emplace_back();
+        pair.before_title = title_of(before[*was]);
+        pair.after_title = title_of(after[*is]);
+        pair.diff = std::make_shared<const ModuleDiff>(DiffByStructure(
+            std::move(before[*was].module), std::move(after[*is].module), options_));
+        if (check) pair.verdict = CheckDiff(*pair.diff, *check);
+      }
+    }
+    return report;
+  }
+
   std::string paths_[2];
   DiffOptions options_;
   int context_ = 3;

@@ -86,8 +86,13 @@ std::string Brief(const ComputationDiff& pair) {
 
 class ReportWriter {
  public:
-  ReportWriter(const ReportSubject& subject, LayoutWorker& worker)
-      : subject_(subject), diff_(*subject.diff), text_(subject.diff), worker_(worker) {}
+  // `prefix` keeps its ids apart from those of other modules on the page.
+  ReportWriter(const ReportSubject& subject, std::string prefix, LayoutWorker& worker)
+      : subject_(subject),
+        diff_(*subject.diff),
+        text_(subject.diff),
+        prefix_(std::move(prefix)),
+        worker_(worker) {}
 
   std::string Write() && {
     ChooseComputations();
@@ -100,9 +105,7 @@ class ReportWriter {
       out_ += "</section>\n";
     }
     for (const Part& part : parts_) WriteComputation(part);
-    return std::move(out_) +
-           "<footer>Written by hloscope. Names and the order of lines are not differences."
-           "</footer>\n</html>\n";
+    return std::move(out_);
   }
 
  private:
@@ -154,11 +157,10 @@ class ReportWriter {
     const std::string before = EscapeMarkup(subject_.before_title);
     const std::string after = EscapeMarkup(subject_.after_title);
     absl::StrAppendFormat(&out_,
-                          "%1$s<title>%2$s: HLO diff</title>\n<style>%5$s</style>\n"
-                          "<header><h1>%2$s</h1>\n"
-                          "<dl><dt>before<dd><code>%3$s</code><dt>after<dd><code>%4$s</code></dl>\n"
+                          "<header><h1>%s</h1>\n"
+                          "<dl><dt>before<dd><code>%s</code><dt>after<dd><code>%s</code></dl>\n"
                           "<p>",
-                          kHead, EscapeMarkup(diff_.after->name()), before, after, kReportStyle);
+                          EscapeMarkup(diff_.after->name()), before, after);
     const DiffCounts& counts = diff_.counts;
     if (diff_.empty()) out_ += Pill("same", "no differences");
     const auto add_count = [&](DiffState state) {
@@ -224,8 +226,9 @@ class ReportWriter {
     absl::StrAppend(&out_, "<section><h2>Changes by computation</h2>\n<nav>\n");
     for (const Part& part : parts_) {
       const ComputationDiff& pair = diff_.computations[part.computation];
-      absl::StrAppendFormat(&out_, "<div><a href=\"#c%d\">%s</a><span class=%s>%s</span></div>\n",
-                            part.computation, NameOf(pair), Spelling(StateOf(pair)), Brief(pair));
+      absl::StrAppendFormat(&out_, "<div><a href=\"#%sc%d\">%s</a><span class=%s>%s</span></div>\n",
+                            prefix_, part.computation, NameOf(pair), Spelling(StateOf(pair)),
+                            Brief(pair));
     }
     out_ += "</nav>\n";
     if (const size_t left_out = changed_computation_count_ - parts_.size(); left_out > 0) {
@@ -246,9 +249,11 @@ class ReportWriter {
           count > 1 ? absl::StrCat(" <span class=quiet>× ", GroupDigits(count), "</span>") : "");
       for (size_t i = 0; i < std::min(count, kMaxNamesInGroup); ++i) {
         const int32_t index = group.instructions[i];
-        absl::StrAppend(
-            &out_, has_row_[index] ? absl::StrCat("<a href=\"#i", index, "\">") : "<a class=quiet>",
-            "<code>", EscapeMarkup(Shown(diff_.instructions[index])->Ref()), "</code></a> ");
+        absl::StrAppend(&out_,
+                        has_row_[index] ? absl::StrCat("<a href=\"#", prefix_, "i", index, "\">")
+                                        : "<a class=quiet>",
+                        "<code>", EscapeMarkup(Shown(diff_.instructions[index])->Ref()),
+                        "</code></a> ");
       }
       out_ += count > kMaxNamesInGroup ? "…</span>\n" : "</span>\n";
     }
@@ -260,8 +265,8 @@ class ReportWriter {
 
   void WriteComputation(const Part& part) {
     const ComputationDiff& pair = diff_.computations[part.computation];
-    absl::StrAppendFormat(&out_, "<section id=c%d><h2>%s%s</h2>\n", part.computation, NameOf(pair),
-                          Pill(Spelling(StateOf(pair)), Brief(pair)));
+    absl::StrAppendFormat(&out_, "<section id=%sc%d><h2>%s%s</h2>\n", prefix_, part.computation,
+                          NameOf(pair), Pill(Spelling(StateOf(pair)), Brief(pair)));
     if (StateOf(pair) == DiffState::kChanged) {
       WriteGroups(GroupChanges(diff_, &pair), kMaxGroups);
       WritePicture(pair);
@@ -297,7 +302,8 @@ class ReportWriter {
   void WriteRows(absl::Span<const TextRow> rows, size_t cut_count) {
     out_ += "<div class=text>\n";
     for (const TextRow& row : rows) {
-      absl::StrAppend(&out_, "<div", IsTarget(row) ? absl::StrCat(" id=i", row.instruction) : "",
+      absl::StrAppend(&out_, "<div",
+                      IsTarget(row) ? absl::StrCat(" id=", prefix_, "i", row.instruction) : "",
                       StartOf(row), WithMarks(text_.LineOf(row)), "</div>\n");
     }
     out_ += "</div>\n";
@@ -320,6 +326,7 @@ class ReportWriter {
   const ReportSubject& subject_;
   const ModuleDiff& diff_;
   const AlignedText text_;
+  const std::string prefix_;
   LayoutWorker& worker_;
   std::vector<Part> parts_;
   size_t changed_computation_count_ = 0;
@@ -332,7 +339,45 @@ class ReportWriter {
 }  // namespace
 
 std::string WriteHtmlReport(const ReportSubject& subject, LayoutWorker& worker) {
-  return ReportWriter(subject, worker).Write();
+  return WriteHtmlReport(FileReport{.pairs = {subject}}, worker);
+}
+
+std::string WriteHtmlReport(const FileReport& report, LayoutWorker& worker) {
+  std::string page =
+      absl::StrCat(kHead, "<title>", EscapeMarkup(report.pairs.front().diff->after->name()),
+                   ": HLO diff</title>\n<style>", kReportStyle, "</style>\n");
+  if (report.has_several()) {
+    absl::StrAppend(&page, "<header><h1>", report.Summary(), "</h1>\n");
+    for (const auto& [state, titles] :
+         {std::pair("removed", &report.removed), {"added", &report.added}}) {
+      for (const std::string& title : *titles) {
+        absl::StrAppend(&page, "<p>", Pill(state, state), "<code>", EscapeMarkup(title),
+                        "</code></p>\n");
+      }
+    }
+    page += "</header>\n";
+  }
+  for (size_t i = 0; i < report.pairs.size(); ++i) {
+    page += ReportWriter(report.pairs[i], i == 0 ? "" : absl::StrCat("m", i), worker).Write();
+  }
+  return page +
+         "<footer>Written by hloscope. Names and the order of lines are not differences."
+         "</footer>\n</html>\n";
+}
+
+bool FileReport::same() const {
+  return removed.empty() && added.empty() &&
+         std::ranges::all_of(pairs, [](const ReportSubject& pair) { return pair.diff->empty(); });
+}
+
+std::string FileReport::Summary() const {
+  const int64_t differing =
+      std::ranges::count_if(pairs, [](const ReportSubject& pair) { return !pair.diff->empty(); });
+  std::string text =
+      absl::StrCat(differing, " of ", Count(std::ssize(pairs), "module"), " changed");
+  if (!added.empty()) absl::StrAppend(&text, ", ", added.size(), " added");
+  if (!removed.empty()) absl::StrAppend(&text, ", ", removed.size(), " removed");
+  return text;
 }
 
 }  // namespace hloscope

@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "core/diff/module_diff.h"
 #include "core/eval/verdict.h"
@@ -17,9 +18,21 @@ struct ReportSubject {
   std::optional<Verdict> verdict;  // None if the results were not compared.
 };
 
+// Two files, which may hold several modules each.
+struct FileReport {
+  bool has_several() const { return pairs.size() + removed.size() + added.size() > 1; }
+  bool same() const;
+  std::string Summary() const;  // "2 of 5 modules changed, 1 added"
+
+  std::vector<ReportSubject> pairs;  // At least one.
+  std::vector<std::string> removed;  // The titles of the modules that only one file has.
+  std::vector<std::string> added;
+};
+
 // One page to attach to a review, with no scripts and no links out: the summary and the verdict,
 // the changes grouped, and a picture and a text diff of each computation that changed. Where a
 // large diff is cut short or a picture cannot be drawn, the page says so.
 std::string WriteHtmlReport(const ReportSubject& subject, LayoutWorker& worker);
+std::string WriteHtmlReport(const FileReport& report, LayoutWorker& worker);
 
 }  // namespace hloscope

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "core/base/file.h"
 #include "tests/cli/cli.h"
 #include "tests/support/hlo.h"
 
@@ -55,6 +56,49 @@ TEST_F(DiffTest, AnswersInJson) {
   EXPECT_EQ(answer["instructions"][1]["before"], nullptr);
   EXPECT_EQ(answer["instructions"][2]["changes"][0]["after"], "n, a");
   EXPECT_EQ(answer["check"]["outcome"], "different");
+}
+
+std::string ModuleThat(const std::string& name, const std::string& op) {
+  return "HloModule " + name + "\nENTRY e { x = f32[2] parameter(0)  y = f32[2] " + op +
+         "(x) }\n// -----\n";
+}
+
+TEST_F(DiffTest, ComparesEveryModuleOfASplitFile) {
+  const std::string before = folder_.Write("a", ModuleThat("p", "sine") + ModuleThat("q", "abs"));
+  const std::string after = folder_.Write("b", ModuleThat("p", "sine") + ModuleThat("q", "tanh"));
+  const CliResult result = RunCli({"diff", before, after, "--check"});
+  EXPECT_EQ(result.exit_code, 1);
+  EXPECT_THAT(result.out, HasSubstr("+++ " + after + " #2 (q)\n"));
+  EXPECT_THAT(result.out, HasSubstr("different results"));
+  EXPECT_THAT(result.out, ::testing::EndsWith("1 of 2 modules changed\n"));
+  EXPECT_EQ(RunCli({"diff", before, before}).exit_code, 0);
+
+  const nlohmann::json answer = RunCli({"diff", before, after, "--check", "--json"}).Json();
+  EXPECT_EQ(answer["same"], false);
+  EXPECT_EQ(answer["changed"], 1);
+  EXPECT_EQ(answer["unchanged"], 3);
+  EXPECT_EQ(answer["check"]["outcome"], "different");
+  EXPECT_EQ(answer["modules"][0]["check"]["outcome"], "same");
+
+  EXPECT_EQ(RunCli({"diff", before, after, "--html", folder_.Path("page")}).exit_code, 1);
+  EXPECT_THAT(Must(ReadFile(folder_.Path("page"))), HasSubstr("<mark>tanh</mark>"));
+}
+
+TEST_F(DiffTest, PairsModulesByNameAndCountsOneThatIsGoneAsADifference) {
+  const std::string before = folder_.Write(
+      "a", ModuleThat("p", "sine") + ModuleThat("q", "abs") + ModuleThat("r", "tanh"));
+  const std::string after = folder_.Write("b", ModuleThat("r", "tanh") + ModuleThat("s", "sine"));
+  const CliResult result = RunCli({"diff", before, after, "--check", "--json"});
+  EXPECT_EQ(result.exit_code, 1);
+  const nlohmann::json answer = result.Json();
+  EXPECT_EQ(answer["changed"], 0);
+  EXPECT_EQ(answer["removed_modules"][0], before + " #2 (q)");
+  EXPECT_EQ(answer["check"]["outcome"], "not_checked");
+}
+
+TEST_F(DiffTest, ALaterModuleThatCannotBeReadIsTrouble) {
+  const std::string broken = folder_.Write("a", ModuleThat("p", "sine") + ModuleThat("q", "("));
+  EXPECT_EQ(RunCli({"diff", broken, broken}).exit_code, 2);
 }
 
 TEST_F(DiffTest, AnUnreadableFileIsTrouble) {
