@@ -32,9 +32,12 @@ class DiffCommand final : public Command {
     app->add_flag("--ignore-layouts", options_.ignore_layouts, "Layouts are no difference");
     app->add_flag("--ignore-shapes", options_.ignore_shapes, "Shapes are no difference");
     app->add_flag("--metadata", options_.compare_metadata, "Metadata is a difference");
-    app->add_option("--context", context_, "Unchanged lines around each change")
+    app->add_option("--context", text_.context, "Unchanged lines around each change")
         ->check(CLI::Range(0, 1000, "N"))
         ->capture_default_str();
+    app->add_flag("--brief", text_.brief, "Only the totals and the patterns, without the text");
+    app->add_option("--pattern", text_.pattern, "Only the places of the pattern with this number")
+        ->check(CLI::Range(1, 1'000'000'000, "N"));
     app->add_flag("--check", check_, "Also evaluate both, and compare the results");
     app->add_option("--html", html_, "Also write a page for a review, with the check")
         ->type_name("OUT");
@@ -66,7 +69,8 @@ class DiffCommand final : public Command {
     if (console.wants_json()) {
       console.PrintJson(ToJson(report));
     } else {
-      PrintReport(report, html_ ? std::nullopt : std::optional(context_), console.out());
+      text_.brief |= html_.has_value();
+      PrintReport(report, text_, console.out());
     }
     return report.same() ? ExitCode::kYes : ExitCode::kNo;
   }
@@ -107,7 +111,7 @@ class DiffCommand final : public Command {
 
   std::string paths_[2];
   DiffOptions options_;
-  int context_ = 3;
+  TextOptions text_;
   bool check_ = false;
   EvalFlags flags_;
   std::optional<std::string> html_;

@@ -10,6 +10,7 @@
 #include <nlohmann/json.hpp>
 
 #include "app/cli/change_output.h"
+#include "app/cli/pattern_output.h"
 #include "app/cli/verdict_output.h"
 #include "core/base/wording.h"
 #include "core/diff/aligned_text.h"
@@ -18,33 +19,33 @@
 namespace hloscope {
 namespace {
 
-absl::string_view SignOf(const TextRow& row, const ModuleDiff& diff) {
-  if (row.kind == TextRow::Kind::kComputation) return "";
-  if (row.kind == TextRow::Kind::kCollapsed) return "  ... ";
-  if (row.kind == TextRow::Kind::kContext) return "  ";
-  const bool moved =
-      row.instruction >= 0 && diff.instructions[row.instruction].state == DiffState::kMoved;
-  if (row.kind == TextRow::Kind::kAdded) return moved ? "> " : "+ ";
-  return moved ? "< " : "- ";
+void PrintLosses(const ModuleDiff& diff, std::ostream& out) {
+  for (const ChangeGroup& group : GroupLosses(diff)) {
+    const int64_t count = std::ssize(group.instructions);
+    out << "warning: " << group.description << " ("
+        << diff.instructions[group.instructions[0]].after->Ref()
+        << (count > 1 ? absl::StrCat(" and ", GroupDigits(count - 1), " more") : "") << ")\n";
+  }
 }
 
-std::string ToText(const std::shared_ptr<const ModuleDiff>& diff, int context) {
-  const AlignedText text(diff, context);
-  std::string out;
-  for (const TextRow& row : text.rows()) {
-    absl::StrAppend(&out, SignOf(row, *diff), text.LineOf(row).text, "\n");
+// Of a diff that is not empty.
+void PrintChanges(const std::shared_ptr<const ModuleDiff>& diff, const TextOptions& options,
+                  std::ostream& out) {
+  const DiffPatterns patterns = FindPatterns(*diff);
+  if (!options.pattern) {
+    PrintPatterns(patterns, options.brief ? SIZE_MAX : kReadablePatternCount, out);
+  } else if (*options.pattern > patterns.patterns.size()) {
+    out << "there is no pattern " << *options.pattern << ", only " << patterns.patterns.size()
+        << '\n';
+  } else {
+    PrintPlaces(AlignedText(diff), patterns, patterns.patterns[*options.pattern - 1], out);
   }
-  out += '\n';
-  // The rest of the changes are plain to see above.
-  for (const ChangeGroup& group : GroupChanges(*diff)) {
-    const int64_t count = std::ssize(group.instructions);
-    if (!group.has_loss && count == 1) continue;
-    const InstructionDiff& first = diff->instructions[group.instructions[0]];
-    absl::StrAppend(&out, group.has_loss ? "warning: " : "", group.description, " (",
-                    (first.after ? first.after : first.before)->Ref(),
-                    count > 1 ? absl::StrCat(" and ", GroupDigits(count - 1), " more") : "", ")\n");
-  }
-  return out;
+  out << '\n';
+  if (options.brief || options.pattern) return;
+  const AlignedText text(diff, options.context);
+  for (const TextRow& row : text.rows()) out << ToText(text, row);
+  out << '\n';
+  PrintLosses(*diff, out);
 }
 
 Json ToJson(const HloInstruction* instruction) {
@@ -74,38 +75,56 @@ Json ToJson(const ModuleDiff& diff) {
 }
 
 Json ToJson(const ReportSubject& pair) {
-  Json answer = ToJson(*pair.diff);
+  Json answer = ToJson(*pair.diff, FindPatterns(*pair.diff));
+  answer.update(ToJson(*pair.diff));
   if (pair.verdict) answer["check"] = ToJson(*pair.verdict);
   return answer;
 }
 
+// Adds up numbers and joins lists, key by key.
+void Accumulate(const Json& more, Json& sum) {
+  if (sum.is_object()) {
+    for (auto& [key, value] : sum.items()) {
+      if (key != "check") Accumulate(more[key], value);
+    }
+  } else if (sum.is_array()) {
+    sum.insert(sum.end(), more.begin(), more.end());
+  } else if (sum.is_number_float()) {
+    sum = sum.get<double>() + more.get<double>();
+  } else if (sum.is_number()) {
+    sum = sum.get<int64_t>() + more.get<int64_t>();
+  } else if (sum.is_boolean()) {
+    sum = sum.get<bool>() || more.get<bool>();
+  }
+}
+
 // The check that speaks for all: the one that says least in favour of the change.
 Json WorstCheck(const FileReport& report, const Json& modules) {
-  const auto badness = [](const Json& module) {
-    const Json& outcome = module["check"]["outcome"];
-    return outcome == "same"                   ? 0
-           : outcome == "same_within_rounding" ? 1
-           : outcome == "different"            ? 3
-                                               : 2;
+  constexpr absl::string_view kFromBest[] = {
+      "same", "same_within_rounding", "less_precise", "partly_checked", "not_checked", "different"};
+  constexpr int kFirstNotAgreeing = 3;
+  const auto badness = [&](const Json& module) {
+    return std::ranges::find(kFromBest,
+                             absl::string_view(module["check"]["outcome"].get<std::string>())) -
+           kFromBest;
   };
   const Json& worst = *std::max_element(modules.begin(), modules.end(),
                                         [&](auto& a, auto& b) { return badness(a) < badness(b); });
-  if (badness(worst) >= 2 || (report.removed.empty() && report.added.empty()))
+  if (badness(worst) >= kFirstNotAgreeing || (report.removed.empty() && report.added.empty()))
     return worst["check"];
-  return {{"outcome", "not_checked"},
-          {"summary", "not checked: the files have different numbers of modules"},
+  return {{"outcome", "partly_checked"},
+          {"summary", "partly checked: the files have different numbers of modules"},
           {"detail", "The modules that both files have agree."}};
 }
 
 }  // namespace
 
-void PrintReport(const FileReport& report, std::optional<int> context, std::ostream& out) {
+void PrintReport(const FileReport& report, const TextOptions& options, std::ostream& out) {
   for (const ReportSubject& pair : report.pairs) {
-    const bool has_text = context && !pair.diff->empty();
-    if (has_text || report.has_several()) {
+    if (!pair.diff->empty() || report.has_several()) {
       out << "--- " << pair.before_title << "\n+++ " << pair.after_title << '\n';
     }
-    if (has_text) out << ToText(pair.diff, *context);
+    if (!pair.diff->empty()) PrintChanges(pair.diff, options, out);
     out << Summarize(*pair.diff) << '\n';
     if (pair.verdict) PrintVerdict(*pair.verdict, out);
     if (report.has_several()) out << '\n';
@@ -121,11 +140,7 @@ Json ToJson(const FileReport& report) {
   Json modules = Json::array();
   for (const ReportSubject& pair : report.pairs) {
     Json own = ToJson(pair);
-    for (auto& [key, value] : all.items()) {
-      if (modules.empty()) break;
-      if (value.is_array()) value.insert(value.end(), own[key].begin(), own[key].end());
-      if (value.is_number()) value = value.get<int64_t>() + own[key].get<int64_t>();
-    }
+    if (!modules.empty()) Accumulate(own, all);
     own["before"] = pair.before_title;
     own["after"] = pair.after_title;
     modules.push_back(std::move(own));

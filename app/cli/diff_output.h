@@ -8,8 +8,13 @@
 
 namespace hloscope {
 
-// With a `context`, also the aligned text, with so many unchanged lines around each change.
-void PrintReport(const FileReport& report, std::optional<int> context, std::ostream& out);
+struct TextOptions {
+  int context = 3;                // Unchanged lines around each change.
+  bool brief = false;             // Only the totals and the patterns, but all of those.
+  std::optional<size_t> pattern;  // Only the places of this one, counting from 1.
+};
+
+void PrintReport(const FileReport& report, const TextOptions& options, std::ostream& out);
 
 // Of several modules, the keys that one has speak for all, and `modules` has each pair's own.
 Json ToJson(const FileReport& report);

@@ -1,1 +1,1 @@
-hloscope_add_room(diff hloscope_io)
+hloscope_add_room(diff hloscope_io hloscope_analysis)

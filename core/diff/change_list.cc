@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include <absl/algorithm/container.h>
 #include <absl/container/flat_hash_map.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
@@ -48,6 +47,25 @@ std::string DescribeWithoutNames(const InstructionDiff& entry) {
   return absl::StrCat(instruction->opcode_spelling(), ": ", absl::StrJoin(parts, "; "));
 }
 
+bool HasLoss(const InstructionDiff& entry) {
+  return std::ranges::any_of(entry.changes, &FieldChange::is_loss);
+}
+
+std::vector<ChangeGroup> GroupEntries(const ModuleDiff& diff, const std::vector<int32_t>& indices) {
+  std::vector<ChangeGroup> groups;
+  absl::flat_hash_map<std::string, size_t> positions;
+  for (const int32_t index : indices) {
+    const InstructionDiff& entry = diff.instructions[index];
+    if (entry.state == DiffState::kUnchanged) continue;
+    const auto [position, is_new] =
+        positions.try_emplace(DescribeWithoutNames(entry), groups.size());
+    if (is_new) groups.push_back({entry.state, position->first, HasLoss(entry)});
+    groups[position->second].instructions.push_back(index);
+  }
+  std::ranges::stable_partition(groups, &ChangeGroup::has_loss);
+  return groups;
+}
+
 }  // namespace
 
 absl::string_view Spelling(DiffState state) {
@@ -84,22 +102,15 @@ std::string Describe(const FieldChange& change) {
 std::vector<ChangeGroup> GroupChanges(const ModuleDiff& diff, const ComputationDiff* computation) {
   std::vector<int32_t> all(computation == nullptr ? diff.instructions.size() : 0);
   std::iota(all.begin(), all.end(), 0);
-  std::vector<ChangeGroup> groups;
-  absl::flat_hash_map<std::string, size_t> positions;
-  for (const int32_t index : computation == nullptr ? all : computation->instructions) {
-    const InstructionDiff& entry = diff.instructions[index];
-    if (entry.state == DiffState::kUnchanged) continue;
-    const auto [position, is_new] =
-        positions.try_emplace(DescribeWithoutNames(entry), groups.size());
-    if (is_new) {
-      groups.push_back(
-          {entry.state, position->first,
-           absl::c_any_of(entry.changes, [](auto& change) { return change.is_loss; })});
-    }
-    groups[position->second].instructions.push_back(index);
+  return GroupEntries(diff, computation == nullptr ? all : computation->instructions);
+}
+
+std::vector<ChangeGroup> GroupLosses(const ModuleDiff& diff) {
+  std::vector<int32_t> losers;
+  for (int32_t i = 0; i < std::ssize(diff.instructions); ++i) {
+    if (HasLoss(diff.instructions[i])) losers.push_back(i);
   }
-  std::ranges::stable_partition(groups, &ChangeGroup::has_loss);
-  return groups;
+  return GroupEntries(diff, losers);
 }
 
 }  // namespace hloscope

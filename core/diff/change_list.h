@@ -34,5 +34,7 @@ struct ChangeGroup {
 // in the text order of their first members. With a computation, only the instructions in that.
 std::vector<ChangeGroup> GroupChanges(const ModuleDiff& diff,
                                       const ComputationDiff* computation = nullptr);
+// Only the groups with a loss.
+std::vector<ChangeGroup> GroupLosses(const ModuleDiff& diff);
 
 }  // namespace hloscope

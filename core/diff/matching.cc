@@ -1,6 +1,7 @@
 #include "core/diff/matching.h"
 
 #include <cassert>
+#include <utility>
 
 namespace hloscope {
 
@@ -22,6 +23,12 @@ void Matching::Add(const HloComputation* before, const HloComputation* after) {
   assert(AreFree(before, after));
   computations_[ToIndex(Side::kBefore)][ToIndex(before->id())] = after;
   computations_[ToIndex(Side::kAfter)][ToIndex(after->id())] = before;
+}
+
+void Matching::Remove(Side side, const HloInstruction* instruction) {
+  const HloInstruction* match =
+      std::exchange(instructions_[ToIndex(side)][ToIndex(instruction->id())], nullptr);
+  if (match != nullptr) instructions_[ToIndex(Other(side))][ToIndex(match->id())] = nullptr;
 }
 
 bool Matching::IsMoved(const HloInstruction* before) const {

@@ -28,6 +28,8 @@ class Matching {
   // Both must be free.
   void Add(const HloInstruction* before, const HloInstruction* after);
   void Add(const HloComputation* before, const HloComputation* after);
+  // Frees an instruction and its match, if it has one.
+  void Remove(Side side, const HloInstruction* instruction);
 
   // Whether an instruction's match is in a computation that is not the match of its own.
   bool IsMoved(const HloInstruction* before) const;

@@ -42,8 +42,11 @@ bool IsShortChain(Op op, const IsStart& is_start) {
 
 class PlaceFinder {
  public:
-  explicit PlaceFinder(const ModuleDiff& diff)
-      : diff_(diff), is_member_(diff.instructions.size()), is_cut_(diff.instructions.size()) {}
+  PlaceFinder(const ModuleDiff& diff, Slots slots)
+      : diff_(diff),
+        slots_(slots),
+        is_member_(diff.instructions.size()),
+        is_cut_(diff.instructions.size()) {}
 
   std::vector<Place> Run() {
     FindMembers();
@@ -165,13 +168,28 @@ class PlaceFinder {
     return op->opcode() != Opcode::kParameter;
   }
 
+  // Whether it is a tuple, or what gives one, with other elements than it had.
+  bool HasOtherSlots(Op op) const {
+    const InstructionDiff& entry = diff_.Of(op);
+    return op->shape().is_tuple() && entry.before != nullptr && entry.after != nullptr &&
+           !Compatible(entry.before->shape(), entry.after->shape());
+  }
+
+  // Whether it is a value that comes in through such a tuple, or through new parameters.
+  bool IsDividingSlot(Op op) const {
+    if (slots_ == Slots::kJoin || op->shape().is_tuple() || IsInside(op)) return false;
+    if (op->opcode() == Opcode::kParameter) return owners_[diff_.IndexOf(op->parent())] >= 0;
+    return op->opcode() == Opcode::kGetTupleElement && op->operand_count() == 1 &&
+           HasOtherSlots(op->operand(0));
+  }
+
   DisjointSets Connect() const {
     DisjointSets sets(diff_.instructions.size() + handovers_.size());
     // Each goes to the first place that reads it.
     std::vector<bool> is_taken(diff_.instructions.size());
     const auto read = [&](int32_t reader, Op op) {
       const int32_t index = IndexOf(op);
-      if (!is_member_[index]) return;
+      if (!is_member_[index] || IsDividingSlot(op)) return;
       if (IsBorrowed(op)) {
         const InstructionDiff& entry = diff_.instructions[index];
         if (is_taken[index] || (entry.before != nullptr && entry.after != nullptr)) return;
@@ -179,8 +197,12 @@ class PlaceFinder {
       }
       sets.Join(reader, index);
     };
+    std::vector<bool> is_handed_over(diff_.instructions.size());
     for (size_t i = 0; i < handovers_.size(); ++i) {
       const auto [before, after] = handovers_[i].value;
+      if (!handovers_[i].readers.empty()) {
+        is_handed_over[IndexOf(before)] = is_handed_over[IndexOf(after)] = true;
+      }
       const auto partner = partners_.find(before);
       const bool is_pair = partner != partners_.end() && partner->second == after;
       for (const Op op : {before, after}) {
@@ -201,7 +223,10 @@ class PlaceFinder {
           if (op == nullptr) continue;
           if (owners_[i] >= 0 && GoesWithCaller(op)) sets.Join(index, owners_[i]);
           if (is_inside_[i]) continue;
+          const bool divides =
+              slots_ == Slots::kDivide && op->opcode() == Opcode::kTuple && HasOtherSlots(op);
           for (const Op operand : op->operands()) {
+            if (divides && is_handed_over[IndexOf(operand)]) continue;
             if (!partners_.contains(operand)) read(index, operand);
           }
         }
@@ -304,6 +329,7 @@ class PlaceFinder {
     std::erase_if(places, [](auto& each) { return each.entries.empty() && each.rewired.empty(); });
     const auto partner_of = [&](Side side, Op op) -> Op {
       if (!IsMember(op) || op->opcode() == Opcode::kParameter) return diff_.Of(op).on(Other(side));
+      if (slots_ == Slots::kDivide && HasOtherSlots(op)) return diff_.Of(op).on(Other(side));
       const auto partner = partners_.find(op);
       return partner == partners_.end() ? nullptr : partner->second;
     };
@@ -315,6 +341,7 @@ class PlaceFinder {
   }
 
   const ModuleDiff& diff_;
+  Slots slots_;
   std::vector<bool> is_member_;  // Both by entry.
   std::vector<bool> is_cut_;
   // Both by computation. The entry of the caller with which its signature changes, or -1; and
@@ -327,6 +354,8 @@ class PlaceFinder {
 
 }  // namespace
 
-std::vector<Place> FindPlaces(const ModuleDiff& diff) { return PlaceFinder(diff).Run(); }
+std::vector<Place> FindPlaces(const ModuleDiff& diff, Slots slots) {
+  return PlaceFinder(diff, slots).Run();
+}
 
 }  // namespace hloscope

@@ -48,12 +48,18 @@ struct Place {
   std::vector<SharedValue> outputs;
 };
 
+// What becomes of work that meets a loop or a call whose slots have changed.
+enum class Slots : uint8_t {
+  kJoin,    // It is one place with that, since only together do they compute what they did.
+  kDivide,  // It is a place of its own, which is easier to read, and takes a slot as it comes.
+};
+
 // Every entry that is not unchanged is in the `entries` or the `rewired` of exactly one place. The
 // places are in text order. A large piece, as from a pass that touches everything, is cut wherever
 // a value of one side can be paired with one of the other.
 //
 // The pairing is the matcher's belief. Where a rewrite changes a value and makes up for it further
 // on, the outputs of one place differ although the modules agree.
-std::vector<Place> FindPlaces(const ModuleDiff& diff);
+std::vector<Place> FindPlaces(const ModuleDiff& diff, Slots slots = Slots::kJoin);
 
 }  // namespace hloscope

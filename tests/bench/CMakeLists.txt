@@ -20,3 +20,6 @@ endif()
 
 add_executable(while_shape_sweep while_shape_sweep.cc)
 target_link_libraries(while_shape_sweep PRIVATE hloscope_analysis)
+
+add_executable(pattern_bench pattern_bench.cc)
+target_link_libraries(pattern_bench PRIVATE hloscope_diff)

@@ -9,7 +9,9 @@
 namespace hloscope {
 namespace {
 
+using ::testing::AllOf;
 using ::testing::HasSubstr;
+using ::testing::Not;
 
 class DiffTest : public ::testing::Test {
  protected:
@@ -31,10 +33,17 @@ TEST_F(DiffTest, SaysYesWhenNothingDiffers) {
   EXPECT_EQ(result.out, "no differences\n");
 }
 
-TEST_F(DiffTest, PrintsTheAlignedTextAndTheLosses) {
+TEST_F(DiffTest, PrintsTotalsPatternsTheAlignedTextAndTheLosses) {
   const CliResult result = RunCli({"diff", before_, after_});
   EXPECT_EQ(result.exit_code, 1);
   EXPECT_EQ(result.out, "--- " + before_ + "\n+++ " + after_ + R"(
+instructions  3 → 4        +33%
+flops         4 → 6        +50%
+bytes         40 B → 56 B  +40%
+
+#  places  change                                             flops  bytes
+1     1 ×  sine(a) → negate(sine(a)); sine lost its sharding     +2  +16 B
+
 ENTRY %f (a: f32[2]) -> f32[2] {
   %a = f32[2] parameter(0)
 - %y = f32[2] sine(%x), sharding={replicated}
@@ -48,10 +57,23 @@ warning: sine: lost its sharding {replicated} (%b)
 )");
 }
 
+TEST_F(DiffTest, PrintsThePatternsAloneOrThePlacesOfOne) {
+  EXPECT_THAT(RunCli({"diff", before_, after_, "--brief"}).out,
+              AllOf(HasSubstr("1 ×  sine(a)"), Not(HasSubstr("%b"))));
+  EXPECT_THAT(RunCli({"diff", before_, after_, "--pattern", "1"}).out,
+              HasSubstr("place 1 of 1, in %f: +2 flops, +16 B read and written\n- %y = "));
+  EXPECT_THAT(RunCli({"diff", before_, after_, "--pattern", "2"}).out,
+              HasSubstr("there is no pattern 2"));
+}
+
 TEST_F(DiffTest, AnswersInJson) {
   const nlohmann::json answer = RunCli({"diff", before_, after_, "--json", "--check"}).Json();
   EXPECT_EQ(answer["changed"], 2);
   EXPECT_EQ(answer["added"], 1);
+  EXPECT_EQ(answer["totals"]["after"]["flops"], 6);
+  EXPECT_EQ(answer["patterns"][0]["places"], 1);
+  EXPECT_EQ(answer["patterns"][0]["instructions"], 3);
+  EXPECT_EQ(answer["patterns"][0]["bytes"], 16);
   EXPECT_EQ(answer["instructions"][0]["changes"][0]["lost"], true);
   EXPECT_EQ(answer["instructions"][1]["before"], nullptr);
   EXPECT_EQ(answer["instructions"][2]["changes"][0]["after"], "n, a");
@@ -77,6 +99,8 @@ TEST_F(DiffTest, ComparesEveryModuleOfASplitFile) {
   EXPECT_EQ(answer["same"], false);
   EXPECT_EQ(answer["changed"], 1);
   EXPECT_EQ(answer["unchanged"], 3);
+  EXPECT_EQ(answer["totals"]["after"]["instructions"], 4);
+  EXPECT_EQ(answer["patterns"][0]["pattern"], "abs(a) → tanh(a)");
   EXPECT_EQ(answer["check"]["outcome"], "different");
   EXPECT_EQ(answer["modules"][0]["check"]["outcome"], "same");
 
@@ -93,7 +117,7 @@ TEST_F(DiffTest, PairsModulesByNameAndCountsOneThatIsGoneAsADifference) {
   const nlohmann::json answer = result.Json();
   EXPECT_EQ(answer["changed"], 0);
   EXPECT_EQ(answer["removed_modules"][0], before + " #2 (q)");
-  EXPECT_EQ(answer["check"]["outcome"], "not_checked");
+  EXPECT_EQ(answer["check"]["outcome"], "partly_checked");
 }
 
 TEST_F(DiffTest, ALaterModuleThatCannotBeReadIsTrouble) {

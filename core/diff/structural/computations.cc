@@ -8,6 +8,7 @@
 #include <absl/container/flat_hash_map.h>
 
 #include "core/diff/structural/matchers.h"
+#include "core/diff/structural/names.h"
 
 namespace hloscope {
 namespace {
@@ -74,7 +75,9 @@ class ComputationMatcher {
       const auto [before, after] = unvisited_.front();
       unvisited_.pop_front();
       MatchIdenticalSubgraphs(context_, *before, *after);
-      MatchNeighbours(context_, *before, *after);
+      MatchContext here = context_;
+      here.names_are_kept = names_.Match(context_, *before, *after);
+      MatchNeighbours(here, *before, *after);
       for (const HloInstruction* caller : before->instructions()) {
         const HloInstruction* match = matching_.Of(Side::kBefore, caller);
         if (match == nullptr) continue;
@@ -124,6 +127,7 @@ class ComputationMatcher {
 
   const MatchContext& context_;
   Matching& matching_;
+  NameMatcher names_;
   std::deque<Pair> unvisited_;  // Matched, but their instructions not yet.
 };
 

@@ -37,6 +37,7 @@ Votes VotesOfOperands(const Matching& matching, const HloInstruction* before,
                       const HloInstruction* after) {
   Votes votes;
   const int64_t count = std::min(before->operand_count(), after->operand_count());
+  const int64_t shift = after->operand_count() - before->operand_count();
   for (int64_t i = 0; i < count; i += 1 + count / kMaxEdges) {
     Op ours = before->operand(i);
     Op theirs = after->operand(i);
@@ -46,8 +47,9 @@ Votes VotesOfOperands(const Matching& matching, const HloInstruction* before,
     }
     const Op match = matching.Of(Side::kBefore, ours);
     const bool swapped = count == 2 && match == after->operand(1 - i);
-    votes.Add(match != nullptr && matching.Of(Side::kAfter, theirs) != nullptr,
-              match == theirs || swapped);
+    const bool shifted = shift != 0 && i + shift >= 0 && match == after->operand(i + shift);
+    votes.Add(match != nullptr && (shifted || matching.Of(Side::kAfter, theirs) != nullptr),
+              match == theirs || swapped || shifted);
   }
   return votes;
 }
@@ -59,6 +61,10 @@ void AddVotesOfUsers(const Matching& matching, Side side, const HloInstruction* 
     const HloInstruction* match = matching.Of(side, user);
     // Slots shift when a tuple gains or loses one.
     const bool has_slot = match != nullptr && match->operand_count() == user->operand_count();
+    // That it is handed on says nothing of which slot it is, if anything else can tell.
+    if (match != nullptr && !has_slot && ours->opcode() == Opcode::kGetTupleElement &&
+        (ours->uses().size() > 1 || theirs->uses().size() > 1))
+      continue;
     const bool uses_theirs = has_slot ? match->operand(index) == theirs
                                       : std::ranges::count(theirs->uses().subspan(0, kMaxEdges),
                                                            match, &HloInstruction::Use::user) > 0;
@@ -80,10 +86,26 @@ bool AreAlike(const MatchContext& context, InstructionSpan before, InstructionSp
   return difference == 0;
 }
 
+// Whether the two are slots or parameters of which there are now more or fewer, so that their
+// numbers say little.
+bool MayBeRenumbered(Op before, Op after) {
+  if (before->opcode() == Opcode::kParameter) {
+    return before->parent()->parameter_count() != after->parent()->parameter_count();
+  }
+  return before->opcode() == Opcode::kGetTupleElement && before->operand_count() == 1 &&
+         after->operand_count() == 1 &&
+         before->operand(0)->shape().tuple_size() != after->operand(0)->shape().tuple_size();
+}
+
 // Of two instructions with the same opcode, whatever is around them.
 int OwnLikeness(const MatchContext& context, Op before, Op after) {
   const Fingerprint& a = context.before[before];
   const Fingerprint& b = context.after[after];
+  if (MayBeRenumbered(before, after)) {
+    if (before->shape().dimensions() != after->shape().dimensions()) return 0;
+    // So low that the pair waits for its users.
+    return Compatible(before->shape(), after->shape()) ? 17 + 2 * (a.own == b.own) : 12;
+  }
   if (a.own == b.own) return a.label == b.label ? 40 : 30;
   const Shape& ours = before->shape();
   const Shape& theirs = after->shape();
@@ -94,10 +116,45 @@ int OwnLikeness(const MatchContext& context, Op before, Op after) {
   return Compatible(ours, theirs) ? 15 : 8;
 }
 
+bool HaveLikeBodies(Op before, Op after) {
+  if (before->callees().size() != 2 || after->callees().size() != 2) return false;
+  const int64_t ours = before->while_body()->instruction_count();
+  const int64_t theirs = after->while_body()->instruction_count();
+  return 3 * std::min(ours, theirs) >= 2 * std::max(ours, theirs);
+}
+
+// Whether a new instruction can stand for an old one: it does the same in another type or layout,
+// or to the same operands, or took its place for a user that stayed. Any other only looks like it,
+// as broadcast(1 / b) looks like broadcast(b).
+bool CanSucceed(const MatchContext& context, Op before, Op after) {
+  const Matching& matching = context.matching;
+  if (before->is_root() && after->is_root()) return true;
+  if (before->opcode() == Opcode::kParameter || MayBeRenumbered(before, after)) return true;
+  if (before->shape().is_tuple() && !Compatible(before->shape(), after->shape())) return true;
+  if (context.before[before].operation == context.after[after].operation &&
+      before->shape().dimensions() == after->shape().dimensions()) {
+    const auto are_matched = [&](Op a, Op b) { return matching.Of(Side::kBefore, a) == b; };
+    if (!EqualInMemory(before->shape(), after->shape()) ||
+        std::ranges::equal(before->operands().subspan(0, kMaxEdges),
+                           after->operands().subspan(0, kMaxEdges), are_matched)) {
+      return true;
+    }
+  }
+  return std::ranges::any_of(before->uses().subspan(0, kMaxEdges), [&](HloInstruction::Use use) {
+    const Op user = matching.Of(Side::kBefore, use.user);
+    return user != nullptr && user->name() == use.user->name() &&
+           use.operand_index < user->operand_count() && user->operand(use.operand_index) == after;
+  });
+}
+
 }  // namespace
 
 int Likeness(const MatchContext& context, const HloInstruction* before,
              const HloInstruction* after) {
+  if (context.names_are_kept && before->name() != after->name() &&
+      !CanSucceed(context, before, after)) {
+    return 0;
+  }
   const Fingerprint& a = context.before[before];
   const Fingerprint& b = context.after[after];
   const Votes operands = VotesOfOperands(context.matching, before, after);
@@ -123,8 +180,12 @@ int Likeness(const MatchContext& context, const HloInstruction* before,
   }
   int likeness = OwnLikeness(context, before, after);
   if (before->opcode() == Opcode::kParameter &&
-      before->parameter_number() == after->parameter_number()) {
+      before->parameter_number() == after->parameter_number() && !MayBeRenumbered(before, after)) {
     likeness = std::max(likeness, kPlausible);
+  }
+  // A loop with other slots shares no neighbour with its old self, but has much the same body.
+  if (before->opcode() == Opcode::kWhile && !same_shape && HaveLikeBodies(before, after)) {
+    likeness = std::max(likeness, kPossible);
   }
   // An unused constant has no neighbours to speak for it or against it.
   const auto is_isolated = [](const auto* op) {

@@ -22,6 +22,8 @@ struct MatchContext {
   Matching& matching;
   const Fingerprints& before;
   const Fingerprints& after;
+  // Whether an instruction with a new name is a new one. See NameMatcher.
+  bool names_are_kept = false;
 };
 
 // Pairs computations, starting from the entries, and runs the next two stages on each pair.

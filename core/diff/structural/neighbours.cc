@@ -28,6 +28,7 @@ class NeighbourMatcher {
     for (int64_t i = 0; i < before.parameter_count() && i < after.parameter_count(); ++i) {
       Propose(before.parameter(i), after.parameter(i));
     }
+    ProposeFromTheEnd(before.parameters(), after.parameters());
     for (const HloInstruction* instruction : before.instructions()) {
       if (const auto* match = matching_.Of(Side::kBefore, instruction))
         ProposeAround(instruction, match);
@@ -79,6 +80,17 @@ class NeighbourMatcher {
     candidates_.push({Likeness(context_, before, after), proposal_count_++, before, after});
   }
 
+  // Where some were put in or taken out, those that follow keep their distance from the end.
+  void ProposeFromTheEnd(InstructionSpan before, InstructionSpan after) {
+    if (before.size() == after.size()) return;
+    for (auto ours = before.rbegin(), theirs = after.rbegin();
+         ours != before.rend() && theirs != after.rend() &&
+         Compatible((*ours)->shape(), (*theirs)->shape());
+         ++ours, ++theirs) {
+      Propose(*ours, *theirs);
+    }
+  }
+
   void Rescore() {
     std::priority_queue<Candidate> old = std::exchange(candidates_, {});
     absl::flat_hash_set<std::pair<const HloInstruction*, const HloInstruction*>> seen;
@@ -107,6 +119,7 @@ class NeighbourMatcher {
     const auto label = [&](Side side, const HloInstruction* each) {
       return context_.prints(side)[each].label;
     };
+    ProposeFromTheEnd(before->operands(), after->operands());
     const int64_t count = std::min(before->operand_count(), after->operand_count());
     for (int64_t i = 0; i < count; ++i) {
       const HloInstruction* ours = before->operand(i);

@@ -1,0 +1,152 @@
+#include "app/cli/pattern_output.h"
+
+#include <algorithm>
+#include <ostream>
+#include <utility>
+#include <vector>
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_cat.h>
+#include <nlohmann/json.hpp>
+
+#include "core/base/wording.h"
+#include "core/diff/patterns/figures.h"
+
+namespace hloscope {
+namespace {
+
+using Cells = std::vector<std::string>;
+
+// A longer cell pushes the rest of its own row along.
+constexpr size_t kMaxColumnWidth = 56;
+
+size_t CharactersIn(const std::string& text) {
+  return std::ranges::count_if(text, [](char byte) { return (byte & 0xC0) != 0x80; });
+}
+
+// `alignments` has < or > for each column. One that is empty from `first_value` on is left out.
+void PrintColumns(const std::vector<Cells>& rows, absl::string_view alignments, size_t first_value,
+                  std::ostream& out) {
+  std::vector<size_t> widths(alignments.size());
+  std::vector<bool> is_used(alignments.size());
+  for (size_t row = 0; row < rows.size(); ++row) {
+    for (size_t i = 0; i < widths.size(); ++i) {
+      widths[i] = std::max(widths[i], std::min(CharactersIn(rows[row][i]), kMaxColumnWidth));
+      if (row >= first_value && !rows[row][i].empty()) is_used[i] = true;
+    }
+  }
+  for (const Cells& cells : rows) {
+    std::string line;
+    for (size_t i = 0; i < widths.size(); ++i) {
+      if (!is_used[i]) continue;
+      const std::string pad(widths[i] - std::min(widths[i], CharactersIn(cells[i])), ' ');
+      absl::StrAppend(&line, alignments[i] == '>' ? pad + cells[i] : cells[i] + pad, "  ");
+    }
+    out << absl::StripTrailingAsciiWhitespace(line) << '\n';
+  }
+}
+
+absl::string_view SignOf(const TextRow& row, const ModuleDiff& diff) {
+  if (row.kind == TextRow::Kind::kComputation) return "";
+  if (row.kind == TextRow::Kind::kCollapsed) return "  ... ";
+  if (row.kind == TextRow::Kind::kContext) return "  ";
+  const bool moved =
+      row.instruction >= 0 && diff.instructions[row.instruction].state == DiffState::kMoved;
+  if (row.kind == TextRow::Kind::kAdded) return moved ? "> " : "+ ";
+  return moved ? "< " : "- ";
+}
+
+void AddAmounts(const Amounts& amounts, Json& object) {
+  object["flops"] = amounts.flops;
+  object["bytes"] = amounts.bytes;
+  object["loop_state_bytes"] = amounts.loop_state;
+}
+
+Json ToJson(const Totals& totals) {
+  Json object = {{"instructions", totals.instructions}};
+  AddAmounts(totals.amounts, object);
+  object["has_unknown_trips"] = totals.has_unknown_trips;
+  object["uncounted_kernels"] = totals.uncounted;
+  return object;
+}
+
+}  // namespace
+
+void PrintPatterns(const DiffPatterns& patterns, size_t limit, std::ostream& out) {
+  std::vector<Cells> totals;
+  for (TotalLine& line : DescribeTotals(patterns)) {
+    totals.push_back({std::move(line.label), std::move(line.values), std::move(line.change)});
+  }
+  PrintColumns(totals, "<<<", 0, out);
+  if (patterns.patterns.empty()) return;
+
+  std::vector<Cells> rows = {
+      {"#", "places", "change", "mostly from", "flops", "bytes", "loop state"}};
+  int64_t places_left_out = 0;
+  for (const Pattern& pattern : patterns.patterns) {
+    if (rows.size() > limit) {
+      places_left_out += std::ssize(pattern.places);
+      continue;
+    }
+    rows.push_back({absl::StrCat(rows.size()), GroupDigits(std::ssize(pattern.places)) + " ×",
+                    pattern.rule, pattern.origin, SignedNumber(pattern.effect.flops),
+                    SignedBytes(pattern.effect.bytes), SignedBytes(pattern.effect.loop_state)});
+  }
+  out << '\n';
+  PrintColumns(rows, ">><<>>>", 1, out);
+  if (places_left_out > 0) {
+    out << "and " << Count(static_cast<int64_t>(patterns.patterns.size() - limit), "more pattern")
+        << " in " << Count(places_left_out, "place") << "; --brief lists them all\n";
+  }
+}
+
+void PrintPlaces(const AlignedText& text, const DiffPatterns& patterns, const Pattern& pattern,
+                 std::ostream& out) {
+  const ModuleDiff& diff = text.diff();
+  out << pattern.rule << '\n';
+  const auto print = [&](const std::string& title, int32_t index) {
+    const Place& place = patterns.places[index];
+    const std::string effect = DescribeEffect(patterns.effects[index]);
+    out << '\n'
+        << title << ", in %" << LeadOf(diff, place)->parent()->name()
+        << (effect.empty() ? "" : ": ") << effect << '\n';
+    for (const auto& [side, kind] : {std::pair(Side::kBefore, TextRow::Kind::kRemoved),
+                                     {Side::kAfter, TextRow::Kind::kAdded}}) {
+      for (const auto* entries : {&place.entries, &place.rewired}) {
+        for (const int32_t entry : *entries) {
+          if (diff.instructions[entry].on(side) == nullptr) continue;
+          out << ToText(text, {kind, side, place.computation, entry});
+        }
+      }
+    }
+  };
+  for (size_t i = 0; i < pattern.places.size(); ++i) {
+    print(absl::StrCat("place ", i + 1, " of ", pattern.places.size()), pattern.places[i]);
+  }
+  for (const int32_t index : pattern.knock_ons) print("what follows from that", index);
+}
+
+std::string ToText(const AlignedText& text, const TextRow& row) {
+  return absl::StrCat(SignOf(row, text.diff()), text.LineOf(row).text, "\n");
+}
+
+Json ToJson(const ModuleDiff& diff, const DiffPatterns& patterns) {
+  Json list = Json::array();
+  for (const Pattern& pattern : patterns.patterns) {
+    Json object = {{"pattern", pattern.rule},
+                   {"places", pattern.places.size()},
+                   {"instructions", pattern.instructions},
+                   {"origin", pattern.origin.empty() ? Json() : Json(pattern.origin)},
+                   {"lost", pattern.has_loss}};
+    AddAmounts(pattern.effect, object);
+    Json& leads = object["at"];
+    for (const int32_t index : pattern.places) {
+      leads.push_back(LeadOf(diff, patterns.places[index])->name());
+    }
+    list.push_back(std::move(object));
+  }
+  return {{"totals", {{"before", ToJson(patterns.before)}, {"after", ToJson(patterns.after)}}},
+          {"patterns", std::move(list)}};
+}
+
+}  // namespace hloscope

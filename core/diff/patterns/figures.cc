@@ -1,0 +1,69 @@
+#include "core/diff/patterns/figures.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_format.h>
+#include <absl/strings/str_join.h>
+
+#include "core/base/wording.h"
+
+namespace hloscope {
+namespace {
+
+using Formatter = std::string (*)(double);
+
+std::string Signed(double change, Formatter format) {
+  return change == 0 ? "" : absl::StrCat(change < 0 ? "−" : "+", format(std::abs(change)));
+}
+
+std::string Percent(double share) {
+  return absl::StrFormat("%.*f%%", share < 0.1 ? 1 : 0, 100 * share);
+}
+
+TotalLine LineOf(std::string label, double before, double after, Formatter format) {
+  if (before == after) return {std::move(label), format(after), "the same"};
+  // A share says little of a small change, and nothing of one from zero.
+  const bool has_share = before > 0 && std::abs(after - before) >= before / 1000;
+  const std::string was = format(before);
+  const std::string is = format(after);
+  return {std::move(label), was == is ? is : absl::StrCat(was, " → ", is),
+          has_share ? Signed((after - before) / before, Percent) : Signed(after - before, format),
+          after < before ? -1 : 1};
+}
+
+}  // namespace
+
+std::vector<TotalLine> DescribeTotals(const DiffPatterns& patterns) {
+  const Amounts& before = patterns.before.amounts;
+  const Amounts& after = patterns.after.amounts;
+  const bool are_known = !patterns.before.has_unknown_trips && !patterns.after.has_unknown_trips;
+  const int64_t uncounted = std::max(patterns.before.uncounted, patterns.after.uncounted);
+  const std::string least = are_known ? "" : " (at least)";
+  std::vector<TotalLine> lines = {
+      LineOf("instructions", static_cast<double>(patterns.before.instructions),
+             static_cast<double>(patterns.after.instructions),
+             [](double count) { return GroupDigits(std::llround(count)); }),
+      LineOf(
+          absl::StrCat("flops", uncounted > 0 ? ", but for " + Count(uncounted, "kernel") : least),
+          before.flops, after.flops, HumanNumber),
+      LineOf(absl::StrCat("bytes", least), before.bytes, after.bytes, HumanBytes)};
+  if (before.loop_state > 0 || after.loop_state > 0) {
+    lines.push_back(LineOf("loop state", before.loop_state, after.loop_state, HumanBytes));
+  }
+  return lines;
+}
+
+std::string SignedNumber(double change) { return Signed(change, HumanNumber); }
+std::string SignedBytes(double change) { return Signed(change, HumanBytes); }
+
+std::string DescribeEffect(const Amounts& effect) {
+  std::vector<std::string> parts;
+  if (effect.flops != 0) parts.push_back(SignedNumber(effect.flops) + " flops");
+  if (effect.bytes != 0) parts.push_back(SignedBytes(effect.bytes) + " read and written");
+  if (effect.loop_state != 0) parts.push_back(SignedBytes(effect.loop_state) + " of loop state");
+  return absl::StrJoin(parts, ", ");
+}
+
+}  // namespace hloscope

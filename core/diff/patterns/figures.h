@@ -1,0 +1,29 @@
+#pragma once
+
+// Totals and effects in words, the same in the window, on the command line and in a report.
+
+#include <string>
+#include <vector>
+
+#include "core/diff/patterns.h"
+
+namespace hloscope {
+
+struct TotalLine {
+  std::string label;   // "flops"
+  std::string values;  // "8.2 G → 8.1 G", or one value if the two read alike.
+  std::string change;  // "−0.2%", or "the same".
+  int sign = 0;        // Of the change.
+};
+
+// Instructions, flops, bytes and, if either side has loops, their state.
+std::vector<TotalLine> DescribeTotals(const DiffPatterns& patterns);
+
+// "−23 M" and "+1.2 GiB". Empty for 0.
+std::string SignedNumber(double change);
+std::string SignedBytes(double change);
+
+// "−23 M flops, −270 MiB read and written". Empty if it has none.
+std::string DescribeEffect(const Amounts& effect);
+
+}  // namespace hloscope
