@@ -88,7 +88,7 @@ int Run(bool has_display) {
     if (flags.isSet(passes)) document.PreviewPasses(PassNames(flags.value(passes)));
   };
   if (chosen == nullptr && !flags.positionalArguments().isEmpty()) {
-    document.Open(flags.positionalArguments(), preview);
+    window.workspace().Open(flags.positionalArguments(), preview);
   } else {
     chosen != nullptr ? window.OpenExample(*chosen) : window.Welcome();
     preview();

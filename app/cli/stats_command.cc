@@ -1,17 +1,18 @@
-#include <algorithm>
 #include <memory>
+#include <optional>
 #include <ostream>
 #include <string>
 #include <vector>
 
 #include <CLI/CLI.hpp>
-#include <absl/strings/ascii.h>
 #include <absl/strings/str_cat.h>
-#include <absl/strings/str_format.h>
 #include <absl/strings/str_join.h>
 #include <nlohmann/json.hpp>
 
 #include "app/cli/command.h"
+#include "app/cli/metric_flags.h"
+#include "app/cli/ranking_output.h"
+#include "app/cli/text_table.h"
 #include "core/analysis/cost.h"
 #include "core/analysis/loops/loop_slots.h"
 #include "core/analysis/statistics.h"
@@ -21,28 +22,15 @@
 namespace hloscope {
 namespace {
 
-using Table = std::vector<std::vector<std::string>>;
-
-// `alignment` has an 'l' or an 'r' for each column.
-void PrintTable(const Table& rows, absl::string_view alignment, std::ostream& out) {
-  std::vector<int> widths(alignment.size());
-  for (const auto& row : rows) {
-    for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max<int>(widths[i], row[i].size());
-  }
-  for (const auto& row : rows) {
-    std::string line;
-    for (size_t i = 0; i < row.size(); ++i) {
-      absl::StrAppendFormat(&line, "  %*s", alignment[i] == 'l' ? -widths[i] : widths[i], row[i]);
-    }
-    out << absl::StripTrailingAsciiWhitespace(line) << '\n';
-  }
-}
-
 class Report {
  public:
-  Report(const HloModule& module, size_t max_costliest)
+  Report(const HloModule& module, const CostAnalysis& costs, const Metric& metric,
+         const Timing* timing, size_t max_costliest)
       : module_(module),
-        costs_(module),
+        costs_(costs),
+        metric_(metric),
+        timing_(timing),
+        ranking_(Rank(module, costs, metric, {.count = max_costliest, .timing = timing})),
         statistics_(GatherStatistics(module, costs_, max_costliest)),
         loops_(ListLoops(module)) {}
 
@@ -53,24 +41,27 @@ class Report {
         << Count(std::ssize(loops_), "loop") << "\nOne run: about " << HumanNumber(total.flops)
         << " flops, and " << HumanBytes(total.bytes) << " read and written"
         << (total.has_unknown_trips ? ", counting one trip where the number is unknown" : "")
-        << "\n\nOpcodes\n";
-    Table opcodes = {{"opcode", "count", "flops", "bytes"}};
+        << '\n';
+    if (!costs_.uncounted().empty()) out << "Besides, " << DescribeUncounted(costs_) << '\n';
+    if (timing_ != nullptr) {
+      const double matched = timing_->seconds - timing_->unmatched_seconds;
+      out << "Profile " << timing_->profile << ": "
+          << HumanSeconds(matched / static_cast<double>(timing_->executions))
+          << " a run on one device, over " << Count(timing_->executions, "execution") << "; "
+          << timing_->Describe() << '\n';
+    }
+    if (metric_.kind() == MetricKind::kMemory && !metric_.caveat().empty()) {
+      out << "Of memory, note that " << metric_.caveat() << '\n';
+    }
+    out << "\nOpcodes\n";
+    TextTable opcodes = {{"opcode", "count", "flops", "bytes"}};
     for (const auto& [opcode, count, cost] : statistics_.opcodes) {
       opcodes.push_back(
           {opcode, GroupDigits(count), HumanNumber(cost.flops), HumanBytes(cost.bytes)});
     }
     PrintTable(opcodes, "lrrr", out);
 
-    Table costliest = {{"instruction", "opcode", "in", "runs", "flops", "bytes"}};
-    for (const auto& [id, runs, cost] : statistics_.costliest) {
-      costliest.push_back({At(id).Ref(), std::string(At(id).opcode_spelling()),
-                           At(id).parent()->name(), HumanNumber(runs), HumanNumber(cost.flops),
-                           HumanBytes(cost.bytes)});
-    }
-    if (!statistics_.costliest.empty()) {
-      out << "\nCostliest instructions\n";
-      PrintTable(costliest, "lllrrr", out);
-    }
+    PrintRanking(ranking_, metric_, out);
     for (const LoopEntry& loop : loops_) PrintLoop(loop, out);
   }
 
@@ -92,15 +83,23 @@ class Report {
     Json loops = Json::array();
     for (const LoopEntry& loop : loops_) loops.push_back(ToJson(loop));
     const Cost& total = costs_.Of(*module_.entry());
-    return {{"module", module_.name()},
-            {"computations", module_.computations().size()},
-            {"instructions", module_.instruction_count()},
-            {"flops", total.flops},
-            {"bytes", total.bytes},
-            {"has_unknown_trips", total.has_unknown_trips},
-            {"opcodes", std::move(opcodes)},
-            {"costliest", std::move(costliest)},
-            {"loops", std::move(loops)}};
+    Json uncounted = Json::array();
+    for (const Op op : costs_.uncounted()) {
+      uncounted.push_back({{"instruction", op->name()}, {"kernel", KernelName(*op)}});
+    }
+    Json answer = {{"module", module_.name()},
+                   {"computations", module_.computations().size()},
+                   {"instructions", module_.instruction_count()},
+                   {"flops", total.flops},
+                   {"bytes", total.bytes},
+                   {"has_unknown_trips", total.has_unknown_trips},
+                   {"opcodes", std::move(opcodes)},
+                   {"costliest", std::move(costliest)},
+                   {"uncounted", std::move(uncounted)},
+                   {"ranking", hloscope::ToJson(ranking_, metric_)},
+                   {"loops", std::move(loops)}};
+    if (timing_ != nullptr) answer.update(hloscope::ToJson(*timing_, costs_));
+    return answer;
   }
 
  private:
@@ -113,7 +112,7 @@ class Report {
         << (entry.parent ? ", inside " + At(loops_[*entry.parent].loop).Ref() : "") << ": "
         << (entry.trip_count ? Count(*entry.trip_count, "trip") : "trip count unknown") << ", "
         << HumanBytes(static_cast<double>(loop.shape().ByteSize())) << " of state\n";
-    Table rows = {{"slot", "shape", "bytes", "role", "first value", "writer", "readers"}};
+    TextTable rows = {{"slot", "shape", "bytes", "role", "first value", "writer", "readers"}};
     for (const LoopSlot& slot : LoopSlots(loop)) {
       std::string readers =
           absl::StrJoin(absl::MakeSpan(slot.readers).subspan(0, kReadersShown), ", ",
@@ -154,7 +153,10 @@ class Report {
   }
 
   const HloModule& module_;
-  CostAnalysis costs_;
+  const CostAnalysis& costs_;
+  const Metric& metric_;
+  const Timing* timing_;
+  std::vector<RankedGroup> ranking_;
   ModuleStatistics statistics_;
   std::vector<LoopEntry> loops_;
 };
@@ -168,13 +170,30 @@ class StatsCommand final : public Command {
     app->add_option("--top", top_, "How many of the costliest instructions to list")
         ->check(CLI::NonNegativeNumber)
         ->capture_default_str();
+    metric_flags_.Declare(*app, "What to rank them by; by default flops, or with a profile time");
     return app;
   }
 
   ExitCode Run(Console& console) override {
     const std::optional<ModuleFile> file = console.Read(path_);
     if (!file) return ExitCode::kTrouble;
-    const Report report(*file->module, top_);
+    const HloModule& module = *file->module;
+    const absl::StatusOr<std::shared_ptr<const Profile>> profile = metric_flags_.ReadProfile();
+    if (!profile.ok()) return console.Trouble(profile.status());
+    Reports reports = ReadReportsOf(file->name);
+    WarnOf(reports, console);
+    if (*profile != nullptr) reports.profile = *profile;
+    std::optional<Timing> timing;
+    if (reports.profile != nullptr) timing = Timing::Of(module, *reports.profile);
+    if (timing && timing->is_doubtful()) {
+      console.err() << "warning: " << timing->profile << ": " << timing->Describe() << '\n';
+    }
+    const CostAnalysis costs(module);
+    const MetricKind usual = timing ? MetricKind::kTime : MetricKind::kFlops;
+    const absl::StatusOr<Metric> metric =
+        Measure(metric_flags_.kind().value_or(usual), module, costs, reports);
+    if (!metric.ok()) return console.Trouble(metric.status());
+    const Report report(module, costs, *metric, timing ? &*timing : nullptr, top_);
     if (console.wants_json()) {
       console.PrintJson(report.ToJson());
     } else {
@@ -186,6 +205,7 @@ class StatsCommand final : public Command {
  private:
   std::string path_;
   size_t top_ = 10;
+  MetricFlags metric_flags_;
 };
 
 }  // namespace

@@ -6,12 +6,16 @@
 #include <vector>
 
 #include <CLI/CLI.hpp>
+#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
 #include <absl/strings/str_format.h>
 #include <nlohmann/json.hpp>
 
 #include "app/cli/dump_command.h"
+#include "app/cli/metric_flags.h"
 #include "core/base/status_macros.h"
 #include "core/base/wording.h"
+#include "core/timeline/measures/measures.h"
 
 namespace hloscope {
 namespace {
@@ -22,6 +26,7 @@ class TimelineCommand final : public DumpCommand {
     CLI::App* app =
         DeclareWithFolder(program, "timeline", "List a dump's stages, and what each changed");
     app->add_flag("--all", all_, "Also list the stages that changed nothing");
+    metric_flags_.Declare(*app, "Also give each stage's total of this metric");
     return app;
   }
 
@@ -35,11 +40,16 @@ class TimelineCommand final : public DumpCommand {
     }
     // Each stage is visited once, in order, so the smallest cache will do.
     const Recording recording(*modules.front(), /*cache_bytes=*/0);
+    HLOSCOPE_ASSIGN_OR_RETURN(const auto profile, metric_flags_.ReadProfile());
+    kind_ = metric_flags_.kind();
+    if (kind_ == MetricKind::kTime && profile == nullptr)
+      return Invalid("--by time needs --profile");
     int unreadable = 0;
     for (int index = 0; index < recording.size(); ++index) {
       const absl::Status error = recording.Summarize(index).error;
       if (!error.ok()) console.err() << error.message() << '\n';
       unreadable += !error.ok();
+      if (kind_) totals_.push_back(TotalOf(*kind_, recording, index, TotalAt(index - 1), profile));
     }
     if (console.wants_json()) {
       console.PrintJson(AsJson(dump, recording));
@@ -51,7 +61,19 @@ class TimelineCommand final : public DumpCommand {
     return unreadable == 0 ? ExitCode::kYes : ExitCode::kNo;
   }
 
-  static Json AsJson(const DumpFolder& dump, const Recording& recording) {
+  std::optional<double> TotalAt(int index) const {
+    return kind_ && index >= 0 ? totals_[index] : std::nullopt;
+  }
+
+  // Two more columns, or nothing without a metric.
+  std::string MetricCells(absl::string_view total, absl::string_view change) const {
+    // Both may have one character of two bytes.
+    const int total_width = 9 + absl::StrContains(total, "µ");
+    const int change_width = 6 + absl::StrContains(change, "×");
+    return kind_ ? absl::StrFormat("  %*s  %*s", total_width, total, change_width, change) : "";
+  }
+
+  Json AsJson(const DumpFolder& dump, const Recording& recording) const {
     Json stages = Json::array();
     for (int index = 0; index < recording.size(); ++index) {
       const StepSummary summary = recording.Summarize(index);
@@ -68,6 +90,8 @@ class TimelineCommand final : public DumpCommand {
                                  {"added", counts.added},
                                  {"removed", counts.removed},
                                  {"moved", counts.moved}};
+      if (kind_)
+        stage[std::string(Info(*kind_).name)] = TotalAt(index) ? Json(*TotalAt(index)) : Json();
       stages.push_back(std::move(stage));
     }
     Json modules = Json::array();
@@ -99,7 +123,9 @@ class TimelineCommand final : public DumpCommand {
     std::vector<int> shown;
     int width = 4;
     for (int index = 0; index < recording.size(); ++index) {
-      if (!all_ && recording.Summarize(index).changed_nothing) continue;
+      if (!all_ && recording.Summarize(index).changed_nothing &&
+          TotalAt(index) == TotalAt(index - 1))
+        continue;
       shown.push_back(index);
       width = std::max(width, static_cast<int>(row_title(recording.step(index)).size()));
     }
@@ -107,7 +133,8 @@ class TimelineCommand final : public DumpCommand {
     if (const int64_t hidden = recording.size() - std::ssize(shown); hidden > 0) {
       out << ", of which " << GroupDigits(hidden) << " changed nothing (--all lists them)";
     }
-    out << absl::StrFormat("\n\nstage  %-*s  instructions  changes\n", width, "pass");
+    out << absl::StrFormat("\n\nstage  %-*s  instructions%s  changes\n", width, "pass",
+                           MetricCells(kind_ ? Info(*kind_).name : "", ""));
     std::string pipeline;
     for (const int index : shown) {
       const DumpStage& step = recording.step(index);
@@ -116,9 +143,19 @@ class TimelineCommand final : public DumpCommand {
       }
       const StepSummary summary = recording.Summarize(index);
       const std::string changes = Changes(summary);
-      out << absl::StrFormat("%-5s  %-*s  %12s%s%s\n", step.Number(), width, row_title(step),
-                             summary.error.ok() ? GroupDigits(summary.instruction_count) : "",
-                             changes.empty() ? "" : "  ", changes);
+      const std::optional<double> total = TotalAt(index);
+      const std::string line =
+          absl::StrFormat("%-5s  %-*s  %12s%s  %s", step.Number(), width, row_title(step),
+                          summary.error.ok() ? GroupDigits(summary.instruction_count) : "",
+                          MetricCells(total ? Info(*kind_).format(*total) : "",
+                                      DescribeChange(TotalAt(index - 1), total)),
+                          changes);
+      out << absl::StripTrailingAsciiWhitespace(line) << '\n';
+    }
+    if (const std::optional<Rise> rise = FindLargestRise(recording, totals_)) {
+      const MetricInfo& info = Info(*kind_);
+      out << "\nThe " << info.title << " rose most " << recording.Attribution(rise->to) << ": from "
+          << info.format(*totals_[rise->from]) << " to " << info.format(*totals_[rise->to]) << '\n';
     }
   }
 
@@ -133,6 +170,9 @@ class TimelineCommand final : public DumpCommand {
   }
 
   bool all_ = false;
+  MetricFlags metric_flags_;
+  std::optional<MetricKind> kind_;
+  std::vector<std::optional<double>> totals_;  // By stage, if there is a metric.
 };
 
 }  // namespace

@@ -13,6 +13,7 @@
 #include "core/base/file.h"
 #include "core/io/gzip.h"
 #include "core/io/proto/hlo_proto.h"
+#include "core/io/reports/profile.h"
 #include "core/io/text/parser.h"
 
 namespace hloscope {
@@ -49,6 +50,15 @@ std::optional<ModuleFile> ExplainBinary(const std::string& name, absl::string_vi
 
 ModuleFile ReadOne(const std::string& name, std::string contents, int32_t first_line) {
   ModuleFile file{.name = name, .first_line = first_line};
+  if (IsProfile(contents)) {
+    const absl::StatusOr<Profile> profile = ReadProfile(name, contents);
+    if (!profile.ok()) return Unreadable(name, profile.status().message());
+    if (profile->MainModule().empty()) {
+      return Unreadable(name, "this profile does not hold its module",
+                        {"open the module, or its dump folder, together with the profile"});
+    }
+    contents = std::string(profile->MainModule());
+  }
   if (IsHloProto(contents)) {
     absl::StatusOr<ProtoContents> proto = ReadHloProto(contents);
     if (!proto.ok()) return Unreadable(name, proto.status().message());

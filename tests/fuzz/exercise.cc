@@ -7,6 +7,8 @@
 #include "core/analysis/cost.h"
 #include "core/analysis/dynamic/dynamic_dimensions.h"
 #include "core/analysis/loops/loop_slots.h"
+#include "core/analysis/memory/advice.h"
+#include "core/analysis/metric/ranking.h"
 #include "core/diff/module_diff.h"
 #include "core/eval/verdict.h"
 #include "core/io/module_file.h"
@@ -31,7 +33,11 @@ void RequireReadsBack(const std::string& contents, absl::string_view promise) {
 
 void Inspect(const std::shared_ptr<const HloModule>& module) {
   DynamicDimensions::Infer(*module);
-  Costliest(*module, CostAnalysis(*module), Ranking::kFlops, 10);
+  const CostAnalysis costs(*module);
+  Costliest(*module, costs, Ranking::kFlops, 10);
+  const MemoryUse memory = MemoryUse::Of(*module);
+  Advise(*module, memory, costs, ScopeIndex(*module));
+  Rank(*module, costs, MetricOf(*module, memory), {});
   for (const LoopEntry& loop : ListLoops(*module)) LoopSlots(*module->Find(loop.loop));
   WriteDot(Picture(Subject::Of(module, module->entry()->id())));
   Require(DiffByStructure(module, module->Clone()).empty(), "a module equals its clone");

@@ -34,6 +34,10 @@ enum class Change : uint32_t {
   kSearch = 1 << 18,
   kSummaries = 1 << 19,
   kHistory = 1 << 20,
+  kMeasurements = 1 << 26,  // Of the stage that is shown, with their advice.
+  kAdvice = 1 << 27,
+  kProfile = 1 << 28,  // One was opened.
+  kTotals = 1 << 29,   // Of the charted metric.
 };
 Q_DECLARE_FLAGS(Changes, Change)
 Q_DECLARE_OPERATORS_FOR_FLAGS(Changes)

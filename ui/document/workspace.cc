@@ -1,12 +1,16 @@
 #include "ui/document/workspace.h"
 
+#include <utility>
+
 #include "core/io/text/parser.h"
+#include "ui/text.h"
 
 namespace hloscope {
 
 void Workspace::UpdateParts(Changes changes) {
   if (changes & Change::kOpened) {
     summaries.Restart();
+    measurer.FollowTimeline();
     runner.ResetInputs();
   }
   if (changes & Change::kTimeline) {  // Both name stages by their place in it.
@@ -23,11 +27,33 @@ void Workspace::UpdateParts(Changes changes) {
     finder.FollowStage(document.view().stage);
     review.Begin();
   }
+  if (changes & Change::kFacts) measurer.FollowFacts(facts.get());
   if (changes & Change::kProposal) stepper.FollowProposal();
   if (changes & Change::kPlace) {
     loops.FollowSelection();
     runner.FollowNavigator();
   }
+}
+
+void Workspace::Open(const QStringList& paths, Document::Then then) {
+  QStringList modules;
+  QString profile;
+  for (const QString& path : paths) {
+    if (IsNamedLikeAProfile(ToFilePath(path))) {
+      profile = path;
+    } else {
+      modules << path;
+    }
+  }
+  if (profile.isEmpty()) return document.Open(paths, std::move(then));
+  if (modules.isEmpty()) {
+    const bool stands_alone = document.paths().isEmpty() || profile.contains(Q(".xplane.pb"));
+    return stands_alone ? document.Open(paths, std::move(then)) : measurer.OpenProfile(profile);
+  }
+  document.Open(modules, [this, profile, then = std::move(then)] {
+    measurer.OpenProfile(profile);
+    if (then) then();
+  });
 }
 
 void Workspace::OpenExample(const Example& example) {

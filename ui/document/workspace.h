@@ -7,6 +7,7 @@
 #include "ui/document/finder.h"
 #include "ui/document/history_tracer.h"
 #include "ui/document/loop_choice.h"
+#include "ui/document/measurer.h"
 #include "ui/document/navigator.h"
 #include "ui/document/notifier.h"
 #include "ui/document/pass_counts.h"
@@ -20,6 +21,9 @@ namespace hloscope {
 
 // All the state of one window. Panels listen to its notifier, never to each other.
 struct Workspace {
+  // Profiles among the paths go with the modules among them, or else with what is open. An
+  // *.xplane.pb alone is opened for the module that it holds.
+  void Open(const QStringList& paths, Document::Then then = {});
   // Opens it on its preview or its plan.
   void OpenExample(const Example& example);
 
@@ -36,6 +40,7 @@ struct Workspace {
   Document document{notifier, activity};
   Navigator navigator{notifier};
   Facts facts{notifier, activity};
+  Measurer measurer{document, notifier, activity};
   PassCounts counts{notifier, activity};
   Runner runner{document, navigator, notifier, activity};
   Review review{document, navigator, runner, notifier, activity};

@@ -4,7 +4,8 @@
 
 #include "core/base/wording.h"
 #include "ui/panels/change_list.h"
-#include "ui/panels/cost_table.h"
+#include "ui/panels/measures/cost_table.h"
+#include "ui/panels/measures/memory_pane.h"
 #include "ui/panels/report_lists.h"
 #include "ui/panels/slot_table.h"
 #include "ui/panels/values_pane.h"
@@ -20,20 +21,22 @@ BottomPanel::BottomPanel(Workspace& workspace)
   for (QWidget* content : std::initializer_list<QWidget*>{
            text_, new ChangeList(workspace), NewRewriteList(workspace), NewDeclineList(workspace),
            NewSlotTable(workspace), new ValuesPane(workspace), new CostTable(workspace),
-           NewProblemList(workspace), NewHitList(workspace), NewHistoryList(workspace)}) {
+           new MemoryPane(workspace), NewProblemList(workspace), NewHitList(workspace),
+           NewHistoryList(workspace)}) {
     auto* page = new QWidget;
     page->setProperty("role", Q("surface"));
     NewColumn(page, {0, 4, 0, 0})->addWidget(content);
     addTab(page, {});
   }
 
-  workspace.notifier.Listen(
-      this,
-      Change::kView | Change::kLoop | Change::kHistory | Change::kRunFinished | Change::kSearch,
-      [this](Changes changes) {
-        Refresh();
-        if (const std::optional<Tab> tab = TabToShow(changes)) setCurrentIndex(*tab);
-      });
+  workspace.notifier.Listen(this,
+                            Change::kView | Change::kLoop | Change::kHistory |
+                                Change::kRunFinished | Change::kSearch | Change::kProfile,
+                            [this](Changes changes) {
+                              Refresh();
+                              if (const std::optional<Tab> tab = TabToShow(changes))
+                                setCurrentIndex(*tab);
+                            });
   Refresh();
 }
 
@@ -44,6 +47,7 @@ std::optional<BottomPanel::Tab> BottomPanel::TabToShow(Changes changes) {
   if (changes & Change::kSearch && std::exchange(query_, query) != query && !query.isEmpty())
     return kSearch;
   if (changes & Change::kHistory && workspace_.history.history()) return kHistory;
+  if (changes & Change::kProfile) return kCost;
   if (changes & Change::kRunFinished) return kValues;
   const RewriteLog* log = changes & Change::kView ? view.log() : nullptr;
   if (log != nullptr && log->rewrites.empty() && !log->declines.empty()) return kDeclined;
@@ -72,6 +76,7 @@ void BottomPanel::Refresh() {
   Set(kSlots, tr("Slots"), workspace_.loops.loop() != nullptr && view.diff == nullptr);
   Set(kValues, tr("Values"));
   Set(kCost, tr("Cost"));
+  Set(kMemory, tr("Memory"));
   Set(kProblems, tr("Problems"), true, problems > 0 ? std::optional(problems) : std::nullopt);
   Set(kSearch, tr("Search"), !workspace_.finder.query().isEmpty(), workspace_.finder.hits().size());
 }

@@ -13,6 +13,8 @@ class BottomPanel final : public QTabWidget {
   explicit BottomPanel(Workspace& workspace);
 
   TextPane& text() { return *text_; }
+  // That the current tab needs to be of use.
+  int WantedHeight() const { return currentIndex() == kMemory ? 360 : 0; }
 
  private:
   enum Tab {
@@ -23,6 +25,7 @@ class BottomPanel final : public QTabWidget {
     kSlots,
     kValues,
     kCost,
+    kMemory,
     kProblems,
     kSearch,
     kHistory

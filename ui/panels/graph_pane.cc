@@ -12,7 +12,7 @@ namespace {
 
 constexpr Changes kSubjectChanges = Change::kProposal | Change::kRun;
 constexpr Changes kMarkChanges = Change::kProposal | Change::kStep | Change::kReview |
-                                 Change::kSlot | Change::kSearch | Change::kFacts;
+                                 Change::kSlot | Change::kSearch | Change::kMeasurements;
 
 decltype(Subject::pinned) PinsOf(const WhileShapePlan& plan) {
   decltype(Subject::pinned) pins;
@@ -141,11 +141,13 @@ void GraphPane::ShowMarks() {
 }
 
 void GraphPane::AddHeat(Marks& marks) const {
-  const StageFacts* facts = workspace_.facts.Of(computation_);
-  if (heat_ == Heat::kNone || facts == nullptr) return;
+  const Measurements* measured = workspace_.measurer.Of(computation_);
+  if (!heat_ || measured == nullptr || !measured->Of(*heat_).ok()) return;
   const auto weight = [&](const HloInstruction* instruction) {
-    const Cost cost = facts->costs.Of(*instruction);
-    return heat_ == Heat::kFlops ? cost.flops : cost.bytes;
+    // These two are known inside a fusion too, and in a branch that the totals leave out.
+    if (heat_ == MetricKind::kFlops) return measured->facts->costs.Of(*instruction).flops;
+    if (heat_ == MetricKind::kBytes) return measured->facts->costs.Of(*instruction).bytes;
+    return measured->Of(*heat_)->WithCallees(*instruction);
   };
   double heaviest = 0;
   for (const HloInstruction* each : computation_->instructions())
@@ -164,8 +166,12 @@ void GraphPane::FollowSelection() {
   canvas_->SetSelection(selection ? std::optional(view_.RefTo(selection)) : std::nullopt);
 }
 
-void GraphPane::SetHeat(Heat heat) {
+void GraphPane::SetHeat(std::optional<MetricKind> heat) {
   heat_ = heat;
+  if (const auto& measured = workspace_.measurer.get();
+      heat && measured && !measured->Of(*heat).ok()) {
+    emit workspace_.activity.failed(Q(measured->Of(*heat).status().message()));
+  }
   ShowMarks();
 }
 

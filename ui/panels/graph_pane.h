@@ -15,13 +15,11 @@ class GraphPane final : public QWidget {
   Q_OBJECT
 
  public:
-  enum class Heat { kNone, kFlops, kBytes };
-
   explicit GraphPane(Workspace& workspace);
 
   GraphView& canvas() { return *canvas_; }
 
-  void SetHeat(Heat heat);
+  void SetHeat(std::optional<MetricKind> heat);
   // Around the selection. Paths lead to it from the instruction that was selected before.
   void SetFocus(std::optional<Focus::Kind> kind);
   bool is_focused() const { return focus_.has_value(); }
@@ -39,7 +37,7 @@ class GraphPane final : public QWidget {
 
   Workspace& workspace_;
   GraphView* canvas_ = new GraphView;
-  Heat heat_ = Heat::kNone;
+  std::optional<MetricKind> heat_;
   std::optional<Focus> focus_;
   View view_;  // That the following are of.
   const HloComputation* computation_ = nullptr;

@@ -23,12 +23,13 @@ Inspector::Inspector(Workspace& workspace, std::function<void()> show_gallery)
   column->addWidget(new EntryLayoutEditor(workspace));
   column->addWidget(NewLesson(std::move(show_gallery)));
 
-  workspace.notifier.Listen(this, Change::kPlace | Change::kReview | Change::kFacts | Change::kRun,
-                            [this](Changes changes) {
-                              Refresh();
-                              if (changes & Change::kPlace)
-                                facts_->verticalScrollBar()->setValue(0);
-                            });
+  workspace.notifier.Listen(
+      this,
+      Change::kPlace | Change::kReview | Change::kFacts | Change::kMeasurements | Change::kRun,
+      [this](Changes changes) {
+        Refresh();
+        if (changes & Change::kPlace) facts_->verticalScrollBar()->setValue(0);
+      });
 }
 
 QWidget* Inspector::NewLesson(std::function<void()> show_gallery) {

@@ -64,6 +64,7 @@ class Writer {
     if (const StageFacts* facts = w_.facts.Of(op->parent())) {
       CostOf(facts->costs.Of(*op), facts->costs.RunsOf(*op->parent()));
       page_.Fact(tr("output"), Q(HumanBytes(static_cast<double>(op->shape().ByteSize()))));
+      Measured(op);
     }
     Source(op);
     Check();
@@ -248,6 +249,24 @@ class Writer {
     if (cost.flops > 0) page_.Fact(tr("flops"), at_least + Q(HumanNumber(cost.flops)));
     if (cost.bytes > 0) page_.Fact(tr("read and written"), at_least + Q(HumanBytes(cost.bytes)));
     if (runs > 1) page_.Fact(tr("runs"), tr("%1 times").arg(Q(HumanNumber(runs))));
+  }
+
+  void Measured(Op op) {
+    const Measurements* measured = w_.measurer.Of(op->parent());
+    if (measured == nullptr) return;
+    for (const absl::StatusOr<Metric>& metric : measured->metrics) {
+      if (!metric.ok() || metric->kind() <= MetricKind::kBytes) continue;
+      if (const double amount = metric->WithCallees(*op); amount > 0) {
+        page_.Fact(Q(Info(metric->kind()).title),
+                   Q(metric->Format(amount) + ", " + HumanShare(amount / metric->total())));
+      }
+    }
+    if (!measured->timing) return;
+    const auto row = std::ranges::find(measured->timing->rows, op, &Timing::Row::instruction);
+    if (row == measured->timing->rows.end()) return;
+    const Cost rates = RatesOf(*row, measured->facts->costs);
+    if (rates.flops > 0) page_.Fact(tr("flops a second"), Q(HumanNumber(rates.flops)));
+    if (rates.bytes > 0) page_.Fact(tr("bytes a second"), Q(HumanBytes(rates.bytes)));
   }
 
   // Its link finds everything that came from the same line.

@@ -4,8 +4,6 @@
 #include <functional>
 #include <utility>
 
-#include <QMouseEvent>
-#include <QPainter>
 #include <absl/algorithm/container.h>
 
 #include "core/base/wording.h"
@@ -15,46 +13,6 @@
 
 namespace hloscope {
 namespace {
-
-// The instruction count of each recorded stage. A click goes to one.
-class SizeChart final : public QWidget {
- public:
-  explicit SizeChart(Workspace& workspace) : workspace_(workspace) {
-    setFixedHeight(34);
-    setAccessibleName(tr("Instructions in each stage"));
-    setToolTip(accessibleName());
-  }
-
- protected:
-  void paintEvent(QPaintEvent*) override {
-    int64_t largest = 1;
-    for (int i = 0; i < count(); ++i) largest = std::max(largest, SizeOf(i));
-    QPainter painter(this);
-    const double step = static_cast<double>(width()) / count();
-    const auto draw = [&](int i, const QColor& colour) {
-      const double bar =
-          std::max(1.0, height() * static_cast<double>(SizeOf(i)) / static_cast<double>(largest));
-      painter.fillRect(QRectF(i * step, height() - bar, std::max(step - (step > 4), 1.0), bar),
-                       colour);
-    };
-    for (int i = 0; i < count(); ++i) draw(i, CurrentTheme().border);
-    draw(workspace_.document.current_index(), CurrentTheme().accent);
-  }
-
-  void mousePressEvent(QMouseEvent* event) override {
-    workspace_.document.ShowChange(
-        std::clamp(event->pos().x() * count() / width(), 0, count() - 1));
-  }
-
- private:
-  int count() const { return workspace_.document.timeline().recorded_count(); }
-  int64_t SizeOf(int index) const {
-    const StepSummary* summary = workspace_.summaries.Of(index);
-    return summary != nullptr ? summary->instruction_count : 0;
-  }
-
-  Workspace& workspace_;
-};
 
 QString Hint(const QString& title, const QString& figures) {
   return QObject::tr(
@@ -75,7 +33,7 @@ Row RowOf(const Stage& stage) {
 }  // namespace
 
 TimelinePanel::TimelinePanel(Workspace& workspace)
-    : workspace_(workspace), chart_(new SizeChart(workspace)) {
+    : workspace_(workspace), chart_(new StageChart(workspace)) {
   show_all_->setObjectName(Q("show-all-stages"));
   show_all_->setFont(UiFont(11));
   show_all_->setToolTip(tr("Also list the stages that changed nothing"));
@@ -85,7 +43,12 @@ TimelinePanel::TimelinePanel(Workspace& workspace)
   QVBoxLayout* top = NewColumn(nullptr, {16, 14, 12, 8}, 8);
   top->addLayout(title);
   top->addWidget(modules_);
+  top->addWidget(metrics_);
   top->addWidget(chart_);
+  top->addWidget(rise_);
+  rise_->setObjectName(Q("largest-rise"));
+  rise_->setFont(UiFont(11));
+  for (const MetricInfo& info : AllMetrics()) metrics_->addItem(tr("Chart: %1").arg(Q(info.title)));
   QVBoxLayout* column = NewColumn(this);
   column->addLayout(top);
   column->addWidget(list_);
@@ -99,12 +62,17 @@ TimelinePanel::TimelinePanel(Workspace& workspace)
     emit workspace_.activity.failed(
         tr("Save or undo your stages first: they belong to this module."));
   });
+  connect(metrics_, &QComboBox::activated, this, [this](int index) {
+    workspace_.measurer.Chart(index > 0 ? std::optional(AllMetrics()[index - 1].kind)
+                                        : std::nullopt);
+  });
   connect(show_all_, &QCheckBox::clicked, this, [this] { Refresh(/*scroll=*/true); });
-  workspace.notifier.Listen(this, Change::kTimeline | Change::kView | Change::kSummaries,
-                            [this](Changes changes) {
-                              if (changes & Change::kOpened) ShowFolder();
-                              Refresh(/*scroll=*/changes.testFlag(Change::kView));
-                            });
+  workspace.notifier.Listen(
+      this, Change::kTimeline | Change::kView | Change::kSummaries | Change::kTotals,
+      [this](Changes changes) {
+        if (changes & Change::kOpened) ShowFolder();
+        Refresh(/*scroll=*/changes.testFlag(Change::kView));
+      });
   ShowFolder();
 }
 
@@ -118,7 +86,9 @@ void TimelinePanel::ShowFolder() {
     modules_->setCurrentIndex(timeline.module_index());
   }
   modules_->setVisible(modules_->count() > 1);
-  chart_->setVisible(timeline.recorded_count() > 1);
+  for (QWidget* part : std::initializer_list<QWidget*>{metrics_, chart_, rise_}) {
+    part->setVisible(timeline.recorded_count() > 1);
+  }
   show_all_->hide();
 }
 
@@ -138,6 +108,7 @@ Row TimelinePanel::RecordedRow(int index) const {
     row.tone = summary->changed_nothing ? Tone::kFaint : Tone::kNormal;
     row.trailing = Q(summary->compared_with ? ChangeSummary(summary->counts)
                                             : GroupDigits(summary->instruction_count));
+    if (workspace_.measurer.charted()) row.trailing = chart_->Describe(index, index - 1);
     figures = (is_ours ? tr("Made by hloscope: %1") : tr("Recorded by XLA: %1"))
                   .arg(Q(Count(summary->instruction_count, "instruction")));
   }
@@ -189,6 +160,12 @@ void TimelinePanel::Refresh(bool scroll) {
   show_all_->setText(tr("%1 with no change").arg(idle_count));
   show_all_->setVisible(idle_count > 0);
   chart_->update();
+  const std::optional<Rise> rise = chart_->LargestRise();
+  rise_->SetText(
+      rise ? tr("Rose most to %1 %2")
+                 .arg(chart_->Describe(rise->to, rise->from), Q(timeline.Attribution(rise->to)))
+           : QString(),
+      Tone::kWarning);
 }
 
 void TimelinePanel::Choose(int index, Qt::KeyboardModifiers modifiers) {

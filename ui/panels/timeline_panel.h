@@ -6,13 +6,14 @@
 #include <QWidget>
 
 #include "ui/document/workspace.h"
+#include "ui/panels/measures/stage_chart.h"
 #include "ui/widgets/row_list.h"
 
 namespace hloscope {
 
 // The stages, and the preview. Those that XLA recorded are squares, grouped by pipeline under a
-// chart of their sizes; ours are circles. Clicking a stage again changes between the stage alone
-// and what it changed, and a click with Ctrl compares it with the current one.
+// chart of their sizes or of a metric; ours are circles. Clicking a stage again changes between the
+// stage alone and what it changed, and a click with Ctrl compares it with the current one.
 class TimelinePanel final : public QWidget {
  public:
   explicit TimelinePanel(Workspace& workspace);
@@ -26,7 +27,10 @@ class TimelinePanel final : public QWidget {
   Workspace& workspace_;
   QComboBox* modules_ = NewChoice(tr("Module of the dump"), "modules");
   QCheckBox* show_all_ = new QCheckBox;
-  QWidget* chart_;
+  QComboBox* metrics_ =
+      NewChoice(tr("What the chart shows"), "chart-metric", {tr("Chart: instructions")});
+  StageChart* chart_;
+  ElidedLabel* rise_ = new ElidedLabel;
   RowList* list_ = new RowList(tr("Timeline"), "timeline");
   std::vector<int> stages_;  // By row; -1 for a heading or the preview.
 };

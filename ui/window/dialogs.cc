@@ -86,6 +86,14 @@ void AskToOpenFolder(MainWindow& window) {
                [&window](const QStringList& paths) { window.Open(paths); });
 }
 
+void AskToOpenProfile(MainWindow& window) {
+  AskForFiles(window, Tr("Open Profile"),
+              Tr("Profiles (*.xplane.pb *.trace.json.gz);;All files (*)"),
+              [&window](const QStringList& paths) {
+                window.workspace().measurer.OpenProfile(paths.front());
+              });
+}
+
 void AskToSave(MainWindow& window) {
   Document& document = window.workspace().document;
   const StagePtr stage = document.view().stage;

@@ -154,7 +154,12 @@ QWidget* MainWindow::NewMiddle() {
   QVBoxLayout* column = NewColumn(top);
   column->addWidget(new Banner(workspace_));
   column->addWidget(parts_.graph, 1);
-  return NewSplitter(Qt::Vertical, "middle", {top, parts_.bottom}, {580, 226}, 0);
+  QSplitter* splitter = NewSplitter(Qt::Vertical, "middle", {top, parts_.bottom}, {580, 226}, 0);
+  connect(parts_.bottom, &QTabWidget::currentChanged, splitter, [this, splitter] {
+    const int wanted = std::min(parts_.bottom->WantedHeight(), splitter->height() / 2);
+    if (parts_.bottom->height() < wanted) splitter->setSizes({splitter->height() - wanted, wanted});
+  });
+  return splitter;
 }
 
 QSplitter* MainWindow::NewSplitter(Qt::Orientation orientation, const char* name,
@@ -175,7 +180,7 @@ QSplitter* MainWindow::NewSplitter(Qt::Orientation orientation, const char* name
 
 void MainWindow::Open(const QStringList& paths) {
   if (paths.isEmpty()) return;
-  (workspace_.document.HasUnsavedStages() ? Spawn() : this)->workspace_.document.Open(paths);
+  (workspace_.document.HasUnsavedStages() ? Spawn() : this)->workspace_.Open(paths);
 }
 
 void MainWindow::OpenExample(const Example& example) {

@@ -110,6 +110,9 @@ class Menus final : public QObject {
     Add(menu, "open", tr("&Open…"), "Ctrl+O", [this] { AskToOpen(window_); });
     Add(menu, "open-folder", tr("Open &Dump Folder…"), "Ctrl+Shift+O",
         [this] { AskToOpenFolder(window_); });
+    Add(
+        menu, "open-profile", tr("Open Pro&file…"), "", [this] { AskToOpenProfile(window_); },
+        is_open_);
     QMenu* recent = menu->addMenu(tr("Open &Recent"));
     connect(menu, &QMenu::aboutToShow, this, [this, recent] {
       recent->clear();
@@ -185,8 +188,13 @@ class Menus final : public QObject {
     Add(
         focus_menu_, "unfocus", tr("&Everything"), "A", [graph] { graph->SetFocus({}); },
         [graph] { return graph->is_focused(); });
-    AddChoice(menu, tr("Colour &By"), {tr("&Category"), tr("&Flops"), tr("&Bytes")}, 0,
-              [graph](int index) { graph->SetHeat(static_cast<GraphPane::Heat>(index)); });
+    QStringList colours = {tr("&Category")};
+    for (const MetricInfo& info : AllMetrics()) {
+      colours << Q(info.title).left(1).toUpper() + Q(info.title).mid(1);
+    }
+    AddChoice(menu, tr("Colour &By"), colours, 0, [graph](int index) {
+      graph->SetHeat(index > 0 ? std::optional(AllMetrics()[index - 1].kind) : std::nullopt);
+    });
     AddToggle(menu, tr("O&verlay Before and After"), "V", false, [canvas](bool on) {
       canvas->SetDiffStyle(on ? GraphView::DiffStyle::kOverlaid
                               : GraphView::DiffStyle::kSideBySide);

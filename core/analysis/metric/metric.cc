@@ -2,8 +2,13 @@
 
 #include <utility>
 
+#include <absl/container/flat_hash_map.h>
+#include <absl/strings/str_format.h>
 #include <absl/strings/str_join.h>
 
+#include "core/analysis/memory/memory_use.h"
+#include "core/analysis/metric/timing.h"
+#include "core/base/status_macros.h"
 #include "core/base/wording.h"
 
 namespace hloscope {
@@ -12,6 +17,8 @@ namespace {
 constexpr MetricInfo kMetrics[] = {
     {MetricKind::kFlops, "flops", "flops", HumanNumber},
     {MetricKind::kBytes, "bytes", "bytes read and written", HumanBytes},
+    {MetricKind::kMemory, "memory", "bytes live at the peak", HumanBytes},
+    {MetricKind::kTime, "time", "measured time", HumanSeconds},
 };
 
 constexpr char kOurEstimate[] = "our estimate";
@@ -27,6 +34,22 @@ Metric FromCosts(MetricKind kind, const HloModule& module, const CostAnalysis& c
             const Cost cost = OwnTotalCost(op, costs);
             return is_flops ? cost.flops : cost.bytes;
           }};
+}
+
+using Amounts = absl::flat_hash_map<const HloInstruction*, double>;
+
+Metric FromAmounts(MetricKind kind, const HloModule& module, std::string source, std::string caveat,
+                   const Amounts& amounts) {
+  return {kind, module, std::move(source), std::move(caveat), [&](const HloInstruction& op) {
+            const auto found = amounts.find(&op);
+            return found != amounts.end() ? found->second : 0;
+          }};
+}
+
+Metric FromTiming(const HloModule& module, const Timing& timing) {
+  Amounts seconds;
+  for (const Timing::Row& row : timing.rows) seconds[row.instruction] = row.own_seconds;
+  return FromAmounts(MetricKind::kTime, module, timing.profile, timing.Describe(), seconds);
 }
 
 }  // namespace
@@ -63,9 +86,43 @@ double Metric::WithCallees(const HloInstruction& instruction) const {
   return amount;
 }
 
-absl::StatusOr<Metric> Measure(MetricKind kind, const HloModule& module,
-                               const CostAnalysis& costs) {
+absl::StatusOr<Metric> Measure(MetricKind kind, const HloModule& module, const CostAnalysis& costs,
+                               const Reports& reports) {
+  switch (kind) {
+    case MetricKind::kFlops:
+    case MetricKind::kBytes:
+      break;
+    case MetricKind::kMemory:
+      return MetricOf(module, MemoryUse::Of(module, reports.buffers.get()));
+    case MetricKind::kTime:
+      if (reports.profile == nullptr) return Invalid("measured time needs a profile");
+      return FromTiming(module, Timing::Of(module, *reports.profile));
+  }
   return FromCosts(kind, module, costs);
+}
+
+Metric MetricOf(const HloModule& module, const MemoryUse& memory) {
+  Amounts bytes;
+  for (const LiveBuffer& buffer : memory.main().LiveAt(memory.main().peak_step)) {
+    bytes[buffer.value.instruction] += static_cast<double>(buffer.bytes);
+  }
+  return FromAmounts(MetricKind::kMemory, module, memory.source, memory.caveat, bytes);
+}
+
+std::string HumanSeconds(double seconds) {
+  for (const char* unit : {"s", "ms", "µs"}) {
+    if (seconds >= 1 || seconds <= 0) {
+      return absl::StrFormat("%.*f %s", seconds > 0 && seconds < 10 ? 1 : 0, seconds, unit);
+    }
+    seconds *= 1000;
+  }
+  return absl::StrFormat("%.0f ns", seconds);
+}
+
+std::string HumanShare(double share) {
+  const double percent = 100 * share;
+  if (percent > 0 && percent < 0.1) return "<0.1%";
+  return absl::StrFormat("%.*f%%", percent > 0 && percent < 1 ? 1 : 0, percent);
 }
 
 }  // namespace hloscope

@@ -13,11 +13,14 @@
 #include <absl/types/span.h>
 
 #include "core/analysis/cost.h"
+#include "core/io/reports/reports.h"
 #include "core/ir/module.h"
 
 namespace hloscope {
 
-enum class MetricKind : uint8_t { kFlops, kBytes };
+struct MemoryUse;
+
+enum class MetricKind : uint8_t { kFlops, kBytes, kMemory, kTime };
 
 struct MetricInfo {
   MetricKind kind;
@@ -60,6 +63,15 @@ class Metric {
 };
 
 // Fails, saying what is needed, if the metric cannot be had for this module.
-absl::StatusOr<Metric> Measure(MetricKind kind, const HloModule& module, const CostAnalysis& costs);
+absl::StatusOr<Metric> Measure(MetricKind kind, const HloModule& module, const CostAnalysis& costs,
+                               const Reports& reports = {});
+
+// For a caller that has worked out the module's memory already.
+Metric MetricOf(const HloModule& module, const MemoryUse& memory);
+
+// "3.2 ms", "850 ns".
+std::string HumanSeconds(double seconds);
+// Of a number from 0 to 1: "38%", "0.4%", "<0.1%".
+std::string HumanShare(double share);
 
 }  // namespace hloscope

@@ -210,6 +210,12 @@ absl::StatusOr<ProtoContents> ReadSnapshot(const wire::HloUnoptimizedSnapshot& s
 
 bool IsHloProto(absl::string_view contents) { return Recognise(contents).has_value(); }
 
+absl::string_view BinaryHloProtoIn(absl::string_view contents) {
+  const std::optional<Form> form = Recognise(contents);
+  if (!form || form->is_text || form->container == Container::kModule) return {};
+  return form->container == Container::kSnapshot ? FirstField(form->message, 1) : form->message;
+}
+
 absl::StatusOr<ProtoContents> ReadHloProto(absl::string_view contents) {
   const std::optional<Form> form = Recognise(contents);
   if (!form) return Invalid("this is not an HLO proto");

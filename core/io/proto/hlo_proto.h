@@ -17,6 +17,8 @@ namespace hloscope {
 // Whether the contents begin like an HloModuleProto, or like one of the messages that hold one
 // (HloProto, HloSnapshot, HloUnoptimizedSnapshot), in binary or in text format.
 bool IsHloProto(absl::string_view contents);
+// The binary HloProto that the contents are, or that they hold as a snapshot. Empty if neither.
+absl::string_view BinaryHloProtoIn(absl::string_view contents);
 
 struct ProtoContents {
   std::unique_ptr<HloModule> module;  // Not verified.

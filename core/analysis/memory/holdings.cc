@@ -1,0 +1,94 @@
+#include "core/analysis/memory/holdings.h"
+
+#include <algorithm>
+#include <functional>
+#include <tuple>
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_join.h>
+
+namespace hloscope {
+namespace {
+
+// Deeper scopes would split what a person thinks of as one block.
+constexpr int32_t kBlockDepth = 4;
+
+// Layers that differ only in their number are one block: "forward/layer_*/attention".
+std::string BlockOf(Op op, const ScopeIndex& scopes) {
+  std::string block;
+  for (const char c : scopes.Path(scopes.AncestorAt(scopes.Of(*op), kBlockDepth))) {
+    const char last = block.empty() ? '/' : block.back();
+    if (absl::ascii_isdigit(c) && last == '*') continue;
+    block += absl::ascii_isdigit(c) && (last == '_' || last == '/' || last == '.') ? '*' : c;
+  }
+  return block;
+}
+
+// JAX names a parameter by its path in the argument: "params['mlp']['w']".
+std::string ArgumentOf(const HloInstruction& parameter) {
+  const std::string& path = parameter.metadata().op_name;
+  return path.substr(0, path.find_first_of("[.\\"));
+}
+
+std::string NameOf(const ValuePart& value) {
+  if (value.index.empty()) return value.instruction->Ref();
+  return absl::StrCat(value.instruction->Ref(), "{", absl::StrJoin(value.index, ","), "}");
+}
+
+std::string ShapeOf(const LiveBuffer& buffer) {
+  const Shape& shape = buffer.value.shape();
+  if (shape.is_tuple()) return "tuple";
+  return buffer.padding > 0 ? shape.ToString() : shape.ToStringWithoutLayout();
+}
+
+}  // namespace
+
+std::vector<Holding> GroupBuffers(absl::Span<const LiveBuffer> live, HoldingKey key,
+                                  const ScopeIndex& scopes, SourceLines& lines) {
+  std::vector<Holding> holdings;
+  absl::flat_hash_map<std::tuple<MemoryRole, std::string, size_t>, size_t> numbers;
+  for (const LiveBuffer& buffer : live) {
+    const Op op = buffer.value.instruction;
+    const bool is_parameter = buffer.role == MemoryRole::kParameter;
+    const Op author = lines.AuthorOf(buffer.value, buffer.call);
+    const std::string line = is_parameter ? "" : lines.Of(author);
+    const std::string group = is_parameter                ? ArgumentOf(*op)
+                              : key == HoldingKey::kBlock ? BlockOf(author, scopes)
+                                                          : line;
+    const bool is_by_shape = key == HoldingKey::kValue && (!is_parameter || group.empty());
+    const size_t shape = is_by_shape ? buffer.value.shape().hash() : 0;
+    const auto [at, is_new] = numbers.try_emplace({buffer.role, group, shape}, holdings.size());
+    if (is_new) {
+      const char* unknown = key == HoldingKey::kLine ? "(no line)" : "(no block)";
+      holdings.push_back({.name = is_by_shape      ? NameOf(buffer.value)
+                                  : !group.empty() ? group
+                                  : is_parameter   ? "parameters"
+                                                   : unknown,
+                          .line = line,
+                          .first = buffer.first});
+    }
+    Holding& holding = holdings[at->second];
+    holding.buffers.push_back(buffer);
+    holding.bytes += buffer.bytes;
+    holding.padding += buffer.padding;
+    holding.first = std::min(holding.first, buffer.first);
+    holding.last = std::max(holding.last, buffer.last);
+  }
+  for (Holding& holding : holdings) {
+    const bool are_alike = std::ranges::all_of(holding.buffers, [&](const LiveBuffer& each) {
+      return each.value.shape().hash() == holding.largest().value.shape().hash();
+    });
+    holding.shape = absl::StrCat(ShapeOf(holding.largest()), are_alike ? "" : " …");
+  }
+  std::ranges::stable_sort(holdings, std::greater(), &Holding::bytes);
+  return holdings;
+}
+
+std::string DescribeStep(Op op, const ScopeIndex& scopes) {
+  const std::string block = scopes.Path(scopes.AncestorAt(scopes.Of(*op), kBlockDepth));
+  return absl::StrCat(op->Ref(), block.empty() ? "" : ", in ", block);
+}
+
+}  // namespace hloscope

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include <absl/container/flat_hash_map.h>
+
+#include "core/ir/flow/value_tracer.h"
+
+namespace hloscope {
+
+// The instruction that does most of a fusion's work, such as the product in it. Any other
+// instruction gives itself.
+Op MainOpOf(Op op);
+// "dot", "reduce fusion", or the target of a custom call.
+std::string WorkName(Op op);
+
+// The line of the user's Python that is behind an instruction: "model.py:31", or nothing. It
+// remembers its answers, and takes the instructions of one module.
+class SourceLines {
+ public:
+  std::string Of(Op op);
+  // The instruction that its author would say an array is from. For one that is only a copy, or is
+  // filled piece by piece as a scan fills its results, that is where the elements are computed.
+  // For one of a function that several calls share, it is `call`.
+  Op AuthorOf(const ValuePart& array, Op call = nullptr);
+
+ private:
+  std::string Written(const HloInstruction& op);
+  bool HasLine(Op op) { return !Written(*op).empty(); }
+
+  absl::flat_hash_map<int32_t, std::string> by_frame_;
+  ValueTracer tracer_;
+};
+
+}  // namespace hloscope
