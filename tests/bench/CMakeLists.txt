@@ -23,3 +23,5 @@ target_link_libraries(while_shape_sweep PRIVATE hloscope_analysis)
 
 add_executable(pattern_bench pattern_bench.cc)
 target_link_libraries(pattern_bench PRIVATE hloscope_diff)
+add_executable(checker_quality checker_quality.cc)
+target_link_libraries(checker_quality PRIVATE hloscope_timeline)

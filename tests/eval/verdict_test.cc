@@ -107,6 +107,24 @@ TEST(VerdictTest, AConstantThatAPassComputedCarriesItsOwnRounding) {
             Outcome::kDifferent);
 }
 
+TEST(VerdictTest, AConstantThatWasOnlyReplacedGetsNoAllowance) {
+  const auto scaled = [](const char* by) {
+    return absl::StrCat("x = bf16[] parameter(0) k = bf16[] constant(", by, ") r = multiply(x, k)");
+  };
+  EXPECT_EQ(Check(scaled("0.875"), scaled("0.879")).outcome, Outcome::kDifferent);
+}
+
+TEST(VerdictTest, ATieThatCancellationMakesIsNoMatterOfRounding) {
+  const auto positive = [](const char* direction) {
+    return absl::StrCat(R"(x = f32[32,24] parameter(0) w = f32[24,8] parameter(1)
+      d = dot(x, w), lhs_contracting_dims={1}, rhs_contracting_dims={0}
+      z = f32[] constant(0) b = f32[32,8] broadcast(z), dimensions={}
+      r = compare(d, b), direction=)",
+                        direction);
+  };
+  EXPECT_EQ(Check(positive("GT"), positive("GE")).outcome, Outcome::kDifferent);
+}
+
 TEST(VerdictTest, EachStyleOfInputShowsAFaultThatOrdinaryValuesHide) {
   const struct {
     const char* before;

@@ -34,11 +34,31 @@ double BaseNoise(const HloModule& module) {
   return is_wide ? 0x1p-48 : 0x1p-42;
 }
 
+// Of which op reads which, whatever their constants hold.
+size_t HashOfOps(const HloModule& module) {
+  std::vector<size_t> hashes(module.instruction_id_limit());
+  const auto of = [&](const HloInstruction* each) -> size_t& {
+    return hashes[ToIndex(each->id())];
+  };
+  for (const HloComputation* computation : module.PostOrder()) {
+    for (const HloInstruction* each : computation->instructions()) {
+      size_t hash = absl::HashOf(each->opcode());
+      for (const HloInstruction* operand : each->operands()) hash = absl::HashOf(hash, of(operand));
+      for (const HloComputation* callee : each->callees())
+        hash = absl::HashOf(hash, of(callee->root()));
+      of(each) = hash;
+    }
+  }
+  return of(module.entry()->root());
+}
+
 // What of a module's rounding a wide run keeps, or another module may have done ahead of time.
 class RoundingInventory {
  public:
   explicit RoundingInventory(const HloModule& module)
-      : uses_(module.instruction_id_limit()), is_known_(module.instruction_id_limit()) {
+      : uses_(module.instruction_id_limit()),
+        is_known_(module.instruction_id_limit()),
+        structure_(HashOfOps(module)) {
     const Computations callees_first = module.PostOrder();
     for (const HloComputation* computation : callees_first) CountUses(*computation);
     for (auto each = callees_first.rbegin(); each != callees_first.rend(); ++each) {
@@ -49,8 +69,13 @@ class RoundingInventory {
   // Whether it does arithmetic with a constant's value more or less often than `other` does.
   double ExtraUses(const HloInstruction& constant, const RoundingInventory& other) const {
     const size_t key = KeyOf(*constant.literal());
-    const auto found = other.uses_of_value_.find(key);
-    return uses_of_value_.at(key) - (found == other.uses_of_value_.end() ? 0 : found->second);
+    return UsesOf(key) - other.UsesOf(key);
+  }
+
+  // Whether it is `other` with at most one constant changed. No op has then gone into that one.
+  bool OnlyReplacesAConstantOf(const RoundingInventory& other) const {
+    const auto is_new = [&](const auto& value) { return value.second > other.UsesOf(value.first); };
+    return structure_ == other.structure_ && absl::c_count_if(uses_of_value_, is_new) <= 1;
   }
 
   // A constant of bf16 that was converted afterwards still has the rounding of bf16.
@@ -72,6 +97,11 @@ class RoundingInventory {
     if (value.IsSplat()) return absl::HashOf(std::abs(value.GetComplex(0)));
     return Convert(value, IsComplex(value.element_type()) ? ElementType::kC128 : ElementType::kF64)
         .Hash();
+  }
+
+  double UsesOf(size_t key) const {
+    const auto found = uses_of_value_.find(key);
+    return found == uses_of_value_.end() ? 0 : found->second;
   }
 
   // A broadcast, a conversion or a call is as many uses as are made of it.
@@ -119,6 +149,7 @@ class RoundingInventory {
 
   std::vector<double> uses_;
   std::vector<bool> is_known_;
+  size_t structure_;
   std::vector<ElementType> half_types_;
   absl::flat_hash_map<size_t, double> uses_of_value_;
 };
@@ -131,6 +162,7 @@ bool IsSmallAndWhole(double x, double noise) {
 Noise ComputedConstants(const HloModule& module, const RoundingInventory& own,
                         const RoundingInventory& other) {
   Noise noise{.own = std::vector<double>(module.instruction_id_limit())};
+  if (own.OnlyReplacesAConstantOf(other) && other.OnlyReplacesAConstantOf(own)) return noise;
   for (const HloInstruction* constant : own.constants) {
     // One that is used more often may have been computed. One that is used less often may have
     // gone into that, and stands for the rounding if the product happened to be round.
@@ -220,9 +252,11 @@ Literal NoisyRun::Moved(Literal value, const HloInstruction& instruction) const 
   const double own = id < noise_.own.size() ? noise_.own[id] : 0;
   const double reach = std::max(own, noise_.base);
   const bool spares_whole = own == 0 || instruction.opcode() != Opcode::kConstant;
+  // In f64, short binary fractions add exactly in any order, so a tie among them is a true one.
+  const double grid = own == 0 ? 0x1p16 : 1;
   const absl::Span<std::byte> bytes = value.mutable_bytes();
   for (double& x : absl::MakeSpan(reinterpret_cast<double*>(bytes.data()), bytes.size() / 8)) {
-    if (!std::isfinite(x) || (spares_whole && IsSmallAndWhole(x, reach))) continue;
+    if (!std::isfinite(x) || (spares_whole && IsSmallAndWhole(x * grid, reach))) continue;
     const double draw = RandomFraction(key_, std::bit_cast<uint64_t>(std::abs(x)));
     x += x * reach * direction_ * (draw < 0.5 ? draw - 1 : draw);
   }
