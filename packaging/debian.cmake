@@ -11,8 +11,7 @@ work without a window.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-# Loaded at run time, and so unseen by dpkg-shlibdeps: OpenBLAS, and Qt's plugins for the display
-# and for the icon.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "libopenblas0, libqt6svg6, qt6-qpa-plugins")
+# Loaded at run time, and so unseen by dpkg-shlibdeps: Qt's plugins for the display and for the icon.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libqt6svg6, qt6-qpa-plugins")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "fonts-inter, fonts-jetbrains-mono, qt6-wayland")
 include(CPack)

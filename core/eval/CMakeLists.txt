@@ -1,10 +1,8 @@
 find_package(Eigen3 REQUIRED NO_MODULE)
-pkg_check_modules(OPENBLAS REQUIRED openblas)
 
-# OpenBLAS is not linked, but loaded by the first large product: see kernels/matrix_product.cc.
-hloscope_add_room(eval hloscope_io ${CMAKE_DL_LIBS})
+hloscope_add_room(eval hloscope_io)
 get_target_property(eigen_includes Eigen3::Eigen INTERFACE_INCLUDE_DIRECTORIES)
-target_include_directories(hloscope_eval SYSTEM PRIVATE ${eigen_includes} ${OPENBLAS_INCLUDE_DIRS})
+target_include_directories(hloscope_eval SYSTEM PRIVATE ${eigen_includes})
 
 # Eigen's solvers compile in half the time at this level, and run about as fast.
 set_source_files_properties(eigen/factorizations.cc PROPERTIES SKIP_PRECOMPILE_HEADERS ON
@@ -14,3 +12,6 @@ set_source_files_properties(eigen/factorizations.cc PROPERTIES SKIP_PRECOMPILE_H
 set_source_files_properties(
   lanes/arithmetic_loops.cc lanes/conversion_loops.cc PROPERTIES SKIP_PRECOMPILE_HEADERS ON
   COMPILE_OPTIONS "-ftree-vectorize;-fno-math-errno;-fno-trapping-math;-ffp-contract=off")
+
+set_source_files_properties(kernels/blocked_product.cc PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+                                                                  COMPILE_OPTIONS -ffp-contract=fast)

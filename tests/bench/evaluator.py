@@ -3,7 +3,7 @@
 
 The oracle is a command that, given `time FILE --execute`, prints JSON with the seconds that XLA
 takes to `compile` and to `run` the file. Our figures are medians of fresh processes, so each
-evaluation is a first one: it pays for loading OpenBLAS and for touching its memory.
+evaluation is a first one: it pays for touching its memory.
 """
 
 import argparse

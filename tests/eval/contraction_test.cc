@@ -6,7 +6,10 @@
 #include <absl/strings/str_cat.h>
 #include <absl/strings/substitute.h>
 
+#include "core/base/parallel.h"
 #include "core/eval/array_view.h"
+#include "core/eval/inputs.h"
+#include "core/eval/kernels/blocked_product.h"
 #include "core/eval/kernels/matrix_product.h"
 #include "core/eval/kernels/strided.h"
 #include "tests/eval/running.h"
@@ -56,7 +59,7 @@ TEST(DotTest, ScalesBlocksAndFollowsRaggedGroups) {
             "10 200 300 0 | 1 13");
 }
 
-TEST(MatrixProductTest, OpenBlasAgreesWithThePlainLoop) {
+TEST(MatrixProductTest, AgreesWithThePlainLoop) {
   for (const ElementType type : {ElementType::kF32, ElementType::kF64, ElementType::kC128}) {
     const Literal lhs = SmallNumbers(Shape::Array(type, {19 * 33}), 1);
     const Literal rhs = SmallNumbers(Shape::Array(type, {33 * 21}), 2);
@@ -75,6 +78,39 @@ TEST(MatrixProductTest, OpenBlasAgreesWithThePlainLoop) {
       for (int i = 0; i < 19 * 25; ++i) ASSERT_EQ(fast.GetComplex(i), plain.GetComplex(i));
     }
   }
+}
+
+TEST(MatrixProductTest, EachVectorUnitAgreesWithThePlainLoopAtTheEdgesOfBlocks) {
+  std::mt19937 random(1);
+  const auto one_of = [&](std::vector<int64_t> sizes) { return sizes[random() % sizes.size()]; };
+  for (int round = 0; round < 60; ++round) {
+    const eval::MatrixProduct product = {
+        .type = round % 2 == 0 ? ElementType::kF32 : ElementType::kF64,
+        .rows = one_of({1, 2, 5, 6, 7, 16, 39}),
+        .depth = one_of({1, 9, 256, 257}),
+        .columns = one_of({1, 15, 16, 65, 257}),
+        .lhs_transposed = random() % 2 == 0,
+        .rhs_transposed = random() % 2 == 0};
+    const Literal lhs = SmallNumbers(Shape::Array(product.type, {product.rows, product.depth}), 1);
+    const Literal rhs =
+        SmallNumbers(Shape::Array(product.type, {product.depth, product.columns}), 2);
+    Literal plain = Literal::Zeros(Shape::Array(product.type, {product.rows, product.columns}));
+    product.RunPlainly(lhs.bytes().data(), rhs.bytes().data(), plain.mutable_bytes().data());
+    for (const eval::VectorUnit unit : eval::AvailableVectorUnits()) {
+      Literal fast = SmallNumbers(plain.shape(), 3);
+      MultiplyInBlocks(product, lhs.bytes().data(), rhs.bytes().data(), fast.mutable_bytes().data(),
+                       {}, unit);
+      ASSERT_EQ(fast, plain) << "round " << round;
+    }
+  }
+}
+
+TEST(MatrixProductTest, GivesTheSameBitsOnOneThreadAsOnAll) {
+  const auto module = ModuleOf(R"(x = f32[101,300] parameter(0) y = f32[300,290] parameter(1)
+    r = dot(x, y), lhs_contracting_dims={1}, rhs_contracting_dims={0})");
+  const std::vector<Literal> arguments = Must(SeededArguments(*module));
+  const Literal on_all = Must(Evaluate(*module, arguments));
+  ParallelFor(2, [&](int64_t) { EXPECT_EQ(Must(Evaluate(*module, arguments)), on_all); });
 }
 
 // The definition, for one element of a convolution labelled bf01_oi01->bf01.

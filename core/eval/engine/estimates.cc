@@ -24,8 +24,8 @@ double LanesOf(const HloInstruction& instruction) {
 double ArithmeticWork(const Step& step) {
   const HloInstruction& instruction = *step.instruction;
   const double operations = WorkOf(instruction).operations;
-  const bool in_blas = !IsInteger(instruction.shape().element_type());
-  const double product = operations / 2 / (in_blas ? 24 : 1);
+  const bool is_vectorised = !IsInteger(instruction.shape().element_type());
+  const double product = operations / 2 / (is_vectorised ? 24 : 1);
   if (step.kernel == TopK) return 10 * operations;
   if (step.kernel == Solver)
     return 3 * operations + 50 * ElementsOf(instruction.operand(0)->shape());

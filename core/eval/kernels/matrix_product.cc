@@ -1,64 +1,45 @@
 #include "core/eval/kernels/matrix_product.h"
 
-#include <cblas.h>
-#include <dlfcn.h>
-
 #include <algorithm>
 #include <complex>
-#include <limits>
+#include <vector>
 
-#include <absl/base/config.h>
-
+#include "core/eval/kernels/blocked_product.h"
 #include "core/eval/lanes/loops.h"
 
 namespace hloscope::eval {
 namespace {
 
-constexpr double kLargestPlainProduct = 4096;  // In multiplications.
-constexpr double kMultiplicationsBetweenPolls = 2e9;
+constexpr double kLargestPlainProduct = 256;  // In multiplications.
+constexpr double kMultiplicationsBetweenPolls = 6e7;
 
-// Looking for its thousands of symbols in itself first halves the time that loading takes.
-#if defined(ABSL_HAVE_ADDRESS_SANITIZER) || defined(ABSL_HAVE_THREAD_SANITIZER)
-constexpr int kLoadFlags = RTLD_LAZY;  // The sanitizers forbid that.
-#else
-constexpr int kLoadFlags = RTLD_LAZY | RTLD_DEEPBIND;
-#endif
-
-// Loading OpenBLAS and starting its threads takes longer than most commands do altogether, so it
-// waits until a product needs it.
-struct OpenBlas {
-  // Null if it is not installed.
-  static const OpenBlas* Get() {
-    static void* const library = dlopen("libopenblas.so.0", kLoadFlags);
-    if (library == nullptr) return nullptr;
-    static const OpenBlas blas = {reinterpret_cast<decltype(sgemm)>(dlsym(library, "cblas_sgemm")),
-                                  reinterpret_cast<decltype(dgemm)>(dlsym(library, "cblas_dgemm")),
-                                  reinterpret_cast<decltype(zgemm)>(dlsym(library, "cblas_zgemm"))};
-    return &blas;
+// As a real product of twice the depth and columns, in which each b of the right operand is the
+// block {{re b, im b}, {-im b, re b}}.
+void MultiplyComplex(const MatrixProduct& p, const void* lhs, const void* rhs, void* result,
+                     const Cancellation& cancellation) {
+  using Complex = std::complex<double>;
+  const auto element = [](const void* matrix, int64_t stride, bool is_transposed, int64_t i,
+                          int64_t j) {
+    return static_cast<const Complex*>(matrix)[is_transposed ? j * stride + i : i * stride + j];
+  };
+  std::vector<Complex> left(p.rows * p.depth);
+  std::vector<Complex> right(2 * p.depth * p.columns);
+  for (int64_t k = 0; k < p.depth; ++k) {
+    for (int64_t row = 0; row < p.rows; ++row) {
+      left[row * p.depth + k] = element(lhs, p.lhs_stride, p.lhs_transposed, row, k);
+    }
+    for (int64_t column = 0; column < p.columns; ++column) {
+      const Complex b = element(rhs, p.rhs_stride, p.rhs_transposed, k, column);
+      right[2 * k * p.columns + column] = b;
+      right[(2 * k + 1) * p.columns + column] = {-b.imag(), b.real()};
+    }
   }
-
-  decltype(&cblas_sgemm) sgemm;
-  decltype(&cblas_dgemm) dgemm;
-  decltype(&cblas_zgemm) zgemm;
-};
-
-template <typename T, typename Gemm, typename Factor>
-void CallGemm(Gemm gemm, Factor one, Factor zero, const MatrixProduct& p, const void* lhs,
-              const void* rhs, void* result) {
-  gemm(CblasRowMajor, p.lhs_transposed ? CblasTrans : CblasNoTrans,
-       p.rhs_transposed ? CblasTrans : CblasNoTrans, p.rows, p.columns, p.depth, one,
-       static_cast<const T*>(lhs), p.lhs_stride, static_cast<const T*>(rhs), p.rhs_stride, zero,
-       static_cast<T*>(result), p.result_stride);
-}
-
-void RunInBlas(const OpenBlas& blas, const MatrixProduct& p, const void* lhs, const void* rhs,
-               void* result) {
-  if (p.type == ElementType::kF32)
-    return CallGemm<float>(blas.sgemm, 1.F, 0.F, p, lhs, rhs, result);
-  if (p.type == ElementType::kF64) return CallGemm<double>(blas.dgemm, 1., 0., p, lhs, rhs, result);
-  const std::complex<double> one = 1;
-  const std::complex<double> zero = 0;
-  CallGemm<void>(blas.zgemm, &one, &zero, p, lhs, rhs, result);
+  const MatrixProduct real = {.type = ElementType::kF64,
+                              .rows = p.rows,
+                              .depth = 2 * p.depth,
+                              .columns = 2 * p.columns,
+                              .result_stride = 2 * p.result_stride};
+  MultiplyInBlocks(real, left.data(), right.data(), result, cancellation);
 }
 
 template <typename T>
@@ -90,23 +71,17 @@ ElementType ProductType(ElementType lhs, ElementType rhs, ElementType result) {
 void MatrixProduct::Run(const std::byte* lhs, const std::byte* rhs, std::byte* result,
                         const Cancellation& cancellation) const {
   const double row_cost = static_cast<double>(depth) * static_cast<double>(columns);
-  const bool suits_blas = !IsInteger(type) && row_cost * rows > kLargestPlainProduct &&
-                          std::max({rows, depth, columns, lhs_stride, rhs_stride, result_stride}) <=
-                              std::numeric_limits<blasint>::max();
-  const OpenBlas* blas = suits_blas ? OpenBlas::Get() : nullptr;
-  const double panel_cost = kMultiplicationsBetweenPolls / (blas != nullptr ? 1 : 32);
-  const auto panel_rows = static_cast<int64_t>(panel_cost / row_cost) + 1;
+  if (!IsInteger(type) && row_cost * rows > kLargestPlainProduct) {
+    return IsComplex(type) ? MultiplyComplex(*this, lhs, rhs, result, cancellation)
+                           : MultiplyInBlocks(*this, lhs, rhs, result, cancellation);
+  }
+  const auto panel_rows = static_cast<int64_t>(kMultiplicationsBetweenPolls / row_cost) + 1;
   const int width = ByteWidth(type);
   MatrixProduct panel = *this;
   for (int64_t top = 0; top < rows && !cancellation.cancelled(); top += panel_rows) {
     panel.rows = std::min(panel_rows, rows - top);
     const std::byte* from = lhs + top * (lhs_transposed ? 1 : lhs_stride) * width;
-    std::byte* to = result + top * result_stride * width;
-    if (blas != nullptr) {
-      RunInBlas(*blas, panel, from, rhs, to);
-    } else {
-      panel.RunPlainly(from, rhs, to);
-    }
+    panel.RunPlainly(from, rhs, result + top * result_stride * width);
   }
 }
 

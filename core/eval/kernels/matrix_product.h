@@ -13,7 +13,7 @@ ElementType ProductType(ElementType lhs, ElementType rhs, ElementType result);
 
 // result = lhs * rhs, of row-major matrices of one compute type. Integers wrap.
 struct MatrixProduct {
-  // Small products and those of integers are done by RunPlainly, and the rest by OpenBLAS.
+  // Small products and those of integers are done by RunPlainly, and the rest by MultiplyInBlocks.
   void Run(const std::byte* lhs, const std::byte* rhs, std::byte* result,
            const Cancellation& cancellation) const;
   void RunPlainly(const std::byte* lhs, const std::byte* rhs, std::byte* result) const;
