@@ -101,6 +101,9 @@ class DiffCommand final : public Command {
         ReportSubject& pair = report.pairs.emplace_back();
         pair.before_title = title_of(before[*was]);
         pair.after_title = title_of(after[*is]);
+        if (before.size() == 1 && after.size() == 1) {
+          pair.reports = {ReadReportsOf(before[0].name), ReadReportsOf(after[0].name)};
+        }
         pair.diff = std::make_shared<const ModuleDiff>(DiffByStructure(
             std::move(before[*was].module), std::move(after[*is].module), options_));
         if (check) pair.verdict = CheckDiff(*pair.diff, *check);

@@ -29,9 +29,9 @@ void PrintLosses(const ModuleDiff& diff, std::ostream& out) {
 }
 
 // Of a diff that is not empty.
-void PrintChanges(const std::shared_ptr<const ModuleDiff>& diff, const TextOptions& options,
-                  std::ostream& out) {
-  const DiffPatterns patterns = FindPatterns(*diff);
+void PrintChanges(const ReportSubject& pair, const TextOptions& options, std::ostream& out) {
+  const std::shared_ptr<const ModuleDiff>& diff = pair.diff;
+  const DiffPatterns patterns = FindPatterns(*diff, pair.reports);
   if (!options.pattern) {
     PrintPatterns(patterns, options.brief ? SIZE_MAX : kReadablePatternCount, out);
   } else if (*options.pattern > patterns.patterns.size()) {
@@ -75,7 +75,7 @@ Json ToJson(const ModuleDiff& diff) {
 }
 
 Json ToJson(const ReportSubject& pair) {
-  Json answer = ToJson(*pair.diff, FindPatterns(*pair.diff));
+  Json answer = ToJson(*pair.diff, FindPatterns(*pair.diff, pair.reports));
   answer.update(ToJson(*pair.diff));
   if (pair.verdict) answer["check"] = ToJson(*pair.verdict);
   return answer;
@@ -124,7 +124,7 @@ void PrintReport(const FileReport& report, const TextOptions& options, std::ostr
     if (!pair.diff->empty() || report.has_several()) {
       out << "--- " << pair.before_title << "\n+++ " << pair.after_title << '\n';
     }
-    if (!pair.diff->empty()) PrintChanges(pair.diff, options, out);
+    if (!pair.diff->empty()) PrintChanges(pair, options, out);
     out << Summarize(*pair.diff) << '\n';
     if (pair.verdict) PrintVerdict(*pair.verdict, out);
     if (report.has_several()) out << '\n';

@@ -60,6 +60,8 @@ void AddAmounts(const Amounts& amounts, Json& object) {
   object["flops"] = amounts.flops;
   object["bytes"] = amounts.bytes;
   object["loop_state_bytes"] = amounts.loop_state;
+  for (const FurtherAmount& each : kFurtherAmounts)
+    object[std::string(each.key)] = amounts.*each.of;
 }
 
 Json ToJson(const Totals& totals) {
@@ -82,6 +84,7 @@ void PrintPatterns(const DiffPatterns& patterns, size_t limit, std::ostream& out
 
   std::vector<Cells> rows = {
       {"#", "places", "change", "mostly from", "flops", "bytes", "loop state"}};
+  for (const FurtherAmount& each : kFurtherAmounts) rows[0].emplace_back(each.label);
   int64_t places_left_out = 0;
   for (const Pattern& pattern : patterns.patterns) {
     if (rows.size() > limit) {
@@ -91,9 +94,11 @@ void PrintPatterns(const DiffPatterns& patterns, size_t limit, std::ostream& out
     rows.push_back({absl::StrCat(rows.size()), GroupDigits(std::ssize(pattern.places)) + " ×",
                     pattern.rule, pattern.origin, SignedNumber(pattern.effect.flops),
                     SignedBytes(pattern.effect.bytes), SignedBytes(pattern.effect.loop_state)});
+    for (const FurtherAmount& each : kFurtherAmounts)
+      rows.back().push_back(Signed(each, pattern.effect));
   }
   out << '\n';
-  PrintColumns(rows, ">><<>>>", 1, out);
+  PrintColumns(rows, ">><<>>>" + std::string(std::size(kFurtherAmounts), '>'), 1, out);
   if (places_left_out > 0) {
     out << "and " << Count(static_cast<int64_t>(patterns.patterns.size() - limit), "more pattern")
         << " in " << Count(places_left_out, "place") << "; --brief lists them all\n";

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "core/analysis/metric/metric.h"
 #include "core/diff/module_diff.h"
 #include "core/diff/places.h"
 
@@ -18,6 +19,26 @@ struct Amounts {
   double flops = 0;
   double bytes = 0;       // Read and written.
   double loop_state = 0;  // The bytes that loops carry, each loop counted once.
+  double memory = 0;      // Live at the peak.
+  double seconds = 0;     // Zero unless both sides have a profile.
+};
+
+// The metrics beyond flops and bytes. A diff shows one only where it is not zero.
+struct FurtherAmount {
+  MetricKind kind;
+  double Amounts::* of;
+  absl::string_view label;
+  absl::string_view key;  // In JSON.
+};
+inline constexpr FurtherAmount kFurtherAmounts[] = {
+    {MetricKind::kMemory, &Amounts::memory, "peak memory", "peak_bytes"},
+    {MetricKind::kTime, &Amounts::seconds, "time", "seconds"},
+};
+
+// What goes with the two sides. A kind of report counts only if both have one.
+struct DiffReports {
+  Reports before;
+  Reports after;
 };
 
 struct Totals {
@@ -53,7 +74,7 @@ struct DiffPatterns {
 // So many patterns can be read at a sitting. A diff that has more is described in looser rules.
 inline constexpr size_t kReadablePatternCount = 25;
 
-DiffPatterns FindPatterns(const ModuleDiff& diff);
+DiffPatterns FindPatterns(const ModuleDiff& diff, const DiffReports& reports = {});
 
 // The instruction that says most about a place, from the side after if that has it.
 Op LeadOf(const ModuleDiff& diff, const Place& place);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/diff/module_diff.h"
+#include "core/diff/patterns.h"
 #include "core/eval/verdict.h"
 #include "core/picture/layout/worker.h"
 
@@ -16,6 +17,7 @@ struct ReportSubject {
   std::string before_title;  // A file's or a stage's name.
   std::string after_title;
   std::optional<Verdict> verdict;  // None if the results were not compared.
+  DiffReports reports;
 };
 
 // Two files, which may hold several modules each.

@@ -40,6 +40,7 @@ TEST_F(DiffTest, PrintsTotalsPatternsTheAlignedTextAndTheLosses) {
 instructions  3 → 4        +33%
 flops         4 → 6        +50%
 bytes         40 B → 56 B  +40%
+peak memory   24 B         the same
 
 #  places  change                                             flops  bytes
 1     1 ×  sine(a) → negate(sine(a)); sine lost its sharding     +2  +16 B

@@ -13,6 +13,7 @@
 #include "tests/diff/scramble.h"
 #include "tests/support/dump.h"
 #include "tests/support/hlo.h"
+#include "tests/support/profile.h"
 #include "tests/support/random_module.h"
 
 namespace hloscope {
@@ -37,6 +38,23 @@ class PatternsTest : public ::testing::Test {
   ModuleDiff diff_;
   DiffPatterns found_;
 };
+
+TEST_F(PatternsTest, GivesTheChangeInPeakMemoryAndWithTwoProfilesInTime) {
+  EXPECT_THAT(Between(EntryWith("ROOT r = f32[4] add(x, y)"),
+                      EntryWith("c = f32[4] copy(x)\n ROOT r = f32[4] add(c, y)")),
+              testing::SizeIs(1));
+  EXPECT_EQ(found_.after.amounts.memory - found_.before.amounts.memory, 16);
+  EXPECT_EQ(found_.patterns[0].effect.memory, 16);
+
+  const auto timed = [](const std::vector<TracedOp>& ops) {
+    return Reports{.profile =
+                       std::make_shared<Profile>(Must(ReadProfile("t", TraceJson("f", ops))))};
+  };
+  const Reports slower = timed({{"c", 0, 3}, {"r", 3, 2}});
+  EXPECT_NEAR(FindPatterns(diff_, {timed({{"r", 0, 2}}), slower}).patterns[0].effect.seconds, 3e-6,
+              1e-12);
+  EXPECT_EQ(FindPatterns(diff_, {{}, slower}).after.amounts.seconds, 0);
+}
 
 TEST_F(PatternsTest, GroupsPlacesOfAnySizeAndCostsThem) {
   const std::string start = R"(ENTRY e {
@@ -126,7 +144,7 @@ TEST_F(PatternsTest, FoldsRenumberedSlotsIntoTheNewOne) {
               ElementsAre("1 × 1 slot added to a loop", "1 × sine(a) → new input"));
   EXPECT_EQ(found_.patterns[0].effect.loop_state, 16);
   EXPECT_EQ(found_.patterns[1].effect.flops, -40);
-  EXPECT_EQ(DescribeTotals(found_).back().values, "36 B → 52 B");
+  EXPECT_EQ(DescribeTotals(found_).at(3).values, "36 B → 52 B");
 }
 
 TEST_F(PatternsTest, ALoopsBoundBearsTheCostOfItsTrips) {

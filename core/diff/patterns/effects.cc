@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <utility>
 
 #include "core/analysis/cost.h"
 
@@ -13,28 +14,39 @@ constexpr int32_t kNoPlace = -1;
 // A module and its costs.
 class CostedSide {
  public:
-  explicit CostedSide(const HloModule& module) : module_(module), costs_(module) {}
+  CostedSide(const HloModule& module, Reports reports, const Reports& other_side)
+      : module_(module), costs_(module) {
+    if (other_side.buffers == nullptr) reports.buffers = nullptr;
+    if (other_side.profile == nullptr) reports.profile = nullptr;
+    for (const FurtherAmount& further : kFurtherAmounts) {
+      absl::StatusOr<Metric> metric = Measure(further.kind, module, costs_, reports);
+      if (metric.ok()) metrics_.emplace_back(further.of, *std::move(metric));
+    }
+  }
 
   Amounts Of(Op op) const {
     if (op == nullptr) return {};
     const Cost cost = OwnTotalCost(*op, costs_);
     const int64_t state = op->opcode() == Opcode::kWhile ? op->shape().ByteSize() : 0;
-    return {cost.flops, cost.bytes, static_cast<double>(state)};
+    Amounts amounts = {cost.flops, cost.bytes, static_cast<double>(state)};
+    for (const auto& [of, metric] : metrics_) amounts.*of = metric.Of(*op);
+    return amounts;
   }
 
   double RunsOf(const HloComputation* computation) const { return costs_.RunsOf(*computation); }
 
   Totals TotalsWith(double loop_state) const {
     const Cost& whole = costs_.Of(*module_.entry());
-    return {module_.instruction_count(),
-            {whole.flops, whole.bytes, loop_state},
-            whole.has_unknown_trips,
+    Amounts amounts = {whole.flops, whole.bytes, loop_state};
+    for (const auto& [of, metric] : metrics_) amounts.*of = metric.total();
+    return {module_.instruction_count(), amounts, whole.has_unknown_trips,
             std::ssize(costs_.uncounted())};
   }
 
  private:
   const HloModule& module_;
   CostAnalysis costs_;
+  std::vector<std::pair<double Amounts::*, Metric>> metrics_;
 };
 
 // Which place is to blame for what an instruction costs more or less.
@@ -107,12 +119,14 @@ Amounts& Amounts::operator+=(const Amounts& other) {
   flops += other.flops;
   bytes += other.bytes;
   loop_state += other.loop_state;
+  for (const FurtherAmount& further : kFurtherAmounts) this->*further.of += other.*further.of;
   return *this;
 }
 
-std::vector<double> AddEffects(const ModuleDiff& diff, DiffPatterns& patterns) {
-  const CostedSide before(*diff.before);
-  const CostedSide after(*diff.after);
+std::vector<double> AddEffects(const ModuleDiff& diff, const DiffReports& reports,
+                               DiffPatterns& patterns) {
+  const CostedSide before(*diff.before, reports.before, reports.after);
+  const CostedSide after(*diff.after, reports.after, reports.before);
   const Blame blame(diff, patterns.places);
   patterns.effects.assign(patterns.places.size(), {});
   std::vector<double> touched(patterns.places.size());
@@ -129,8 +143,9 @@ std::vector<double> AddEffects(const ModuleDiff& diff, DiffPatterns& patterns) {
                                                     after.RunsOf(entry.after->parent());
     const int32_t place = runs_otherwise ? blame.OfRuns(entry.after->parent()) : blame.OfEntry(i);
     if (place == kNoPlace) continue;
-    patterns.effects[place] +=
-        {is.flops - was.flops, is.bytes - was.bytes, is.loop_state - was.loop_state};
+    Amounts change = {is.flops - was.flops, is.bytes - was.bytes, is.loop_state - was.loop_state};
+    for (const FurtherAmount& each : kFurtherAmounts) change.*each.of = is.*each.of - was.*each.of;
+    patterns.effects[place] += change;
     const bool is_edge = entry.changes.size() == 1 && entry.changes[0].field == "operands";
     if (!is_unchanged && !is_edge) touched[place] += std::max(was.flops, is.flops);
   }

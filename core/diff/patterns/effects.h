@@ -10,6 +10,7 @@ namespace hloscope {
 // more or less, since its fusion or its loop changed, goes to the place that changed those.
 //
 // Gives for each place the flops of the instructions that it changed, whether or not those differ.
-std::vector<double> AddEffects(const ModuleDiff& diff, DiffPatterns& patterns);
+std::vector<double> AddEffects(const ModuleDiff& diff, const DiffReports& reports,
+                               DiffPatterns& patterns);
 
 }  // namespace hloscope

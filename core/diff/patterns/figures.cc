@@ -52,17 +52,28 @@ std::vector<TotalLine> DescribeTotals(const DiffPatterns& patterns) {
   if (before.loop_state > 0 || after.loop_state > 0) {
     lines.push_back(LineOf("loop state", before.loop_state, after.loop_state, HumanBytes));
   }
+  for (const auto& [kind, of, label, key] : kFurtherAmounts) {
+    if (before.*of == 0 && after.*of == 0) continue;
+    lines.push_back(LineOf(std::string(label), before.*of, after.*of, Info(kind).format));
+  }
   return lines;
 }
 
 std::string SignedNumber(double change) { return Signed(change, HumanNumber); }
 std::string SignedBytes(double change) { return Signed(change, HumanBytes); }
+std::string Signed(const FurtherAmount& further, const Amounts& effect) {
+  return Signed(effect.*further.of, Info(further.kind).format);
+}
 
 std::string DescribeEffect(const Amounts& effect) {
   std::vector<std::string> parts;
   if (effect.flops != 0) parts.push_back(SignedNumber(effect.flops) + " flops");
   if (effect.bytes != 0) parts.push_back(SignedBytes(effect.bytes) + " read and written");
   if (effect.loop_state != 0) parts.push_back(SignedBytes(effect.loop_state) + " of loop state");
+  for (const FurtherAmount& further : kFurtherAmounts) {
+    if (effect.*further.of == 0) continue;
+    parts.push_back(absl::StrCat(Signed(further, effect), " of ", further.label));
+  }
   return absl::StrJoin(parts, ", ");
 }
 

@@ -16,12 +16,13 @@ struct TotalLine {
   int sign = 0;        // Of the change.
 };
 
-// Instructions, flops, bytes and, if either side has loops, their state.
+// Instructions, flops, bytes and, where either side has any, loop state and the further amounts.
 std::vector<TotalLine> DescribeTotals(const DiffPatterns& patterns);
 
 // "−23 M" and "+1.2 GiB". Empty for 0.
 std::string SignedNumber(double change);
 std::string SignedBytes(double change);
+std::string Signed(const FurtherAmount& further, const Amounts& effect);
 
 // "−23 M flops, −270 MiB read and written". Empty if it has none.
 std::string DescribeEffect(const Amounts& effect);

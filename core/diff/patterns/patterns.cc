@@ -74,10 +74,10 @@ void Join(std::vector<Draft>& drafts, PlaceRule::Level level, size_t spared = 0)
 
 }  // namespace
 
-DiffPatterns FindPatterns(const ModuleDiff& diff) {
+DiffPatterns FindPatterns(const ModuleDiff& diff, const DiffReports& reports) {
   DiffPatterns all{.places = FindPlaces(diff, Slots::kDivide)};
   JoinHalves(diff, all.places);
-  std::vector<double> weights = WeightsOf(diff, all, AddEffects(diff, all));
+  std::vector<double> weights = WeightsOf(diff, all, AddEffects(diff, reports, all));
   std::vector<PlaceRule> rules;
   rules.reserve(all.places.size());
   for (const Place& place : all.places) rules.push_back(RuleOf(diff, place));
