@@ -61,8 +61,9 @@ class Console {
   std::optional<ModuleFile> Read(const std::filesystem::path& path);
   std::optional<ModuleFile> ReadVerified(const std::filesystem::path& path);
 
- private:
   absl::StatusOr<DumpModule> ChosenModule(const std::filesystem::path& folder) const;
+
+ private:
   ModuleFile ReadChosenStage(const std::filesystem::path& folder) const;
   void Report(const ModuleFile& file, absl::Span<const Diagnostic> problems);
 

@@ -17,6 +17,9 @@
 #include "core/eval/nan_search.h"
 #include "core/io/output_folder.h"
 #include "core/io/text/printer.h"
+#include "core/ir/devices/groups.h"
+#include "core/timeline/recording.h"
+#include "core/timeline/whole_stage.h"
 
 namespace hloscope {
 namespace {
@@ -33,6 +36,7 @@ void AddOrigin(const NanOrigin& origin, const HloModule& module, Json& answer) {
   for (const CallSite& site : origin.path)
     answer["callers"].push_back(module.Find(site.caller)->name());
   answer["iterations"] = origin.iterations;
+  if (origin.device) answer["device"] = *origin.device;
   if (!origin.tuple_index.empty()) answer["tuple_index"] = ListOf(origin.tuple_index);
   answer["element"] = ListOf(origin.element);
   answer["value"] = origin.value;
@@ -110,21 +114,39 @@ class RunCommand final : public Command {
     flags_.DeclareForRun(*app);
     app->add_option("--output-dir", output_folder_, "Write the result's arrays as out_0.npy, ...");
     app->add_flag("--find-nan", find_nan_, "Find where the result's NaN or infinity arises");
+    app->add_option("--device", device_, "Whose result to give, where devices have their own")
+        ->type_name("N");
+    app->add_flag("--per-device", is_stacked_,
+                  "Arrays without a sharding have a row for each replica and partition");
     return app;
   }
 
   ExitCode Run(Console& console) override {
-    const std::optional<ModuleFile> file = console.ReadVerified(path_);
+    std::optional<ModuleFile> file = console.ReadVerified(path_);
     if (!file) return ExitCode::kTrouble;
+    MakeWhole(*file, console);
     const absl::StatusOr<ExitCode> code = RunModule(*file, console);
     return code.ok() ? *code : console.Trouble(code.status());
   }
 
  private:
+  // Files that fit the parameters as they are written go to every device.
+  void MakeWhole(ModuleFile& file, const Console& console) const {
+    if (DeviceCount(*file.module) == 1) return;
+    const std::shared_ptr<const HloModule> stage = std::move(file.module);
+    const absl::StatusOr<DumpModule> dumped = console.ChosenModule(path_);
+    const WholeArrays arrays = WholeArraysOf(*stage, Recording(dumped.value_or(DumpModule())));
+    WholeArrays::Form form = is_stacked_ ? WholeArrays::kStacked : WholeArrays::kPlain;
+    const std::vector<std::string>& inputs = flags_.request().files;
+    form.cuts_parameters = inputs.empty() || !ReadArguments(*stage, inputs).ok();
+    file.module = arrays.Of(stage, form)->Clone();
+  }
+
   absl::StatusOr<ExitCode> RunModule(const ModuleFile& file, Console& console) const {
     const HloModule& module = *file.module;
     HLOSCOPE_ASSIGN_OR_RETURN(const CheckOptions chosen, flags_.For(path_, file, console));
-    const EvalOptions& options = chosen.eval;
+    EvalOptions options = chosen.eval;
+    options.device = device_.value_or(0);
     HLOSCOPE_ASSIGN_OR_RETURN(std::vector<Literal> arguments,
                               chosen.inputs.Arguments(module, options));
 
@@ -143,6 +165,10 @@ class RunCommand final : public Command {
     for (Literal& output : outputs) output = WithoutPadding(output);
     if (!output_folder_.empty()) HLOSCOPE_RETURN_IF_ERROR(Write(outputs));
 
+    if (DeviceCount(module) > 1 && !device_ && !is_stacked_) {
+      console.err() << "note: this is what device 0 of " << DeviceCount(module)
+                    << " has, with tiles joined where their sharding is known\n";
+    }
     if (console.wants_json()) {
       Json answer = {
           {"module", module.name()}, {"seconds", seconds.count()}, {"outputs", Json::array()}};
@@ -168,6 +194,8 @@ class RunCommand final : public Command {
   std::string path_;
   std::string output_folder_;
   bool find_nan_ = false;
+  std::optional<int64_t> device_;
+  bool is_stacked_ = false;
   EvalFlags flags_;
 };
 

@@ -116,8 +116,10 @@ std::optional<Verdict> JudgeProblems(const ModuleChange& change) {
 
 }  // namespace
 
-Checker::Checker(CheckOptions options)
-    : options_(std::move(options)), comparer_(std::make_unique<eval::Comparer>()) {}
+Checker::Checker(CheckOptions options, WholeArrays arrays)
+    : options_(std::move(options)),
+      arrays_(std::move(arrays)),
+      comparer_(std::make_unique<eval::Comparer>()) {}
 
 Checker::~Checker() = default;
 
@@ -125,7 +127,10 @@ Verdict Checker::Check(const ModuleChange& change) {
   if (std::optional<Verdict> verdict = JudgeProblems(change)) return *std::move(verdict);
   LazyDiff diff(change);
   CheckOptions options = options_;
-  options.match_of = [&diff](Op each) { return diff.Get().Of(each).before; };
+  options.match_of = [&](Op each) -> Op {
+    const Op own = change.after.module->Find(each->id());
+    return own == nullptr ? nullptr : diff.Get().Of(own).before;
+  };
   if (change.log != nullptr) {
     options.related_by_id = true;
     options.original_of = OriginalsIn(*change.log);
@@ -133,12 +138,43 @@ Verdict Checker::Check(const ModuleChange& change) {
   if (change.is_compiler_step) {
     if (std::optional<Verdict> same = ProveTheSame(change, options)) return *std::move(same);
   }
-  Verdict whole = comparer_->Compare(change.before.module, change.after.module, options);
+  Verdict whole = Compare(change, options);
   if (whole.agrees() || whole.outcome == Verdict::Outcome::kDifferent) return whole;
   if (!change.is_compiler_step) {
     if (std::optional<Verdict> same = ProveTheSame(change, options)) return *std::move(same);
   }
   return whole;
+}
+
+Verdict Checker::Compare(const ModuleChange& change, const CheckOptions& options) {
+  const HloModule& stage = *change.after.module;
+  AsCompared(change.before.module);
+  const std::shared_ptr<const HloModule> after = AsCompared(change.after.module);
+  Verdict verdict = comparer_->Compare(AsCompared(change.before.module), after, options);
+  // The cuts and joins of the clone are not in the stage.
+  if (verdict.first_difference && stage.Find(*verdict.first_difference) == nullptr) {
+    verdict.first_difference = stage.entry()->root()->id();
+  }
+  return verdict;
+}
+
+std::shared_ptr<const HloModule> Checker::AsCompared(
+    const std::shared_ptr<const HloModule>& module) {
+  for (const auto& [stage, whole] : compared_) {
+    if (stage == module) return whole;
+  }
+  if (arrays_.Learn(*module)) compared_.clear();
+  const std::vector<Snapshot>& given = options_.inputs.given;
+  std::shared_ptr<const HloModule> whole;
+  // The user's arguments may be stacked, whole, or those of one device.
+  for (const WholeArrays::Form form :
+       {WholeArrays::kStacked, {true, false, true}, {false, false, true}}) {
+    whole = arrays_.Of(module, form);
+    if (given.empty() || FitParameters(given.front().arguments, *whole)) break;
+  }
+  if (whole == module) return whole;
+  if (compared_.size() > 2) compared_.pop_front();
+  return compared_.emplace_back(module, whole).second;
 }
 
 bool Checker::CanRun(const HloModule& module) const {
@@ -147,7 +183,7 @@ bool Checker::CanRun(const HloModule& module) const {
 
 std::optional<std::string> Checker::DifferenceFromRecordedResults(
     std::shared_ptr<const HloModule> module) {
-  return comparer_->DifferenceFromRecordedResults(std::move(module), options_);
+  return comparer_->DifferenceFromRecordedResults(AsCompared(module), options_);
 }
 
 Verdict CheckChange(const ModuleChange& change, const CheckOptions& options) {

@@ -2,14 +2,17 @@
 
 // Is this change right? The window and every command ask here. docs/checking.md has the rules.
 
+#include <deque>
 #include <memory>
 #include <optional>
+#include <utility>
 
 #include <absl/types/span.h>
 
 #include "core/base/diagnostic.h"
 #include "core/diff/module_diff.h"
 #include "core/eval/verdict.h"
+#include "core/ir/devices/whole_arrays.h"
 #include "core/ir/rewrite/rewrite_log.h"
 
 namespace hloscope {
@@ -37,11 +40,15 @@ struct ModuleChange {
 // Checks changes on the same inputs. Along a chain of them, it runs each module once.
 class Checker {
  public:
-  explicit Checker(CheckOptions options);
+  // `arrays` may know of earlier stages of the same compilation.
+  explicit Checker(CheckOptions options, WholeArrays arrays = {});
   ~Checker();
 
   Verdict Check(const ModuleChange& change);
 
+  // What is run for a module that verifies: itself or, if it is for several devices, a clone that
+  // takes and gives the arrays of all of them. Ask for stages in order, since it learns from each.
+  std::shared_ptr<const HloModule> AsCompared(const std::shared_ptr<const HloModule>& module);
   // Whether a module that verifies can be run whole within the limits.
   bool CanRun(const HloModule& module) const;
   // Later checks try the given inputs alone.
@@ -50,7 +57,13 @@ class Checker {
   std::optional<std::string> DifferenceFromRecordedResults(std::shared_ptr<const HloModule> module);
 
  private:
+  Verdict Compare(const ModuleChange& change, const CheckOptions& options);
+
   CheckOptions options_;
+  WholeArrays arrays_;
+  // The last few, each with what AsCompared gave, so that the comparer knows them again.
+  std::deque<std::pair<std::shared_ptr<const HloModule>, std::shared_ptr<const HloModule>>>
+      compared_;
   std::unique_ptr<eval::Comparer> comparer_;
 };
 

@@ -23,6 +23,9 @@ struct EvalOptions {
   double max_work = std::numeric_limits<double>::infinity();
   // Gives an elided constant a value. Without it, such a constant is refused.
   std::function<absl::StatusOr<Literal>(const HloInstruction& constant)> stand_in;
+  // Whose result and values are wanted, if the module runs on several: replica * num_partitions +
+  // partition. All of them run, on the same arguments, and the limits are for all together.
+  int64_t device = 0;
 };
 
 // Runs the entry computation of a module that verifies, on one argument per parameter. What cannot

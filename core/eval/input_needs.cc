@@ -9,6 +9,7 @@
 #include "core/eval/inputs.h"
 #include "core/ir/flow/dimension_relations.h"
 #include "core/ir/flow/value_flow.h"
+#include "core/ir/library/library_call.h"
 
 namespace hloscope {
 namespace {
@@ -50,6 +51,7 @@ class NeedFinder {
       for (const HloInstruction* instruction : computation->instructions()) {
         AskForIndices(*instruction);
         AskForNumbers(*instruction);
+        if (IsLibraryCall(*instruction)) AskAsLibrary(*instruction);
       }
     }
     for (; !changed_.empty(); changed_.pop_front()) {
@@ -60,6 +62,10 @@ class NeedFinder {
 
  private:
   void Ask(const HloInstruction* value, ValueNeeds more, ShapeIndex index = {}) {
+    if (library_call_ != nullptr) {
+      if (value->opcode() != Opcode::kParameter) return;
+      value = library_call_->operand(value->parameter_number());
+    }
     if (more == ValueNeeds{} || !value->shape().HasSubshape(index)) return;
     Leaf leaf = {value->id(), std::move(index)};
     ValueNeeds& known = needs_[leaf];
@@ -67,6 +73,19 @@ class NeedFinder {
                                std::max(known.fan_in, more.fan_in), known.positive || more.positive,
                                known.dominant_diagonal || more.dominant_diagonal};
     if (std::exchange(known, merged) != merged) changed_.push_back(std::move(leaf));
+  }
+
+  // What the ops of its plain HLO ask of their parameters goes for its operands.
+  void AskAsLibrary(const HloInstruction& call) {
+    const absl::StatusOr<LibraryCall> read = ReadLibraryCall(call);
+    if (!read.ok()) return;
+    if (read->solver) {
+      return Ask(call.operand(0),
+                 {.dominant_diagonal = read->solver->routine == SolverCall::Routine::kCholesky});
+    }
+    library_call_ = &call;
+    for (const Op op : read->plain_hlo->entry()->instructions()) AskForNumbers(*op);
+    library_call_ = nullptr;
   }
 
   void AskForIndices(const HloInstruction& user) {
@@ -182,8 +201,16 @@ class NeedFinder {
     switch (value.opcode()) {
       case Opcode::kParameter:
         return PassToMappedOperands(value, needs);
-      case Opcode::kConcatenate:
       case Opcode::kCustomCall:
+        if (!index.empty() && value.shape().tuple_size() == value.operand_count() &&
+            !IsLibraryCall(value)) {
+          return Ask(value.operand(index[0]), needs);  // As at the boundary of a manual region.
+        }
+        [[fallthrough]];
+      case Opcode::kAllGather:
+      case Opcode::kAllToAll:
+      case Opcode::kCollectivePermute:
+      case Opcode::kConcatenate:
         return ask_operands(needs);
       case Opcode::kMultiply:
         if (value.operand(0) == value.operand(1)) return;  // A square is positive anyway.
@@ -209,6 +236,7 @@ class NeedFinder {
   }
 
   absl::flat_hash_map<Leaf, ValueNeeds>& needs_;
+  Op library_call_ = nullptr;  // Whose plain HLO is being looked through.
   std::deque<Leaf> changed_;
 };
 

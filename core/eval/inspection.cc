@@ -34,9 +34,10 @@ std::string Brief(const Literal& array, int64_t position) {
 
 class Summarizer final : public eval::Observer {
  public:
-  explicit Summarizer(const CallPath& focus) : focus_(focus) {}
+  Summarizer(const CallPath& focus, int64_t device) : focus_(focus), device_(device) {}
 
   Next After(const Event& event) override {
+    if (event.device != device_) return Next::kGoOn;
     ValueSummary& summary = summaries_[event.instruction.id()];
     const int64_t run_count = ++summary.run_count;
     if (summary.in_focus) return Next::kGoOn;
@@ -53,15 +54,20 @@ class Summarizer final : public eval::Observer {
 
  private:
   const CallPath& focus_;
+  int64_t device_;
   absl::flat_hash_map<InstructionId, ValueSummary> summaries_;
 };
 
 class Fetcher final : public eval::Observer {
  public:
-  Fetcher(InstructionId wanted, const CallPath& path) : wanted_(wanted), path_(path) {}
+  Fetcher(InstructionId wanted, const CallPath& path, int64_t device)
+      : wanted_(wanted), path_(path), device_(device) {}
 
   Next After(const Event& event) override {
-    if (event.instruction.id() != wanted_ || !InLine(event.path, path_)) return Next::kGoOn;
+    if (event.instruction.id() != wanted_ || event.device != device_ ||
+        !InLine(event.path, path_)) {
+      return Next::kGoOn;
+    }
     value_ = event.value;
     return Next::kStop;
   }
@@ -71,6 +77,7 @@ class Fetcher final : public eval::Observer {
  private:
   InstructionId wanted_;
   const CallPath& path_;
+  int64_t device_;
   std::optional<Literal> value_;
 };
 
@@ -108,7 +115,7 @@ std::string ValueSummary::ToString() const {
 
 absl::StatusOr<RunSummary> SummarizeRun(const HloModule& module, std::vector<Literal> arguments,
                                         const CallPath& focus, const EvalOptions& options) {
-  Summarizer summarizer(focus);
+  Summarizer summarizer(focus, options.device);
   HLOSCOPE_ASSIGN_OR_RETURN(
       Literal result, eval::Interpreter(options, &summarizer).Run(module, std::move(arguments)));
   return RunSummary{std::move(result), std::move(summarizer).TakeSummaries()};
@@ -119,7 +126,7 @@ absl::StatusOr<Literal> ValueAt(const HloModule& module, std::vector<Literal> ar
                                 const EvalOptions& options) {
   const HloInstruction* wanted = module.Find(instruction);
   if (wanted == nullptr) return absl::NotFoundError("the module has no such instruction");
-  Fetcher fetcher(instruction, path);
+  Fetcher fetcher(instruction, path, options.device);
   const absl::Status status =
       eval::Interpreter(options, &fetcher).Run(module, std::move(arguments)).status();
   if (fetcher.value()) return *fetcher.value();

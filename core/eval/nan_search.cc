@@ -8,6 +8,7 @@
 #include "core/eval/engine/nan_tracker.h"
 #include "core/eval/inspection.h"
 #include "core/io/text/printer.h"
+#include "core/ir/devices/groups.h"
 
 namespace hloscope {
 namespace {
@@ -29,10 +30,12 @@ NanOrigin DescribeOrigin(const HloModule& module, const ElementInRun& element) {
                       .element = IndexAt(element.array.shape().dimensions(), element.position),
                       .value = PrintElement(element.array, element.position)};
   if (origin.value == "-nan") origin.value = "nan";  // The sign differs between processors.
-  for (size_t i = 0; i < element.operands.size(); ++i) {
+  // A collective has those of its whole group, of which a few will do.
+  for (size_t i = 0; i < std::min<size_t>(element.operands.size(), 8 * instruction.operand_count());
+       ++i) {
     const Literal& operand = element.operands[i];
     origin.operands.push_back(
-        {instruction.operand(i)->id(),
+        {instruction.operand(i % instruction.operand_count())->id(),
          IsElementwise(instruction.opcode())
              ? PrintElement(operand, operand.shape().is_scalar() ? 0 : element.position)
              : ValueSummary::Of(operand).ToString()});
@@ -51,6 +54,10 @@ NanOrigin DescribeOrigin(const HloModule& module, const ElementInRun& element) {
     if (!IsLoop(*caller)) continue;
     origin.iterations.push_back(site.iteration);
     absl::StrAppend(&origin.description, ", in iteration ", site.iteration, " of ", caller->Ref());
+  }
+  if (DeviceCount(module) > 1) {
+    origin.device = element.device;
+    absl::StrAppend(&origin.description, ", on device ", element.device);
   }
   return origin;
 }

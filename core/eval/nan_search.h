@@ -19,6 +19,7 @@ struct NanOrigin {
 
   InstructionId instruction;
   CallPath path;
+  std::optional<int64_t> device;    // If the module runs on several.
   std::vector<int64_t> iterations;  // Of the loops on the path, outermost first.
   ShapeIndex tuple_index;           // Of the array, if the instruction gives a tuple.
   Dims element;

@@ -80,10 +80,11 @@ class StageWalk {
     }
 
     // Two stages that can be run reach across any between them that cannot.
-    const bool can_run = checker_.CanRun(*visited.stage->module);
+    const std::shared_ptr<const HloModule> whole = checker_.AsCompared(visited.stage->module);
+    const bool can_run = checker_.CanRun(*whole);
     const bool reaches_back =
         can_run && runnable_ &&
-        !SignatureDifference(*runnable_->stage->module, *visited.stage->module);
+        !SignatureDifference(*checker_.AsCompared(runnable_->stage->module), *whole);
     if (const std::optional<Visited>& base = reaches_back ? runnable_ : valid_) {
       Compare(*base, visited);
     } else {

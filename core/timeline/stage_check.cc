@@ -5,6 +5,7 @@
 
 #include "core/base/status_macros.h"
 #include "core/base/wording.h"
+#include "core/timeline/whole_stage.h"
 
 namespace hloscope {
 
@@ -25,11 +26,12 @@ Verdict CheckStage(const Stage& stage, CheckOptions options) {
 }
 
 Verdict CheckStages(const Stage& before, const Stage& after, const ModuleDiff& diff,
-                    const CheckOptions& options) {
+                    const CheckOptions& options, const StageSequence* timeline) {
   if (after.parent().get() == &before) return CheckStage(after, options);
   ModuleChange change = ChangeBetween(before, after);
   change.diff = &diff;
-  return CheckChange(change, options);
+  if (timeline == nullptr || HasErrors(after.problems)) return CheckChange(change, options);
+  return Checker(options, WholeArraysOf(*after.module, *timeline)).Check(change);
 }
 
 absl::StatusOr<int64_t> FindFaultyRewrite(const Stage& stage, const CheckOptions& options) {

@@ -93,40 +93,6 @@ TEST(EvaluatorTest, PassesValuesThroughWrappersAndLoneCollectives) {
             "-1 -2 | 0 0 | 0");
 }
 
-TEST(EvaluatorTest, RefusesWhatInvolvesOtherDevicesInEachMode) {
-  // Whether it is refused with two replicas, and with two partitions.
-  const auto refused = [](absl::string_view op) {
-    std::string answer;
-    for (const bool replicas : {true, false}) {
-      const auto module = ModuleOf(absl::StrCat("x = f32[2] constant({1, 2}) r = ", op));
-      ModuleHeader& header = module->mutable_header();
-      (replicas ? header.replica_count : header.num_partitions) = 2;
-      const absl::Status status = Evaluate(*module, {}).status();
-      if (status.ok()) continue;
-      EXPECT_THAT(status, FailsWith("needs other devices"));
-      answer += replicas ? "R" : "P";
-    }
-    return answer;
-  };
-  const std::string sum = "f32[2] all-reduce(x), to_apply=add_f32, ";
-  EXPECT_EQ(refused(sum + "replica_groups={}"), "R");
-  EXPECT_EQ(refused(sum + "replica_groups={{0},{1}}"), "");
-  EXPECT_EQ(refused(sum + "channel_id=1, replica_groups={}"), "RP");
-  EXPECT_EQ(refused(sum + "channel_id=1, replica_groups={{0}}"), "P");
-  EXPECT_EQ(refused(sum + "channel_id=1, use_global_device_ids=true, replica_groups={{0},{1}}"),
-            "");
-  EXPECT_EQ(refused("f32[2] all-gather(x), dimensions={0}, channel_id=1, replica_groups={{0}}"),
-            "P");
-  EXPECT_EQ(refused("f32[2] all-to-all(x), dimensions={0}, replica_groups={}"), "R");
-  EXPECT_EQ(refused("f32[2] all-to-all(x), dimensions={0}, channel_id=1, replica_groups={}"), "P");
-  EXPECT_EQ(refused("f32[2] collective-broadcast(x), replica_groups={{0}}"), "R");
-  EXPECT_EQ(refused("f32[2] collective-permute(x), source_target_pairs={{0,0}}"), "R");
-  EXPECT_EQ(refused("f32[2] collective-permute(x), channel_id=1, source_target_pairs={{0,0}}"),
-            "P");
-  EXPECT_EQ(refused("u32[] replica-id()"), "R");
-  EXPECT_EQ(refused("u32[] partition-id()"), "P");
-}
-
 TEST(EvaluatorTest, PassesOverACallbackOnlyIfItGivesNoArray) {
   const auto with_callback = [](absl::string_view shape) {
     return ResultOf(absl::StrCat("x = f32[] constant(2) print = ", shape, R"( custom-call(x),

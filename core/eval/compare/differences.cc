@@ -102,7 +102,10 @@ void Differences::NoteOpen(const Literal& plain, const Literal& moved) {
   const double least = is_whole_ ? 0 : 1e-9;
   int64_t jumps = 0;
   for (size_t i = 0; i < moves.size(); ++i) {
-    if (moves[i] <= least * (SizeOf(i) + std::min(distances_[i], 1e30))) continue;
+    // However small it is, as when a tiny element of an eigenvector changes its sign.
+    const bool spans_the_difference = distances_[i] > 0 && moves[i] >= distances_[i];
+    if (!spans_the_difference && moves[i] <= least * (SizeOf(i) + std::min(distances_[i], 1e30)))
+      continue;
     is_open_[i] = true;
     ++jumps;
   }

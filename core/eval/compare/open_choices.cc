@@ -8,6 +8,7 @@
 #include "core/eval/engine/dynamic_sizes.h"
 #include "core/eval/kernels/random_bits.h"
 #include "core/eval/kernels/scalar_function.h"
+#include "core/ir/library/library_call.h"
 
 namespace hloscope::eval {
 namespace {
@@ -56,6 +57,9 @@ Observer::Next OtherChoices::After(const Event& event) {
         EvaluateInstruction(event.instruction, std::move(operands_), options_);
     if (other.ok()) event.value = *std::move(other);
     has_chosen_ = true;
+  }
+  if (kind_ == Kind::kOrder && IsLibraryCall(event.instruction)) {
+    has_chosen_ |= ChooseOtherwise(event.instruction, options_.seed, event.value);
   }
   operands_.clear();
   return Next::kGoOn;

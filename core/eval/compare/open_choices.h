@@ -18,7 +18,7 @@ class OtherChoices final : public Observer {
  public:
   enum class Kind : uint8_t {
     // The order of an unstable sort's ties, of a scatter's updates and of a reduction; and how
-    // often a reduction applies its initial value.
+    // often a reduction applies its initial value; and what a library's solver leaves open.
     kOrder,
     kRandomBits,
   };

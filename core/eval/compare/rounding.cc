@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/ir/literal/float_format.h"
+#include "core/ir/op/custom_calls.h"
 
 namespace hloscope::eval {
 namespace {
@@ -13,6 +14,7 @@ bool Rounds(const HloInstruction& instruction) {
     const ElementType from = instruction.operand(0)->shape().element_type();
     return EpsilonOf(from) < EpsilonOf(instruction.shape().element_type());
   }
+  if (IsCustomCall(instruction, CustomCall::kLibrary)) return true;
   return CanRound(instruction.opcode());
 }
 
@@ -37,7 +39,8 @@ double EpsilonOf(ElementType type) {
 double RoundingOf(const HloInstruction& instruction) {
   const Opcode opcode = instruction.opcode();
   if (!instruction.callees().empty()) {
-    const bool combines = Info(opcode).category == OpCategory::kReduction || opcode == Opcode::kMap;
+    const bool combines = Info(opcode).category == OpCategory::kReduction ||
+                          opcode == Opcode::kMap || IsCollective(opcode);
     const bool gives_its_result = combines && opcode != Opcode::kSort && opcode != Opcode::kScan;
     return gives_its_result ? RoundingInside(*instruction.callees().back()) : 0;
   }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/eval/lanes/lane_program.h"
+#include "core/ir/library/library_call.h"
 
 namespace hloscope::eval {
 namespace {
@@ -57,6 +58,7 @@ std::unique_ptr<HloModule> Widened(const HloModule& module) {
       }
       HloInstruction& instruction = wide->Mutable(wide->Find(written->id()));
       instruction.set_shape(WideShape(written->shape()));
+      if (IsLibraryCall(*written)) instruction.set_annotations(KeepingResultRange(*written));
       if (const Literal* value = written->literal()) {
         instruction.set_attributes(ConstantAttributes{ConvertedTo(*value, instruction.shape())});
       }

@@ -109,7 +109,7 @@ double OwnWork(const Step& step) {
 void EstimateTotals(Plan& plan) {
   const auto bytes = [&](int32_t slot) -> double {
     const Step& step = plan.steps[slot];
-    return step.stays_scalar ? 0 : step.shape.ByteSize();
+    return step.stays_scalar ? 0 : step.copies * step.shape.ByteSize();
   };
   double live = 0;
   for (int32_t slot = 0; slot < std::ssize(plan.steps); ++slot) {
@@ -123,7 +123,8 @@ void EstimateTotals(Plan& plan) {
       if (operand.is_last_use) freed += bytes(operand.slot);
     }
     double needed = bytes(slot) + (opcode == Opcode::kBitcast ? TileBytes(*step.instruction) : 0);
-    for (const Plan* callee : step.callees) needed = std::max(needed, callee->peak_bytes);
+    for (const Plan* callee : step.callees)
+      needed = std::max(needed, step.copies * callee->peak_bytes);
     if (step.fills_scratch) needed += OperandBytes(*step.instruction);
     if (step.leaves_out_scratch && slot == plan.root && step.instruction->parent()->is_entry()) {
       needed += static_cast<double>(step.instruction->shape().ByteSize());
@@ -135,7 +136,7 @@ void EstimateTotals(Plan& plan) {
     }
     live += (step.is_used ? bytes(slot) : 0) - freed;
     for (const Step::Reader& reader : step.readers) live += bytes(reader.slot);
-    plan.work += step.work + CalleeWork(step);
+    plan.work += step.copies * (step.work + CalleeWork(step));
   }
 }
 

@@ -11,8 +11,10 @@
 
 #include "core/base/status_macros.h"
 #include "core/base/wording.h"
+#include "core/eval/engine/device_run.h"
 #include "core/eval/engine/dynamic_sizes.h"
 #include "core/eval/engine/held_shape.h"
+#include "core/eval/engine/slots.h"
 #include "core/eval/engine/support.h"
 #include "core/eval/kernels/random_bits.h"
 #include "core/eval/kernels/strided.h"
@@ -79,13 +81,25 @@ absl::Status CheckArguments(InstructionSpan takers, absl::Span<const Literal> va
 
 // The estimate leaves out the kernels' scratch space, and the machine may have less than the limit.
 template <typename Work>
-absl::StatusOr<Literal> WhileMemoryLasts(const HloInstruction& root, const Work& work) {
+absl::StatusOr<std::vector<Literal>> WhileMemoryLasts(const HloInstruction& root,
+                                                      const Work& work) {
   try {
-    HLOSCOPE_ASSIGN_OR_RETURN(Literal result, work());
-    return ConformedTo(root, WithoutBuffers(root.shape()), std::move(result));
+    HLOSCOPE_ASSIGN_OR_RETURN(std::vector<Literal> results, work());
+    for (Literal& result : results) {
+      HLOSCOPE_ASSIGN_OR_RETURN(result,
+                                ConformedTo(root, WithoutBuffers(root.shape()), std::move(result)));
+    }
+    return results;
   } catch (const std::bad_alloc&) {
     return absl::ResourceExhaustedError("evaluation ran out of memory");
   }
+}
+
+absl::StatusOr<std::vector<Literal>> AsOnlyResult(absl::StatusOr<Literal> result) {
+  HLOSCOPE_RETURN_IF_ERROR(result.status());
+  std::vector<Literal> results;
+  results.push_back(*std::move(result));
+  return results;
 }
 
 }  // namespace
@@ -107,16 +121,30 @@ absl::Status Interpreter::CheckLimits(const Plan& plan) const {
 }
 
 absl::StatusOr<const Plan*> Interpreter::Prepare(const HloModule& module) {
+  if (options_.device < 0 || options_.device >= DeviceCount(module)) {
+    return Invalid("there is no device %d: the module runs on %s", options_.device,
+                   Count(DeviceCount(module), "device"));
+  }
   HLOSCOPE_ASSIGN_OR_RETURN(const Plan* plan, planner_.PlanFor(*module.entry()));
   HLOSCOPE_RETURN_IF_ERROR(CheckLimits(*plan));
   return plan;
 }
 
 absl::StatusOr<Literal> Interpreter::Run(const HloModule& module, std::vector<Literal> arguments) {
+  HLOSCOPE_ASSIGN_OR_RETURN(std::vector<Literal> results,
+                            RunOnEachDevice(module, std::move(arguments)));
+  return std::move(results[results.size() == 1 ? 0 : options_.device]);
+}
+
+absl::StatusOr<std::vector<Literal>> Interpreter::RunOnEachDevice(const HloModule& module,
+                                                                  std::vector<Literal> arguments) {
   HLOSCOPE_ASSIGN_OR_RETURN(const Plan* plan, Prepare(module));
   HLOSCOPE_RETURN_IF_ERROR(CheckArguments(module.entry()->parameters(), arguments));
-  return WhileMemoryLasts(*module.entry()->root(),
-                          [&] { return RunPlan(*plan, absl::MakeSpan(arguments)); });
+  device_ = options_.device;
+  return WhileMemoryLasts(*module.entry()->root(), [&] {
+    if (plan->involves_devices) return DeviceRun(*this, module).Run(*plan, std::move(arguments));
+    return AsOnlyResult(RunPlan(*plan, absl::MakeSpan(arguments)));
+  });
 }
 
 absl::StatusOr<Literal> Interpreter::Run(const HloInstruction& instruction,
@@ -130,58 +158,75 @@ absl::StatusOr<Literal> Interpreter::Run(const HloInstruction& instruction,
   if (instruction.opcode() == Opcode::kGetTupleElement) {
     operands[0] = Literal(operands[0].elements()[instruction.tuple_index()]);
   }
-  return WhileMemoryLasts(instruction,
-                          [&] { return RunStep(plan.steps[0], absl::MakeSpan(operands)); });
+  HLOSCOPE_ASSIGN_OR_RETURN(
+      std::vector<Literal> results, WhileMemoryLasts(instruction, [&] {
+        if (!plan.involves_devices)
+          return AsOnlyResult(RunStep(plan.steps[0], absl::MakeSpan(operands)));
+        return DeviceRun(*this, *instruction.parent()->parent()).Run(plan, std::move(operands));
+      }));
+  return std::move(results[0]);
 }
 
 absl::StatusOr<Literal> Interpreter::RunPlan(const Plan& plan, absl::Span<Literal> arguments) {
-  std::vector<std::optional<Literal>> slots(plan.steps.size());
-  absl::InlinedVector<Literal, 4> operands;
+  Slots slots(plan);
+  Operands operands;
   for (size_t slot = 0; slot < plan.steps.size(); ++slot) {
     const Step& step = plan.steps[slot];
-    if (step.instruction->opcode() == Opcode::kParameter) {
-      operands.push_back(std::move(arguments[step.instruction->parameter_number()]));
-    }
-    for (const auto [source, is_last_use] : step.operands) {
-      if (is_last_use) {
-        operands.push_back(*std::move(slots[source]));
-      } else {
-        operands.push_back(*slots[source]);
-      }
-    }
+    slots.TakeOperands(step, arguments, operands);
     absl::StatusOr<Literal> value = RunStep(step, absl::MakeSpan(operands));
     if (!value.ok()) {
-      if (failed_at_ == nullptr) failed_at_ = step.instruction;
+      NoteFailure(*step.instruction);
       return value;
     }
     operands.clear();
-    for (const auto [reader, index] : step.readers) slots[reader] = value->elements()[index];
-    if (step.is_used) slots[slot] = *std::move(value);
+    slots.Store(slot, *std::move(value));
   }
-  return *std::move(slots[plan.root]);
+  return slots.TakeResult();
 }
 
 absl::StatusOr<Literal> Interpreter::RunStep(const Step& step, absl::Span<Literal> operands) {
-  const HloInstruction& instruction = *step.instruction;
+  HLOSCOPE_RETURN_IF_ERROR(BeginStep(step, operands));
+  if (observer_ != nullptr) observer_->Before(*step.instruction, operands);
+  absl::StatusOr<Literal> value = Dispatch(step, operands);
+  EndStep(step, value);
+  return value;
+}
+
+absl::Status Interpreter::BeginStep(const Step& step, absl::Span<Literal> operands) {
   work_done_ += step.work;
   if (work_done_ > options_.max_work) return TooMuchWork(options_.max_work);
   for (size_t i = 0; step.fills_scratch && i < operands.size(); ++i) {
-    const HloInstruction& operand = *instruction.operand(i);
+    const HloInstruction& operand = *step.instruction->operand(i);
     HLOSCOPE_ASSIGN_OR_RETURN(
         operands[i], ConformedTo(operand, WithoutBuffers(operand.shape()), std::move(operands[i])));
   }
-  if (observer_ != nullptr) observer_->Before(instruction, operands);
-  absl::StatusOr<Literal> value = Dispatch(step, operands);
+  return absl::OkStatus();
+}
+
+void Interpreter::EndStep(const Step& step, absl::StatusOr<Literal>& value) {
+  const HloInstruction& instruction = *step.instruction;
   if (options_.cancellation.cancelled()) value = options_.cancellation.Check();
   if (!scalar_error_.ok()) value = scalar_error_;
   if (value.ok() && value->shape().hash() != step.shape.hash() && !step.stays_scalar) {
     value = ConformedTo(instruction, step.shape, *std::move(value));
   }
   if (value.ok() && observer_ != nullptr &&
-      observer_->After({instruction, path_, *value, last_trips_}) == Observer::Next::kStop) {
+      observer_->After({instruction, path_, *value, last_trips_, device_}) ==
+          Observer::Next::kStop) {
     value = absl::AbortedError("stopped");
   }
-  return value;
+}
+
+void Interpreter::NoteFailure(const HloInstruction& instruction) {
+  if (failed_at_ == nullptr) failed_at_ = &instruction;
+}
+
+absl::Status Interpreter::CountTrips(const HloInstruction& loop, int64_t trips, bool goes_on) {
+  if (goes_on)
+    return trips < options_.max_loop_trips ? absl::OkStatus() : TooManyTrips(loop, trips);
+  last_trips_ = trips;
+  most_trips_ = std::max(most_trips_, trips);
+  return absl::OkStatus();
 }
 
 absl::StatusOr<Literal> Interpreter::Dispatch(const Step& step, absl::Span<Literal> operands) {
@@ -238,6 +283,7 @@ absl::StatusOr<Literal> Interpreter::CallLibrary(const Step& step, absl::Span<Li
   Observer* const observer = std::exchange(observer_, nullptr);
   absl::StatusOr<Literal> result = RunPlan(*step.callees[0], operands);
   observer_ = observer;
+  failed_at_ = nullptr;
   if (!result.ok() || result->shape().tuple_size() == step.shape.tuple_size()) return result;
   std::vector<Literal> results = (*std::move(result)).TakeElements();
   results.push_back(Literal::Zeros(step.shape.elements().back()));
@@ -268,22 +314,14 @@ absl::StatusOr<Literal> Interpreter::While(const Step& step, Literal state) {
   for (int64_t trip = 0;; ++trip) {
     Literal shown = state;
     HLOSCOPE_ASSIGN_OR_RETURN(const Literal goes_on, Call(step, 0, {&shown, 1}, trip));
-    if (goes_on.GetBits(0) == 0) {
-      last_trips_ = trip;
-      most_trips_ = std::max(most_trips_, trip);
-      return state;
-    }
-    if (trip >= options_.max_loop_trips) return TooManyTrips(*step.instruction, trip);
+    HLOSCOPE_RETURN_IF_ERROR(CountTrips(*step.instruction, trip, goes_on.GetBits(0) != 0));
+    if (goes_on.GetBits(0) == 0) return state;
     HLOSCOPE_ASSIGN_OR_RETURN(state, Call(step, 1, {&state, 1}, trip));
   }
 }
 
-// An index that is out of range chooses the last branch.
 absl::StatusOr<Literal> Interpreter::Conditional(const Step& step, absl::Span<Literal> operands) {
-  const int64_t choice = operands[0].GetInteger(0);
-  const size_t branch = operands[0].element_type() == ElementType::kPred
-                            ? 1 - choice
-                            : std::min<uint64_t>(choice, step.callees.size() - 1);
+  const size_t branch = ChosenBranch(step, operands[0]);
   Literal argument = std::move(operands[1 + branch]);
   absl::c_fill(operands, Literal());  // The other branches' operands may share its arrays.
   return Call(step, branch, {&argument, 1});
@@ -335,15 +373,11 @@ absl::StatusOr<Literal> Interpreter::Scan(const Step& step, absl::Span<Literal> 
   return Bundle(shape, std::move(results));
 }
 
-// Does the work at once. The state is the operands, the result, and context.
+// Does the work at once.
 absl::StatusOr<Literal> Interpreter::AsyncStart(const Step& step, absl::Span<Literal> operands) {
-  std::vector<Literal> state = {Literal::Tuple({operands.begin(), operands.end()})};
+  Literal kept = Literal::Tuple({operands.begin(), operands.end()});
   HLOSCOPE_ASSIGN_OR_RETURN(Literal result, Call(step, 0, operands));
-  state.push_back(std::move(result));
-  const Shape& shape = step.shape;
-  for (int64_t i = 2; i < shape.tuple_size(); ++i)
-    state.push_back(Literal::Zeros(shape.element(i)));
-  return Literal::Tuple(std::move(state));
+  return AsyncState(step.shape, std::move(kept), std::move(result));
 }
 
 // A draw depends on how many like it came before, and not on names, ids or unlike draws, so that a
@@ -361,6 +395,21 @@ Literal Interpreter::AdvanceRandomState(const Op& op) {
   }
   random_state_ += op.attributes<RngStateAttributes>().delta;
   return state;
+}
+
+size_t ChosenBranch(const Step& conditional, const Literal& selector) {
+  const int64_t choice = selector.GetInteger(0);
+  if (selector.element_type() == ElementType::kPred) return 1 - choice;
+  return std::min<uint64_t>(choice, conditional.callees.size() - 1);
+}
+
+Literal AsyncState(const Shape& shape, Literal operands, Literal result) {
+  std::vector<Literal> state;
+  state.push_back(std::move(operands));
+  state.push_back(std::move(result));
+  for (int64_t i = 2; i < shape.tuple_size(); ++i)
+    state.push_back(Literal::Zeros(shape.element(i)));
+  return Literal::Tuple(std::move(state));
 }
 
 }  // namespace hloscope::eval

@@ -13,6 +13,7 @@
 #include "core/eval/engine/support.h"
 #include "core/eval/kernels/strided.h"
 #include "core/eval/kernels/subnormals.h"
+#include "core/ir/library/library_call.h"
 
 namespace hloscope::eval {
 namespace {
@@ -76,7 +77,8 @@ bool Computes(const HloInstruction& instruction) {
   const OpCategory category = Info(instruction.opcode()).category;
   return category == OpCategory::kElementwise || category == OpCategory::kContraction ||
          (category == OpCategory::kReduction && instruction.opcode() != Opcode::kScan) ||
-         AppliesToElements(instruction.opcode());
+         AppliesToElements(instruction.opcode()) || IsLibraryCall(instruction) ||
+         (IsCollective(instruction.opcode()) && !instruction.callees().empty());
 }
 
 bool IsArgument(const Observer::Event& event) {
@@ -124,6 +126,7 @@ void NanTracker::Visit(const Event& event, Literal& value, ShapeIndex& index) {
   } else if (!first_subnormal_ && (Computes(event.instruction) || operands_.empty())) {
     if (const std::optional<int64_t> position = FindSubnormal(value)) {
       first_subnormal_ = {&event.instruction, event.path, operands_, index, value, *position};
+      first_subnormal_->device = event.device;
     }
   }
   if (!IsAllFinite(value)) Track(event, value, index);
@@ -161,7 +164,8 @@ void NanTracker::Track(const Event& event, const Literal& array, const ShapeInde
                           i,
                           passes_on_constant,
                           ids[i],
-                          has_cause ? inherited : kNoOrigin};
+                          has_cause ? inherited : kNoOrigin,
+                          event.device};
     };
     if (ids[i] == options_.wanted) wanted_ = element();
     if (!first_made_ && computes && !passes_on_constant) first_made_ = element();

@@ -31,6 +31,7 @@ struct ElementInRun {
   bool passes_on_constant = false;
   OriginId id = kNoOrigin;
   OriginId infinity = kNoOrigin;  // Of the infinite operand that a NaN was made from.
+  int64_t device = 0;
 };
 
 class NanTracker final : public Observer {

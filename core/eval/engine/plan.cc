@@ -8,10 +8,12 @@
 
 #include "core/base/limits.h"
 #include "core/base/status_macros.h"
+#include "core/base/wording.h"
 #include "core/eval/engine/estimates.h"
 #include "core/eval/engine/held_shape.h"
 #include "core/eval/engine/support.h"
 #include "core/ir/library/library_call.h"
+#include "core/ir/op/custom_calls.h"
 
 namespace hloscope::eval {
 namespace {
@@ -33,6 +35,71 @@ void MarkLastUses(Plan& plan) {
       operand->is_last_use =
           operand->slot == slot || !std::exchange(plan.steps[operand->slot].is_used, true);
     }
+  }
+}
+
+// Unless a schedule says otherwise, whatever can run before a recv-done does: it may be the send.
+Instructions OrderOfSteps(const HloComputation& computation) {
+  Instructions order = computation.PostOrder();
+  const auto receives = [](const HloInstruction* each) {
+    return each->opcode() == Opcode::kRecvDone;
+  };
+  if (computation.parent()->header().is_scheduled || absl::c_none_of(order, receives)) return order;
+  absl::flat_hash_map<const HloInstruction*, int64_t> rounds;
+  int64_t received = 0;
+  for (const HloInstruction* each : order) {
+    int64_t round = receives(each) ? ++received : 0;
+    for (const InstructionSpan earlier :
+         {each->operands(), InstructionSpan(each->control_predecessors())}) {
+      for (const HloInstruction* other : earlier) round = std::max(round, rounds.at(other));
+    }
+    rounds[each] = round;
+  }
+  std::ranges::stable_sort(order, {}, [&](const HloInstruction* each) { return rounds.at(each); });
+  return order;
+}
+
+// Once the callees are planned.
+absl::Status PrepareForDevices(Step& step) {
+  const HloInstruction& instruction = *step.instruction;
+  step.involves_devices = DependsOnDevices(instruction);
+  if (step.involves_devices && DeviceCount(*instruction.parent()->parent()) > kMaxDevices) {
+    return Refusal(instruction,
+                   absl::StrCat("at most ", Count(kMaxDevices, "device"), " are simulated"));
+  }
+  if (Communicates(instruction) ||
+      (step.involves_devices && instruction.opcode() == Opcode::kCustomCall)) {
+    absl::StatusOr<Exchange> exchange = Exchange::Of(instruction);
+    if (!exchange.ok()) {
+      return Refusal(instruction, absl::StrCat("this ", instruction.opcode_spelling(), " ",
+                                               exchange.status().message()));
+    }
+    step.exchange = std::make_shared<const Exchange>(*std::move(exchange));
+  }
+  if (step.involves_devices) step.kernel = nullptr;
+  if (absl::c_none_of(step.callees, [](const Plan* callee) { return callee->involves_devices; })) {
+    return absl::OkStatus();
+  }
+  if (!step.functions.empty() || instruction.opcode() == Opcode::kScan ||
+      IsLibraryCall(instruction)) {
+    return Refusal(instruction, "its computation needs other devices");
+  }
+  step.involves_devices = true;
+  return absl::OkStatus();
+}
+
+// Arguments, and arrays that have been joined, are held once for all devices.
+void CountCopies(Plan& plan, int64_t devices) {
+  for (Step& step : plan.steps) {
+    if (step.involves_devices) {
+      step.copies =
+          IsCustomCall(*step.instruction, CustomCall::kToWhole) ? 1 : static_cast<double>(devices);
+    } else {
+      for (const Step::Operand& operand : step.operands) {
+        step.copies = std::max(step.copies, plan.steps[operand.slot].copies);
+      }
+    }
+    for (const Step::Reader& reader : step.readers) plan.steps[reader.slot].copies = step.copies;
   }
 }
 
@@ -58,7 +125,8 @@ absl::Status Planner::Prepare(Step& step, absl::Span<const Step* const> operands
                                   Spelling(instruction.shape().element_type())));
     }
   }
-  const bool applies = AppliesToElements(instruction.opcode());
+  const bool applies =
+      AppliesToElements(instruction.opcode()) || IsCollective(instruction.opcode());
   if (step.kernel == nullptr && IsLibraryCall(instruction)) {
     HLOSCOPE_ASSIGN_OR_RETURN(LibraryCall call, ReadLibraryCall(instruction));
     plain_hlo_.push_back(std::move(call.plain_hlo));
@@ -77,6 +145,7 @@ absl::Status Planner::Prepare(Step& step, absl::Span<const Step* const> operands
       });
     }
   }
+  HLOSCOPE_RETURN_IF_ERROR(PrepareForDevices(step));
   SetHeldShape(step, operands);
   step.work = OwnWork(step);
   return absl::OkStatus();
@@ -89,7 +158,7 @@ absl::StatusOr<const Plan*> Planner::PlanFor(const HloComputation& computation, 
   auto plan = std::make_unique<Plan>();
   plan->steps.reserve(computation.instruction_count());
   absl::flat_hash_map<const HloInstruction*, int32_t> slots;
-  for (const HloInstruction* instruction : computation.PostOrder()) {
+  for (const HloInstruction* instruction : OrderOfSteps(computation)) {
     const auto slot = static_cast<int32_t>(plan->steps.size());
     slots[instruction] = slot;
     Step& step = plan->steps.emplace_back();
@@ -107,9 +176,11 @@ absl::StatusOr<const Plan*> Planner::PlanFor(const HloComputation& computation, 
       step.operands.push_back({source, false});
     }
     HLOSCOPE_RETURN_IF_ERROR(Prepare(step, operands, depth));
+    plan->involves_devices |= step.involves_devices;
   }
   plan->root = slots.at(computation.root());
   MarkLastUses(*plan);
+  if (computation.is_entry()) CountCopies(*plan, DeviceCount(*computation.parent()));
   EstimateTotals(*plan);
   return (plans_[&computation] = std::move(plan)).get();
 }
@@ -118,6 +189,10 @@ absl::StatusOr<Plan> Planner::PlanFor(const HloInstruction& instruction) {
   Plan plan;
   plan.steps.push_back({.instruction = &instruction, .is_used = true});
   HLOSCOPE_RETURN_IF_ERROR(Prepare(plan.steps[0], {}, 0));
+  plan.involves_devices = plan.steps[0].involves_devices;
+  if (plan.involves_devices && DeviceCount(*instruction.parent()->parent()) > 1) {
+    return Refusal(instruction, "it needs other devices, and so the rest of its module");
+  }
   EstimateTotals(plan);
   return plan;
 }

@@ -10,6 +10,7 @@
 #include <absl/container/inlined_vector.h>
 #include <absl/status/statusor.h>
 
+#include "core/eval/kernels/collectives.h"
 #include "core/eval/kernels/kernels.h"
 #include "core/eval/lanes/lane_program.h"
 #include "core/ir/module.h"
@@ -45,13 +46,18 @@ struct Step {
   std::optional<LaneProgram> program;  // Of an elementwise op.
   std::vector<ScalarFunction> functions;
   std::vector<const Plan*> callees;  // For a library call, its plain HLO.
-  double work = 0;                   // Its own, without what it interprets.
+  // It, or something that it calls, meets other devices or asks which one it is on.
+  bool involves_devices = false;
+  std::shared_ptr<const Exchange> exchange;
+  double copies = 1;  // In an entry computation, on how many devices its value may differ.
+  double work = 0;    // Its own, without what it interprets.
 };
 
 // A computation, ready to run any number of times.
 struct Plan {
   std::vector<Step> steps;
   int32_t root = 0;
+  bool involves_devices = false;
   double work = 0;        // With each loop making one trip, and the dearest branch taken.
   double peak_bytes = 0;  // Of the values that are live at once, its parameters included.
   const HloInstruction* at_peak = nullptr;

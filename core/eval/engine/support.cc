@@ -32,54 +32,15 @@ absl::Status CheckCustomCall(const HloInstruction& call) {
                                     Shape::Tuple(operands).ToString()));
 }
 
-const Participants* ParticipantsOf(const Attributes& attributes) {
-  if (const auto* a = attributes.get_if<AllReduceAttributes>()) return &a->participants;
-  if (const auto* a = attributes.get_if<ShardedCollectiveAttributes>()) return &a->participants;
-  if (const auto* a = attributes.get_if<AllToAllAttributes>()) return &a->participants;
-  if (const auto* a = attributes.get_if<CollectiveBroadcastAttributes>()) return &a->participants;
-  return nullptr;
-}
-
-bool UsesGlobalIds(const Attributes& attributes) {
-  if (const auto* a = attributes.get_if<AllReduceAttributes>()) return a->use_global_device_ids;
-  const auto* sharded = attributes.get_if<ShardedCollectiveAttributes>();
-  return sharded != nullptr && sharded->use_global_device_ids;
-}
-
-// Whether its result may depend on another device, or on which device runs it.
-bool NeedsOtherDevices(const HloInstruction& instruction) {
-  const ModuleHeader& header = instruction.parent()->parent()->header();
-  const bool replicas = header.replica_count != 1;
-  const bool partitions = header.num_partitions != 1;
-  if (instruction.opcode() == Opcode::kReplicaId) return replicas;
-  if (instruction.opcode() == Opcode::kPartitionId) return partitions;
-  if (!IsCollective(instruction.opcode())) return false;
-
-  const Attributes& attributes = instruction.attributes();
-  if (const auto* permute = attributes.get_if<CollectivePermuteAttributes>()) {
-    // With {0,0} alone, every other device gets zeros.
-    const bool several = permute->channel_id ? partitions : replicas;
-    const auto leaves = [&](const Dims& pair) { return several || pair != Dims{0, 0}; };
-    return !permute->slice_sizes.empty() || absl::c_any_of(permute->source_target_pairs, leaves);
-  }
-  const Participants* participants = ParticipantsOf(attributes);
-  if (participants == nullptr) return false;  // It ends what another began.
-  // What the groups list: replicas, unless there is a channel.
-  bool several_ids = replicas;
-  if (UsesGlobalIds(attributes)) {
-    several_ids = replicas || partitions;
-  } else if (participants->channel_id) {
-    const bool lists_partitions = attributes.get_if<AllToAllAttributes>() != nullptr ||
-                                  instruction.opcode() == Opcode::kCollectiveBroadcast;
-    // Otherwise a group holds every partition of the replicas that it lists.
-    if (partitions && !lists_partitions) return true;
-    if (lists_partitions) several_ids = partitions;
-  }
-  const ReplicaGroups& groups = participants->replica_groups;
-  if (groups == ReplicaGroups{}) return several_ids;
-  // A broadcast gives zeros to the devices outside its groups.
-  return groups.GroupSize() != 1 ||
-         (several_ids && instruction.opcode() == Opcode::kCollectiveBroadcast);
+// Whether it combines two elements of a type that the operands can be converted to without harm.
+bool ReducerFits(const HloInstruction& collective) {
+  const auto [takes, gives] = collective.callee()->Signature();
+  const auto fits = [&](const HloInstruction* operand) {
+    const ElementType type = operand->shape().element_type();
+    return type == gives.element_type() || (IsFloat(type) && IsFloat(gives.element_type()));
+  };
+  return gives.is_scalar() && takes.size() == 2 && Compatible(takes[0], gives) &&
+         Compatible(takes[1], gives) && absl::c_all_of(collective.operands(), fits);
 }
 
 absl::Status CheckBitcast(const HloInstruction& bitcast) {
@@ -106,16 +67,6 @@ bool GroupSizesFit(const HloInstruction& dot) {
   const Dims leading = SelectDims(lhs.dimensions(), GroupedDims(attributes, lhs.rank()));
   return sizes.size() - 1 <= leading.size() &&
          std::equal(sizes.begin(), sizes.end() - 1, leading.begin());
-}
-
-bool RaggedPartsFit(const HloInstruction& exchange) {
-  const Shape& input = exchange.operand(0)->shape();
-  const Shape& output = exchange.operand(1)->shape();
-  const Shape& offsets = exchange.operand(2)->shape();
-  return input.rank() > 0 && output.rank() > 0 && Compatible(output, exchange.shape()) &&
-         Compatible(input.WithDimension(0, 0), output.WithDimension(0, 0)) &&
-         IsInteger(offsets.element_type()) && Compatible(offsets, exchange.operand(3)->shape()) &&
-         Compatible(offsets, exchange.operand(4)->shape());
 }
 
 // Where float widths may be mixed, a reducer may give another type than it takes, and a comparator
@@ -174,21 +125,26 @@ absl::Status CheckSupported(const HloInstruction& instruction) {
         instruction,
         "its computation takes a value in one float width and gives or compares it in another");
   }
-  if (NeedsOtherDevices(instruction)) {
-    return Refusal(instruction,
-                   absl::StrCat("this ", instruction.opcode_spelling(), " needs other devices"));
+  if (IsCollective(instruction.opcode()) && !instruction.callees().empty() &&
+      !ReducerFits(instruction)) {
+    return Refusal(instruction, "its computation does not combine two elements of its operands");
   }
   switch (instruction.opcode()) {
     case Opcode::kUnknown:
       return Refusal(instruction, absl::StrCat(instruction.opcode_spelling(), " is an unknown op"));
-    case Opcode::kInfeed:
-    case Opcode::kOutfeed:
     case Opcode::kSend:
     case Opcode::kSendDone:
     case Opcode::kRecv:
     case Opcode::kRecvDone:
-      return Refusal(instruction, absl::StrCat(instruction.opcode_spelling(),
-                                               " needs a host or another device"));
+      if (!instruction.attributes<TransferAttributes>().is_host_transfer) break;
+      [[fallthrough]];
+    case Opcode::kInfeed:
+    case Opcode::kOutfeed:
+      return Refusal(instruction, absl::StrCat(instruction.opcode_spelling(), " needs a host"));
+    case Opcode::kCollectivePermute:
+    case Opcode::kCollectivePermuteStart:
+      if (instruction.attributes<CollectivePermuteAttributes>().slice_sizes.empty()) break;
+      return Refusal(instruction, "a permute of slices in place is not supported");
     case Opcode::kCustomCall:
       return CheckCustomCall(instruction);
     case Opcode::kConvolution:
@@ -197,9 +153,6 @@ absl::Status CheckSupported(const HloInstruction& instruction) {
     case Opcode::kRaggedDot:
       if (GroupSizesFit(instruction)) break;
       return Refusal(instruction, "the shape of its group sizes does not fit its left operand");
-    case Opcode::kRaggedAllToAll:
-      if (RaggedPartsFit(instruction)) break;
-      return Refusal(instruction, "the shapes of its operands do not fit together");
     case Opcode::kAsyncStart:
       if (instruction.operand_count() == instruction.callee()->parameter_count()) break;
       return Refusal(instruction, "some of its operands arrive after it starts");
@@ -221,9 +174,9 @@ Kernel KernelFor(const HloInstruction& instruction) {
     case Opcode::kBitcastConvert:     return BitcastConvert;
     case Opcode::kBroadcast:          return Broadcast;
     case Opcode::kCholesky:           return Cholesky;
-    case Opcode::kCollectivePermute:  return CollectivePermute;
     case Opcode::kConcatenate:        return Concatenate;
     case Opcode::kConvolution:        return Convolution;
+    case Opcode::kCopyStart:          return CopyStart;
     case Opcode::kCustomCall:         return CustomCallKernel(instruction);
     case Opcode::kDot:                return Dot;
     case Opcode::kDynamicSlice:       return DynamicSlice;
@@ -233,7 +186,6 @@ Kernel KernelFor(const HloInstruction& instruction) {
     case Opcode::kIota:               return Iota;
     case Opcode::kMap:                return Map;
     case Opcode::kPad:                return Pad;
-    case Opcode::kRaggedAllToAll:     return RaggedAllToAll;
     case Opcode::kRaggedDot:          return RaggedDot;
     case Opcode::kReduce:             return Reduce;
     case Opcode::kReduceWindow:       return ReduceWindow;
@@ -258,21 +210,11 @@ Kernel KernelFor(const HloInstruction& instruction) {
     case Opcode::kGetTupleElement:  // The plan has taken the tuple apart.
     case Opcode::kOptimizationBarrier:
       return FirstOperand;
-    case Opcode::kAllGather:
-    case Opcode::kAllReduce:
-    case Opcode::kAllReduceStart:
-    case Opcode::kAllToAll:
-    case Opcode::kCollectiveBroadcast:
-    case Opcode::kReduceScatter:
-      return AllOperands;
     case Opcode::kAfterAll:
     case Opcode::kPartitionId:
     case Opcode::kReplicaId:
+    case Opcode::kSendDone:
       return ZerosOrToken;
-    case Opcode::kAllGatherStart:
-    case Opcode::kCollectivePermuteStart:
-    case Opcode::kCopyStart:
-      return StartTransfer;
     case Opcode::kAllGatherDone:
     case Opcode::kAsyncDone:
     case Opcode::kCollectivePermuteDone:

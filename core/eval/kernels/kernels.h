@@ -95,19 +95,20 @@ Literal BatchNormGrad(const Op& op);
 
 // solvers.cc: a library call that is a SolverCall.
 Literal Solver(const Op& op);
+// Makes the results of a library call those of another library: with other junk, other signs or
+// phases of vectors, and general eigenvalues in another order. Says whether there was any choice.
+bool ChooseOtherwise(const HloInstruction& call, uint64_t key, Literal& results);
 
 // random.cc
 Literal Rng(const Op& op, uint64_t key);
 Literal RngBitGenerator(const Op& op);
 
-// plumbing.cc: ops that only pass values on, as collectives do when there is one participant.
+// plumbing.cc: ops that only pass values on.
 Literal FirstOperand(const Op& op);
 Literal AllOperands(const Op& op);
 Literal ZerosOrToken(const Op& op);
-Literal CollectivePermute(const Op& op);
-Literal RaggedAllToAll(const Op& op);
-Literal StartTransfer(const Op& op);   // copy-start, all-gather-start, collective-permute-start.
-Literal FinishTransfer(const Op& op);  // Their -done, and async-done.
+Literal CopyStart(const Op& op);
+Literal FinishTransfer(const Op& op);  // A -done that takes its result from the state of its start.
 // Whether it is one of these, and so has no need to know of dynamic sizes.
 bool PassesValuesOn(Kernel kernel);
 

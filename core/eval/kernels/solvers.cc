@@ -8,6 +8,7 @@
 
 #include "core/eval/eigen/factorizations.h"
 #include "core/eval/kernels/kernels.h"
+#include "core/eval/kernels/random_bits.h"
 #include "core/ir/library/library_call.h"
 
 namespace hloscope::eval {
@@ -191,7 +192,63 @@ class SolverRun {
   std::vector<Literal> results_;
 };
 
+bool HoldsVectors(ResultPart part) {
+  return part == ResultPart::kLeftVectors || part == ResultPart::kRightVectors ||
+         part == ResultPart::kRightVectorsAdjoint;
+}
+
+// Turns each vector by the phase that `key` gives its number, or all by one.
+void TurnVectors(ResultPart part, uint64_t key, bool all_alike, Literal& array) {
+  const bool as_rows = part == ResultPart::kRightVectorsAdjoint;
+  const Dims& sizes = array.shape().dimensions();
+  for (int64_t i = 0; i < array.element_count(); ++i) {
+    const int64_t vector = as_rows ? i / sizes.back() % sizes.end()[-2] : i % sizes.back();
+    const uint64_t bits = RandomBits(key, all_alike ? 0 : vector);
+    if (!IsComplex(array.element_type())) {
+      // More often than not, so that a few draws leave no vector as it was.
+      if (bits % 4 != 0) array.SetDouble(i, -array.GetDouble(i));
+      continue;
+    }
+    const auto angle = static_cast<double>(bits % 1000);
+    array.SetComplex(i, array.GetComplex(i) * std::polar(1.0, as_rows ? -angle : angle));
+  }
+}
+
+void RotateRows(uint64_t by, Literal& array) {
+  const int64_t length = array.shape().dimensions().back();
+  const int64_t width = ByteWidth(array.element_type());
+  const absl::Span<std::byte> bytes = array.mutable_bytes();
+  for (std::byte* row = bytes.begin(); row != bytes.end(); row += length * width) {
+    std::rotate(row, row + by % length * width, row + length * width);
+  }
+}
+
 }  // namespace
+
+bool ChooseOtherwise(const HloInstruction& call, uint64_t key, Literal& results) {
+  const absl::StatusOr<LibraryCall> read = ReadLibraryCall(call);
+  if (!read.ok() || !read->solver || !results.shape().is_tuple()) return false;
+  const std::vector<ResultPart>& parts = read->solver->results;
+  std::vector<Literal> arrays = std::move(results).TakeElements();
+  const bool is_general = read->solver->routine == Routine::kEigen;
+  // The two real columns of a conjugate pair must stay together.
+  bool has_pairs = false;
+  for (size_t i = 0; i < parts.size(); ++i) {
+    has_pairs |= is_general && HoldsVectors(parts[i]) && !IsComplex(arrays[i].element_type());
+  }
+  bool has_choice = is_general;
+  for (size_t i = 0; i < parts.size(); ++i) {
+    has_choice |= parts[i] == ResultPart::kJunk || HoldsVectors(parts[i]);
+    if (parts[i] == ResultPart::kJunk) {
+      for (int64_t at = 0; at < arrays[i].element_count(); ++at) arrays[i].SetDouble(at, 1);
+      continue;
+    }
+    if (HoldsVectors(parts[i])) TurnVectors(parts[i], key, has_pairs, arrays[i]);
+    if (is_general && !has_pairs && parts[i] != ResultPart::kInfo) RotateRows(key, arrays[i]);
+  }
+  results = Literal::Tuple(std::move(arrays));
+  return has_choice;
+}
 
 Literal Solver(const Op& op) { return SolverRun(op).Run(); }
 
