@@ -44,4 +44,13 @@ void ParallelFor(int64_t count, absl::FunctionRef<void(int64_t)> work) {
   for (std::future<void>& other : others) other.get();
 }
 
+void ParallelForRanges(int64_t count, double cost, absl::FunctionRef<void(int64_t, int64_t)> work) {
+  constexpr double kLeastCostOfThread = 1e5;
+  const double worth = static_cast<double>(count) * cost / kLeastCostOfThread;
+  if (worth < 2) return work(0, count);
+  const auto parts =
+      static_cast<int64_t>(std::min<double>({worth, 1.0 * AvailableThreads(), 1.0 * count}));
+  ParallelFor(parts, [&](int64_t part) { work(count * part / parts, count * (part + 1) / parts); });
+}
+
 }  // namespace hloscope

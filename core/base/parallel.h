@@ -10,6 +10,10 @@ namespace hloscope {
 // order. Called from inside such work, it stays on its thread, since the cores are taken.
 void ParallelFor(int64_t count, absl::FunctionRef<void(int64_t)> work);
 
+// Calls `work(begin, end)` on ranges that make up the indices below `count`: one for each core, or
+// fewer if that is not worth the threads. `cost` is that of one index, in about nanoseconds.
+void ParallelForRanges(int64_t count, double cost, absl::FunctionRef<void(int64_t, int64_t)> work);
+
 // How many threads a ParallelFor would have here and now.
 int AvailableThreads();
 

@@ -7,6 +7,7 @@
 #include <functional>
 #include <utility>
 
+#include "core/base/parallel.h"
 #include "core/eval/kernels/random_bits.h"
 #include "core/eval/lanes/lane_program.h"
 #include "core/ir/literal/float_format.h"
@@ -158,13 +159,15 @@ template <typename T, typename Number, typename PositionOf>
 Literal MakeNumbers(const Shape& shape, ElementType made_as, const Number& number,
                     const PositionOf& position_of) {
   Literal made = Literal::Uninitialized(shape.WithElementType(made_as));
-  T* next = reinterpret_cast<T*>(made.mutable_bytes().data());
+  T* const numbers = reinterpret_cast<T*>(made.mutable_bytes().data());
   const int parts = IsComplex(made_as) ? 2 : 1;
-  for (int64_t i = 0, count = made.element_count(); i < count; ++i) {
-    for (int part = 0; part < parts; ++part) {
-      *next++ = static_cast<T>(number(position_of(i) * parts + part));
+  ParallelForRanges(made.element_count(), /*cost=*/3, [&](int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i) {
+      for (int part = 0; part < parts; ++part) {
+        numbers[i * parts + part] = static_cast<T>(number(position_of(i) * parts + part));
+      }
     }
-  }
+  });
   return made;
 }
 

@@ -142,7 +142,7 @@ TEST(EvaluatorTest, RefusesByTheValuesThatAreLiveAtOnce) {
     r = f32[0] slice(e), slice={[0:0]})";
   EXPECT_EQ(ResultOf(kChain, "", {.max_live_bytes = 2048}), "");
   EXPECT_EQ(ResultOf(kChain, "", {.max_live_bytes = 1024}),
-            "evaluation needs 2 KiB of live values at %b, over the limit of 1 KiB");
+            "evaluation needs 2 KiB of live values at %e, over the limit of 1 KiB");
   EXPECT_THAT(ResultOf("x = f32[1000000,1000000] parameter(0)"),
               HasSubstr("over the limit of 4 GiB"));
 }

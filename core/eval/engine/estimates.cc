@@ -109,7 +109,7 @@ double OwnWork(const Step& step) {
 void EstimateTotals(Plan& plan) {
   const auto bytes = [&](int32_t slot) -> double {
     const Step& step = plan.steps[slot];
-    return step.stays_scalar ? 0 : step.copies * step.shape.ByteSize();
+    return step.copies * step.shape.ByteSize();
   };
   double live = 0;
   for (int32_t slot = 0; slot < std::ssize(plan.steps); ++slot) {

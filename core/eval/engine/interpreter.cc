@@ -125,7 +125,7 @@ absl::StatusOr<const Plan*> Interpreter::Prepare(const HloModule& module) {
     return Invalid("there is no device %d: the module runs on %s", options_.device,
                    Count(DeviceCount(module), "device"));
   }
-  HLOSCOPE_ASSIGN_OR_RETURN(const Plan* plan, planner_.PlanFor(*module.entry()));
+  HLOSCOPE_ASSIGN_OR_RETURN(const Plan* plan, planner_.PlanFor(module));
   HLOSCOPE_RETURN_IF_ERROR(CheckLimits(*plan));
   return plan;
 }
@@ -207,7 +207,7 @@ void Interpreter::EndStep(const Step& step, absl::StatusOr<Literal>& value) {
   const HloInstruction& instruction = *step.instruction;
   if (options_.cancellation.cancelled()) value = options_.cancellation.Check();
   if (!scalar_error_.ok()) value = scalar_error_;
-  if (value.ok() && value->shape().hash() != step.shape.hash() && !step.stays_scalar) {
+  if (value.ok() && value->shape().hash() != step.shape.hash()) {
     value = ConformedTo(instruction, step.shape, *std::move(value));
   }
   if (value.ok() && observer_ != nullptr &&
@@ -234,7 +234,7 @@ absl::StatusOr<Literal> Interpreter::Dispatch(const Step& step, absl::Span<Liter
   const Op op = {instruction, step.shape, operands, step.functions, options_.cancellation};
   if (step.kernel != nullptr || step.program) {
     const auto kernel = [&](const Op& given) {
-      return step.program ? Elementwise(given, *step.program) : step.kernel(given);
+      return step.program ? Elementwise(given, *step.program, step.broadcasts) : step.kernel(given);
     };
     if (absl::c_none_of(operands, IsPadded) || PassesValuesOn(step.kernel)) return kernel(op);
     return RunOnRealSizes(op, kernel);

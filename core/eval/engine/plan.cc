@@ -9,6 +9,7 @@
 #include "core/base/limits.h"
 #include "core/base/status_macros.h"
 #include "core/base/wording.h"
+#include "core/eval/engine/chains.h"
 #include "core/eval/engine/estimates.h"
 #include "core/eval/engine/held_shape.h"
 #include "core/eval/engine/support.h"
@@ -18,13 +19,11 @@
 namespace hloscope::eval {
 namespace {
 
-bool CanStayScalar(const HloInstruction& instruction) {
-  return instruction.opcode() == Opcode::kBroadcast && !instruction.is_root() &&
-         instruction.operand(0)->shape().is_scalar() &&
-         instruction.operand(0)->shape().element_type() == instruction.shape().element_type() &&
-         absl::c_all_of(instruction.uses(), [](const HloInstruction::Use& use) {
-           return IsElementwise(use.user->opcode());
-         });
+bool HasDynamicShapes(const HloModule& module) {
+  return absl::c_any_of(module.computations(), [](const HloComputation* computation) {
+    return absl::c_any_of(computation->instructions(),
+                          [](const HloInstruction* each) { return each->shape().is_dynamic(); });
+  });
 }
 
 void MarkLastUses(Plan& plan) {
@@ -113,11 +112,9 @@ absl::Status Planner::Prepare(Step& step, absl::Span<const Step* const> operands
                    "its value was left out of the file, as {...}; XLA keeps it with "
                    "--xla_dump_large_constants");
   }
-  step.kernel = step.stays_scalar ? FirstOperand : KernelFor(instruction);
+  step.kernel = KernelFor(instruction);
   if (step.kernel == nullptr && IsElementwise(instruction.opcode())) {
-    absl::InlinedVector<bool, 3> uniform_operands;
-    for (const Step* operand : operands) uniform_operands.push_back(operand->stays_scalar);
-    step.program = LaneProgram::ForInstruction(instruction, uniform_operands);
+    step.program = LaneProgram::ForInstruction(instruction);
     if (!step.program) {
       return Refusal(instruction,
                      absl::StrCat(instruction.opcode_spelling(), " is not defined from ",
@@ -151,6 +148,11 @@ absl::Status Planner::Prepare(Step& step, absl::Span<const Step* const> operands
   return absl::OkStatus();
 }
 
+absl::StatusOr<const Plan*> Planner::PlanFor(const HloModule& module) {
+  if (plans_.empty()) merges_chains_ = !options_.keeps_every_value && !HasDynamicShapes(module);
+  return PlanFor(*module.entry());
+}
+
 absl::StatusOr<const Plan*> Planner::PlanFor(const HloComputation& computation, int depth) {
   if (const auto known = plans_.find(&computation); known != plans_.end()) {
     return known->second.get();
@@ -163,7 +165,6 @@ absl::StatusOr<const Plan*> Planner::PlanFor(const HloComputation& computation, 
     slots[instruction] = slot;
     Step& step = plan->steps.emplace_back();
     step.instruction = instruction;
-    step.stays_scalar = !options_.keeps_every_value && CanStayScalar(*instruction);
     absl::InlinedVector<const Step*, 3> operands;
     for (const HloInstruction* operand : instruction->operands()) {
       int32_t source = slots.at(operand);
@@ -179,6 +180,7 @@ absl::StatusOr<const Plan*> Planner::PlanFor(const HloComputation& computation, 
     plan->involves_devices |= step.involves_devices;
   }
   plan->root = slots.at(computation.root());
+  if (merges_chains_) MergeElementwiseChains(*plan);
   MarkLastUses(*plan);
   if (computation.is_entry()) CountCopies(*plan, DeviceCount(*computation.parent()));
   EstimateTotals(*plan);

@@ -39,11 +39,10 @@ struct Step {
   absl::InlinedVector<Operand, 2> operands;
   std::vector<Reader> readers;
   bool is_used = false;  // As a whole: by the root, or by any user but its readers.
-  // A broadcast scalar that only elementwise ops use. They repeat it for themselves.
-  bool stays_scalar = false;
 
   Kernel kernel = nullptr;
-  std::optional<LaneProgram> program;  // Of an elementwise op.
+  std::optional<LaneProgram> program;           // Of an elementwise op, or a chain that ends in it.
+  std::vector<std::optional<View>> broadcasts;  // Of a chain: see Elementwise.
   std::vector<ScalarFunction> functions;
   std::vector<const Plan*> callees;  // For a library call, its plain HLO.
   // It, or something that it calls, meets other devices or asks which one it is on.
@@ -75,6 +74,7 @@ class Planner {
 
   explicit Planner(Options options) : options_(std::move(options)) {}
 
+  absl::StatusOr<const Plan*> PlanFor(const HloModule& module);
   absl::StatusOr<const Plan*> PlanFor(const HloComputation& computation, int depth = 0);
   // A plan of one step that has no operands: they are the caller's to supply.
   absl::StatusOr<Plan> PlanFor(const HloInstruction& instruction);
@@ -84,6 +84,7 @@ class Planner {
   absl::Status Prepare(Step& step, absl::Span<const Step* const> operands, int depth);
 
   Options options_;
+  bool merges_chains_ = false;
   absl::flat_hash_map<const HloComputation*, std::unique_ptr<Plan>> plans_;
   std::vector<std::unique_ptr<HloModule>> plain_hlo_;
 };

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/base/parallel.h"
 #include "core/eval/kernels/kernels.h"
 #include "core/eval/kernels/matrix_product.h"
 #include "core/eval/kernels/strided.h"
@@ -11,25 +12,7 @@
 namespace hloscope::eval {
 namespace {
 
-constexpr int64_t kPatchElementsAtOnce = 1 << 18;
-
-// Calls `visit(begin, end)` on boxes of about `count` positions, that are consecutive in row-major
-// order and together cover `sizes`.
-template <typename Visit>
-void ForEachRun(DimSpan sizes, int64_t count, const Op& op, const Visit& visit) {
-  size_t split = 0;
-  while (Product(sizes.subspan(split + 1)) > count) ++split;
-  const int64_t step = count / Product(sizes.subspan(split + 1));
-  Dims begin(sizes.size(), 0);
-  Dims end(sizes.begin(), sizes.end());
-  do {
-    for (size_t d = 0; d < split; ++d) end[d] = begin[d] + 1;
-    for (begin[split] = 0; begin[split] < sizes[split] && !op.cancelled(); begin[split] += step) {
-      end[split] = std::min(begin[split] + step, sizes[split]);
-      visit(begin, end);
-    }
-  } while (NextIndex(sizes.first(split), begin) && !op.cancelled());
-}
+constexpr int64_t kPatchElementsAtOnce = 1 << 16;
 
 // Convolves [batch, spatial..., feature] with [spatial..., feature, output feature], into the
 // columns of `result` from `first_column` on. `window` has the batch and the features too.
@@ -41,18 +24,19 @@ void ConvolveGroup(const Op& op, const Window& window, const Literal& input, con
   const int64_t depth = kernel.element_count() / columns;
   const DimSpan positions = DimSpan(result.shape().dimensions()).first(window.size() - 1);
   const Dims result_strides = RowMajorStrides(result.shape().dimensions());
-  const int64_t at_once = std::clamp<int64_t>(kPatchElementsAtOnce / depth, 1, Product(positions));
-  Literal patches = Literal::Uninitialized(Shape::Array(type, {at_once, depth}));
+  // Packing the kernel for a product pays only over a few hundred rows.
+  const Runs runs(positions, std::max<int64_t>(kPatchElementsAtOnce / depth,
+                                               std::min<int64_t>(256, (1 << 22) / depth)));
+  std::byte* const sums = result.mutable_bytes().data();
   Dims taps;
   for (const WindowDimension& dimension : window) taps.push_back(dimension.size);
 
-  ForEachRun(positions, at_once, op, [&](const Dims& first, const Dims& last) {
-    const Dims begin = Joined({first, {0}});
-    const Dims end = Joined({last, {features}});
-    Dims box;
-    for (size_t d = 0; d < first.size(); ++d) box.push_back(last[d] - first[d]);
+  const auto convolve = [&](const Runs::Box& box, Literal& patches) {
+    const Dims begin = Joined({box.begin, {0}});
+    Dims end = Joined({box.sizes, {features}});
+    for (size_t d = 0; d < end.size(); ++d) end[d] += begin[d];
     std::ranges::fill(patches.mutable_bytes(), std::byte{0});
-    View column = View::RowMajor(Joined({box, {depth}}));
+    View column = View::RowMajor(Joined({box.sizes, {depth}}));
     Dims tap(window.size(), 0);
     do {
       Dims place = tap;
@@ -64,13 +48,19 @@ void ConvolveGroup(const Op& op, const Window& window, const Literal& input, con
     } while (NextIndex(taps, tap));
 
     const MatrixProduct product = {.type = type,
-                                   .rows = Product(box),
+                                   .rows = Product(box.sizes),
                                    .depth = depth,
                                    .columns = columns,
                                    .result_stride = result.shape().dimensions().back()};
     const int64_t offset = Offset(begin, result_strides) + first_column;
-    product.Run(patches.bytes().data(), kernel.bytes().data(),
-                result.mutable_bytes().data() + offset * ByteWidth(type), op.cancellation);
+    product.Run(patches.bytes().data(), kernel.bytes().data(), sums + offset * ByteWidth(type),
+                op.cancellation);
+  };
+  const double cost =
+      static_cast<double>(runs.longest() * depth) * (0.5 + static_cast<double>(columns) / 40);
+  ParallelForRanges(runs.size(), cost, [&](int64_t begin, int64_t end) {
+    Literal patches = Literal::Uninitialized(Shape::Array(type, {runs.longest(), depth}));
+    for (int64_t i = begin; i < end && !op.cancelled(); ++i) convolve(runs[i], patches);
   });
 }
 

@@ -5,6 +5,7 @@
 
 #include <absl/algorithm/container.h>
 
+#include "core/base/parallel.h"
 #include "core/eval/kernels/kernels.h"
 #include "core/eval/kernels/matrix_product.h"
 #include "core/eval/kernels/strided.h"
@@ -55,10 +56,16 @@ Literal Contract(const Literal& lhs, const Literal& rhs, const DotDimensionNumbe
   const auto matrix = [&](auto bytes, int64_t i) {
     return bytes.data() + bytes.size() / count * i;
   };
-  for (int64_t i = 0; i < count && !cancellation.cancelled(); ++i) {
-    product.Run(matrix(left.data.bytes(), i), matrix(right.data.bytes(), i),
-                matrix(result.mutable_bytes(), i), cancellation);
-  }
+  const absl::Span<std::byte> sums = result.mutable_bytes();
+  const double cost = static_cast<double>(product.rows * product.columns) *
+                          static_cast<double>(product.depth) / 40 +
+                      100;
+  ParallelForRanges(count, cost, [&](int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end && !cancellation.cancelled(); ++i) {
+      product.Run(matrix(left.data.bytes(), i), matrix(right.data.bytes(), i), matrix(sums, i),
+                  cancellation);
+    }
+  });
   return result;
 }
 

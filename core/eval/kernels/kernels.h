@@ -10,6 +10,7 @@
 
 #include "core/base/cancellation.h"
 #include "core/eval/kernels/scalar_function.h"
+#include "core/eval/kernels/strided.h"
 #include "core/ir/instruction.h"
 
 namespace hloscope::eval {
@@ -45,7 +46,10 @@ using Kernel = Literal (*)(const Op&);
 Literal Bundle(const Shape& shape, std::vector<Literal> arrays);
 
 // elementwise.cc
-Literal Elementwise(const Op& op, const LaneProgram& program);
+// An operand that has one of `broadcasts` is read through it. There is one for each, or none at
+// all.
+Literal Elementwise(const Op& op, const LaneProgram& program,
+                    absl::Span<const std::optional<View>> broadcasts = {});
 Literal Map(const Op& op);
 
 // movement.cc

@@ -109,12 +109,7 @@ Literal Broadcast(const Op& op) {
   if (Product(sizes) == op.shape.element_count() && std::ranges::is_sorted(targets)) {
     return Reshape(op);
   }
-  const Dims strides = RowMajorStrides(sizes);
-  View view = {0, Dims(op.shape.rank(), 0)};
-  for (size_t d = 0; d < sizes.size(); ++d) {
-    if (sizes[d] != 1) view.strides[targets[d]] = strides[d];
-  }
-  return ReadResult(op, view);
+  return ReadResult(op, BroadcastView(op.instruction, sizes));
 }
 
 Literal Concatenate(const Op& op) {

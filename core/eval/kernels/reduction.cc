@@ -5,6 +5,7 @@
 #include <optional>
 #include <utility>
 
+#include "core/base/parallel.h"
 #include "core/eval/kernels/kernels.h"
 #include "core/eval/kernels/strided.h"
 
@@ -103,18 +104,21 @@ Literal ReducePairwise(const Op& op, Opcode opcode, DimSpan reduced, DimSpan kep
   const int64_t row_bytes = columns * ByteWidth(type);
 
   Literal result = Filled(Convert(op.operands[1], type), op.dimensions());
-  Literal scratch = Literal::Uninitialized(Shape::Array(type, {rows / 2, columns}));
-  std::byte* halves = scratch.mutable_bytes().data();
-  const std::byte* block = input.bytes().data();
-  std::byte* total = result.mutable_bytes().data();
-  for (int64_t i = 0; i < blocks; ++i, block += rows * row_bytes, total += row_bytes) {
-    const std::byte* from = block;
-    for (int64_t left = rows; left > 0 && !op.cancelled(); left /= 2) {
-      if (left % 2 == 1) combine(total, from + (left - 1) * row_bytes, total, columns);
-      combine(from, from + left / 2 * row_bytes, halves, left / 2 * columns);
-      from = halves;
-    }
-  }
+  std::byte* const totals = result.mutable_bytes().data();
+  ParallelForRanges(
+      blocks, 0.3 * static_cast<double>(rows * columns), [&](int64_t begin, int64_t end) {
+        Literal scratch = Literal::Uninitialized(Shape::Array(type, {rows / 2, columns}));
+        std::byte* halves = scratch.mutable_bytes().data();
+        for (int64_t block = begin; block < end; ++block) {
+          const std::byte* from = input.bytes().data() + block * rows * row_bytes;
+          std::byte* total = totals + block * row_bytes;
+          for (int64_t left = rows; left > 0 && !op.cancelled(); left /= 2) {
+            if (left % 2 == 1) combine(total, from + (left - 1) * row_bytes, total, columns);
+            combine(from, from + left / 2 * row_bytes, halves, left / 2 * columns);
+            from = halves;
+          }
+        }
+      });
   return result;
 }
 

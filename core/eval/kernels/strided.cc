@@ -8,6 +8,8 @@
 
 #include <absl/algorithm/container.h>
 
+#include "core/base/parallel.h"
+#include "core/eval/array_view.h"
 #include "core/eval/lanes/loops.h"
 
 namespace hloscope::eval {
@@ -67,8 +69,35 @@ bool NextIndex(DimSpan dimensions, Dims& index) {
   return false;
 }
 
+View BroadcastView(const HloInstruction& broadcast, DimSpan operand_sizes) {
+  const Dims strides = RowMajorStrides(operand_sizes);
+  View view = {0, Dims(broadcast.shape().rank(), 0)};
+  for (size_t d = 0; d < operand_sizes.size(); ++d) {
+    if (operand_sizes[d] != 1) view.strides[broadcast.dimensions()[d]] = strides[d];
+  }
+  return view;
+}
+
+Runs::Runs(DimSpan dimensions, int64_t most)
+    : dimensions_(dimensions.begin(), dimensions.end()), sizes_(dimensions_), counts_(dimensions_) {
+  for (size_t d = dimensions.size(); d-- > 0;) {
+    sizes_[d] = std::clamp<int64_t>(most, 1, dimensions[d]);
+    counts_[d] = (dimensions[d] + sizes_[d] - 1) / sizes_[d];
+    most /= dimensions[d];
+  }
+}
+
+Runs::Box Runs::operator[](int64_t index) const {
+  Box box = {IndexAt(counts_, index), sizes_};
+  for (size_t d = 0; d < sizes_.size(); ++d) {
+    box.begin[d] *= sizes_[d];
+    box.sizes[d] = std::min(sizes_[d], dimensions_[d] - box.begin[d]);
+  }
+  return box;
+}
+
 BoxCopier::BoxCopier(DimSpan sizes, DimSpan from_strides, DimSpan to_strides, int byte_width)
-    : byte_width_(byte_width) {
+    : element_count_(Product(sizes)), byte_width_(byte_width) {
   if (absl::c_linear_search(sizes, 0)) return;
   for (size_t d = 0; d < sizes.size(); ++d) {
     if (sizes[d] == 1) continue;
@@ -98,20 +127,33 @@ void BoxCopier::Copy(const std::byte* from, int64_t from_offset, std::byte* to,
   if (axes_.empty()) return;
   from += from_offset * byte_width_;
   to += to_offset * byte_width_;
-  const size_t outer_rank = axes_.size() - 2;
+  constexpr int64_t kLargeBox = 1 << 18;
+  if (element_count_ < kLargeBox) return CopyAlong(axes_, from, to);
+  const size_t outer = axes_[0].size > 1 ? 0 : 1;
+  const Axis& split = axes_[outer];
+  const double cost = 0.5 * static_cast<double>(element_count_) / static_cast<double>(split.size);
+  ParallelForRanges(split.size, cost, [&](int64_t begin, int64_t end) {
+    Axes part = axes_;
+    part[outer].size = end - begin;
+    CopyAlong(part, from + begin * split.from_stride, to + begin * split.to_stride);
+  });
+}
+
+void BoxCopier::CopyAlong(const Axes& axes, const std::byte* from, std::byte* to) const {
+  const size_t outer_rank = axes.size() - 2;
   Dims index(outer_rank);
   while (true) {
-    copy_plane_(axes_[outer_rank], axes_[outer_rank + 1], from, to);
+    copy_plane_(axes[outer_rank], axes[outer_rank + 1], from, to);
     size_t d = outer_rank;
-    for (; d > 0 && index[d - 1] == axes_[d - 1].size - 1; --d) {
-      from -= index[d - 1] * axes_[d - 1].from_stride;
-      to -= index[d - 1] * axes_[d - 1].to_stride;
+    for (; d > 0 && index[d - 1] == axes[d - 1].size - 1; --d) {
+      from -= index[d - 1] * axes[d - 1].from_stride;
+      to -= index[d - 1] * axes[d - 1].to_stride;
       index[d - 1] = 0;
     }
     if (d == 0) return;
     ++index[d - 1];
-    from += axes_[d - 1].from_stride;
-    to += axes_[d - 1].to_stride;
+    from += axes[d - 1].from_stride;
+    to += axes[d - 1].to_stride;
   }
 }
 

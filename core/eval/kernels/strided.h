@@ -7,6 +7,7 @@
 
 #include <absl/container/inlined_vector.h>
 
+#include "core/ir/instruction.h"
 #include "core/ir/literal/literal.h"
 #include "core/ir/op/attribute_values.h"
 
@@ -26,6 +27,30 @@ struct View {
   Dims strides;  // 0 repeats an element, and a negative one runs backwards.
 };
 
+// How a broadcast reads its operand, which has these dimensions.
+View BroadcastView(const HloInstruction& broadcast, DimSpan operand_sizes);
+
+// Boxes of at most `most` elements that follow each other in row-major order, and make up an array
+// that has a dimension and an element.
+class Runs {
+ public:
+  struct Box {
+    Dims begin;
+    Dims sizes;
+  };
+
+  Runs(DimSpan dimensions, int64_t most);
+
+  int64_t size() const { return Product(counts_); }
+  int64_t longest() const { return Product(sizes_); }
+  Box operator[](int64_t index) const;
+
+ private:
+  Dims dimensions_;
+  Dims sizes_;   // Of a box that is not cut short.
+  Dims counts_;  // Of boxes along each dimension.
+};
+
 // Copies a box of a fixed size and layout, from and to anywhere. The two must not overlap.
 class BoxCopier {
  public:
@@ -40,7 +65,12 @@ class BoxCopier {
   };
 
  private:
-  absl::InlinedVector<Axis, 6> axes_;  // At least two, or none if the box is empty.
+  using Axes = absl::InlinedVector<Axis, 6>;
+
+  void CopyAlong(const Axes& axes, const std::byte* from, std::byte* to) const;
+
+  int64_t element_count_;
+  Axes axes_;  // At least two, or none if the box is empty.
   int byte_width_;
   void (*copy_plane_)(Axis rows, Axis columns, const std::byte* from, std::byte* to) = nullptr;
 };

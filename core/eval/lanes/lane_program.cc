@@ -8,6 +8,7 @@
 #include <absl/container/flat_hash_map.h>
 
 #include "core/base/limits.h"
+#include "core/base/parallel.h"
 
 namespace hloscope::eval {
 namespace {
@@ -264,18 +265,30 @@ class LaneCompiler {
   bool failed_ = false;
 };
 
-std::optional<LaneProgram> LaneProgram::ForInstruction(const HloInstruction& elementwise,
-                                                       absl::Span<const bool> uniform) {
+std::optional<LaneProgram> LaneProgram::ForInstruction(const HloInstruction& elementwise) {
   LaneCompiler compiler;
   LaneCompiler::Values inputs;
-  for (int64_t i = 0; i < elementwise.operand_count(); ++i) {
-    const Shape& operand = elementwise.operand(i)->shape();
-    const bool is_uniform =
-        operand.rank() < elementwise.shape().rank() || (!uniform.empty() && uniform[i]);
-    inputs.push_back(compiler.Input(operand.element_type(), is_uniform));
+  for (const HloInstruction* operand : elementwise.operands()) {
+    inputs.push_back(compiler.Input(operand->shape().element_type(),
+                                    operand->shape().rank() < elementwise.shape().rank()));
   }
   const LaneCompiler::Value result = compiler.Elementwise(elementwise, inputs);
   return std::move(compiler).Finish({result});
+}
+
+std::optional<LaneProgram> LaneProgram::ForChain(InstructionSpan ops, InstructionSpan inputs,
+                                                 absl::Span<const bool> uniform) {
+  LaneCompiler compiler;
+  absl::flat_hash_map<const HloInstruction*, LaneCompiler::Value> values;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    values.emplace(inputs[i], compiler.Input(inputs[i]->shape().element_type(), uniform[i]));
+  }
+  for (const HloInstruction* op : ops) {
+    LaneCompiler::Values operands;
+    for (const HloInstruction* operand : op->operands()) operands.push_back(values.at(operand));
+    values.emplace(op, compiler.Elementwise(*op, operands));
+  }
+  return std::move(compiler).Finish({values.at(ops.back())});
 }
 
 std::optional<LaneProgram> LaneProgram::ForComputation(const HloComputation& computation) {
@@ -337,9 +350,13 @@ void LaneProgram::Run(const void* const* inputs, void* const* outputs, int64_t c
 Literal Convert(Literal array, ElementType type) {
   if (array.element_type() == type) return array;
   Literal result = Literal::Uninitialized(array.shape().WithElementType(type));
-  const void* from = array.bytes().data();
-  void* to = result.mutable_bytes().data();
-  LaneProgram::ForConversion(array.element_type(), type).Run(&from, &to, array.element_count());
+  const LaneProgram program = LaneProgram::ForConversion(array.element_type(), type);
+  std::byte* const converted = result.mutable_bytes().data();
+  ParallelForRanges(array.element_count(), program.cost(), [&](int64_t begin, int64_t end) {
+    const void* from = array.bytes().data() + begin * ByteWidth(array.element_type());
+    void* to = converted + begin * ByteWidth(type);
+    program.Run(&from, &to, end - begin);
+  });
   for (int64_t d = 0; result.shape().is_dynamic() && d < result.shape().rank(); ++d) {
     result.SetDynamicSize(d, array.dynamic_size(d));
   }

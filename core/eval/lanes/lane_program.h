@@ -16,10 +16,13 @@ namespace hloscope::eval {
 // that stay in the cache. An elementwise instruction is one, and so are reducers and comparators.
 class LaneProgram {
  public:
-  // Each gives nothing if an op does not apply to its type. Inputs are the operands; those that are
-  // `uniform` hold one element for all lanes, as a scalar operand always does.
-  static std::optional<LaneProgram> ForInstruction(const HloInstruction& elementwise,
-                                                   absl::Span<const bool> uniform = {});
+  // Each gives nothing if an op does not apply to its type. Inputs are the operands; a scalar one
+  // holds one element for all lanes.
+  static std::optional<LaneProgram> ForInstruction(const HloInstruction& elementwise);
+  // The last of some elementwise ops, each of which reads `inputs` and those before it. An input
+  // that is `uniform` holds one element for all lanes.
+  static std::optional<LaneProgram> ForChain(InstructionSpan ops, InstructionSpan inputs,
+                                             absl::Span<const bool> uniform);
   // Inputs are the parameters, and outputs the root's leaves. It must be elementwise on scalars.
   static std::optional<LaneProgram> ForComputation(const HloComputation& computation);
   static std::optional<LaneProgram> ForBinary(Opcode opcode, ElementType type);
@@ -27,6 +30,8 @@ class LaneProgram {
 
   // An output may be one of the inputs, if their elements are equally wide.
   void Run(const void* const* inputs, void* const* outputs, int64_t count) const;
+  // Of one lane, in about nanoseconds.
+  double cost() const { return 0.3 * static_cast<double>(steps_.size()); }
 
  private:
   friend class LaneCompiler;
