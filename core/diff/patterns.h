@@ -19,6 +19,7 @@ struct Amounts {
   double flops = 0;
   double bytes = 0;       // Read and written.
   double loop_state = 0;  // The bytes that loops carry, each loop counted once.
+  double sent = 0;        // To other devices.
   double memory = 0;      // Live at the peak.
   double seconds = 0;     // Zero unless both sides have a profile.
 };
@@ -31,6 +32,7 @@ struct FurtherAmount {
   absl::string_view key;  // In JSON.
 };
 inline constexpr FurtherAmount kFurtherAmounts[] = {
+    {MetricKind::kSent, &Amounts::sent, "bytes sent", "sent_bytes"},
     {MetricKind::kMemory, &Amounts::memory, "peak memory", "peak_bytes"},
     {MetricKind::kTime, &Amounts::seconds, "time", "seconds"},
 };

@@ -144,6 +144,18 @@ TEST(MemoryTest, BranchesShareTheirResultAndEachCallHasItsOwnValues) {
             4);
 }
 
+TEST(MemoryTest, OneBranchsResultIsNotThereWhileAnotherRuns) {
+  EXPECT_EQ(PeakKibibytes(R"(HloModule m, is_scheduled=true
+    short { a = f32[256] parameter(0) ROOT b = f32[256] negate(a) }
+    long { c = f32[256] parameter(0) d = f32[256] abs(c) e = f32[256] sine(d) ROOT f = f32[256] abs(e) }
+    ENTRY main {
+      x = f32[256] parameter(0)
+      p = pred[] parameter(1)
+      ROOT y = f32[256] conditional(p, x, x), true_computation=short, false_computation=long
+    })"),
+            3);
+}
+
 TEST(MemoryTest, CallsThatDoubleAtEachLevelEnd) {
   std::string text = "f0 { p = f32[] parameter(0) ROOT r = f32[] negate(p) }\n";
   for (int level = 1; level < 60; ++level) {

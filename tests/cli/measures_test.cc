@@ -28,6 +28,17 @@ TEST(StatsCommandTest, RanksAlikeInstructionsTogetherByAnyMetric) {
   EXPECT_THAT(untimed.err, HasSubstr("needs a profile"));
 }
 
+TEST(StatsCommandTest, RanksCollectivesByWhatTheySend) {
+  const ScratchFolder folder;
+  const std::string path = folder.Write("m.hlo", R"(HloModule m, replica_count=4
+    ENTRY main {
+      x = f32[256] parameter(0)
+      ROOT all = f32[1024] all-gather(x), replica_groups={{0,1,2,3}}, dimensions={0}
+    })");
+  EXPECT_THAT(RunCli({"stats", path, "--by=sent"}).out,
+              ContainsRegex("%all +all-gather +1 +100% +3 KiB"));
+}
+
 TEST(StatsCommandTest, GivesMeasuredTimesAndSaysWhatFoundNoInstruction) {
   const ScratchFolder folder;
   const std::string path = folder.Write("m.hlo", LoopModule(false));

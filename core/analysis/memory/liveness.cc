@@ -231,10 +231,11 @@ class LivenessFinder {
     std::vector<ValueId> branches;
     for (int32_t k = 0; k < std::ssize(conditional->callees()); ++k) {
       branches.push_back(Invoke({conditional, k}));
+      // Only one branch runs, so its result is not there while the next is.
+      KeepUntil(branches.back(), k + 1 < std::ssize(conditional->callees()) ? now() - 1 : now());
     }
     const ValueId result = DefineCarried(conditional);
     for (const ValueId branch : branches) {
-      KeepUntil(branch, now());
       ForEachPair(branch, result,
                   [&](ValueId a, ValueId b) { takeovers_.push_back({a, b, now()}); });
     }

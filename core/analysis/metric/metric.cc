@@ -6,6 +6,7 @@
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_join.h>
 
+#include "core/analysis/communication/communication.h"
 #include "core/analysis/memory/memory_use.h"
 #include "core/analysis/metric/timing.h"
 #include "core/base/status_macros.h"
@@ -17,17 +18,19 @@ namespace {
 constexpr MetricInfo kMetrics[] = {
     {MetricKind::kFlops, "flops", "flops", HumanNumber},
     {MetricKind::kBytes, "bytes", "bytes read and written", HumanBytes},
+    {MetricKind::kSent, "sent", "bytes sent to other devices", HumanBytes},
     {MetricKind::kMemory, "memory", "bytes live at the peak", HumanBytes},
     {MetricKind::kTime, "time", "measured time", HumanSeconds},
 };
 
 constexpr char kOurEstimate[] = "our estimate";
+constexpr char kUnknownTrips[] = "loops of unknown length count once";
 
 Metric FromCosts(MetricKind kind, const HloModule& module, const CostAnalysis& costs) {
   const bool is_flops = kind == MetricKind::kFlops;
   std::vector<std::string> caveats;
   if (module.entry() != nullptr && costs.Of(*module.entry()).has_unknown_trips) {
-    caveats.emplace_back("loops of unknown length count once");
+    caveats.emplace_back(kUnknownTrips);
   }
   if (is_flops && !costs.uncounted().empty()) caveats.push_back(DescribeUncounted(costs));
   return {kind, module, kOurEstimate, absl::StrJoin(caveats, "; "), [&](const HloInstruction& op) {
@@ -44,6 +47,15 @@ Metric FromAmounts(MetricKind kind, const HloModule& module, std::string source,
             const auto found = amounts.find(&op);
             return found != amounts.end() ? found->second : 0;
           }};
+}
+
+Metric FromCollectives(const HloModule& module, const CostAnalysis& costs) {
+  Amounts bytes;
+  for (const Collective& each : Collectives(module, costs)) {
+    bytes[each.instruction] = each.total_bytes();
+  }
+  const bool is_short = !bytes.empty() && costs.Of(*module.entry()).has_unknown_trips;
+  return FromAmounts(MetricKind::kSent, module, kOurEstimate, is_short ? kUnknownTrips : "", bytes);
 }
 
 Metric FromTiming(const HloModule& module, const Timing& timing) {
@@ -92,6 +104,8 @@ absl::StatusOr<Metric> Measure(MetricKind kind, const HloModule& module, const C
     case MetricKind::kFlops:
     case MetricKind::kBytes:
       break;
+    case MetricKind::kSent:
+      return FromCollectives(module, costs);
     case MetricKind::kMemory:
       return MetricOf(module, MemoryUse::Of(module, reports.buffers.get()));
     case MetricKind::kTime:

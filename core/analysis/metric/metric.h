@@ -20,7 +20,7 @@ namespace hloscope {
 
 struct MemoryUse;
 
-enum class MetricKind : uint8_t { kFlops, kBytes, kMemory, kTime };
+enum class MetricKind : uint8_t { kFlops, kBytes, kSent, kMemory, kTime };
 
 struct MetricInfo {
   MetricKind kind;

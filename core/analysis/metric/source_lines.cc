@@ -31,15 +31,6 @@ int Weight(Op op) {
   }
 }
 
-// The innermost call that is not in an installed package, or failing that the innermost.
-std::string UsersLine(const std::vector<SourceFrame>& stack) {
-  if (stack.empty()) return "";
-  const auto own = std::ranges::find_if(
-      stack, [](const SourceFrame& frame) { return !absl::StrContains(frame.file, "-packages/"); });
-  const SourceFrame& frame = own != stack.end() ? *own : stack.front();
-  return absl::StrCat(std::filesystem::path(frame.file).filename().string(), ":", frame.line);
-}
-
 bool OnlyRearranges(const HloInstruction& op) {
   return op.opcode() == kBitcast || op.opcode() == kReshape || op.opcode() == kBroadcast ||
          op.opcode() == kTranspose;
@@ -61,12 +52,20 @@ std::string WorkName(Op op) {
   return absl::StrCat(KernelName(*main), main != op ? " fusion" : "");
 }
 
+std::string SourceLineOf(const HloInstruction& op) {
+  const std::vector<SourceFrame> stack = op.parent()->parent()->header().StackOf(op.metadata());
+  if (stack.empty()) return "";
+  const auto own = std::ranges::find_if(
+      stack, [](const SourceFrame& frame) { return !absl::StrContains(frame.file, "-packages/"); });
+  const SourceFrame& frame = own != stack.end() ? *own : stack.front();
+  return absl::StrCat(std::filesystem::path(frame.file).filename().string(), ":", frame.line);
+}
+
 std::string SourceLines::Written(const HloInstruction& op) {
-  const OpMetadata& metadata = op.metadata();
-  const ModuleHeader& header = op.parent()->parent()->header();
-  if (metadata.stack_frame_id == 0) return UsersLine(header.StackOf(metadata));
-  const auto [known, is_new] = by_frame_.try_emplace(metadata.stack_frame_id);
-  if (is_new) known->second = UsersLine(header.StackOf(metadata));
+  const int32_t frame = op.metadata().stack_frame_id;
+  if (frame == 0) return SourceLineOf(op);
+  const auto [known, is_new] = by_frame_.try_emplace(frame);
+  if (is_new) known->second = SourceLineOf(op);
   return known->second;
 }
 

@@ -15,7 +15,11 @@ Op MainOpOf(Op op);
 // "dot", "reduce fusion", or the target of a custom call.
 std::string WorkName(Op op);
 
-// The line of the user's Python that is behind an instruction: "model.py:31", or nothing. It
+// "model.py:31": the innermost call on its stack that is not in an installed package, or failing
+// that the innermost. Empty if it has no stack.
+std::string SourceLineOf(const HloInstruction& op);
+
+// The line that is behind an instruction, also where that is another's, as inside a fusion. It
 // remembers its answers, and takes the instructions of one module.
 class SourceLines {
  public:

@@ -5,9 +5,9 @@
 #include <vector>
 
 #include <absl/strings/match.h>
-#include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
 
+#include "core/analysis/metric/source_lines.h"
 #include "core/analysis/scopes/op_names.h"
 
 namespace hloscope {
@@ -30,9 +30,8 @@ std::string InnerScope(absl::string_view op_name) {
 }
 
 std::string LineOrScope(Op op) {
-  const std::vector<SourceFrame> stack = op->parent()->parent()->header().StackOf(op->metadata());
-  if (stack.empty()) return InnerScope(op->metadata().op_name);
-  return absl::StrCat(stack[0].file.substr(stack[0].file.rfind('/') + 1), ":", stack[0].line);
+  const std::string line = SourceLineOf(*op);
+  return line.empty() ? InnerScope(op->metadata().op_name) : line;
 }
 
 }  // namespace
