@@ -12,10 +12,13 @@
 namespace hloscope {
 namespace {
 
-// Searches from the back, where the newest are, so that undoing many additions stays cheap.
+// Searches from both ends, since passes take away the oldest or the newest.
 void EraseOne(Instructions& list, const HloInstruction* instruction) {
-  const auto found = std::find(list.rbegin(), list.rend(), instruction);
-  if (found != list.rend()) list.erase(std::next(found).base());
+  for (auto front = list.begin(), back = list.end(); front < back; ++front) {
+    if (*--back != instruction && *front != instruction) continue;
+    list.erase(*back == instruction ? back : front);
+    return;
+  }
 }
 
 }  // namespace

@@ -134,7 +134,8 @@ void Edit::SetShape(Op instruction, const Shape& shape) {
 }
 
 void Edit::FollowAtBoundary(ShapeLayout& boundary, const Shape& before, const Shape& after) {
-  if (!layout_before_) layout_before_ = header().entry_layout;
+  if (!layout_before_ && !header().input_output_aliases.empty())
+    layout_before_ = header().entry_layout;
   boundary = ShapeLayout(FollowChange(boundary.shape(), before, after));
 }
 
@@ -168,7 +169,8 @@ void Edit::AddControlEdge(Op predecessor, Op successor) {
 }
 
 void Edit::SetEntryLayout(ComputationLayout layout) {
-  if (!layout_before_) layout_before_ = header().entry_layout;
+  if (!layout_before_ && !header().input_output_aliases.empty())
+    layout_before_ = header().entry_layout;
   header().entry_layout = std::move(layout);
 }
 
