@@ -44,6 +44,7 @@ class TimelineCommand final : public DumpCommand {
     kind_ = metric_flags_.kind();
     if (kind_ == MetricKind::kTime && profile == nullptr)
       return Invalid("--by time needs --profile");
+    if (!kind_) recording.SummarizeAll();  // A metric needs each stage while it is in memory.
     int unreadable = 0;
     for (int index = 0; index < recording.size(); ++index) {
       const absl::Status error = recording.Summarize(index).error;

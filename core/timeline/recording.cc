@@ -7,6 +7,7 @@
 #include <absl/strings/str_cat.h>
 
 #include "core/base/file.h"
+#include "core/base/parallel.h"
 #include "core/base/status_macros.h"
 
 namespace hloscope {
@@ -93,6 +94,17 @@ StepSummary Recording::Summarize(int index) const {
   const std::scoped_lock lock(mutex_);
   slots_[index].summary = summary;
   return summary;
+}
+
+void Recording::SummarizeAll() const {
+  const auto cost = static_cast<double>(step(0).bytes) * 20;
+  ParallelForRanges(size(), cost, [&](int64_t begin, int64_t end) {
+    absl::StatusOr<StagePtr> held;  // Or the other threads would push it out of the cache.
+    for (auto index = static_cast<int>(begin); index < end; ++index) {
+      const absl::StatusOr<StagePtr> previous = std::exchange(held, Load(FirstOfRepeats(index)));
+      Summarize(index);
+    }
+  });
 }
 
 // Of a run of identical files, only the first is parsed.

@@ -48,6 +48,8 @@ class Recording final : public StageSequence {
 
   // Remembered. Asked for in order, each step costs at most one parse and one diff.
   StepSummary Summarize(int index) const;
+  // Asks for them all, on all cores, each of which holds two stages at a time.
+  void SummarizeAll() const;
 
  private:
   struct Slot {
