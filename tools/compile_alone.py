@@ -14,7 +14,7 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from tidy import CACHE, CLANG, ROOT, Unit, digest, precompile, read_units
+from tidy import CACHE, CLANG, ROOT, Unit, digest, precompile_all, read_units
 
 
 @functools.cache
@@ -52,11 +52,12 @@ def main() -> int:
         if any(path.is_relative_to(part) for part in wanted or [ROOT])
     }
     CACHE.mkdir(parents=True, exist_ok=True)
-    stale = [(path, unit) for path, unit in sources.items() if not stamp(path, unit, build).exists()]
+    stale = [
+        (path, unit) for path, unit in sources.items() if not stamp(path, unit, build).exists()
+    ]
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(os.cpu_count()) as pool:
-        users = {unit.precompiled: unit for _, unit in stale if unit.precompiled}
-        headers = dict(zip(users, pool.map(lambda u: precompile(u, Path(scratch)), users.values())))
-        results = pool.map(lambda s: check(*s, headers.get(s[1].precompiled), build), stale)
+        headers = precompile_all([unit for _, unit in stale], Path(scratch), pool)
+        results = pool.map(lambda s: check(s[0], s[1], headers.get(s[1].precompiled), build), stale)
         failed = list(results).count(False)
     print(f"each file alone: {len(sources)} files, {len(stale)} checked anew, {failed} with errors")
     return 1 if failed else 0

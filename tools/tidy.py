@@ -6,6 +6,7 @@ checks), so only what changed is checked again. Third-party headers are precompi
 
 import functools
 import hashlib
+import itertools
 import json
 import os
 import shlex
@@ -31,7 +32,9 @@ class Unit:
 
 
 def output_of(*command: object) -> str:
-    return subprocess.run(list(map(str, command)), capture_output=True, text=True, check=True).stdout
+    return subprocess.run(
+        list(map(str, command)), capture_output=True, text=True, check=True
+    ).stdout
 
 
 @functools.cache
@@ -59,26 +62,41 @@ def read_units(build: Path) -> list[Unit]:
         source, words = Path(entry["file"]), shlex.split(entry["command"])
         target = words[words.index("-o") + 1]
         ours = inputs.get(target) or [source]
-        if all(path.is_relative_to(build) for path in ours if path.suffix in (".cc", ".cxx", ".cpp")):
+        if all(
+            path.is_relative_to(build) for path in ours if path.suffix in (".cc", ".cxx", ".cpp")
+        ):
             continue  # Generated code.
         # Code generation and warnings are the compiler's business.
         flags = ["-w", "-fPIC"]
-        for previous, word in zip(words, words[1:]):
+        for previous, word in itertools.pairwise(words):
             if word.startswith(("-I", "-D", "-std=", "-isystem")) or previous == "-isystem":
                 flags.append(word)
         precompiled = Path(words[words.index("-include") + 1]) if "-include" in words else None
         contents = sorted(digest(path) for path in ours if "Unity" not in path.parts)
         identity = repr((checks, flags, contents)).replace(str(ROOT), "")
         key = hashlib.sha256(identity.encode()).hexdigest()
-        units.append(Unit(source, tuple(ours), tuple(flags), precompiled, key if target in inputs else ""))
+        units.append(
+            Unit(source, tuple(ours), tuple(flags), precompiled, key if target in inputs else "")
+        )
     return units
 
 
 def precompile(unit: Unit, scratch: Path) -> Path:
+    assert unit.precompiled
     target = scratch / f"{unit.precompiled.parent.name}.pch"
     flags = [flag for flag in unit.flags if not flag.startswith("-DHLOSCOPE")]
-    output_of(CLANG, *flags, "-fpch-instantiate-templates", "-xc++-header", unit.precompiled, "-o", target)
+    output_of(
+        CLANG, *flags, "-fpch-instantiate-templates", "-xc++-header", unit.precompiled, "-o", target
+    )
     return target
+
+
+def precompile_all(
+    units: list[Unit], scratch: Path, pool: ThreadPoolExecutor
+) -> dict[Path | None, Path]:
+    users = {unit.precompiled: unit for unit in units if unit.precompiled}
+    made = pool.map(lambda unit: precompile(unit, scratch), users.values())
+    return dict(zip(users, made, strict=True))
 
 
 def check(unit: Unit, header: Path | None) -> bool:
@@ -102,8 +120,7 @@ def main() -> int:
     CACHE.mkdir(parents=True, exist_ok=True)
     stale = [unit for unit in units if not (unit.key and (CACHE / unit.key).exists())]
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(os.cpu_count()) as pool:
-        users = {unit.precompiled: unit for unit in stale if unit.precompiled}
-        headers = dict(zip(users, pool.map(lambda u: precompile(u, Path(scratch)), users.values())))
+        headers = precompile_all(stale, Path(scratch), pool)
         failed = list(pool.map(lambda u: check(u, headers.get(u.precompiled)), stale)).count(False)
     print(f"clang-tidy: {len(units)} units, {len(stale)} checked anew, {failed} with findings")
     return 1 if failed or not units else 0

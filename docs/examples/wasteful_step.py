@@ -1,6 +1,6 @@
 """A training step that needs far more memory than its model. docs/memory.md finds out why.
 
-  XLA_FLAGS="--xla_dump_to=dump --xla_dump_hlo_pass_re=.*" python3 wasteful_step.py [--mended]
+XLA_FLAGS="--xla_dump_to=dump --xla_dump_hlo_pass_re=.*" python3 wasteful_step.py [--mended]
 """
 
 import sys

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Holds collectives and LAPACK calls to JAX, on eight CPU devices. Run it with a Python that has JAX.
+"""Holds collectives and LAPACK calls to JAX, on eight CPU devices. Run it in a Python with JAX.
 
 Each program is compiled with a dump. `hloscope-cli run` must give JAX's results on the first stage
 and on the last, and with --bisect every stage must agree. Exits 1 on a failure.
@@ -58,7 +58,9 @@ def manual_programs() -> Iterator[Program]:
         "psum": lambda a: lax.psum(a, "x"),
         "psum_of_two": lambda a: sum(lax.psum((a, a * a), BOTH)),
         "pmax": lambda a: lax.pmax(a, "y"),
-        "psum_in_groups": lambda a: lax.all_gather(a, "y", axis_index_groups=[[3, 0], [1, 2]], tiled=True),
+        "psum_in_groups": lambda a: lax.all_gather(
+            a, "y", axis_index_groups=[[3, 0], [1, 2]], tiled=True
+        ),
         "all_gather": lambda a: lax.all_gather(a, ("y", "x"), axis=1, tiled=True),
         "psum_scatter": lambda a: lax.psum_scatter(a, "y", scatter_dimension=1, tiled=True),
         "all_to_all": lambda a: lax.all_to_all(a, "y", 0, 1, tiled=True),
@@ -66,15 +68,23 @@ def manual_programs() -> Iterator[Program]:
         "ppermute": lambda a: lax.ppermute(a, "y", ring),
         "ppermute_with_gaps": lambda a: lax.ppermute(a, BOTH, [(0, 5), (5, 2), (3, 3)]),
         "axis_index": lambda a: a + 10 * lax.axis_index("x") + lax.axis_index("y"),
-        "ring_in_a_loop": lambda a: lax.fori_loop(0, 3, lambda _, b: a + lax.ppermute(b, "y", ring), a),
-        "branch_by_device": lambda a: lax.cond(lax.axis_index("x") == 0, lambda: lax.psum(a, "y"), lambda: -a),
+        "ring_in_a_loop": lambda a: lax.fori_loop(
+            0, 3, lambda _, b: a + lax.ppermute(b, "y", ring), a
+        ),
+        "branch_by_device": lambda a: lax.cond(
+            lax.axis_index("x") == 0, lambda: lax.psum(a, "y"), lambda: -a
+        ),
     }
     tiles = P("x", "y")
     for name, body in bodies.items():
         mapped = jax.shard_map(body, mesh=MESH, in_specs=tiles, out_specs=tiles, check_vma=False)
         yield Program(name, mapped, (placed(normal(16, 16), "x", "y"),))
     partly = jax.shard_map(
-        lambda a: lax.psum(a, "x") * a, mesh=MESH, in_specs=P("x"), out_specs=P("x"), axis_names={"x"}
+        lambda a: lax.psum(a, "x") * a,
+        mesh=MESH,
+        in_specs=P("x"),
+        out_specs=P("x"),
+        axis_names={"x"},
     )
     yield Program("partly_manual", partly, (placed(normal(16, 16), "x", "y"),))
 
@@ -87,7 +97,9 @@ def partitioned_programs() -> Iterator[Program]:
         "uneven_max": lambda a: cut(-abs(a[:13, :7]), BOTH).max(0),
         "uneven_product": lambda a: cut(a[:7, :13], None, "y") @ cut(a[:13], "y", "x"),
         "uneven_reverse": lambda a: cut(cut(a[:13], "y")[::-1], "y") * 2,
-        "uneven_windows": lambda a: lax.reduce_window(cut(a[:13], "y"), 0.0, lax.add, (3, 1), (1, 1), "SAME"),
+        "uneven_windows": lambda a: lax.reduce_window(
+            cut(a[:13], "y"), 0.0, lax.add, (3, 1), (1, 1), "SAME"
+        ),
         "uneven_sort": lambda a: jnp.sort(cut(a[:13, :7], "x", "y"), axis=1),
         "reshard": lambda a: cut(cut(a, BOTH, None) + 1, None, ("y", "x")),
         "roll": lambda a: cut(jnp.roll(a, 3, 1), "x", "y"),
@@ -108,12 +120,23 @@ def solver_programs() -> Iterator[Program]:
         u, s, vh = jnp.linalg.svd(wide, full_matrices=False)
         roots, right = jnp.linalg.eig(a)
         return (
-            jnp.linalg.cholesky(positive), jnp.linalg.solve(a, a + 1), *lax.linalg.lu(wide),
-            *jnp.linalg.qr(adjoint(wide), mode="complete"), values, abs(vectors), s, abs(u), abs(vh),
+            jnp.linalg.cholesky(positive),
+            jnp.linalg.solve(a, a + 1),
+            *lax.linalg.lu(wide),
+            *jnp.linalg.qr(adjoint(wide), mode="complete"),
+            values,
+            abs(vectors),
+            s,
+            abs(u),
+            abs(vh),
             (right * roots[..., None, :]) @ jnp.linalg.inv(right),
-            lax.linalg.triangular_solve(positive, wide[..., :5], transpose_a=True, conjugate_a=True),
-            lax.linalg.tridiagonal_solve(a[:, 0].at[:, 0].set(0), a[:, 1], a[:, 2].at[:, -1].set(0), a),
-        )  # fmt: skip
+            lax.linalg.triangular_solve(
+                positive, wide[..., :5], transpose_a=True, conjugate_a=True
+            ),
+            lax.linalg.tridiagonal_solve(
+                a[:, 0].at[:, 0].set(0), a[:, 1], a[:, 2].at[:, -1].set(0), a
+            ),
+        )
 
     for dtype in (np.float32, np.float64, np.complex64, np.complex128):
         arguments = normal(2, 5, 5, dtype=dtype), normal(2, 3, 6, dtype=dtype)
@@ -122,7 +145,11 @@ def solver_programs() -> Iterator[Program]:
 
 def failures(program: Program, cli: Path, folder: Path, bisect: bool) -> Iterator[str]:
     dump = folder / "dump"
-    options = {"xla_dump_to": str(dump), "xla_dump_hlo_pass_re": ".*", "xla_dump_large_constants": True}
+    options = {
+        "xla_dump_to": str(dump),
+        "xla_dump_hlo_pass_re": ".*",
+        "xla_dump_large_constants": True,
+    }
     compiled = jax.jit(program.function).lower(*program.arguments).compile(options)
     expected = jax.tree.leaves(compiled(*program.arguments))
     inputs = []

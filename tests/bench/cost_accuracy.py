@@ -1,4 +1,4 @@
-"""Compares the flops and bytes of `stats` with XLA's own cost analysis. Run it in a Python with jaxlib.
+"""Compares the flops and bytes of `stats` with XLA's own cost analysis. It needs jaxlib.
 
   cost_accuracy.py FILE... [--bin FOLDER]
 
@@ -33,7 +33,10 @@ def main() -> int:
         if ours["loops"]:
             continue
         xla = _jax.hlo_module_cost_analysis(client, _hlo.hlo_module_from_text(path.read_text()))
-        flops, traffic = xla.get("flops", 0) + xla.get("transcendentals", 0), xla.get("bytes accessed", 0)
+        flops, traffic = (
+            xla.get("flops", 0) + xla.get("transcendentals", 0),
+            xla.get("bytes accessed", 0),
+        )
         compared += 1
         if is_near(ours["flops"], flops) and is_near(ours["bytes"], traffic):
             near += 1

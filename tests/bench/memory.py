@@ -3,7 +3,8 @@
   memory.py FILE... --oracle COMMAND [--bin FOLDER] [--runs N]
 
 `COMMAND time FILE` must print JSON whose "parse" is XLA's time in seconds. Ours is the least wall
-time of the runs, and takes in the buffer assignment if one lies beside the file. Exits 1 if it is longer.
+time of the runs, and takes in the buffer assignment if one lies beside the file. Exits 1 if it
+is longer.
 """
 
 from __future__ import annotations

@@ -64,12 +64,18 @@ def main() -> None:
         for path in args.files:
             xla = answer_of(*args.oracle, "time", path)["parse"]
             seconds, megabytes = measure(path)
-            print(f"{path.name}: {seconds * 1000:.0f} ms, {seconds / xla:.2f} of XLA's, {megabytes:.0f} MB")
+            print(
+                f"{path.name}: {seconds * 1000:.0f} ms, {seconds / xla:.2f} of XLA's, "
+                f"{megabytes:.0f} MB"
+            )
             if args.scale:
                 printed = output_of(args.bin / "hloscope-cli", "opt", path).decode()
                 (scratch / "large.hlo").write_text(scaled(printed, args.scale))
                 slower, larger = measure(scratch / "large.hlo")
-                print(f"  ×{args.scale}: {slower / seconds:.1f}× the time, {larger / megabytes:.1f}× the memory")
+                print(
+                    f"  ×{args.scale}: {slower / seconds:.1f}× the time, "
+                    f"{larger / megabytes:.1f}× the memory"
+                )
 
 
 if __name__ == "__main__":

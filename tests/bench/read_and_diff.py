@@ -25,7 +25,10 @@ def main() -> None:
     args = parser.parse_args()
     cli = args.bin / "hloscope-cli"
     runs = range(args.runs)
-    print(f"{'module':26} {'XLA ms':>7} {'verify ms':>10} {'XLA/verify':>11} {'diff ms':>8} {'diff/XLA':>9}")
+    print(
+        f"{'module':26} {'XLA ms':>7} {'verify ms':>10} {'XLA/verify':>11} "
+        f"{'diff ms':>8} {'diff/XLA':>9}"
+    )
     for path in args.files:
         with tempfile.TemporaryDirectory() as scratch:
             copy = Path(scratch) / "copy.hlo"

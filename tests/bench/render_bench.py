@@ -24,7 +24,9 @@ def seconds(command: list[str], timeout: float) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="+", type=pathlib.Path)
-    parser.add_argument("--xla-dot", required=True, help="a command that prints XLA's DOT of a file")
+    parser.add_argument(
+        "--xla-dot", required=True, help="a command that prints XLA's DOT of a file"
+    )
     parser.add_argument("--cli", default="build/release/bin/hloscope-cli")
     parser.add_argument("--timeout", type=float, default=60, help="seconds that dot is given")
     args = parser.parse_args()
@@ -32,7 +34,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         dot, svg = f"{folder}/xla.dot", f"{folder}/out.svg"
         for file in args.files:
-            with open(dot, "w", encoding="utf-8") as out:
+            with pathlib.Path(dot).open("w", encoding="utf-8") as out:
                 subprocess.run([*shlex.split(args.xla_dot), file], stdout=out, check=True)
             theirs = seconds(["dot", "-Tsvg", dot, "-o", svg], args.timeout)
             render = [args.cli, "render", str(file), "-o", svg]
