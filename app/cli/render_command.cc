@@ -13,6 +13,7 @@
 #include "core/base/file.h"
 #include "core/base/status_macros.h"
 #include "core/picture/dot.h"
+#include "core/picture/map/map_scene.h"
 #include "core/picture/svg.h"
 
 namespace hloscope {
@@ -22,12 +23,15 @@ class RenderCommand final : public Command {
  public:
   CLI::App* Declare(CLI::App& program) override {
     CLI::App* command =
-        program.add_subcommand("render", "Draw a computation, or a neighbourhood in one");
+        program.add_subcommand("render", "Draw a computation, a neighbourhood in one, or the map");
     command->add_option("file", file_, "The module, or - for standard input")->required();
     command->add_option("--computation", computation_, "What to draw; by default the entry")
         ->type_name("NAME");
     command->add_option("--focus", focus_, "Draw only what is near this instruction")
         ->type_name("NAME");
+    command->add_flag("--map", map_, "Draw the module's map, as SVG")
+        ->excludes("--computation")
+        ->excludes("--focus");
     command->add_option("-o,--output", output_, "Where to write it: OUT.svg or OUT.dot")
         ->type_name("OUT")
         ->required();
@@ -39,6 +43,7 @@ class RenderCommand final : public Command {
     if (suffix != ".svg" && suffix != ".dot") {
       return console.Trouble(Invalid("%s does not end in .svg or .dot", output_.string()));
     }
+    if (map_ && suffix != ".svg") return console.Trouble(Invalid("a map is written only as .svg"));
     if (const absl::Status kept = CheckKeepsModules(output_, {file_}); !kept.ok()) {
       return console.Trouble(kept);
     }
@@ -50,7 +55,9 @@ class RenderCommand final : public Command {
 
     LayoutWorker worker;
     const absl::StatusOr<std::string> drawing =
-        suffix == ".dot" ? WriteDot(Picture(*subject)) : RenderSvg(*subject, worker);
+        map_               ? RenderMapSvg(*subject->module, /*diff=*/nullptr, worker)
+        : suffix == ".dot" ? WriteDot(Picture(*subject))
+                           : RenderSvg(*subject, worker);
     const absl::Status status =
         drawing.ok() ? WriteFileAtomically(output_, *drawing) : drawing.status();
     if (!status.ok()) return console.Trouble(status);
@@ -87,6 +94,7 @@ class RenderCommand final : public Command {
   std::filesystem::path output_;
   std::optional<std::string> computation_;
   std::optional<std::string> focus_;
+  bool map_ = false;
 };
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include "app/cli/command.h"
+#include "core/analysis/map/block_facts.h"
 #include "core/analysis/search.h"
 #include "core/base/status_macros.h"
 #include "core/io/text/printer.h"
@@ -18,7 +19,8 @@ namespace {
 class SearchCommand final : public Command {
  public:
   CLI::App* Declare(CLI::App& program) override {
-    CLI::App* app = program.add_subcommand("search", "List the instructions that match a query");
+    CLI::App* app =
+        program.add_subcommand("search", "List the blocks and instructions that match a query");
     app->add_option("file", path_, "The module, or - for standard input")->required();
     app->add_option("query", query_,
                     "Terms that must all match, as one word: 'name /expression/ op: shape: scope: "
@@ -34,6 +36,13 @@ class SearchCommand final : public Command {
     if (!file) return ExitCode::kTrouble;
     const absl::StatusOr<Instructions> hits = Search(*file->module, query_);
     if (!hits.ok()) return console.Trouble(hits.status());
+    const ModuleMap map(*file->module, CostAnalysis(*file->module));
+    Json blocks = Json::array();
+    for (const BlockId block : SearchBlocks(map, query_)) {
+      blocks.push_back(map.PathName(block));
+      if (!console.wants_json()) console.out() << "block " << map.PathName(block) << '\n';
+    }
+    const bool found = !hits->empty() || !blocks.empty();
     Json list = Json::array();
     for (const Op hit : *hits) {
       if (console.wants_json()) {
@@ -46,8 +55,9 @@ class SearchCommand final : public Command {
                       << PrintInstruction(*hit, PrintOptions::Brief()) << '\n';
       }
     }
-    if (console.wants_json()) console.PrintJson({{"hits", std::move(list)}});
-    return hits->empty() ? ExitCode::kNo : ExitCode::kYes;
+    if (console.wants_json())
+      console.PrintJson({{"blocks", std::move(blocks)}, {"hits", std::move(list)}});
+    return found ? ExitCode::kYes : ExitCode::kNo;
   }
 
  private:

@@ -97,7 +97,7 @@ std::string Picture::Title(int32_t first, int32_t last) const {
     for (size_t i = 0; i < vertices.size(); i += kStride) sample.push_back(vertices[i]);
   }
   sample.back() = sections_[last].vertices.back();
-  return TitleOf(graph_, sample);
+  return TitleOf(graph_, map_.get(), sample);
 }
 
 std::vector<std::pair<Opcode, int32_t>> Picture::Ops(int32_t first, int32_t last) const {
@@ -150,11 +150,17 @@ void Picture::Cut() {
                                                  : (boxes.size() + kSectionSize - 1) / kSectionSize;
   if (count > 1 && graph_[boxes.front()].any().parent()->parent()->header().is_scheduled)
     boxes = DepthFirst(graph_, boxes);
+  if (count > 1) {
+    const HloModule& module =
+        subject_.diff ? subject_.diff->module(subject_.pair->after ? Side::kAfter : Side::kBefore)
+                      : *subject_.module;
+    map_ = std::make_shared<const ModuleMap>(module, CostAnalysis(module));
+  }
   for (size_t i = 0; i < count; ++i) {
     Section& section = sections_.emplace_back();
     section.vertices.assign(boxes.begin() + boxes.size() * i / count,
                             boxes.begin() + boxes.size() * (i + 1) / count);
-    section.title = TitleOf(graph_, section.vertices);
+    section.title = TitleOf(graph_, map_.get(), section.vertices);
     Tally(graph_, section);
   }
 }

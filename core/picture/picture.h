@@ -13,6 +13,8 @@
 
 namespace hloscope {
 
+class ModuleMap;
+
 using CategoryCounts = std::array<int32_t, kOpCategoryCount>;
 
 // A run of boxes that Graphviz lays out together.
@@ -69,6 +71,7 @@ class Picture {
   void FindLocations(Side side);
 
   Subject subject_;
+  std::shared_ptr<const ModuleMap> map_;  // For titles; null if there is only one section.
   Graph graph_;
   std::vector<Form> forms_;
   std::vector<Section> sections_;

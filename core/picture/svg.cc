@@ -126,9 +126,9 @@ class SvgSurface final : public Surface {
 
 }  // namespace
 
-std::string WriteSvg(const Page& page) {
-  SvgSurface surface(page.size());
-  page.Draw(surface, Rect::At({}, page.size()));
+std::string WriteSvg(const Drawing& drawing) {
+  SvgSurface surface(drawing.size);
+  drawing.draw(surface, Rect::At({}, drawing.size));
   return std::move(surface).Finish();
 }
 
@@ -141,7 +141,7 @@ absl::StatusOr<std::string> RenderSvg(Subject subject, LayoutWorker& worker) {
   DrawOptions options = {Palette::Light(), marks, measure,
                          picture.is_diff() ? kBothSides : kAfterSide};
   if (picture.subject().focus) options.selected = picture.Opening();
-  return WriteSvg({stack, options});
+  return WriteSvg(Page{stack, options}.ToDrawing());
 }
 
 std::string EscapeMarkup(absl::string_view text) {

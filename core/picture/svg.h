@@ -11,7 +11,7 @@
 namespace hloscope {
 
 // One <svg> element, which is a whole file and can also stand in HTML. Each box has a tooltip.
-std::string WriteSvg(const Page& page);
+std::string WriteSvg(const Drawing& drawing);
 
 // Lays out all of the subject and writes it in the light palette; a diff, side by side.
 absl::StatusOr<std::string> RenderSvg(Subject subject, LayoutWorker& worker);

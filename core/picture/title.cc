@@ -1,10 +1,9 @@
 #include "core/picture/title.h"
 
+#include <algorithm>
 #include <map>
 #include <vector>
 
-#include <absl/algorithm/container.h>
-#include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
 
@@ -13,59 +12,50 @@
 namespace hloscope {
 namespace {
 
-using Scope = std::vector<absl::string_view>;  // Its parts, outermost first.
+using Path = std::vector<InstanceId>;
 
 constexpr size_t kScopeSamples = 40;
 constexpr size_t kMaxTitle = 64;
 
-// The deepest scope that holds at least half of the names. A name's last part is its op.
-Scope CommonScope(std::vector<absl::string_view> names) {
-  const size_t quorum = (names.size() + 1) / 2;
-  Scope scope;
-  while (true) {
-    std::map<absl::string_view, std::vector<absl::string_view>> by_first_part;
-    for (const absl::string_view name : names) {
-      const size_t slash = name.find('/');
-      if (slash != name.npos)
-        by_first_part[name.substr(0, slash)].push_back(name.substr(slash + 1));
-    }
-    const auto most = absl::c_max_element(by_first_part, [](const auto& a, const auto& b) {
-      return a.second.size() < b.second.size();
-    });
-    if (most == by_first_part.end() || most->second.size() < quorum) break;
-    // The scopes that jit opens are the same everywhere.
-    const bool is_jit =
-        absl::StartsWith(most->first, "jit(") || absl::StartsWith(most->first, "pjit(");
-    if (!is_jit || !scope.empty()) scope.push_back(most->first);
-    names = std::move(most->second);
+// To the deepest instance that holds at least half of the vertices.
+Path SharedPath(const Graph& graph, const ModuleMap& map, absl::Span<const int32_t> vertices) {
+  std::map<InstanceId, size_t> counts;
+  size_t total = 0;
+  for (size_t i = 0; i < vertices.size(); i += vertices.size() / kScopeSamples + 1) {
+    const Op op = &graph[vertices[i]].any();
+    if (op->parent()->parent() != &map.module() || op->opcode() == Opcode::kParameter) continue;
+    ++total;
+    for (const InstanceId each : map.PathTo(map.InstanceOf(op))) ++counts[each];
   }
-  return scope;
+  const auto deepest = std::find_if(counts.rbegin(), counts.rend(), [&](const auto& each) {
+    return 2 * each.second >= total && map[map[each.first].block].kind != BlockKind::kOther;
+  });
+  return deepest == counts.rend() ? Path() : map.PathTo(deepest->first);
 }
 
-Scope ScopeOf(const Graph& graph, absl::Span<const int32_t> vertices) {
-  std::vector<absl::string_view> names;
-  for (size_t i = 0; i < vertices.size(); i += vertices.size() / kScopeSamples + 1) {
-    const std::string& name = graph[vertices[i]].any().metadata().op_name;
-    if (absl::StrContains(name, '/')) names.push_back(name);
+std::string BlockTitle(const Graph& graph, const ModuleMap& map,
+                       absl::Span<const int32_t> vertices) {
+  const Path shared = SharedPath(graph, map, vertices);
+  const size_t end_size = vertices.size() / 10 + 1;
+  const Path first = SharedPath(graph, map, vertices.first(end_size));
+  const Path last = SharedPath(graph, map, vertices.last(end_size));
+  const size_t depth = shared.size();
+  const auto is_deeper = [&](const Path& path) {
+    return path.size() > depth && std::equal(shared.begin(), shared.end(), path.begin());
+  };
+  std::string title = absl::StrJoin(
+      shared, "/", [&](std::string* out, InstanceId each) { *out += map.NameOf(each); });
+  if (is_deeper(first) && is_deeper(last) && first[depth] != last[depth]) {
+    absl::StrAppend(&title, depth > 0 ? "/" : "", map.NameOf(first[depth]), " to ",
+                    map.NameOf(last[depth]));
   }
-  return CommonScope(std::move(names));
+  return title;
 }
 
 }  // namespace
 
-std::string TitleOf(const Graph& graph, absl::Span<const int32_t> vertices) {
-  const Scope shared = ScopeOf(graph, vertices);
-  const size_t end_size = vertices.size() / 10 + 1;
-  const Scope first = ScopeOf(graph, vertices.first(end_size));
-  const Scope last = ScopeOf(graph, vertices.last(end_size));
-  const size_t depth = shared.size();
-  const auto is_deeper = [&](const Scope& scope) {
-    return scope.size() > depth && std::equal(shared.begin(), shared.end(), scope.begin());
-  };
-  std::string title = absl::StrJoin(shared, "/");
-  if (is_deeper(first) && is_deeper(last) && first[depth] != last[depth]) {
-    absl::StrAppend(&title, depth > 0 ? "/" : "", first[depth], " to ", last[depth]);
-  }
+std::string TitleOf(const Graph& graph, const ModuleMap* map, absl::Span<const int32_t> vertices) {
+  const std::string title = map != nullptr ? BlockTitle(graph, *map, vertices) : "";
   if (!title.empty()) return Elide(title, kMaxTitle);
   return absl::StrCat(Elide(graph[vertices.front()].any().name(), kMaxTitle / 2), " to ",
                       Elide(graph[vertices.back()].any().name(), kMaxTitle / 2));

@@ -77,8 +77,8 @@ TEST(FoldTest, NamesASectionByTheScopeThatMostOfItIsIn) {
   }
   const Picture picture(EntryOf(text + "}"));
   ASSERT_EQ(picture.sections().size(), 2);
-  EXPECT_EQ(picture.sections()[0].title, "net/encoder");
-  EXPECT_EQ(picture.sections()[1].title, "net/decoder");
+  EXPECT_EQ(picture.sections()[0].title, "encoder/layer1 to layer19");
+  EXPECT_EQ(picture.sections()[1].title, "decoder/layer22 to layer39");
 
   EXPECT_EQ(picture.MainOps(0, 1), "400 negate");
 }

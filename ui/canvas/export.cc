@@ -23,18 +23,18 @@ constexpr double kMaxPngSide = 32'000;
 constexpr double kMaxPngPixels = 64e6;
 constexpr double kMaxPdfSide = 14'400;  // In points. Readers refuse a larger page.
 
-void Paint(const Page& page, const Rect& part, double scale, const Fonts& fonts,
+void Paint(const Drawing& page, const Rect& part, double scale, const Fonts& fonts,
            QPainter& painter) {
   painter.setRenderHint(QPainter::Antialiasing);
   painter.setWorldTransform(QTransform::fromScale(scale, scale).translate(-part.x, -part.y));
   Typesetter typesetter(fonts);
   PainterSurface surface(painter, typesetter);
-  page.Draw(surface, part);
+  page.draw(surface, part);
 }
 
 // At twice the size if it can be, and smaller while it can still be read.
-absl::StatusOr<std::string> WritePng(const Page& page, const Fonts& fonts) {
-  const Size size = page.size();
+absl::StatusOr<std::string> WritePng(const Drawing& page, const Fonts& fonts) {
+  const Size size = page.size;
   const double scale = std::min({2.0, kMaxPngSide / std::max(size.width, size.height),
                                  std::sqrt(kMaxPngPixels / (size.width * size.height))});
   if (scale < kFullDetailZoom) {
@@ -54,9 +54,9 @@ absl::StatusOr<std::string> WritePng(const Page& page, const Fonts& fonts) {
   return buffer.data().toStdString();
 }
 
-absl::StatusOr<std::string> WritePdf(const Page& page, const Fonts& fonts,
+absl::StatusOr<std::string> WritePdf(const Drawing& page, const Fonts& fonts,
                                      const Cancellation& cancellation) {
-  const Size size = page.size();
+  const Size size = page.size;
   const double scale = std::min(1.0, kMaxPdfSide / size.width);
   const int pages = static_cast<int>(std::ceil(size.height * scale / kMaxPdfSide));
   const double height = size.height / pages;
@@ -79,6 +79,15 @@ absl::StatusOr<std::string> WritePdf(const Page& page, const Fonts& fonts,
 
 }  // namespace
 
+absl::StatusOr<std::string> ExportDrawing(const Drawing& drawing, const std::filesystem::path& path,
+                                          const Fonts& fonts, const Cancellation& cancellation) {
+  const std::string suffix = absl::AsciiStrToLower(path.extension().string());
+  if (suffix == ".svg") return WriteSvg(drawing);
+  if (suffix == ".png") return WritePng(drawing, fonts);
+  if (suffix == ".pdf") return WritePdf(drawing, fonts, cancellation);
+  return Invalid("%s does not end in .svg, .png or .pdf", path.string());
+}
+
 absl::StatusOr<std::string> ExportPicture(const ExportRequest& request,
                                           const Cancellation& cancellation) {
   const std::string suffix = absl::AsciiStrToLower(request.path.extension().string());
@@ -93,9 +102,7 @@ absl::StatusOr<std::string> ExportPicture(const ExportRequest& request,
   const Sides sides = stack.picture().is_diff() ? kBothSides : kAfterSide;
   const Page page = {
       stack, {*request.palette, request.marks, request.measure, sides}, request.side_by_side};
-  if (suffix == ".svg") return WriteSvg(page);
-  return suffix == ".png" ? WritePng(page, request.fonts)
-                          : WritePdf(page, request.fonts, cancellation);
+  return ExportDrawing(page.ToDrawing(), request.path, request.fonts, cancellation);
 }
 
 }  // namespace hloscope

@@ -7,6 +7,7 @@
 
 #include "core/base/cancellation.h"
 #include "core/picture/graph.h"
+#include "core/picture/page.h"
 #include "core/picture/subject.h"
 #include "ui/canvas/painter_surface.h"
 
@@ -22,6 +23,10 @@ struct ExportRequest {
   Fonts fonts;
   TextMeasurer measure;
 };
+
+// As SVG, PNG or PDF, by the path's suffix.
+absl::StatusOr<std::string> ExportDrawing(const Drawing& drawing, const std::filesystem::path& path,
+                                          const Fonts& fonts, const Cancellation& cancellation);
 
 // The whole picture as SVG, PNG, PDF or DOT, by the path's suffix.
 absl::StatusOr<std::string> ExportPicture(const ExportRequest& request,

@@ -1,10 +1,12 @@
 #include "core/analysis/scopes/python_calls.h"
 
 #include <optional>
+#include <utility>
 
 #include <absl/algorithm/container.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_split.h>
+#include <absl/strings/strip.h>
 
 namespace hloscope {
 namespace {
@@ -42,9 +44,12 @@ PythonCalls PythonStacks::Of(const OpMetadata& metadata) {
   for (auto frame = stack.rbegin(); frame != stack.rend(); ++frame) {
     std::optional<PythonCall> call = CallOf(frame->function);
     if (!call) continue;
-    call->line = line;
-    calls.push_back(*std::move(call));
-    line = frame->line;
+    call->line = std::exchange(line, frame->line);
+    if (absl::StripPrefix(header_.name, "jit_") == call->name) {
+      calls.clear();
+    } else {
+      calls.push_back(*std::move(call));
+    }
   }
   return calls;
 }

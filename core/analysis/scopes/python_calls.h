@@ -27,7 +27,8 @@ class PythonStacks {
  public:
   explicit PythonStacks(const ModuleHeader& header) : header_(header) {}
 
-  // Outermost first, without lambdas and decorators. Valid for as long as this is.
+  // From inside the module's own function, without lambdas and decorators. Valid for as long as
+  // this is.
   PythonCalls Of(const OpMetadata& metadata);
 
  private:

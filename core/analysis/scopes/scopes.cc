@@ -46,6 +46,16 @@ size_t SizeOf(const Members& members, bool with_named = true) {
   return size;
 }
 
+size_t SharedLength(PythonCalls a, PythonCalls b) {
+  return absl::c_mismatch(a, b).first - a.begin();
+}
+
+// The calls that were passed over since the last scope was made.
+struct Passed {
+  size_t count = 0;
+  const PythonCall* last_layer = nullptr;
+};
+
 Members GroupByName(absl::Span<Origin* const> origins) {
   Members members;
   absl::flat_hash_map<absl::string_view, size_t> named;
@@ -56,12 +66,10 @@ Members GroupByName(absl::Span<Origin* const> origins) {
     if (at == members.size()) members.push_back({name});
     if (!name.empty()) origin->names.remove_prefix(1);
     Member& member = members[at];
-    if (member.calls.empty() && member.origins.empty()) {
-      member.calls = origin->calls;
-    } else if (!origin->calls.empty()) {
-      const auto end = absl::c_mismatch(member.calls, origin->calls).first;
-      member.calls = member.calls.first(end - member.calls.begin());
-    }
+    // A function that was traced by itself has a stack with another beginning, which tells nothing.
+    const size_t shared = SharedLength(member.calls, origin->calls);
+    if (member.calls.empty()) member.calls = origin->calls;
+    if (shared > 0) member.calls = member.calls.first(shared);
     member.origins.push_back(origin);
     member.size += origin->size;
   }
@@ -138,7 +146,7 @@ class ScopeIndexBuilder {
       }
     }
     if (caller != nullptr && !CostsWhatItCalls(*caller)) return;
-    PlaceByMetadata(computation, base, caller ? caller->metadata().op_name : absl::string_view());
+    PlaceByMetadata(computation, base, caller ? caller->metadata() : OpMetadata());
     PlaceTheRest(computation, base);
   }
 
@@ -169,8 +177,7 @@ class ScopeIndexBuilder {
     return scope != ScopeId::kRoot;
   }
 
-  void PlaceByMetadata(const HloComputation& computation, ScopeId base,
-                       absl::string_view caller_name) {
+  void PlaceByMetadata(const HloComputation& computation, ScopeId base, const OpMetadata& caller) {
     absl::node_hash_map<absl::string_view, NameScopes> parsed;
     std::vector<std::tuple<Op, const NameScopes*, const OpMetadata*>> named;
     const bool may_have_phases = !IsInPhase(base);
@@ -178,7 +185,7 @@ class ScopeIndexBuilder {
       const OpMetadata* metadata = PlacingMetadata(op);
       if (metadata == nullptr) continue;
       const auto [entry, is_new] = parsed.try_emplace(metadata->op_name);
-      if (is_new) entry->second = ParseOpName(metadata->op_name, caller_name);
+      if (is_new) entry->second = ParseOpName(metadata->op_name, caller.op_name);
       if (may_have_phases) PhaseOf(op) = entry->second.phase;
       if (!entry->second.names.empty() || !stacks_.Of(*metadata).empty())
         named.emplace_back(op, &entry->second, metadata);
@@ -190,7 +197,8 @@ class ScopeIndexBuilder {
     for (const auto& [op, scopes, metadata] : named) {
       Origin& origin = origins[{PhaseOf(op), scopes, metadata->stack_frame_id}];
       if (origin.ops.empty()) {
-        origin = {scopes->names, stacks_.Of(*metadata)};
+        const PythonCalls calls = stacks_.Of(*metadata);
+        origin = {scopes->names, calls.subspan(SharedLength(calls, stacks_.Of(caller)))};
         by_phase[static_cast<size_t>(PhaseOf(op))].push_back(&origin);
       }
       origin.ops.push_back(op);
@@ -198,15 +206,14 @@ class ScopeIndexBuilder {
     }
     for (const Phase phase : {Phase::kForward, Phase::kBackward, Phase::kUpdate, Phase::kNone}) {
       const std::vector<Origin*>& each = by_phase[static_cast<size_t>(phase)];
-      if (!each.empty()) PlaceMembers(PhaseScope(base, phase), GroupByName(each), 0);
+      if (!each.empty()) PlaceMembers(PhaseScope(base, phase), GroupByName(each), 0, {});
     }
   }
 
   // The first `known` calls of the members' stacks lead to `scope`. Calls that nearly all of them
   // go on to share make no scope, since it would hold the same.
-  void PlaceMembers(ScopeId scope, Members members, size_t known) {
+  void PlaceMembers(ScopeId scope, Members members, size_t known, Passed passed) {
     const auto size = static_cast<double>(SizeOf(members));
-    const PythonCall* last_layer = nullptr;
     for (size_t depth = known;; ++depth) {
       std::vector<Members> groups = GroupByCall(std::move(members), depth);
       const auto largest = std::find_if(groups.begin() + 1, groups.end(), [&](const Members& each) {
@@ -215,22 +222,23 @@ class ScopeIndexBuilder {
       members.clear();
       if (largest != groups.end()) {
         members.swap(*largest);
-        if (const PythonCall& call = members.front().calls[depth]; call.is_layer)
-          last_layer = &call;
-      } else if (last_layer != nullptr && depth >= known + 2 && SaysLittle(scope, groups, size)) {
-        scope = Child(scope, last_layer->name, Scope::Kind::kFunction, last_layer->line);
+        const PythonCall& call = members.front().calls[depth];
+        passed = {passed.count + 1, call.is_layer ? &call : passed.last_layer};
+      } else if (passed.last_layer && passed.count >= 2 && SaysLittle(scope, groups, size)) {
+        scope =
+            Child(scope, passed.last_layer->name, Scope::Kind::kFunction, passed.last_layer->line);
       }
       for (size_t i = 0; i < groups.size(); ++i) {
         if (i > 0 && SizeOf(groups[i], /*with_named=*/false) >= kMinFunctionSize) {
           const int32_t line = groups[i].front().calls[depth].line;
           const ScopeId function =
               Child(scope, NamingCall(groups[i], depth).name, Scope::Kind::kFunction, line);
-          PlaceMembers(function, std::move(groups[i]), depth + 1);
+          PlaceMembers(function, std::move(groups[i]), depth + 1, {});
           continue;
         }
         for (const Member& member : groups[i]) {
           const bool is_alone = static_cast<double>(member.size) >= kNearlyAll * size;
-          PlaceMember(scope, member, is_alone ? known : depth);
+          PlaceMember(scope, member, depth, is_alone ? passed : Passed());
         }
       }
       if (members.empty()) return;
@@ -244,13 +252,15 @@ class ScopeIndexBuilder {
     return index_[scope].kind == Scope::Kind::kName && static_cast<double>(unnamed) >= kMost * size;
   }
 
-  void PlaceMember(ScopeId scope, const Member& member, size_t known) {
+  void PlaceMember(ScopeId scope, const Member& member, size_t known, Passed passed) {
     if (member.name.empty()) {
       for (const Op op : member.origins.front()->ops) Place(op, scope);
       return;
     }
     const Scope::Kind kind = member.name == kRecomputed ? Scope::Kind::kPhase : Scope::Kind::kName;
-    PlaceMembers(Child(scope, member.name, kind), GroupByName(member.origins), known);
+    for (Origin* origin : member.origins)
+      origin->calls.remove_prefix(std::min(known, SharedLength(origin->calls, member.calls)));
+    PlaceMembers(Child(scope, member.name, kind), GroupByName(member.origins), 0, passed);
   }
 
   // One that the author's code made outside any scope stays there. What a compiler or a tracer

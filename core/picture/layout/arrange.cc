@@ -15,7 +15,6 @@ namespace {
 
 constexpr int32_t kLaneGap = 14;     // Between two arcs that run side by side.
 constexpr int32_t kBoxPadding = 16;  // Keeps boxes further apart than arcs.
-constexpr double kMinRankGap = 34;
 constexpr double kMaxRankGap = 110;
 constexpr double kPortSpacing = 40;
 constexpr double kPieceGap = 36;
@@ -116,7 +115,7 @@ struct Band {
 };
 
 std::vector<Band> StackBands(const Piece& piece, absl::Span<const Size> boxes, const Layers& layers,
-                             absl::Span<const int32_t> xs) {
+                             absl::Span<const int32_t> xs, double min_gap) {
   std::vector<Band> bands(*absl::c_max_element(layers.ranks) + 1);
   for (size_t i = 0; i < piece.boxes.size(); ++i) {
     Band& band = bands[layers.ranks[i]];
@@ -130,7 +129,7 @@ std::vector<Band> StackBands(const Piece& piece, absl::Span<const Size> boxes, c
   }
   for (size_t rank = 1; rank < bands.size(); ++rank) {
     const double gap =
-        std::min(kMaxRankGap, kMinRankGap + std::round(std::sqrt(swing[rank - 1]) * 1.5));
+        std::min(kMaxRankGap, min_gap + std::round(std::sqrt(swing[rank - 1]) * 1.5));
     bands[rank].top = bands[rank - 1].top + bands[rank - 1].height + gap;
   }
   return bands;
@@ -159,14 +158,14 @@ std::vector<double> PortOffsets(const Piece& piece, absl::Span<const Size> boxes
 // Fills in the piece's part of `whole` as if it stood alone at the origin, and gives its size.
 absl::StatusOr<Size> ArrangePiece(const Piece& piece, absl::Span<const Size> boxes,
                                   LayoutWorker& worker, const Cancellation& cancellation,
-                                  Arrangement& whole) {
+                                  double min_gap, Arrangement& whole) {
   if (piece.arcs.empty()) return boxes[piece.boxes.front()];
   HLOSCOPE_ASSIGN_OR_RETURN(std::vector<int32_t> ranks, RanksOf(piece, worker, cancellation));
   const Layers layers = AddWaypoints(piece, boxes, std::move(ranks));
   HLOSCOPE_ASSIGN_OR_RETURN(std::vector<int32_t> xs,
                             worker.Place(layers.widths, kLaneGap, layers.steps, cancellation));
   MirrorIntoOrder(piece, layers, xs);
-  const std::vector<Band> bands = StackBands(piece, boxes, layers, xs);
+  const std::vector<Band> bands = StackBands(piece, boxes, layers, xs, min_gap);
 
   double left = std::numeric_limits<double>::max();
   double right = std::numeric_limits<double>::lowest();
@@ -264,15 +263,16 @@ absl::StatusOr<std::vector<bool>> ArcsWithinBudget(int32_t box_count, absl::Span
 }
 
 absl::StatusOr<Arrangement> Arrange(absl::Span<const Size> boxes, absl::Span<const Arc> arcs,
-                                    LayoutWorker& worker, const Cancellation& cancellation) {
+                                    LayoutWorker& worker, const Cancellation& cancellation,
+                                    double min_rank_gap) {
   Arrangement whole;
   whole.corners.resize(boxes.size());
   whole.routes.resize(arcs.size());
   const std::vector<Piece> pieces = SplitIntoPieces(static_cast<int32_t>(boxes.size()), arcs);
   std::vector<Size> sizes;
   for (const Piece& piece : pieces) {
-    HLOSCOPE_ASSIGN_OR_RETURN(sizes.emplace_back(),
-                              ArrangePiece(piece, boxes, worker, cancellation, whole));
+    HLOSCOPE_ASSIGN_OR_RETURN(sizes.emplace_back(), ArrangePiece(piece, boxes, worker, cancellation,
+                                                                 min_rank_gap, whole));
   }
   const std::vector<Point> shifts = WrapIntoRows(sizes, whole.size);
   for (size_t i = 0; i < pieces.size(); ++i) {

@@ -23,6 +23,8 @@ absl::StatusOr<std::vector<bool>> ArcsWithinBudget(int32_t box_count, absl::Span
                                                    LayoutWorker& worker,
                                                    const Cancellation& cancellation);
 
+inline constexpr double kMinRankGap = 34;
+
 struct Arrangement {
   Size size;
   std::vector<Point> corners;  // Of each box.
@@ -33,6 +35,7 @@ struct Arrangement {
 
 // Graphviz ranks, orders and places each connected piece; the pieces are then wrapped into rows.
 absl::StatusOr<Arrangement> Arrange(absl::Span<const Size> boxes, absl::Span<const Arc> arcs,
-                                    LayoutWorker& worker, const Cancellation& cancellation);
+                                    LayoutWorker& worker, const Cancellation& cancellation,
+                                    double min_rank_gap = kMinRankGap);
 
 }  // namespace hloscope
