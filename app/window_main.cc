@@ -35,7 +35,8 @@ void ScreenshotAndExit(MainWindow& window, const QString& path) {
   QObject::connect(poll, &QTimer::timeout, &window, [=, &window] {
     if (!window.IsSettled()) return;
     poll->stop();
-    const absl::Status& error = window.findChild<GraphView*>()->error();
+    absl::Status error = window.findChild<GraphView*>()->error();
+    error.Update(window.findChild<MapView*>()->error());
     if (!error.ok()) return fail(Q("hloscope: error: ") + Q(error.message()));
     if (!window.grab().save(path, nullptr, kQuickCompression))
       return fail(QObject::tr("hloscope: error: cannot write %1").arg(path));

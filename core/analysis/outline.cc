@@ -6,7 +6,7 @@
 #include <absl/strings/str_cat.h>
 
 #include "core/analysis/call_path.h"
-#include "core/analysis/scopes/scopes.h"
+#include "core/analysis/map/block_facts.h"
 
 namespace hloscope {
 namespace {
@@ -35,6 +35,20 @@ OutlineNode CallNode(const HloComputation* computation, const CostAnalysis& cost
   return node;
 }
 
+OutlineNode BlockNode(const ModuleMap& map, BlockId id) {
+  const Block& block = map[id];
+  OutlineNode node = {.label = block.name,
+                      .detail = CountText(block),
+                      .block = id,
+                      .instruction_count = block.instruction_count,
+                      .flops = block.flops};
+  for (const BlockId child : block.children) {
+    if (map[child].kind != BlockKind::kParameters && map[child].kind != BlockKind::kResult)
+      node.children.push_back(BlockNode(map, child));
+  }
+  return node;
+}
+
 }  // namespace
 
 OutlineNode CallTree(const HloModule& module, const CostAnalysis& costs) {
@@ -42,27 +56,12 @@ OutlineNode CallTree(const HloModule& module, const CostAnalysis& costs) {
   return CallNode(module.entry(), costs, listed);
 }
 
-OutlineNode ScopeTree(const HloModule& module, const CostAnalysis& costs) {
-  const ScopeIndex scopes(module);
-  std::vector<OutlineNode> nodes(scopes.size());
-  Computations computations = module.computations();
-  absl::c_reverse(computations);  // The entry is last, and its instructions are the best to go to.
-  for (const HloComputation* computation : computations) {
-    for (const Op op : computation->instructions()) {
-      for (ScopeId id = scopes.Of(*op); id != ScopeId::kRoot; id = scopes[id].parent) {
-        OutlineNode& node = nodes[static_cast<size_t>(id)];
-        if (node.instruction == nullptr) node = {.label = scopes[id].name, .instruction = op};
-        ++node.instruction_count;
-        node.flops += OwnTotalCost(*op, costs).flops;
-      }
-    }
-  }
-  for (size_t i = nodes.size(); i-- > 0;) {
-    absl::c_reverse(nodes[i].children);
-    const auto parent = static_cast<size_t>(scopes[ScopeId(i)].parent);
-    if (i > 0) nodes[parent].children.push_back(std::move(nodes[i]));
-  }
-  return std::move(nodes.front());
+OutlineNode BlockTree(const ModuleMap& map) {
+  OutlineNode root = BlockNode(map, BlockId::kRoot);
+  const bool has_names = absl::c_any_of(
+      root.children, [&](const OutlineNode& child) { return map[child.block].is_named; });
+  if (!has_names && !NeedsMap(map.module())) root.children.clear();
+  return root;
 }
 
 }  // namespace hloscope

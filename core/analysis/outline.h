@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/analysis/cost.h"
+#include "core/analysis/map/module_map.h"
 #include "core/ir/module.h"
 
 namespace hloscope {
@@ -12,9 +13,9 @@ namespace hloscope {
 struct OutlineNode {
   std::string label;
   std::string detail;
-  // Where it is: a computation of the call tree, or the first instruction of a scope.
+  // Where it is: a computation of the call tree, or a block of the map.
   const HloComputation* computation = nullptr;
-  const HloInstruction* instruction = nullptr;
+  BlockId block{};
   int64_t instruction_count = 0;  // With those of its children.
   double flops = 0;               // In one run of the module, likewise.
   std::vector<OutlineNode> children;
@@ -24,7 +25,7 @@ struct OutlineNode {
 // those that are only applied to elements, such as reducers, are left out.
 OutlineNode CallTree(const HloModule& module, const CostAnalysis& costs);
 
-// The name scopes of the instructions' `op_name`s, under a root that has no label.
-OutlineNode ScopeTree(const HloModule& module, const CostAnalysis& costs);
+// The blocks of the map. A small module whose blocks have no names gets only the root.
+OutlineNode BlockTree(const ModuleMap& map);
 
 }  // namespace hloscope

@@ -14,6 +14,7 @@
 #include "core/diff/aligned_text.h"
 #include "core/diff/change_list.h"
 #include "core/picture/html_style.h"
+#include "core/picture/map/map_scene.h"
 #include "core/picture/svg.h"
 
 namespace hloscope {
@@ -97,6 +98,7 @@ class ReportWriter {
   std::string Write() && {
     ChooseComputations();
     WriteHeader();
+    WriteMap();
     WriteOverview();
     WriteContents();
     if (!diff_.header_changes.empty()) {
@@ -192,6 +194,15 @@ class ReportWriter {
   }
 
   // What a reader of one computation at a time would miss.
+  void WriteMap() {
+    if (diff_.empty() || !NeedsMap(*diff_.after)) return;
+    const absl::StatusOr<std::string> svg = RenderMapSvg(*diff_.after, &diff_, worker_);
+    absl::StrAppend(&out_, "<section><h2>Where it changed</h2>\n",
+                    svg.ok() ? absl::StrCat("<figure>", *svg, "</figure>")
+                             : Quiet(absl::StrCat("There is no map: ", svg.status().message())),
+                    "</section>\n");
+  }
+
   void WriteOverview() {
     std::vector<ChangeGroup> losses;
     std::vector<ChangeGroup> repeats;

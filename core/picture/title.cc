@@ -46,8 +46,9 @@ std::string BlockTitle(const Graph& graph, const ModuleMap& map,
   std::string title = absl::StrJoin(
       shared, "/", [&](std::string* out, InstanceId each) { *out += map.NameOf(each); });
   if (is_deeper(first) && is_deeper(last) && first[depth] != last[depth]) {
+    const bool are_repeats = map[first[depth]].block == map[last[depth]].block;
     absl::StrAppend(&title, depth > 0 ? "/" : "", map.NameOf(first[depth]), " to ",
-                    map.NameOf(last[depth]));
+                    are_repeats ? map[last[depth]].label : map.NameOf(last[depth]));
   }
   return title;
 }

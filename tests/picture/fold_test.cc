@@ -77,8 +77,8 @@ TEST(FoldTest, NamesASectionByTheScopeThatMostOfItIsIn) {
   }
   const Picture picture(EntryOf(text + "}"));
   ASSERT_EQ(picture.sections().size(), 2);
-  EXPECT_EQ(picture.sections()[0].title, "encoder/layer1 to layer19");
-  EXPECT_EQ(picture.sections()[1].title, "decoder/layer22 to layer39");
+  EXPECT_EQ(picture.sections()[0].title, "encoder");
+  EXPECT_EQ(picture.sections()[1].title, "decoder");
 
   EXPECT_EQ(picture.MainOps(0, 1), "400 negate");
 }
@@ -90,8 +90,8 @@ TEST(FoldTest, NamesSectionsOfSeveralLayersByTheFirstAndTheLast) {
                     i / 50, "/neg\"}\n");
   }
   const Picture picture(EntryOf(text + "}"));
-  EXPECT_EQ(picture.Title(1, 1), "layers/4 to 7");
-  EXPECT_EQ(picture.Title(0, 1), "layers/0 to 7");
+  EXPECT_EQ(picture.Title(1, 1), "layers 4 to 7");
+  EXPECT_EQ(picture.Title(0, 1), "layers 0 to 7");
 }
 
 TEST(FoldTest, UntanglesAScheduleThatInterleavesItsChains) {

@@ -13,6 +13,7 @@
 
 #include "core/base/file.h"
 #include "tests/support/hlo.h"
+#include "tests/support/toy_model.h"
 #include "tests/ui/window_test.h"
 #include "ui/panels/gallery.h"
 #include "ui/text.h"
@@ -24,7 +25,7 @@ namespace {
 constexpr int kMovesPerSeed = 150;
 
 std::vector<int> Seeds() {
-  const QStringList range = qEnvironmentVariable("HLOSCOPE_UI_SEEDS", Q("0,6")).split(u',');
+  const QStringList range = qEnvironmentVariable("HLOSCOPE_UI_SEEDS", Q("0,8")).split(u',');
   std::vector<int> seeds(range.back().toInt());
   std::iota(seeds.begin(), seeds.end(), range.front().toInt());
   return seeds;
@@ -62,7 +63,9 @@ class RandomUseTest : public WindowTest, public testing::WithParamInterface<int>
     const std::vector<Example>& examples = Examples();
     const auto text = [&] { return std::string(examples[Below(examples.size())].text); };
     const std::string loops = Must(ReadFile("resources/examples/nested_loops.hlo"));
-    if (GetParam() % 3 == 0) {
+    if (GetParam() % 4 == 3) {
+      window_.Open({Write("toy.hlo", ToyModelText({.layers = 34, .has_scopes = Below(2) == 0}))});
+    } else if (GetParam() % 3 == 0) {
       window_.OpenExample(examples[Below(examples.size())]);
     } else if (GetParam() % 3 == 1) {
       window_.Open({Write("a.hlo", Below(2) ? text() : loops), Write("b.hlo", loops)});
@@ -100,6 +103,12 @@ class RandomUseTest : public WindowTest, public testing::WithParamInterface<int>
   }
 
   void ClickOnANode() {
+    if (auto& map = Find<MapView>("map"); map.isVisible()) {
+      if (map.layout().cards.empty()) return;
+      const MapCard card = OneOf(map.layout().cards);
+      return ClickOn(&map,
+                     ToQt(map.ToPane((Below(2) ? card.toggle() : card.next()).middle())).toPoint());
+    }
     const HloComputation* computation = window_.workspace().navigator.computation();
     auto& canvas = Find<GraphView>("canvas");
     const Op node =

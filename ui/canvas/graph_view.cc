@@ -15,15 +15,11 @@
 #include <QWheelEvent>
 
 #include "ui/canvas/canvas.h"
+#include "ui/canvas/wheel.h"
 #include "ui/text.h"
 
 namespace hloscope {
 namespace {
-
-constexpr double kZoomStep = 1.4;
-constexpr double kZoomPerNotch = 1.25;
-constexpr double kPixelsPerNotch = 90;
-constexpr double kAnglePerNotch = 120;
 
 bool IsNear(QPointF a, QPointF b) {
   return (a - b).manhattanLength() < QApplication::startDragDistance();
@@ -204,16 +200,9 @@ void GraphView::mouseDoubleClickEvent(QMouseEvent* event) {
 }
 
 void GraphView::wheelEvent(QWheelEvent* event) {
-  const QPointF notches = QPointF(event->angleDelta()) / kAnglePerNotch;
-  if (event->modifiers() & Qt::ControlModifier) {
-    canvas_->ZoomAt(FromQt(event->position()), std::pow(kZoomPerNotch, notches.y()));
-    return;
-  }
-  // Only a device that tells of phases has pixel deltas that can be trusted.
-  const bool precise = event->phase() != Qt::NoScrollPhase && !event->pixelDelta().isNull();
-  Point pixels = FromQt(precise ? QPointF(event->pixelDelta()) : notches * kPixelsPerNotch);
-  if (event->modifiers() & Qt::ShiftModifier && pixels.x == 0) std::swap(pixels.x, pixels.y);
-  canvas_->Pan(pixels);
+  const WheelMove move = ReadWheel(*event);
+  move.zoom != 1 ? canvas_->ZoomAt(FromQt(event->position()), move.zoom)
+                 : canvas_->Pan(move.pixels);
 }
 
 void GraphView::keyPressEvent(QKeyEvent* event) {

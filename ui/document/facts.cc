@@ -8,8 +8,10 @@ StageFacts::StageFacts(StagePtr of)
     : stage(std::move(of)),
       costs(*stage->module),
       dynamic_dimensions(DynamicDimensions::Infer(*stage->module)),
+      map(*stage->module, costs),
+      summary(SummarizeModule(*stage->module)),
       calls(CallTree(*stage->module, costs)),
-      scopes(ScopeTree(*stage->module, costs)) {}
+      blocks(BlockTree(map)) {}
 
 Facts::Facts(Notifier& notifier, Activity& activity) : notifier_(notifier) {
   activity.Watch(analysing_);

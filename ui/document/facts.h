@@ -6,6 +6,8 @@
 
 #include "core/analysis/cost.h"
 #include "core/analysis/dynamic/dynamic_dimensions.h"
+#include "core/analysis/map/module_map.h"
+#include "core/analysis/map/module_summary.h"
 #include "core/analysis/outline.h"
 #include "ui/document/document.h"
 
@@ -17,8 +19,10 @@ struct StageFacts {
   StagePtr stage;
   CostAnalysis costs;
   DynamicDimensions dynamic_dimensions;
+  ModuleMap map;
+  ModuleSummary summary;
   OutlineNode calls;
-  OutlineNode scopes;
+  OutlineNode blocks;
 };
 
 // The analyses of the stage that is shown, made in the background.
@@ -37,7 +41,7 @@ class Facts final : public QObject {
   Notifier& notifier_;
   StagePtr stage_;
   std::shared_ptr<const StageFacts> facts_;
-  JobSlot analysing_{JobSlot::Urgency::kBackground};
+  JobSlot analysing_;
 };
 
 }  // namespace hloscope

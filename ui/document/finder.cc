@@ -4,13 +4,14 @@
 
 #include <absl/algorithm/container.h>
 
+#include "core/analysis/map/block_facts.h"
 #include "core/analysis/search.h"
 #include "ui/text.h"
 
 namespace hloscope {
 
-Finder::Finder(Navigator& navigator, Notifier& notifier, Activity& activity)
-    : navigator_(navigator), notifier_(notifier) {
+Finder::Finder(Navigator& navigator, MapBrowser& map, Notifier& notifier, Activity& activity)
+    : navigator_(navigator), map_(map), notifier_(notifier) {
   activity.Watch(searching_);
 }
 
@@ -18,6 +19,11 @@ void Finder::FollowStage(const StagePtr& stage) {
   if (std::exchange(stage_, stage) == stage) return;
   hits_.clear();
   Restart();
+  notifier_.Notify(Change::kSearch);
+}
+
+void Finder::FindBlocks() {
+  blocks_ = map_.get() ? SearchBlocks(*map_.get(), query_.toStdString()) : std::vector<BlockId>();
   notifier_.Notify(Change::kSearch);
 }
 
@@ -35,17 +41,29 @@ void Finder::Restart() {
       [this](absl::StatusOr<Instructions> hits) {
         error_ = Q(hits.status().message());
         hits_ = std::move(hits).value_or(Instructions());
-        notifier_.Notify(Change::kSearch);
+        FindBlocks();
         if (go_when_found_) GoToHit(+1);
       });
 }
 
+int Finder::selected_result() const {
+  const auto block = absl::c_find(blocks_, map_.is_shown() ? map_.selection() : std::nullopt);
+  if (block != blocks_.end()) return static_cast<int>(block - blocks_.begin());
+  return static_cast<int>(std::ssize(blocks_) +
+                          (absl::c_find(hits_, navigator_.selection()) - hits_.begin()));
+}
+
+void Finder::GoToResult(int index) {
+  if (index < std::ssize(blocks_)) return map_.GoTo(blocks_[index]);
+  map_.Leave(hits_[index - blocks_.size()]);
+}
+
 void Finder::GoToHit(int delta) {
   go_when_found_ = searching_.running();
-  if (go_when_found_ || hits_.empty()) return;
-  const int64_t count = std::ssize(hits_);
-  const int64_t here = absl::c_find(hits_, navigator_.selection()) - hits_.begin();
-  navigator_.GoTo(hits_[here == count ? 0 : (here + delta + count) % count]);
+  const int count = result_count();
+  if (go_when_found_ || count == 0) return;
+  const int here = selected_result();
+  GoToResult(here == count ? 0 : (here + delta + count) % count);
 }
 
 }  // namespace hloscope

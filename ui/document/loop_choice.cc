@@ -29,17 +29,19 @@ std::optional<int> LoopChoice::IndexOf(InstructionId loop) const {
 }
 
 void LoopChoice::ListLoopsOf(StagePtr stage) {
-  const HloInstruction* kept = loop() ? Counterpart(loop(), *stage->module) : nullptr;
+  // The choice also outlasts a stage that goes before its loops are listed.
+  const HloInstruction* chosen = listing_.running() ? kept_ : loop();
+  kept_ = chosen != nullptr ? Counterpart(chosen, *stage->module) : nullptr;
   stage_ = std::move(stage);
   loops_.clear();
   wanted_.reset();
   SetLoop(-1);
   listing_.Start([stage = stage_](const Cancellation&) { return ListLoops(*stage->module); },
-                 [this, kept](std::vector<LoopEntry> loops) {
+                 [this](std::vector<LoopEntry> loops) {
                    loops_ = std::move(loops);
                    if (wanted_) return Choose(wanted_->first, wanted_->second);
                    const int first = loops_.empty() ? -1 : 0;
-                   SetLoop(kept != nullptr ? IndexOf(kept->id()).value_or(first) : first);
+                   SetLoop(kept_ != nullptr ? IndexOf(kept_->id()).value_or(first) : first);
                  });
 }
 

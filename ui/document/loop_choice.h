@@ -50,6 +50,7 @@ class LoopChoice final : public QObject {
   std::optional<int> slot_index_;
   std::vector<InstructionId> slot_path_;
   std::optional<std::pair<InstructionId, ShapeIndex>> wanted_;
+  const HloInstruction* kept_ = nullptr;  // To choose once the loops are listed.
   JobSlot listing_;
 };
 

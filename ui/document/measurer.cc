@@ -11,7 +11,6 @@ Measurements::Measurements(std::shared_ptr<const StageFacts> of,
                            std::shared_ptr<const Profile> profile)
     : facts(std::move(of)),
       reports(ReportsOf(*facts->stage, std::move(profile))),
-      scopes(module()),
       memory(MemoryUse::Of(module(), reports.buffers.get())) {
   if (reports.profile != nullptr) timing = Timing::Of(module(), *reports.profile);
   for (const MetricInfo& info : AllMetrics()) {
@@ -55,7 +54,8 @@ void Measurer::MeasureStage() {
     measuring_.Start(
         [facts = facts_, profile = profile_](const Cancellation&) {
           auto made = std::make_shared<const Measurements>(facts, profile);
-          return std::pair(made, Advise(made->module(), made->memory, facts->costs, made->scopes));
+          return std::pair(made,
+                           Advise(made->module(), made->memory, facts->costs, made->scopes()));
         },
         [this](auto made) {
           std::tie(measurements_, advice_) = std::move(made);

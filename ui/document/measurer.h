@@ -19,6 +19,7 @@ namespace hloscope {
 struct Measurements {
   Measurements(std::shared_ptr<const StageFacts> of, std::shared_ptr<const Profile> profile);
 
+  const ScopeIndex& scopes() const { return facts->map.scopes(); }
   const HloModule& module() const { return *facts->stage->module; }
   const absl::StatusOr<Metric>& Of(MetricKind kind) const {
     return metrics[static_cast<size_t>(kind)];
@@ -26,7 +27,6 @@ struct Measurements {
 
   std::shared_ptr<const StageFacts> facts;
   Reports reports;
-  ScopeIndex scopes;
   MemoryUse memory;
   std::optional<Timing> timing;
   std::vector<absl::StatusOr<Metric>> metrics;

@@ -38,6 +38,7 @@ enum class Change : uint32_t {
   kAdvice = 1 << 27,
   kProfile = 1 << 28,  // One was opened.
   kTotals = 1 << 29,   // Of the charted metric.
+  kMap = 1 << 30,      // Whether it is shown, or what is open or selected on it.
 };
 Q_DECLARE_FLAGS(Changes, Change)
 Q_DECLARE_OPERATORS_FOR_FLAGS(Changes)

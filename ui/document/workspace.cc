@@ -26,12 +26,18 @@ void Workspace::UpdateParts(Changes changes) {
     facts.FollowStage(document.view().stage);
     finder.FollowStage(document.view().stage);
     review.Begin();
+    map.FollowView();
   }
-  if (changes & Change::kFacts) measurer.FollowFacts(facts.get());
+  if (changes & Change::kFacts) {
+    measurer.FollowFacts(facts.get());
+    map.FollowFacts(facts.get());
+    finder.FindBlocks();
+  }
   if (changes & Change::kProposal) stepper.FollowProposal();
   if (changes & Change::kPlace) {
     loops.FollowSelection();
     runner.FollowNavigator();
+    map.FollowNavigator(changes & Change::kReveal);
   }
 }
 

@@ -7,6 +7,7 @@
 #include "ui/document/finder.h"
 #include "ui/document/history_tracer.h"
 #include "ui/document/loop_choice.h"
+#include "ui/document/map_browser.h"
 #include "ui/document/measurer.h"
 #include "ui/document/navigator.h"
 #include "ui/document/notifier.h"
@@ -46,7 +47,8 @@ struct Workspace {
   Review review{document, navigator, runner, notifier, activity};
   LoopChoice loops{navigator, notifier, activity};
   Stepper stepper{document, navigator, notifier};
-  Finder finder{navigator, notifier, activity};
+  MapBrowser map{navigator, notifier, activity};
+  Finder finder{navigator, map, notifier, activity};
   StepSummaries summaries{document, notifier};
   HistoryTracer history{document, navigator, notifier, activity};
   Bisector bisector{document, navigator, activity};

@@ -78,7 +78,8 @@ void BottomPanel::Refresh() {
   Set(kCost, tr("Cost"));
   Set(kMemory, tr("Memory"));
   Set(kProblems, tr("Problems"), true, problems > 0 ? std::optional(problems) : std::nullopt);
-  Set(kSearch, tr("Search"), !workspace_.finder.query().isEmpty(), workspace_.finder.hits().size());
+  Set(kSearch, tr("Search"), !workspace_.finder.query().isEmpty(),
+      workspace_.finder.result_count());
 }
 
 }  // namespace hloscope

@@ -21,12 +21,19 @@ constexpr int kCrumbPadding = 22;  // With the sign that follows it.
 Breadcrumb::Breadcrumb(Workspace& workspace)
     : document_(workspace.document),
       navigator_(workspace.navigator),
+      map_(workspace.map),
       notifier_(workspace.notifier) {
   setObjectName(Q("breadcrumb"));
-  notifier_.Listen(this, Change::kPlace, [this] { Rebuild(); });
+  notifier_.Listen(this, Change::kPlace | Change::kMap, [this] { Rebuild(); });
 }
 
 std::vector<Breadcrumb::Crumb> Breadcrumb::Crumbs() {
+  if (map_.is_shown()) {
+    const auto select_nothing = [this] {
+      if (map_.get() != nullptr) map_.Select(std::nullopt);
+    };
+    return {{document_.name(), select_nothing}, {QObject::tr("Map"), select_nothing}};
+  }
   const Instructions& path = navigator_.path();
   const HloComputation* top = path.empty() ? navigator_.computation() : path.front()->parent();
   std::vector<Crumb> crumbs = {

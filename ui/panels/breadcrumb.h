@@ -28,6 +28,7 @@ class Breadcrumb final : public QWidget {
 
   const Document& document_;
   Navigator& navigator_;
+  MapBrowser& map_;
   Notifier& notifier_;
   QWidget* strip_ = nullptr;
 };

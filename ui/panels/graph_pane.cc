@@ -44,7 +44,7 @@ GraphPane::GraphPane(Workspace& workspace) : workspace_(workspace) {
   NewColumn(this)->addWidget(canvas_);
   setFocusProxy(canvas_);
 
-  workspace.notifier.Listen(this, Change::kPlace | kSubjectChanges | kMarkChanges,
+  workspace.notifier.Listen(this, Change::kMap | Change::kPlace | kSubjectChanges | kMarkChanges,
                             [this](Changes changes) { Refresh(changes); });
   connect(canvas_, &GraphView::selected, this, [this](std::optional<InstructionRef> ref) {
     workspace_.navigator.Select(ref ? view_.Find(*ref) : nullptr);
@@ -54,6 +54,10 @@ GraphPane::GraphPane(Workspace& workspace) : workspace_(workspace) {
 }
 
 void GraphPane::Refresh(Changes changes) {
+  // Behind the map nothing is laid out.
+  missed_ |= changes;
+  if (workspace_.map.is_shown()) return;
+  changes = std::exchange(missed_, {});
   if (changes & Change::kPicture) {
     ShowPicture();
   } else {
@@ -176,6 +180,7 @@ void GraphPane::SetHeat(std::optional<MetricKind> heat) {
 }
 
 void GraphPane::SetFocus(std::optional<Focus::Kind> kind) {
+  if (kind) workspace_.map.Show(false);
   const bool needs_two = kind == Focus::Kind::kPaths;
   if (kind && (selection_ == nullptr || (needs_two && previous_selection_ == nullptr))) {
     return emit workspace_.activity.failed(needs_two ? tr("Select one instruction, then another.")

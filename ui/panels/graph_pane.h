@@ -38,6 +38,7 @@ class GraphPane final : public QWidget {
   Workspace& workspace_;
   GraphView* canvas_ = new GraphView;
   std::optional<MetricKind> heat_;
+  Changes missed_;
   std::optional<Focus> focus_;
   View view_;  // That the following are of.
   const HloComputation* computation_ = nullptr;

@@ -4,6 +4,7 @@
 
 #include <QScrollBar>
 
+#include "ui/map/map_pages.h"
 #include "ui/panels/entry_layout_editor.h"
 #include "ui/panels/inspector_pages.h"
 #include "ui/panels/step_card.h"
@@ -23,13 +24,14 @@ Inspector::Inspector(Workspace& workspace, std::function<void()> show_gallery)
   column->addWidget(new EntryLayoutEditor(workspace));
   column->addWidget(NewLesson(std::move(show_gallery)));
 
-  workspace.notifier.Listen(
-      this,
-      Change::kPlace | Change::kReview | Change::kFacts | Change::kMeasurements | Change::kRun,
-      [this](Changes changes) {
-        Refresh();
-        if (changes & Change::kPlace) facts_->verticalScrollBar()->setValue(0);
-      });
+  workspace.notifier.Listen(this,
+                            Change::kPlace | Change::kReview | Change::kFacts |
+                                Change::kMeasurements | Change::kRun | Change::kMap,
+                            [this](Changes changes) {
+                              Refresh();
+                              if (changes & Change::kPlace)
+                                facts_->verticalScrollBar()->setValue(0);
+                            });
 }
 
 QWidget* Inspector::NewLesson(std::function<void()> show_gallery) {
@@ -69,6 +71,8 @@ void Inspector::Refresh() {
   const Navigator& navigator = workspace_.navigator;
   if (navigator.view().empty()) return;
   facts_->Show([this, &navigator] {
+    const MapBrowser& map = workspace_.map;
+    if (map.is_shown() && map.selection()) return BlockPage(workspace_, *map.selection());
     return navigator.selection() != nullptr ? InstructionPage(workspace_, *navigator.selection())
                                             : ComputationPage(workspace_, *navigator.computation());
   });

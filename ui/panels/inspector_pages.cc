@@ -16,6 +16,7 @@
 #include "core/base/wording.h"
 #include "core/eval/nan_search.h"
 #include "core/io/text/printer.h"
+#include "ui/map/map_pages.h"
 #include "ui/panels/banner.h"
 #include "ui/text.h"
 
@@ -24,6 +25,7 @@ namespace {
 
 // Of any one kind. The text pane and the search have the rest.
 constexpr int64_t kMaxItems = 24;
+constexpr int64_t kMaxListedLayouts = 8;  // With more, each parameter shows its own.
 constexpr int64_t kMaxReasons = 3;
 constexpr size_t kMaxChangeOnOneLine = 32;
 constexpr qint64 kMaxSourceBytes = 4 << 20;
@@ -88,7 +90,10 @@ class Writer {
     if (const StageFacts* facts = w_.facts.Of(computation)) {
       CostOf(facts->costs.Of(*computation), facts->costs.RunsOf(*computation));
     }
-    if (computation->is_entry()) EntryLayout(computation);
+    if (const StageFacts* facts = w_.facts.Of(computation); facts && computation->is_entry())
+      AddModuleSummary(page_, w_, *facts);
+    if (computation->is_entry() && computation->parameter_count() <= kMaxListedLayouts)
+      EntryLayout(computation);
     return std::move(page_);
   }
 
@@ -314,11 +319,10 @@ class Writer {
       page_.Fact(each.MatchesLayoutInShape(op->shape()) ? label : tr("%1 (differs)").arg(label),
                  Q(each.ToString()).left(120), [go = &w_.navigator, op] { go->GoTo(op); });
     };
-    const int64_t count = std::min(std::ssize(layout.parameters), entry->parameter_count());
-    for (int64_t i = 0; i < std::min(count, kMaxItems); ++i) {
+    for (int64_t i = 0; i < std::min(std::ssize(layout.parameters), entry->parameter_count());
+         ++i) {
       boundary(QString::number(i), layout.parameters[i], entry->parameter(i));
     }
-    More(count);
     boundary(tr("result"), layout.result, entry->root());
   }
 

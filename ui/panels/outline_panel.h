@@ -11,8 +11,8 @@
 
 namespace hloscope {
 
-// The call tree and the name scopes, each with its count of instructions and its share of the
-// flops. Choosing a row goes there and unfolds it; choosing it again folds it.
+// The blocks of the map and the call tree, each with its share of the flops.
+// Choosing a row goes there and unfolds it; choosing it again folds it.
 class OutlinePanel final : public QWidget {
  public:
   explicit OutlinePanel(Workspace& workspace);
@@ -25,6 +25,7 @@ class OutlinePanel final : public QWidget {
   };
 
   void Reset();
+  void FollowMap();
   void Refresh();
   void AddLines(const OutlineNode& node, int depth);
   static Row RowOf(const StageFacts& facts, const Line& line, bool is_first);

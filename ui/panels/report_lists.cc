@@ -3,6 +3,7 @@
 #include <absl/algorithm/container.h>
 #include <absl/strings/str_join.h>
 
+#include "core/analysis/map/block_facts.h"
 #include "ui/text.h"
 
 namespace hloscope {
@@ -28,8 +29,21 @@ Row RewriteRow(const StagePtr& stage, int index) {
           .trailing = rewrite.reassociates ? QObject::tr("may round") : QString()};
 }
 
-Row HitRow(const std::pair<StagePtr, Instructions>& hits, int index) {
-  const HloInstruction* hit = hits.second[index];
+struct SearchResults {
+  std::shared_ptr<const ModuleMap> map;
+  std::vector<BlockId> blocks;
+  StagePtr stage;
+  Instructions hits;
+};
+
+Row HitRow(const SearchResults& results, int index) {
+  if (index < std::ssize(results.blocks)) {
+    const Block& block = (*results.map)[results.blocks[index]];
+    return {.text = Q(block.name),
+            .detail = Q("block  ") + Q(CountText(block)),
+            .trailing = Q(results.map->PathName(block.parent))};
+  }
+  const HloInstruction* hit = results.hits[index - results.blocks.size()];
   return {.text = Q(hit->Ref()),
           .is_code = true,
           .detail = Q(hit->opcode_spelling()) + Q("  ") + Q(hit->shape().ToStringWithoutLayout()),
@@ -123,18 +137,20 @@ RowList* NewHitList(Workspace& workspace) {
   auto* list = new RowList(QObject::tr("Search results"), "hits");
   const Finder& finder = workspace.finder;
   workspace.notifier.Listen(
-      list, Change::kSearch | Change::kPlace, [list, &workspace, &finder](Changes changes) {
+      list, Change::kSearch | Change::kPlace | Change::kMap,
+      [list, &workspace, &finder](Changes changes) {
         if (changes & Change::kSearch) {
           list->SetEmptyText(finder.error().isEmpty() ? QObject::tr("Nothing matches.")
                                                       : finder.error());
-          list->SetRows(finder.hits().size(), std::pair(finder.stage(), finder.hits()), HitRow);
+          list->SetRows(
+              finder.result_count(),
+              SearchResults{workspace.map.get(), finder.blocks(), finder.stage(), finder.hits()},
+              HitRow);
         }
-        const auto hit = absl::c_find(finder.hits(), workspace.navigator.selection());
-        list->SetCurrent(static_cast<int>(hit - finder.hits().begin()));
+        list->SetCurrent(finder.selected_result());
       });
-  QObject::connect(list, &RowList::chosen, [&workspace, &finder](int row) {
-    workspace.navigator.GoTo(finder.hits()[row]);
-  });
+  QObject::connect(list, &RowList::chosen,
+                   [&workspace](int row) { workspace.finder.GoToResult(row); });
   return list;
 }
 

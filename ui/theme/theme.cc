@@ -77,6 +77,9 @@ QPushButton:hover, QPushButton:focus { border-color: @accent; }
 QPushButton:pressed, QPushButton:checked { background: @selection; }
 QPushButton:disabled { color: @faint; border-color: @line; }
 QPushButton[role="arrow"] { padding: 5px 0; min-width: 28px; max-width: 28px; }
+QPushButton[role="left-half"] { border-top-right-radius: 0; border-bottom-right-radius: 0; }
+QPushButton[role="right-half"] { border-top-left-radius: 0; border-bottom-left-radius: 0;
+                                 border-left: none; }
 QPushButton[role="primary"] { background: @accent; border-color: @accent; color: @on_accent;
                               font-weight: 600; padding: 5px 18px; }
 QPushButton[role="primary"]:disabled { background: @line; border-color: @line; color: @faint; }

@@ -141,6 +141,13 @@ void AskToExportPicture(MainWindow& window, GraphView& canvas) {
                });
 }
 
+void AskToExportMap(MainWindow& window, MapView& view) {
+  AskForTarget(window, Tr("Export the map"), Tr("SVG (*.svg);;PNG (*.png);;PDF (*.pdf)"),
+               Q("map.svg"), [&window, &view](const QString& path) {
+                 window.workspace().saver.SaveFile(path, view.ToExport(path));
+               });
+}
+
 void AskForInputs(MainWindow& window) {
   AskForFiles(window, Tr("Choose a file for each parameter; they are taken in order of name"),
               Tr("NumPy arrays (*.npy)"), [&window](QStringList paths) {

@@ -15,6 +15,7 @@ void AskToExportReport(MainWindow& window);
 void AskForCommand(MainWindow& window);
 void AskToExtract(MainWindow& window);
 void AskToExportPicture(MainWindow& window, GraphView& canvas);
+void AskToExportMap(MainWindow& window, MapView& view);
 void AskForInputs(MainWindow& window);
 void AskForLimits(MainWindow& window);
 void ShowAbout(MainWindow& window);

@@ -5,6 +5,7 @@
 #include <QMenuBar>
 #include <QMessageBox>
 #include <QMimeData>
+#include <QStackedWidget>
 #include <QTabBar>
 
 #include "ui/document/settings.h"
@@ -42,6 +43,7 @@ MainWindow::MainWindow()
     : parts_{.search = NewField(tr("Search: name, op:dot, shape:f32[8, src:model.py"), "search"),
              .left = NewLeftSide(),
              .graph = new GraphPane(workspace_),
+             .map = new MapPane(workspace_),
              .bottom = new BottomPanel(workspace_),
              .right = new Inspector(workspace_, [this] { ShowGallery(); })} {
   AddMenus(*this, parts_);
@@ -115,6 +117,7 @@ QWidget* MainWindow::NewTopBar() {
   row->addWidget(button(Q("→"), "forward", "arrow"));
   row->addSpacing(7);
   row->addWidget(new Breadcrumb(workspace_), 2);
+  row->addWidget(NewMapSwitch(workspace_));
   row->addWidget(search, 1);
   return bar;
 }
@@ -124,7 +127,8 @@ QWidget* MainWindow::NewLeftSide() {
   tabs->setObjectName(Q("left-tabs"));
   tabs->tabBar()->setFont(UiFont(12));
   tabs->addTab(new PassPanel(workspace_), tr("Passes"));
-  tabs->addTab(new OutlinePanel(workspace_), tr("Outline"));
+  auto* outline = new OutlinePanel(workspace_);
+  tabs->addTab(outline, tr("Outline"));
   auto* loops = new LoopPanel(workspace_);
   tabs->addTab(loops, tr("Loops"));
   auto* timeline = new TimelinePanel(workspace_);
@@ -142,6 +146,7 @@ QWidget* MainWindow::NewLeftSide() {
         if (document.shape_change() != nullptr) tabs->setCurrentWidget(loops);
         if (document.preview() != nullptr && !document.preview()->passes().empty())
           tabs->setCurrentIndex(0);
+        if (changes & Change::kOpened && workspace_.map.is_shown()) tabs->setCurrentWidget(outline);
         make_room();
         if (changes & Change::kOpened && document.timeline().recorded_count() > 2)
           splitter->setSizes({240, 560});
@@ -153,7 +158,13 @@ QWidget* MainWindow::NewMiddle() {
   auto* top = new QWidget;
   QVBoxLayout* column = NewColumn(top);
   column->addWidget(new Banner(workspace_));
-  column->addWidget(parts_.graph, 1);
+  auto* pictures = new QStackedWidget;
+  pictures->addWidget(parts_.graph);
+  pictures->addWidget(parts_.map);
+  workspace_.notifier.Listen(pictures, Change::kMap, [this, pictures] {
+    pictures->setCurrentIndex(workspace_.map.is_shown());
+  });
+  column->addWidget(pictures, 1);
   QSplitter* splitter = NewSplitter(Qt::Vertical, "middle", {top, parts_.bottom}, {580, 226}, 0);
   connect(parts_.bottom, &QTabWidget::currentChanged, splitter, [this, splitter] {
     const int wanted = std::min(parts_.bottom->WantedHeight(), splitter->height() / 2);
@@ -224,7 +235,8 @@ bool MainWindow::IsSettled() const {
   const StagePtr stage = workspace_.document.current();
   const int running = workspace_.activity.running_count();
   if (stage == nullptr) return running == 0;
-  if (!parts_.graph->canvas().IsDrawn()) return false;
+  if (workspace_.map.is_shown() ? !parts_.map->view().IsDrawn() : !parts_.graph->canvas().IsDrawn())
+    return false;
   if (stage->module->instruction_count() > kSmallModule)
     return running == (workspace_.review.checking() ? 1 : 0);
   return running == 0 && workspace_.counts.complete() && workspace_.summaries.complete();

@@ -5,6 +5,7 @@
 #include <QSplitter>
 
 #include "ui/document/workspace.h"
+#include "ui/map/map_pane.h"
 #include "ui/panels/bottom_panel.h"
 #include "ui/panels/graph_pane.h"
 #include "ui/panels/text_editor.h"
@@ -17,6 +18,7 @@ struct WindowParts {
   QLineEdit* search;
   QWidget* left;
   GraphPane* graph;
+  MapPane* map;
   BottomPanel* bottom;
   QWidget* right;
 };

@@ -40,10 +40,10 @@ class Menus final : public QObject {
     AddGo(NewMenu(tr("&Go")));
     AddHelp(NewMenu(tr("&Help")));
     AddContextMenu();
-    w_.notifier.Listen(
-        this,
-        Change::kTimeline | Change::kProposal | Change::kPlace | Change::kReview | Change::kRun,
-        [this] { Refresh(); });
+    w_.notifier.Listen(this,
+                       Change::kMap | Change::kTimeline | Change::kProposal | Change::kPlace |
+                           Change::kReview | Change::kRun,
+                       [this] { Refresh(); });
     connect(parts.graph, &GraphPane::focusChanged, this, &Menus::Refresh);
     Refresh();
   }
@@ -138,7 +138,11 @@ class Menus final : public QObject {
         has_selection_);
     Add(
         menu, "export", tr("&Export Picture…"), "Ctrl+E",
-        [this] { AskToExportPicture(window_, parts_.graph->canvas()); }, is_open_);
+        [this] {
+          w_.map.is_shown() ? AskToExportMap(window_, parts_.map->view())
+                            : AskToExportPicture(window_, parts_.graph->canvas());
+        },
+        is_open_);
     menu->addSeparator();
     Add(menu, "close", tr("&Close Window"), "Ctrl+W", [this] { window_.close(); });
     Add(menu, "quit", tr("&Quit"), "Ctrl+Q", &QApplication::closeAllWindows);
@@ -171,10 +175,19 @@ class Menus final : public QObject {
   void AddView(QMenu* menu) {
     GraphPane* graph = parts_.graph;
     GraphView* canvas = &graph->canvas();
-    Add(menu, "fit", tr("&Fit"), "F", [canvas] { canvas->Fit(); });
-    Add(menu, "zoom-in", tr("Zoom &In"), "Ctrl++; Ctrl+=", [canvas] { canvas->ZoomIn(); });
-    Add(menu, "zoom-out", tr("Zoom &Out"), "Ctrl+-", [canvas] { canvas->ZoomOut(); });
-    Add(menu, "zoom-reset", tr("&Actual Size"), "Ctrl+0", [canvas] { canvas->ResetZoom(); });
+    Add(
+        menu, "toggle-map", tr("&Map or Graph"), "M", [this] { w_.map.Show(!w_.map.is_shown()); },
+        is_open_);
+    const auto on_picture = [this, canvas](auto act) {
+      return [this, canvas, act] { w_.map.is_shown() ? act(parts_.map->view()) : act(*canvas); };
+    };
+    Add(menu, "fit", tr("&Fit"), "F", on_picture([](auto& view) { view.Fit(); }));
+    Add(menu, "zoom-in", tr("Zoom &In"),
+        "Ctrl++; Ctrl+=", on_picture([](auto& view) { view.ZoomIn(); }));
+    Add(menu, "zoom-out", tr("Zoom &Out"), "Ctrl+-",
+        on_picture([](auto& view) { view.ZoomOut(); }));
+    Add(menu, "zoom-reset", tr("&Actual Size"), "Ctrl+0",
+        on_picture([](auto& view) { view.ResetZoom(); }));
     menu->addSeparator();
     focus_menu_ = menu->addMenu(tr("Fo&cus"));
     const auto add_focus = [&](const char* name, const QString& text, const char* keys,
@@ -269,7 +282,7 @@ class Menus final : public QObject {
     } else if (is_open_()) {
       w_.Discard();
     }
-    parts_.graph->setFocus();
+    w_.map.is_shown() ? parts_.map->setFocus() : parts_.graph->setFocus();
   }
 
   void AddRun(QMenu* menu) {
@@ -312,7 +325,7 @@ class Menus final : public QObject {
     Add(
         menu, "open-in-place", tr("Open or Close in &Place"), "X",
         [this] { parts_.graph->canvas().ToggleOpened(w_.document.view().RefTo(selection())); },
-        [this] { return has_selection_() && CanOpenInPlace(*selection()); });
+        [this] { return has_selection_() && !w_.map.is_shown() && CanOpenInPlace(*selection()); });
     Add(
         menu, "leave", tr("&Leave Computation"), "Backspace", [go] { go->Leave(); },
         [go] { return !go->path().empty(); });

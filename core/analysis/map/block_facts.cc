@@ -51,8 +51,12 @@ std::string PartsText(const ModuleMap& map, const Block& block) {
   std::vector<BlockId> parts = block.children;
   std::erase_if(parts, [&](BlockId each) { return map[each].kind == BlockKind::kOther; });
   std::ranges::stable_sort(parts, std::greater(), [&](BlockId each) { return map[each].flops; });
-  const bool has_more = parts.size() > kMaxParts;
-  if (has_more) parts.resize(kMaxParts);
+  constexpr double kLeastShare = 0.05;
+  const size_t notable = absl::c_count_if(
+      parts, [&](BlockId each) { return map[each].flops >= kLeastShare * block.flops; });
+  const size_t count = std::clamp<size_t>(notable, 1, kMaxParts);
+  const bool has_more = parts.size() > count;
+  if (has_more) parts.resize(count);
   absl::c_sort(parts);
   return absl::StrJoin(parts, ", ",
                        [&](std::string* out, BlockId each) {

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include <absl/algorithm/container.h>
+#include <absl/container/flat_hash_map.h>
 #include <absl/hash/hash.h>
 #include <absl/strings/str_cat.h>
 
@@ -39,6 +40,9 @@ Group Enclose(std::vector<Group> children) {
 
 // Equal for siblings that may be repeats of one another.
 size_t TokenOf(const Group& group) {
+  if (group.ops.size() == 1 && group.ops[0]->opcode() == Opcode::kCall &&
+      !group.ops[0]->callees().empty())
+    return absl::HashOf(group.ops[0]->callees());
   size_t token = absl::HashOf(Stem(group.name), group.kind);
   if (group.kind == BlockKind::kRepeat) return absl::HashOf(token, group.children.size());
   for (const Group& child : group.children) {
@@ -115,13 +119,17 @@ void GroupTidier::FoldRepeats(std::vector<Group>& groups) const {
     tokens.push_back(TokenOf(group));
     sizes.push_back(SizeOf(group));
   }
-  const std::vector<Run> runs = FindRuns(tokens, [&](const Run& run) {
-    for (size_t i = run.begin + run.period; i < run.end(); ++i) {
-      const auto [less, more] = std::minmax(sizes[i], sizes[i - run.period]);
-      if (more > kMaxSizeRatio * less + kMaxSizeRatio) return false;
-    }
-    return run.period == 1 || run.count > 3;
-  });
+  // One that is far from the middle size of its like is no repeat of them.
+  absl::flat_hash_map<size_t, std::vector<double>> sizes_by_token;
+  for (size_t i = 0; i < groups.size(); ++i) sizes_by_token[tokens[i]].push_back(sizes[i]);
+  for (auto& [token, all] : sizes_by_token) absl::c_sort(all);
+  for (size_t i = 0; i < groups.size(); ++i) {
+    const std::vector<double>& all = sizes_by_token[tokens[i]];
+    const auto [less, more] = std::minmax(sizes[i], all[all.size() / 2]);
+    if (more > kMaxSizeRatio * (less + 1)) tokens[i] = absl::HashOf(tokens[i], sizes[i]);
+  }
+  const std::vector<Run> runs =
+      FindRuns(tokens, [](const Run& run) { return run.period == 1 || run.count > 3; });
 
   std::vector<Group> folded;
   const auto at = [&](size_t i) { return std::make_move_iterator(groups.begin() + i); };
@@ -145,6 +153,9 @@ void GroupTidier::FoldRepeats(std::vector<Group>& groups) const {
 bool GroupTidier::OnlyWraps(const Group& child, const Whole& parent, bool is_only_child) const {
   if (child.kind != BlockKind::kPlain) return false;
   if (is_only_child) return true;
+  // Arrows lead to a conditional, and not to its branches.
+  if (absl::c_any_of(child.own, [](Op op) { return op->opcode() == Opcode::kConditional; }))
+    return false;
   if (child.children.empty() || FlopsOf(child) < kMostFlops * parent.flops) return false;
   // The body of a loop is the layer, and some slicing around it.
   if (!parent.is_named && child.is_named && FlopsOf(child) >= kNearlyEverything * parent.flops)

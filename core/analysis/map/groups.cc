@@ -18,6 +18,7 @@ namespace {
 constexpr int kMaxGroupDepth = 64;
 constexpr int64_t kMaxUndivided = 24;  // So many instructions can be read as they are.
 constexpr size_t kMaxUncutHeavy = 4;
+constexpr double kSlightBytes = 0.05;   // Of a function, against one instruction around it.
 constexpr double kNotableShare = 0.02;  // Of the module's flops.
 constexpr int64_t kMinFunction = 4;     // Shown instructions of a function that is to be a block,
 constexpr int64_t kMinUnnamed = 8;      // and ones that compute, of a block with no name.
@@ -62,6 +63,14 @@ class Grouper {
  private:
   int64_t CountShown(InstructionSpan ops) const {
     return absl::c_count_if(ops, [&](Op op) { return roles_.IsShown(op); });
+  }
+
+  // Leaving out what only moves parameters about.
+  double BytesOf(InstructionSpan ops) const {
+    double bytes = 0;
+    for (const Op op : ops)
+      bytes += roles_.ParameterOf(op) || roles_.HeavyOp(op) ? 0 : costs_.Of(*op).bytes;
+    return bytes;
   }
 
   bool HasWeight(InstructionSpan ops) const {
@@ -167,6 +176,7 @@ class Grouper {
     if (caller->opcode() == Opcode::kCall) {
       group.name = std::string(Stem(caller->callee()->name()));
       group.is_named = group.name != "closed_call" && group.name != "region";
+      if (!group.is_named) group.name = "call";
     }
     Instructions besides = {caller};
     for (const HloComputation* callee : caller->callees()) {
@@ -234,10 +244,13 @@ class Grouper {
       if (is_new) inner.push_back({id, {}});
       inner[number->second].second.push_back(op);
     }
+    const double slight_bytes =
+        kSlightBytes * BytesOf(group.ops) / static_cast<double>(group.ops.size());
     for (auto& [id, ops] : inner) {
-      const int64_t least = scopes_[id].kind == Scope::Kind::kFunction ? kMinFunction : 1;
-      if (CountShown(ops) >= least || HasWeight(ops))
-        group.children.push_back(ForScope(std::move(ops), id));
+      const bool is_slight = scopes_[id].kind == Scope::Kind::kFunction
+                                 ? CountShown(ops) < kMinFunction || BytesOf(ops) < slight_bytes
+                                 : CountShown(ops) == 0;
+      if (!is_slight || HasWeight(ops)) group.children.push_back(ForScope(std::move(ops), id));
     }
     return !group.children.empty() && DivideAroundCalls(group, scope);
   }
@@ -277,8 +290,10 @@ class Grouper {
   }
 
   bool DivideAtHeavyOps(Group& group, ScopeId scope) {
+    const bool is_repeat = group.is_named && group.name.empty();
+    if (!is_repeat && CountShown(group.ops) <= kMaxUndivided) return false;
     const Structure structure(group.ops, roles_);
-    if (structure.heavy_count() < (CountShown(group.ops) > kMaxUndivided ? 2 : 3)) return false;
+    if (structure.heavy_count() < 2) return false;
     std::vector<Instructions> parts;
     if (structure.heavy_count() > kMaxUncutHeavy) parts = structure.CutAtResiduals();
     if (parts.size() < 2) parts = structure.CutAtHeavyOps();

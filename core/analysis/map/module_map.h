@@ -61,6 +61,7 @@ class ModuleMap {
   ModuleMap(const HloModule& module, const CostAnalysis& costs);
 
   const HloModule& module() const { return module_; }
+  const ScopeIndex& scopes() const { return scopes_; }
   const OpRoles& roles() const { return roles_; }
   size_t block_count() const { return blocks_.size(); }
   const Block& operator[](BlockId id) const { return blocks_[ToIndex(id)]; }

@@ -21,9 +21,23 @@ namespace {
 
 using Tally = std::map<absl::string_view, int64_t>;
 
-// Its opcode, or what it calls.
+// How much an op that is not heavy says about the block that has it.
+int Notability(Op op) {
+  using enum Opcode;
+  const Opcode opcode = op->opcode();
+  const OpCategory category = Info(opcode).category;
+  if (opcode == kGather || opcode == kScatter || opcode == kSort || opcode == kWhile) return 4;
+  if (category == OpCategory::kReduction || IsCollective(opcode)) return 3;
+  if (IsElementwise(opcode)) return opcode == kConvert ? 1 : 2;
+  return opcode == kCall || opcode == kFusion ? 2 : 0;
+}
+
+// Its opcode, what it calls, or the most notable op that it fuses.
 absl::string_view KindOf(Op op) {
   if (const auto* call = op->attributes().get_if<CustomCallAttributes>()) return call->target;
+  if (op->opcode() == Opcode::kFusion && !op->callees().empty() && op->callee()->root())
+    return (*std::ranges::max_element(op->callee()->instructions(), {}, Notability))
+        ->opcode_spelling();
   if (op->opcode() == Opcode::kCall && !op->callees().empty()) {
     if (const absl::string_view stem = Stem(op->callee()->name()); !stem.empty()) return stem;
   }
@@ -36,17 +50,6 @@ std::vector<std::pair<absl::string_view, int64_t>> Largest(const Tally& tally, s
       rows, [](const auto& a, const auto& b) { return std::abs(a.second) > std::abs(b.second); });
   rows.resize(std::min(rows.size(), count));
   return rows;
-}
-
-// How much an op that is not heavy says about the block that has it.
-int Notability(Op op) {
-  using enum Opcode;
-  const Opcode opcode = op->opcode();
-  const OpCategory category = Info(opcode).category;
-  if (opcode == kGather || opcode == kScatter || opcode == kSort || opcode == kWhile) return 4;
-  if (category == OpCategory::kReduction || IsCollective(opcode)) return 3;
-  if (IsElementwise(opcode)) return opcode == kConvert ? 1 : 2;
-  return opcode == kCall || opcode == kFusion ? 2 : 0;
 }
 
 bool IsAttentionKernel(Op op) {
@@ -124,9 +127,11 @@ std::string NameByWeights(InstructionSpan ops, const OpRoles& roles) {
       const Op weight = roles.ParameterOf(value);
       const std::vector<absl::string_view> name =
           weight ? ParameterName(*weight) : std::vector<absl::string_view>();
-      if (name.size() < 2) return;
+      if (name.size() < 2 || weight->shape().is_scalar()) return;
       ++count;
-      const absl::string_view layer = name.end()[-2];
+      const bool is_bland =
+          absl::StartsWith(name.back(), "weight") || name.back() == "kernel" || name.back() == "w";
+      const absl::string_view layer = name.end()[is_bland ? -2 : -1];
       ++whole_names[layer];
       if (const absl::string_view word = layer.substr(0, layer.find('_')); word.size() > 3)
         ++words[word];
@@ -134,7 +139,7 @@ std::string NameByWeights(InstructionSpan ops, const OpRoles& roles) {
   }
   if (whole_names.size() == 1) return std::string(whole_names.begin()->first);
   const auto most = Largest(words, 1);
-  return !most.empty() && 2 * most[0].second > count ? std::string(most[0].first) : "";
+  return !most.empty() && 3 * most[0].second > count ? std::string(most[0].first) : "";
 }
 
 std::string NameByOps(InstructionSpan ops, const OpRoles& roles) {

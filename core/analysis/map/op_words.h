@@ -18,7 +18,7 @@ absl::string_view HeavyKindOf(Op op);
 // "attention", "mlp", "experts" or "logits, loss", if the heavy ops are plainly that. Otherwise
 // empty.
 std::string RecogniseLayer(InstructionSpan ops, const OpRoles& roles);
-// The word that begins the names of most of the weights that heavy ops read. Empty if none does.
+// The word that begins the names of a third of the weights that heavy ops read. Empty if none does.
 std::string NameByWeights(InstructionSpan ops, const OpRoles& roles);
 // "convolution", "reduce, rsqrt".
 std::string NameByOps(InstructionSpan ops, const OpRoles& roles);

@@ -18,7 +18,7 @@ namespace {
 constexpr int32_t kUnmarked = -1;
 constexpr int32_t kNever = std::numeric_limits<int32_t>::max();
 constexpr size_t kMinParallelRepeats = 6;
-constexpr size_t kMinParallelSize = 3;
+constexpr size_t kMinParallelSize = 2;
 constexpr size_t kMaxHeavyParts = 10;
 
 // The same in every run, unlike absl::Hash, since tokens decide an order.
@@ -168,6 +168,13 @@ Structure::Marks Structure::FindPieces(const std::vector<bool>& is_wanted) const
     }
   }
   absl::c_replace(pieces, kNever, kUnmarked);
+  for (size_t i = ops_.size(); i-- > 0;) {
+    for (const int32_t operand : OperandsOf(i)) {
+      const bool is_private = is_wanted[operand] && ops_[operand]->uses().size() == 1;
+      if (is_private && pieces[operand] == kUnmarked && ops_[operand]->opcode() != Opcode::kAdd)
+        pieces[operand] = pieces[i];
+    }
+  }
   return pieces;
 }
 
@@ -327,7 +334,7 @@ std::vector<Instructions> Structure::CutAtResiduals() const {
   std::vector<int32_t> cuts;  // Stages.
   for (size_t i = 0; i < ops_.size(); ++i) {
     for (const Op term : ops_[i]->operands()) {
-      if (!IsSumWith(ops_[i], term) || roles_.ParameterOf(term)) continue;
+      if (!IsSumWith(ops_[i], term)) continue;
       const absl::Span<const int32_t> inside = OperandsOf(i);
       const auto place = absl::c_find_if(inside, [&](int32_t each) { return ops_[each] == term; });
       if (stages_[i] - (place == inside.end() ? 0 : stages_[*place]) >= 2)

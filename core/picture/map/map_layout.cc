@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 #include <utility>
 
 #include <absl/algorithm/container.h>
@@ -25,6 +26,7 @@ constexpr double kColumnRankGap = 44;
 constexpr double kColumnGap = 124;
 constexpr double kSlimShare = 0.005;  // Of its parent's flops.
 constexpr double kNearlyAllFlops = 0.98;
+constexpr double kTopSlack = 1.15;  // The first level is worth a smaller zoom.
 constexpr size_t kMaxTitleLength = 30;
 
 void Append(MapLayout& to, MapLayout part, Point corner) {
@@ -217,15 +219,20 @@ absl::StatusOr<MapLayout> MapLayouter::Inside(InstanceId id, const MapState& sta
     numbers[block] = static_cast<int32_t>(parts.size());
     parts.push_back(std::move(part));
   }
-  // Closed cards of one level have one width.
+  // Closed cards of one level have one width, but for slim ones inside a block.
   double width = 0;
   const auto closed = [](const MapLayout& part) { return !part.cards.front().is_open; };
-  for (const MapLayout& part : parts) width = std::max(width, closed(part) ? part.size.width : 0);
+  const auto is_slim = [](const MapLayout& part) {
+    return part.size.height == MapCard::kSlimHeight;
+  };
+  for (const MapLayout& part : parts)
+    width = std::max(width, closed(part) && !is_slim(part) ? part.size.width : 0);
   const auto widen = [&](MapLayout& part) {
     if (!closed(part)) return;
     MapCard& card = part.cards.front();
-    part.size.width = card.rect.width = std::max(width, card.rect.width);
-    const bool has_share = card.rect.height == MapCard::kSlimHeight && card.can_open;
+    part.size.width = card.rect.width =
+        std::max(is_slim(part) && id != InstanceId::kRoot ? 0 : width, card.rect.width);
+    const bool has_share = is_slim(part) && card.can_open;
     const double end =
         card.rect.width - MapCard::kPadding - (has_share ? MapCard::kShareWidth - 8 : 0);
     // A part that does not fit goes whole.
@@ -248,6 +255,15 @@ absl::StatusOr<MapLayout> MapLayouter::Inside(InstanceId id, const MapState& sta
   if (id == InstanceId::kRoot && first_open != parts.end() && parts.size() > 3) {
     HLOSCOPE_ASSIGN_OR_RETURN(
         level, SideBySide(parts, links, static_cast<int32_t>(first_open - parts.begin())));
+  }
+  if (level && others) {  // It goes under the column.
+    widen(*others);
+    const double left = level->cards.front().rect.right();
+    Point corner = {std::max(left + kColumnGap, level->size.width - others->size.width), 0};
+    for (const MapCard& card : level->cards)
+      corner.y = std::max(corner.y, card.rect.x > left ? card.rect.bottom() + kFramePadding : 0);
+    level->size = Rect::At({}, level->size).United(Rect::At(corner, others->size)).size();
+    Append(*level, *std::exchange(others, std::nullopt), corner);
   }
   if (!level) {
     const std::vector<Arc> arcs = ShortestArcs(Ancestors(parts.size(), links));
@@ -340,7 +356,11 @@ absl::StatusOr<std::optional<MapLayout>> MapLayouter::SideBySide(
   const Size left = parts[aside].size;
   MapLayout whole = {
       {left.width + kColumnGap + column.size.width, std::max(left.height, column.size.height)}};
-  Append(whole, parts[aside], {});
+  const InstanceId neighbour = instances[aside > 0 ? aside - 1 : 1];
+  const double top =
+      std::min(std::ranges::find(column.cards, neighbour, &MapCard::instance)->rect.y,
+               whole.size.height - left.height);
+  Append(whole, parts[aside], {0, top});
   Append(whole, std::move(column), {left.width + kColumnGap, 0});
   for (const Arc& arc : ShortestArcs(ancestors)) {
     if (arc.tail != aside && arc.head != aside) continue;
@@ -349,12 +369,13 @@ absl::StatusOr<std::optional<MapLayout>> MapLayouter::SideBySide(
     const InstanceId other = instances[arc.tail == aside ? arc.head : arc.tail];
     const Rect& card = std::ranges::find(whole.cards, other, &MapCard::instance)->rect;
     const Point right = {card.x, card.y + std::min(card.height, kCardHeight) / 2};
-    MapArrow arrow = {
-        .route = {{left.width, std::min(right.y, left.height - kFramePadding)}, right},
-        .is_sideways = true,
-        .label = HumanBytes(link.values.bytes),
-        .label_at = right + Point{-14, -7},
-        .align = Align::kRight};
+    MapArrow arrow = {.route = {{left.width, std::clamp(right.y, top + kFramePadding,
+                                                        top + left.height - kFramePadding)},
+                                right},
+                      .is_sideways = true,
+                      .label = HumanBytes(link.values.bytes),
+                      .label_at = right + Point{-14, -7},
+                      .align = Align::kRight};
     if (arc.head == aside) absl::c_reverse(arrow.route);
     if (map_[map_[other].block].name == "backward") arrow.label.insert(0, "saved, ");
     whole.arrows.push_back(std::move(arrow));
@@ -372,15 +393,17 @@ absl::StatusOr<MapLayout> MapLayouter::OpenToFit(MapState& state, Size room) {
   for (BlockId id = BlockId::kRoot; !map_[id].children.empty();) {
     const bool is_top = id == BlockId::kRoot;
     id = *std::ranges::max_element(map_[id].children, {}, [&](BlockId each) {
-      return std::pair(absl::EndsWith(map_[each].name, "forward"), map_[each].flops);
+      return std::tuple(absl::EndsWith(map_[each].name, "forward"),
+                        is_top && !map_[each].children.empty(), map_[each].flops);
     });
     const bool is_nearly_all = map_[id].flops > kNearlyAllFlops * map_[map_[id].parent].flops;
     if (!is_top && (map_[id].children.empty() || !(is_nearly_all || HoldsRepeats(map_, id)))) break;
     MapState wider = state;
     wider.opened.insert(id);
     HLOSCOPE_ASSIGN_OR_RETURN(MapLayout layout, LayOut(wider));
-    if (layout.size.width > std::max(room.width, fitting.size.width) ||
-        layout.size.height > std::max(room.height, fitting.size.height)) {
+    const double slack = is_top ? kTopSlack : 1;
+    if (layout.size.width > std::max(slack * room.width, fitting.size.width) ||
+        layout.size.height > std::max(slack * room.height, fitting.size.height)) {
       break;
     }
     state = std::move(wider);

@@ -1,0 +1,287 @@
+#include "ui/map/map_view.h"
+
+#include <algorithm>
+#include <cmath>
+#include <mutex>
+#include <utility>
+
+#include <QApplication>
+#include <QMouseEvent>
+#include <QToolTip>
+
+#include "core/picture/label.h"
+#include "ui/text.h"
+#include "ui/theme/theme.h"
+
+namespace hloscope {
+namespace {
+
+constexpr double kLeastOpeningZoom = 0.7;
+constexpr double kMapViewMargin = 14;
+constexpr double kMinZoom = 0.05;
+constexpr double kMaxZoom = 3;
+constexpr int kFrameMilliseconds = 16;
+
+const Palette& MapPalette() { return CurrentTheme().dark ? Palette::Dark() : Palette::Light(); }
+
+}  // namespace
+
+struct MapView::Engine {
+  TextMeasurer measure;
+  std::mutex mutex;  // A cancelled job may still have the worker.
+  LayoutWorker worker;
+};
+
+MapView::MapView() : engine_(std::make_shared<Engine>()) {
+  engine_->measure = MeasurerOf(fonts_);
+  setAccessibleName(tr("Map"));
+  setAttribute(Qt::WA_OpaquePaintEvent);
+  setFocusPolicy(Qt::StrongFocus);
+  setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Expanding);
+  connect(&frames_, &QTimer::timeout, this, [this] {
+    viewport_.Advance();
+    if (!viewport_.gliding()) frames_.stop();
+    update();
+  });
+}
+
+void MapView::Show(std::shared_ptr<const ModuleMap> map, const MapState& state, bool is_fresh) {
+  if (map == map_ && state == state_) return;
+  if (map != map_) {
+    layout_ = {};
+    marks_ = {};
+    is_fitted_ |= is_fresh;
+    update();
+  }
+  map_ = std::move(map);
+  state_ = state;
+  if (map_ == nullptr) return laying_out_.Cancel();
+  const Size room = {(width() - 2 * kMapViewMargin) / kLeastOpeningZoom,
+                     (height() - 2 * kMapViewMargin) / kLeastOpeningZoom};
+  laying_out_.Start(
+      [engine = engine_, map = map_, state, is_fresh, room](const Cancellation& cancellation) {
+        const std::lock_guard lock(engine->mutex);
+        MapLayouter layouter(*map, engine->measure, engine->worker, cancellation);
+        MapState shown = state;
+        absl::StatusOr<MapLayout> layout =
+            is_fresh ? layouter.OpenToFit(shown, room) : layouter.LayOut(shown);
+        return std::pair(std::move(layout), std::move(shown));
+      },
+      [this, is_fresh](std::pair<absl::StatusOr<MapLayout>, MapState> result) {
+        error_ = result.first.status();
+        state_ = result.second;
+        Arrive(std::move(result.first).value_or(MapLayout()));
+        if (is_fresh) emit opened(result.second);
+      });
+}
+
+void MapView::Arrive(MapLayout layout) {
+  const bool is_first = layout_.cards.empty();
+  const MapCard* old = SelectedCard();
+  const std::optional<Rect> anchor = old ? std::optional(old->rect) : std::nullopt;
+  layout_ = std::move(layout);
+  const MapCard* card = SelectedCard();
+  if (is_first && is_fitted_) viewport_.JumpTo(FittingPose());
+  if (!is_first) is_fitted_ = false;
+  if (anchor && card) viewport_.Shift(card->rect.corner() - anchor->corner());
+  if (reveals_ || (card && card->is_open && anchor && anchor->height < card->rect.height))
+    RevealSelection();
+  update();
+}
+
+void MapView::SetMarks(MapMarks marks) {
+  marks_ = std::move(marks);
+  const MapCard* card = SelectedCard();
+  setAccessibleDescription(card ? Q(card->title) : QString());
+  update();
+}
+
+const MapCard* MapView::SelectedCard() const {
+  const auto found = std::ranges::find_if(layout_.cards, [&](const MapCard& card) {
+    return card.op ? card.op == marks_.selected_op : BlockOf(card) == marks_.selected_block;
+  });
+  return found == layout_.cards.end() ? nullptr : &*found;
+}
+
+void MapView::RevealSelection() {
+  reveals_ = laying_out_.running();
+  const MapCard* card = SelectedCard();
+  if (reveals_ || card == nullptr) return;
+  // Of a block that is larger than the view, its heading matters most.
+  Viewport::Pose pose = viewport_.destination();
+  pose.zoom = std::max(pose.zoom, kLeastOpeningZoom);
+  Rect target = card->rect;
+  const Rect view = viewport_.Visible(pose);
+  target.height = std::min(target.height, view.height * 0.7);
+  GlideTo(viewport_.Showing(target, Rect::At({}, layout_.size), pose));
+}
+
+Viewport::Pose MapView::FittingPose() const {
+  const auto fit = [](double room, double length) {
+    return (room - 2 * kMapViewMargin) / std::max(length, 1.0);
+  };
+  const double zoom =
+      std::min(fit(width(), layout_.size.width), fit(height(), layout_.size.height));
+  return {Rect::At({}, layout_.size).middle(), std::clamp(zoom, kMinZoom, 1.0)};
+}
+
+void MapView::GlideTo(const Viewport::Pose& pose) {
+  is_fitted_ = pose == FittingPose();
+  viewport_.GlideTo(pose);
+  frames_.start(kFrameMilliseconds);
+}
+
+void MapView::Fit() { GlideTo(FittingPose()); }
+
+void MapView::ZoomBy(double factor) {
+  const Viewport::Pose& pose = viewport_.destination();
+  GlideTo({pose.middle, std::clamp(pose.zoom * factor, kMinZoom, kMaxZoom)});
+}
+
+void MapView::Pan(Point pixels) {
+  const Point middle = viewport_.pose().middle - pixels * (1 / viewport_.zoom());
+  viewport_.JumpTo({middle, viewport_.zoom()});
+  is_fitted_ = false;
+  update();
+}
+
+void MapView::ZoomAt(Point in_pane, double factor) {
+  const Point held = viewport_.FromPane(in_pane);
+  viewport_.JumpTo(
+      {viewport_.pose().middle, std::clamp(viewport_.zoom() * factor, kMinZoom, kMaxZoom)});
+  Pan(in_pane - viewport_.ToPane(held));
+}
+
+std::function<absl::StatusOr<std::string>(const Cancellation&)> MapView::ToExport(
+    const QString& path) const {
+  return
+      [map = map_, layout = layout_, marks = marks_, palette = &MapPalette(), fonts = fonts_,
+       file = ToFilePath(path)](const Cancellation& cancellation) -> absl::StatusOr<std::string> {
+        if (layout.cards.empty()) return absl::FailedPreconditionError("the map is not drawn yet");
+        return ExportDrawing(MapPage(*map, layout, marks, *palette), file, fonts, cancellation);
+      };
+}
+
+bool MapView::event(QEvent* event) {
+  if (event->type() == QEvent::ToolTip) {
+    const auto* help = static_cast<QHelpEvent*>(event);
+    const MapCard* card = layout_.CardAt(viewport_.FromPane(FromQt(help->pos())));
+    if (card == nullptr || card->is_open) {
+      QToolTip::hideText();
+    } else {
+      const std::string text =
+          card->op ? Tooltip(*card->op)
+                   : map_->PathName(BlockOf(*card)) + "\n" + ContentsText(*map_, card->instance);
+      QToolTip::showText(help->globalPos(), PlainTooltip(Q(text)), this);
+    }
+    return true;
+  }
+  if (event->type() == QEvent::NativeGesture) {  // A touchpad.
+    const auto* gesture = static_cast<QNativeGestureEvent*>(event);
+    if (gesture->gestureType() == Qt::ZoomNativeGesture)
+      ZoomAt(FromQt(gesture->position()), 1 + gesture->value());
+  }
+  return QWidget::event(event);
+}
+
+void MapView::paintEvent(QPaintEvent*) {
+  QPainter painter(this);
+  painter.fillRect(rect(), ToQt(MapPalette().background));
+  if (layout_.cards.empty()) {
+    painter.setPen(ToQt(MapPalette().muted));
+    painter.drawText(rect(), Qt::AlignCenter | Qt::TextWordWrap,
+                     error_.ok() ? tr("Drawing the map…") : Q(error_.message()));
+    return;
+  }
+  painter.setRenderHint(QPainter::Antialiasing);
+  const Point corner = viewport_.ToPane({});
+  painter.translate(std::round(corner.x), std::round(corner.y));
+  painter.scale(viewport_.zoom(), viewport_.zoom());
+  PainterSurface surface(painter, typesetter_);
+  DrawMap(*map_, layout_, marks_, MapPalette(), {}, surface);
+}
+
+void MapView::resizeEvent(QResizeEvent*) {
+  viewport_.Resize({static_cast<double>(width()), static_cast<double>(height())});
+  if (is_fitted_) viewport_.JumpTo(FittingPose());
+}
+
+void MapView::Select(const MapCard& card) {
+  card.op ? emit opSelected(card.op) : emit blockSelected(BlockOf(card));
+}
+
+void MapView::Activate(const MapCard& card) {
+  if (card.op != nullptr) return emit opActivated(card.op);
+  if (card.can_open) emit toggled(BlockOf(card));
+}
+
+// Says whether a card has a control there.
+bool MapView::PressControl(Point point) {
+  const MapCard* card = layout_.CardAt(point);
+  if (card == nullptr) return false;
+  if (card->can_open && card->toggle().Contains(point)) {
+    emit toggled(BlockOf(*card));
+    return true;
+  }
+  const int delta = card->next().Contains(point) - card->previous().Contains(point);
+  if (card->repeat.empty() || delta == 0) return false;
+  emit repeatStepped(BlockOf(*card), delta);
+  return true;
+}
+
+void MapView::mousePressEvent(QMouseEvent* event) {
+  last_position_ = event->position();
+  is_clicking_ = event->button() == Qt::LeftButton;
+  is_dragging_ = event->button() == Qt::MiddleButton;
+}
+
+void MapView::mouseMoveEvent(QMouseEvent* event) {
+  const QPointF way = event->position() - last_position_;
+  if (is_clicking_ && way.manhattanLength() >= QApplication::startDragDistance()) {
+    is_clicking_ = false;
+    is_dragging_ = true;
+  }
+  if (!is_dragging_) return;
+  last_position_ = event->position();
+  Pan(FromQt(way));
+}
+
+void MapView::mouseReleaseEvent(QMouseEvent* event) {
+  is_dragging_ = false;
+  const Point point = viewport_.FromPane(FromQt(event->position()));
+  if (!std::exchange(is_clicking_, false) || layout_.cards.empty() || PressControl(point)) return;
+  const MapCard* card = layout_.CardAt(point);
+  card ? Select(*card) : emit blockSelected(std::nullopt);
+}
+
+void MapView::mouseDoubleClickEvent(QMouseEvent* event) {
+  const Point point = viewport_.FromPane(FromQt(event->position()));
+  const MapCard* card = layout_.CardAt(point);
+  // The first click has opened it already.
+  if (card == nullptr || (card->can_open && card->toggle().Contains(point))) return;
+  if (event->button() == Qt::LeftButton && !PressControl(point)) Activate(*card);
+}
+
+void MapView::wheelEvent(QWheelEvent* event) {
+  const WheelMove move = ReadWheel(*event);
+  move.zoom != 1 ? ZoomAt(FromQt(event->position()), move.zoom) : Pan(move.pixels);
+}
+
+void MapView::keyPressEvent(QKeyEvent* event) {
+  if (layout_.cards.empty()) return QWidget::keyPressEvent(event);
+  const MapCard* card = SelectedCard();
+  const int key = event->key();
+  if (key == Qt::Key_Up || key == Qt::Key_Down) {
+    const int64_t next = card ? card - layout_.cards.data() + (key == Qt::Key_Up ? -1 : 1) : 0;
+    Select(layout_.cards[std::clamp<int64_t>(next, 0, std::ssize(layout_.cards) - 1)]);
+    RevealSelection();
+  } else if (card && (key == Qt::Key_Return || key == Qt::Key_Enter)) {
+    Activate(*card);
+  } else if (card && !card->op && (key == Qt::Key_Left || key == Qt::Key_Right)) {
+    emit repeatStepped(BlockOf(*card), key == Qt::Key_Left ? -1 : 1);
+  } else {
+    QWidget::keyPressEvent(event);
+  }
+}
+
+}  // namespace hloscope
