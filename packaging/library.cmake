@@ -4,7 +4,7 @@ set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME library)
 # are left out, since they need the worker beside the program that draws them.
 set(pending
     core/base/file.h core/base/status_macros.h
-    core/ir/build/builder.h core/ir/verifier/verifier.h core/ir/while_shape/while_shape.h
+    core/ir/build/builder.h core/ir/verifier/verifier.h core/ir/while_shape/resize.h
     core/io/module_file.h core/io/npy.h core/io/proto/hlo_proto.h core/io/text/parser.h
     core/io/text/printer.h
     core/eval/evaluator.h core/eval/inputs.h core/eval/nan_search.h core/eval/verdict.h

@@ -40,7 +40,8 @@ class Report {
         << ", " << Count(module_.instruction_count(), "instruction") << ", "
         << Count(std::ssize(loops_), "loop") << "\nOne run: about " << HumanNumber(total.flops)
         << " flops, and " << HumanBytes(total.bytes) << " read and written"
-        << (total.has_unknown_trips ? ", counting one trip where the number is unknown" : "")
+        << (total.has_unknown_trips ? ", counting a loop of unknown length at its cap, or once"
+                                    : "")
         << '\n';
     if (!costs_.uncounted().empty()) out << "Besides, " << DescribeUncounted(costs_) << '\n';
     if (timing_ != nullptr) {
@@ -110,9 +111,14 @@ class Report {
     const HloInstruction& loop = At(entry.loop);
     out << "\nwhile " << loop.Ref() << " in " << loop.parent()->name()
         << (entry.parent ? ", inside " + At(loops_[*entry.parent].loop).Ref() : "") << ": "
-        << (entry.trip_count ? Count(*entry.trip_count, "trip") : "trip count unknown") << ", "
-        << HumanBytes(static_cast<double>(loop.shape().ByteSize())) << " of state\n";
-    TextTable rows = {{"slot", "shape", "bytes", "role", "first value", "writer", "readers"}};
+        << DescribeTrips(entry) << ", " << HumanBytes(static_cast<double>(loop.shape().ByteSize()))
+        << " of state\n";
+    if (const std::string why = WhyNoSlots(loop); !why.empty()) {
+      out << why << '\n';
+      return;
+    }
+    TextTable rows = {
+        {"slot", "name", "shape", "bytes", "role", "first value", "writer", "readers"}};
     for (const LoopSlot& slot : LoopSlots(loop)) {
       std::string readers =
           absl::StrJoin(absl::MakeSpan(slot.readers).subspan(0, kReadersShown), ", ",
@@ -120,12 +126,12 @@ class Report {
       if (slot.readers.size() > kReadersShown) {
         absl::StrAppend(&readers, " and ", slot.readers.size() - kReadersShown, " more");
       }
-      rows.push_back({absl::StrJoin(slot.index, ","), Brief(slot.shape),
+      rows.push_back({absl::StrJoin(slot.index, ","), slot.name, Brief(slot.shape),
                       HumanBytes(static_cast<double>(slot.bytes)), std::string(Spelling(slot.role)),
                       At(slot.first_value).Ref(), slot.writer ? At(*slot.writer).Ref() : "",
                       readers});
     }
-    PrintTable(rows, "llrllll", out);
+    PrintTable(rows, "lllrllll", out);
   }
 
   Json ToJson(const LoopEntry& entry) const {
@@ -135,6 +141,7 @@ class Report {
       Json readers = Json::array();
       for (const InstructionId id : slot.readers) readers.push_back(At(id).name());
       slots.push_back({{"index", std::vector<int64_t>(slot.index.begin(), slot.index.end())},
+                       {"name", slot.name},
                        {"shape", slot.shape.ToString()},
                        {"bytes", slot.bytes},
                        {"role", std::string(Spelling(slot.role))},
@@ -147,6 +154,8 @@ class Report {
             {"computation", loop.parent()->name()},
             {"inside", entry.parent ? Json(At(loops_[*entry.parent].loop).name()) : Json()},
             {"trip_count", entry.trip_count ? Json(*entry.trip_count) : Json()},
+            {"max_trip_count", entry.max_trip_count ? Json(*entry.max_trip_count) : Json()},
+            {"problem", WhyNoSlots(loop)},
             {"flops", costs_.Of(loop).flops},
             {"bytes", costs_.Of(loop).bytes},
             {"slots", std::move(slots)}};

@@ -9,8 +9,8 @@
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
 
-#include "core/analysis/loops/trip_count.h"
 #include "core/base/wording.h"
+#include "core/ir/flow/trip_count.h"
 #include "core/ir/inference/shape_inference.h"
 #include "core/ir/op/custom_calls.h"
 #include "core/ir/op/work.h"
@@ -32,8 +32,8 @@ std::optional<Cost> CostOf(const HloInstruction& op, const CostAnalysis& known,
                            ValueTracer& tracer) {
   Cost cost;
   if (CostsWhatItCalls(op)) {
-    const std::optional<int64_t> trips = TripCount(op, tracer);
-    cost.has_unknown_trips = op.opcode() == kWhile && !trips;
+    const std::optional<int64_t> trips = MaxTripCount(op, tracer);
+    cost.has_unknown_trips = op.opcode() == kWhile && !TripCount(op, tracer);
     for (size_t i = 0; i < op.callees().size(); ++i) {
       const Cost& inner = known.Of(*op.callees()[i]);
       const bool either = op.opcode() == kConditional;
@@ -108,7 +108,7 @@ void CostAnalysis::CountRuns(const HloComputation& caller, ValueTracer& tracer) 
   const Cost outer = counted_runs_[ToIndex(caller.id())];
   for (const HloInstruction* op : caller.instructions()) {
     if (!CostsWhatItCalls(*op)) continue;
-    const std::optional<int64_t> trips = TripCount(*op, tracer);
+    const std::optional<int64_t> trips = MaxTripCount(*op, tracer);
     for (size_t i = 0; i < op->callees().size(); ++i) {
       runs_[ToIndex(op->callees()[i]->id())] += RunsOf(caller) * Repeats(*op, i, trips);
     }

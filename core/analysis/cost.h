@@ -13,7 +13,8 @@ class ValueTracer;
 struct Cost {
   double flops = 0;  // A multiply-add is two; any other operation on an element is one.
   double bytes = 0;  // Read and written. A fusion touches only what it needs of its operands.
-  // Whether it holds a loop whose trip count is unknown, and which is counted as one trip.
+  // Whether it holds a loop whose trip count is unknown. That is counted at the most that its
+  // counters allow, or failing that as one trip.
   bool has_unknown_trips = false;
 };
 

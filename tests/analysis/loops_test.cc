@@ -9,8 +9,8 @@
 #include <absl/strings/str_replace.h>
 
 #include "core/analysis/loops/loop_slots.h"
-#include "core/analysis/loops/trip_count.h"
 #include "core/base/file.h"
+#include "core/ir/flow/trip_count.h"
 #include "core/ir/known_trip_count.h"
 #include "tests/support/hlo.h"
 
@@ -116,6 +116,48 @@ TEST(KnownTripCountTest, ReadsAndWritesTheBackendConfig) {
   EXPECT_EQ(WithKnownTripCount("opaque", 5), "opaque");
 }
 
+// "12 trips", for a loop whose counters %i and %t go up by 1 and 0.1, and whose flag is %done.
+std::string TripsUnder(absl::string_view condition) {
+  const auto module = ParseVerified(absl::StrCat(R"(
+    body {
+      s = (s32[], f64[], pred[]) parameter(0)
+      i = get-tuple-element(s), index=0  one = s32[] constant(1)  i2 = add(i, one)
+      t = get-tuple-element(s), index=1  dt = f64[] constant(0.1)  t2 = add(t, dt)
+      done = get-tuple-element(s), index=2  flipped = not(done)
+      ROOT next = tuple(i2, t2, flipped)
+    }
+    condition {
+      s = (s32[], f64[], pred[]) parameter(0)
+      i = get-tuple-element(s), index=0  t = get-tuple-element(s), index=1
+      done = get-tuple-element(s), index=2
+      n = s32[] constant(50)  below_n = compare(i, n), direction=LT
+      m = s32[] constant(12)  below_m = compare(i, m), direction=LT
+      end = f64[] constant(10)
+      )",
+                                                 condition, R"(
+    }
+    ENTRY main {
+      i = s32[] constant(0)  t = f64[] constant(0)  done = pred[] parameter(0)
+      init = tuple(i, t, done)
+      ROOT loop = while(init), condition=condition, body=body
+    })"));
+  return DescribeTrips(ListLoops(*module)[0]);
+}
+
+TEST(TripCountTest, TheFirstOfSeveralTestsToFailEndsTheLoop) {
+  EXPECT_EQ(TripsUnder("ROOT go = and(below_n, below_m)"), "12 trips");
+  EXPECT_EQ(TripsUnder("ROOT go = and(below_n, done)"), "at most 50 trips");
+  EXPECT_EQ(TripsUnder("over = compare(i, m), direction=GT  stop = or(done, over)  "
+                       "ROOT go = not(stop)"),
+            "at most 13 trips");
+  EXPECT_EQ(TripsUnder("ROOT go = or(below_n, done)"), "trip count unknown");
+}
+
+TEST(TripCountTest, AFloatCounterRoundsAtEachStep) {
+  EXPECT_EQ(TripsUnder("ROOT go = compare(t, end), direction=LT"), "101 trips");
+  EXPECT_EQ(TripsUnder("ROOT go = compare(t, end), direction=NE"), "trip count unknown");
+}
+
 std::string Names(const HloModule& module, const std::vector<InstructionId>& ids) {
   return absl::StrJoin(
       ids, " ", [&](std::string* out, InstructionId id) { *out += module.Find(id)->name(); });
@@ -145,11 +187,10 @@ TEST(LoopSlotsTest, TellsTheRolesApart) {
 
 TEST(LoopSlotsTest, SeesAStackedOutputThroughCallsButNotInACacheThatIsRead) {
   const std::string scan = Must(ReadFile("resources/examples/scan.hlo"));
-  EXPECT_EQ(Rows(*ParseVerified(scan), "scan")[2],
-            "2 stacked output: zeros, outputs_next, outputs_next");
+  EXPECT_EQ(Rows(*ParseVerified(scan), "scan")[2], "2 stacked output: zeros, stored, stored");
   const std::string cache = absl::StrReplaceAll(
       scan, {{"ROOT state_next", "peek = f32[5,4] abs(outputs_next)\nROOT state_next"}});
-  EXPECT_EQ(Rows(*ParseVerified(cache), "scan")[2], "2 updated: zeros, outputs_next, outputs_next");
+  EXPECT_EQ(Rows(*ParseVerified(cache), "scan")[2], "2 updated: zeros, stored, stored");
 }
 
 TEST(LoopSlotsTest, ListsNestedTuplesAsATreeAndSeesThroughACallThatHandsOn) {
@@ -175,6 +216,31 @@ TEST(LoopSlotsTest, APathLeadsFromTheParameterThroughTheReadersToTheRoot) {
   EXPECT_EQ(Names(*module, SlotPath(outer, {1})), "state v inner_init inner u carry seen");
   EXPECT_EQ(Names(*module, SlotPath(outer, {2})), "state matrix total carry seen");
   EXPECT_THAT(SlotPath(outer, {9}), IsEmpty());
+}
+
+TEST(LoopSlotsTest, NamesASlotAfterItsParameterOrItsWriter) {
+  const auto module = ParseVerified(absl::StrReplaceAll(
+      Must(ReadFile("resources/examples/kv_cache.hlo")),
+      {{"parameter(3)", R"(parameter(3), metadata={op_name="params[\'wk\']"})"},
+       {"add(position, one)", R"(add(position, one), metadata={op_name="jit(f)/while/body/attn/add"
+                                 source_file="/src/model.py" source_line=13})"}}));
+  const std::vector<LoopSlot> slots = LoopSlots(*module->FindInstruction("decode"));
+  EXPECT_EQ(slots[0].name, "attn, model.py:13");
+  EXPECT_EQ(slots[2].name, "key_cache");
+  EXPECT_EQ(slots[4].name, "params['wk']");
+}
+
+TEST(LoopSlotsTest, SaysWhereTheShapesOfALoopDisagree) {
+  const auto module = Parse(R"(
+    body { ROOT s = (pred[], f32[3]) parameter(0) }
+    condition { t = (pred[], f32[2]) parameter(0) ROOT go = pred[] get-tuple-element(t), index=0 }
+    ENTRY main {
+      x = (pred[], f32[3]) parameter(0)
+      ROOT loop = (pred[], f32[3]) while(x), condition=condition, body=body
+    })");
+  EXPECT_EQ(WhyNoSlots(*module->entry()->root()),
+            "Its shapes disagree:\n  element {1} of the condition's parameter %t is f32[2], but "
+            "that of %loop is f32[3]");
 }
 
 TEST(ListLoopsTest, PutsEachLoopBeforeThoseInsideIt) {

@@ -1,8 +1,9 @@
 // Asks for another element type, dimension and layout in every array slot of every loop of the
-// given modules, under both transformers, with and without adapters, and counts the outcomes.
+// given modules, under each transformer, with and without adapters, and counts the outcomes.
 //
-//   while_shape_sweep [--every N] FILE...
+//   while_shape_sweep [--every N] [--transformer NAME] FILE...
 //
+// With --transformer follow, it also prints the first blocker of each change that has one.
 // It fails if an applied change does not verify, if planning touches the module, or if a change of
 // type or layout is blocked in spite of adapters.
 
@@ -52,7 +53,7 @@ std::vector<Variant> VariantsOf(const Shape& slot) {
 
 class Sweep {
  public:
-  explicit Sweep(int every) : every_(every) {}
+  Sweep(int every, std::string only) : every_(every), only_(std::move(only)) {}
 
   void Run(const std::string& path) {
     const ModuleFile file = ReadModuleFile(path);
@@ -64,8 +65,12 @@ class Sweep {
       loop.shape().ForEachLeaf([&](const ShapeIndex& index, const Shape& slot) {
         if (!slot.is_array() || slots_++ % every_ != 0) return;
         for (const Variant& variant : VariantsOf(slot)) {
-          for (const char* transformer : {"default", "infer"}) {
+          for (const absl::string_view transformer : {"default", "infer", "follow"}) {
+            // Of anything but sizes, follow makes what infer does.
+            if (transformer == "follow" && variant.name != "dimension") continue;
+            if (!only_.empty() && transformer != only_) continue;
             for (const bool adapt : {false, true}) {
+              if (adapt && transformer == "follow") continue;  // It would only pad tables.
               Try(file, {loop.id(), index, variant.shape, adapt}, variant.name, transformer);
             }
           }
@@ -80,6 +85,10 @@ class Sweep {
     for (const auto& [name, outcomes] : outcomes_) {
       std::cout << absl::StrFormat("%-28s %8d %8d\n", name, outcomes.verified, outcomes.blocked);
     }
+    if (!causes_.empty()) std::cout << "What first blocks follow:\n";
+    for (const auto& [cause, count] : causes_) {
+      std::cout << absl::StrFormat("%-28s %17d\n", cause, count);
+    }
     std::cout << (slots_ + every_ - 1) / every_ << " slots, " << failures_ << " failures\n";
     return failures_ == 0;
   }
@@ -91,7 +100,7 @@ class Sweep {
   };
 
   void Try(const ModuleFile& file, const WhileShapeRequest& request, const std::string& variant,
-           const char* transformer) {
+           absl::string_view transformer) {
     const std::string name =
         absl::StrCat(variant, ", ", transformer, request.adapt ? ", adapt" : "");
     const std::string place =
@@ -101,6 +110,13 @@ class Sweep {
     if (!plan.ok()) return Fail(place, plan.status().message());
     if (plan->blocked()) {
       ++outcomes_[name].blocked;
+      if (transformer == "follow") {
+        const PlanStep& first =
+            *std::ranges::find(plan->steps, PlanStep::Kind::kBlocked, &PlanStep::kind);
+        const absl::string_view op = file.module->Find(first.instruction)->opcode_spelling();
+        ++causes_[absl::StrCat(first.rule, " at ", op)];
+        if (!only_.empty()) std::cout << place << ": " << first.reason << '\n';
+      }
       if (request.adapt && variant != "dimension") Fail(place, "is blocked");
       return;
     }
@@ -109,7 +125,9 @@ class Sweep {
     if (!log.ok()) return Fail(place, log.status().message());
     const std::vector<Diagnostic> problems = Verify(*changed);
     if (!problems.empty()) return Fail(place, problems[0].message);
-    if (changed->Find(request.loop)->shape().Subshape(request.index) != plan->request.shape) {
+    if (changed->Find(request.loop)->shape().Subshape(request.index) != plan->request.shape ||
+        (variant == "dimension" &&
+         plan->request.shape.dimensions().back() != request.shape.dimensions().back())) {
       return Fail(place, "left the slot in another shape");
     }
     ++outcomes_[name].verified;
@@ -121,9 +139,11 @@ class Sweep {
   }
 
   int every_;
+  std::string only_;
   int slots_ = 0;
   int failures_ = 0;
   std::map<std::string, Outcomes> outcomes_;
+  std::map<std::string, int> causes_;
 };
 
 }  // namespace
@@ -136,11 +156,16 @@ int main(int argc, char** argv) {
     if (!absl::SimpleAtoi(paths[1], &every)) every = 0;
     paths.erase(paths.begin(), paths.begin() + 2);
   }
+  std::string only;
+  if (paths.size() >= 2 && paths[0] == "--transformer") {
+    only = paths[1];
+    paths.erase(paths.begin(), paths.begin() + 2);
+  }
   if (paths.empty() || every < 1) {
-    std::cerr << "usage: while_shape_sweep [--every N] FILE...\n";
+    std::cerr << "usage: while_shape_sweep [--every N] [--transformer NAME] FILE...\n";
     return 2;
   }
-  hloscope::Sweep sweep(every);
+  hloscope::Sweep sweep(every, only);
   for (const std::string& path : paths) sweep.Run(path);
   return sweep.Report() ? 0 : 1;
 }

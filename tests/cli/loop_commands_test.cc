@@ -2,6 +2,7 @@
 #include <string>
 #include <vector>
 
+#include <absl/strings/str_format.h>
 #include <nlohmann/json.hpp>
 
 #include "tests/cli/cli.h"
@@ -69,6 +70,54 @@ TEST(WhileShapeCommandTest, ABadRequestIsTrouble) {
   EXPECT_THAT(trouble("outer", "one", "f32[8]"), HasSubstr("--index takes numbers"));
   EXPECT_THAT(trouble("outer", "9", "f32[8]"), HasSubstr("has no slot 9"));
   EXPECT_THAT(trouble("outer", "1", "f32[8"), HasSubstr("--shape 'f32[8'"));
+}
+
+constexpr char kCache[] = "resources/examples/kv_cache.hlo";
+
+TEST(WhileShapeCommandTest, ChangesSeveralSlotsInTheLeastInvasiveWayAndSaysWhatThatCosts) {
+  const nlohmann::json answer =
+      RunCli({"while-shape", kCache, "--while=decode", "--index=2", "--shape=bf16[2,8,8]",
+              "--index=3", "--shape=bf16[2,8,8]", "--transformer=auto", "--json"})
+          .Json();
+  EXPECT_EQ(answer["blocked"], false);
+  EXPECT_EQ(answer["transformer"], "infer");
+  EXPECT_EQ(answer["adapt"], true);
+  EXPECT_EQ(answer["effect"]["state_bytes"].dump(), R"({"after":836.0,"before":1348.0})");
+  EXPECT_LT(answer["effect"]["bytes"]["after"], answer["effect"]["bytes"]["before"]);
+  EXPECT_THAT(WhileShape({"--shape=f32[8]", "--index=2"}).err, HasSubstr("one --shape for each"));
+  EXPECT_THAT(WhileShape({"--shape=f32[8]", "--index=1", "--shape=f32[9]"}).err,
+              HasSubstr("slot 1 is given two shapes"));
+}
+
+TEST(ResizeCommandTest, WritesTheResizedModuleOrListsWhatIsTied) {
+  const auto resize = [](std::vector<std::string> flags) {
+    flags.insert(flags.begin(), {"resize", kCache, "--instruction=key_cache"});
+    return RunCli(std::move(flags));
+  };
+  const CliResult result = resize({"--dimension=1", "--size=20", "-o", "-"});
+  EXPECT_EQ(ParseVerified(result.out)->FindInstruction("value_cache")->shape(),
+            ShapeOf("f32[2,20,8]"));
+  EXPECT_THAT(result.err, HasSubstr("state  1.3 KiB → 2.8 KiB"));
+  EXPECT_THAT(resize({"--dimension=1"}).out,
+              AllOf(HasSubstr("body: %positions  dimension 1 of s32[2,8]"),
+                    testing::Not(HasSubstr("%token"))));
+  EXPECT_THAT(resize({"--dimension=3", "--size=2"}).err, HasSubstr("has no dimension 3"));
+  EXPECT_THAT(resize({"--dimension=1", "--size=-2"}).err, HasSubstr("a size must be from 1"));
+}
+
+TEST(ResizeCommandTest, ALongPlanShowsOnlyItsDecisions) {
+  std::string text = "ENTRY main { v0 = f32[4] parameter(0)\n";
+  for (int i = 1; i <= 300; ++i) {
+    absl::StrAppendFormat(&text, "v%d = f32[4] sine(v%d), metadata={op_name=\"layer%d/sin\"}\n", i,
+                          i - 1, i <= 100);
+  }
+  const ScratchFolder folder;
+  std::vector<std::string> command = {"resize", folder.Write("long.hlo", text + "}"),
+                                      "--instruction=v0", "--dimension=0", "--size=5"};
+  EXPECT_THAT(RunCli(command).out, AllOf(HasSubstr("main · layer0: 201 steps"), HasSubstr("%v0"),
+                                         testing::Not(HasSubstr("%v150"))));
+  command.push_back("--all-steps");
+  EXPECT_THAT(RunCli(command).out, HasSubstr("%v150"));
 }
 
 TEST(StatsCommandTest, ListsOpcodesCostsAndSlots) {

@@ -304,6 +304,24 @@ TEST_F(WhileShapeTest, InferRemakesABroadcastOnceForAllItsUsers) {
   EXPECT_EQ(after_->instruction_count(), before_->instruction_count());
 }
 
+TEST_F(WhileShapeTest, AdaptersConvertWhatIsWrittenAndReadRatherThanTheWholeArray) {
+  const std::string cache = Must(ReadFile("resources/examples/kv_cache.hlo"));
+  Change(cache, "bf16[2,8,8]", {InferTransformer(), true, {2}, "decode"});
+  EXPECT_THAT(Text(), AllOf(HasSubstr("bf16[2,1,8] convert(%key)"), HasSubstr("convert(%token)"),
+                            Not(HasSubstr("[2,8,8] convert"))));
+  EXPECT_EQ(ShapeNow("scores"), "f32[2,8]");
+
+  Change(Must(ReadFile("resources/examples/scan.hlo")), "bf16[5,4]",
+         {DefaultTransformer(), true, {2}, "scan"});
+  EXPECT_THAT(Text(), AllOf(HasSubstr("bf16[1,4] convert"), Not(HasSubstr("f32[5,4] convert"))));
+}
+
+TEST_F(WhileShapeTest, FollowChangesASizeAndATypeInOnePlan) {
+  EXPECT_EQ(Change(Must(ReadFile("resources/examples/kv_cache.hlo")), "bf16[2,20,8]",
+                   {FollowTransformer(), true, {2}, "decode"}),
+            "(f32[2,8], bf16[2,20,8], f32[2,20,8], f32[8,8])->f32[2,8]");
+}
+
 TEST_F(WhileShapeTest, RemarksOnWhatTheChangeMakesUntrue) {
   const std::string text =
       "HloModule m, input_output_alias={ {}: (1, {}, may-alias) }\n" + LoopModule(kCarry, R"(

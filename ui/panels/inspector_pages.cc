@@ -250,9 +250,9 @@ class Writer {
 
   void CostOf(const Cost& cost, double runs) {
     page_.Heading(tr("Cost"));
-    const QString at_least = cost.has_unknown_trips ? Q("≥ ") : QString();
-    if (cost.flops > 0) page_.Fact(tr("flops"), at_least + Q(HumanNumber(cost.flops)));
-    if (cost.bytes > 0) page_.Fact(tr("read and written"), at_least + Q(HumanBytes(cost.bytes)));
+    const QString roughly = cost.has_unknown_trips ? Q("≈ ") : QString();
+    if (cost.flops > 0) page_.Fact(tr("flops"), roughly + Q(HumanNumber(cost.flops)));
+    if (cost.bytes > 0) page_.Fact(tr("read and written"), roughly + Q(HumanBytes(cost.bytes)));
     if (runs > 1) page_.Fact(tr("runs"), tr("%1 times").arg(Q(HumanNumber(runs))));
   }
 

@@ -124,7 +124,7 @@ std::string DescribeTraffic(const HloModule& module, const CostAnalysis& costs,
                  : absl::StrCat("; each sends up to ", HumanBytes(TotalBytes(collectives)), " in ",
                                 Count(collectives.size(), "collective")));
   if (!collectives.empty() && costs.Of(*module.entry()).has_unknown_trips)
-    text += "; loops of unknown length count once";
+    text += "; loops of unknown length count at their cap, or once";
   if (module.header().num_partitions > 1 && module.entry()->parameter_count() > 0 &&
       LeafSharding(*module.entry()->parameter(0), 0) != nullptr && !IsPartitioned(module)) {
     text += "; the partitioner may add some";

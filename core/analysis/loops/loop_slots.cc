@@ -6,10 +6,14 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
 #include <absl/container/node_hash_map.h>
+#include <absl/strings/str_cat.h>
 
-#include "core/analysis/loops/trip_count.h"
+#include "core/analysis/loops/slot_names.h"
 #include "core/base/limits.h"
+#include "core/base/wording.h"
+#include "core/ir/flow/trip_count.h"
 #include "core/ir/flow/value_tracer.h"
+#include "core/ir/inference/shape_agreement.h"
 
 namespace hloscope {
 namespace {
@@ -48,7 +52,10 @@ class UsageFinder {
           if (read == Read::kNone) return;
           Usage& usage = usages_[tracer_.Source({user->operand(i), index})];
           usage.looked_at |= read == Read::kLooksAt;
-          if (usage.readers.empty() || usage.readers.back() != user->id()) {
+          if (IsPlainCall(*user) && user->opcode() == Opcode::kCall &&
+              i < user->callee()->parameter_count()) {
+            AddReaders(Of({user->callee()->parameter(i), index}).readers, usage.readers);
+          } else if (usage.readers.empty() || usage.readers.back() != user->id()) {
             usage.readers.push_back(user->id());
           }
         });
@@ -58,6 +65,13 @@ class UsageFinder {
       usages_[tracer_.Source({computation.root(), index})].returned_at.push_back(index);
     });
     --depth_;
+  }
+
+  // Calls may share a callee.
+  static void AddReaders(std::vector<InstructionId> more, std::vector<InstructionId>& readers) {
+    const absl::flat_hash_set<InstructionId> known(readers.begin(), readers.end());
+    std::erase_if(more, [&](InstructionId id) { return known.contains(id); });
+    readers.insert(readers.end(), more.begin(), more.end());
   }
 
   static Read HowRead(const Usage& usage) {
@@ -137,7 +151,10 @@ class SlotTable {
                      .first_value = PastTuples(loop_.operand(0), index)->id()});
     const bool is_used = shape.is_tuple() ? AddElements(index, row) : IsUsed({&loop_, index});
     rows_[row].used_after_loop = is_used;
-    if (!shape.is_tuple()) Describe(rows_[row]);
+    if (!shape.is_tuple()) {
+      Describe(rows_[row]);
+      rows_[row].name = NameOfSlot(loop_, rows_[row], tracer_);
+    }
     return is_used;
   }
 
@@ -162,14 +179,23 @@ class SlotTable {
     }
     const ValuePart next = tracer_.Source({body_.root(), slot.index});
     const bool is_moved_here = next.instruction == body_.parameter(0);
-    slot.writer = (is_moved_here ? PastTuples(body_.root(), slot.index) : next.instruction)->id();
-    if (tracer_.StepOf(loop_, slot.index)) {
+    slot.writer = (is_moved_here ? PastTuples(body_.root(), slot.index) : InsideCalls(next))->id();
+    if (tracer_.StepOf(loop_, slot.index) || tracer_.FloatStepOf(loop_, slot.index)) {
       slot.role = SlotRole::kCounter;
     } else if (!in_body.looked_at && !moves && !is_tested && IsFilledBySlices(slot.index, next)) {
       slot.role = SlotRole::kStacked;
     } else {
       slot.role = slot.readers.empty() && !slot.used_after_loop ? unread : SlotRole::kUpdated;
     }
+  }
+
+  Op InsideCalls(ValuePart part) {
+    for (int depth = 0; depth < kMaxNesting && part.instruction->opcode() == Opcode::kCall &&
+                        IsPlainCall(*part.instruction);
+         ++depth) {
+      part = tracer_.Source({part.instruction->callee()->root(), part.index});
+    }
+    return part.instruction;
   }
 
   // Whether `next` is the slot with one slice overwritten, and nothing looks at it either.
@@ -238,7 +264,8 @@ class LoopLister {
       if (instruction->opcode() == Opcode::kWhile) {
         around = static_cast<int32_t>(loops_.size());
         loops_.push_back({instruction->id(), parent, parent ? loops_[*parent].depth + 1 : 0,
-                          callers_, TripCount(*instruction, tracer_)});
+                          callers_, TripCount(*instruction, tracer_),
+                          MaxTripCount(*instruction, tracer_)});
       }
       callers_.push_back(instruction->id());
       for (const HloComputation* callee : instruction->callees()) Visit(*callee, around);
@@ -294,6 +321,32 @@ std::vector<InstructionId> SlotPath(const HloInstruction& loop, const ShapeIndex
     }
   }
   return ids;
+}
+
+std::string DescribeTrips(const LoopEntry& loop) {
+  if (!loop.max_trip_count) return "trip count unknown";
+  return absl::StrCat(loop.trip_count ? "" : "at most ", Count(*loop.max_trip_count, "trip"));
+}
+
+std::string WhyNoSlots(const HloInstruction& loop) {
+  if (IsWellFormedLoop(loop)) return "";
+  if (loop.operand_count() != 1 || loop.callees().size() != 2 ||
+      loop.while_body()->parameter_count() != 1 || loop.while_condition()->parameter_count() != 1) {
+    return "The loop, its body and its condition must each take one value, the state.";
+  }
+  const std::pair<absl::string_view, Op> places[] = {
+      {"the first value ", loop.operand(0)},
+      {"the condition's parameter ", loop.while_condition()->parameter(0)},
+      {"the body's parameter ", loop.while_body()->parameter(0)},
+      {"the body's root ", loop.while_body()->root()}};
+  std::string text = "Its shapes disagree:";
+  for (const auto& [what, place] : places) {
+    if (place->shape().hash() == loop.shape().hash()) continue;
+    absl::StrAppend(
+        &text, "\n  ",
+        Disagreement(absl::StrCat(what, place->Ref()), place->shape(), loop.Ref(), loop.shape()));
+  }
+  return text;
 }
 
 std::vector<LoopEntry> ListLoops(const HloModule& module) {

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include <absl/strings/string_view.h>
@@ -13,7 +14,7 @@
 namespace hloscope {
 
 enum class SlotRole : uint8_t {
-  kCounter,   // An integer scalar that goes up or down by a constant.
+  kCounter,   // A scalar that goes up or down by a constant.
   kCarried,   // Passed on unchanged and unread, to a user after the loop.
   kReadOnly,  // Read, and passed on unchanged.
   kUpdated,   // Gets a new value.
@@ -34,11 +35,13 @@ struct LoopSlot {
   // What makes its value before the loop, past any tuples.
   InstructionId first_value{};
   // The instructions of the body, then of the condition, that use its value for more than handing
-  // it on. A call counts if something inside it does.
+  // it on. In place of a call stand those inside it; a fusion counts if something inside it does.
   std::vector<InstructionId> readers;
-  // The instruction of the body that makes its next value; none if that is the same value.
+  // What makes its next value, in the body or a call there; none if that is the same value.
   std::optional<InstructionId> writer;
   bool used_after_loop = false;
+  // The parameter that it starts from, or where the program writes it. Empty if nothing tells.
+  std::string name;
 };
 
 // A row for each element of the state, depth first; a state that is no tuple is one row. It is
@@ -56,7 +59,13 @@ struct LoopEntry {
   // The calls that lead to its computation, from the entry down. The first way, if there are more.
   std::vector<InstructionId> callers;
   std::optional<int64_t> trip_count;
+  std::optional<int64_t> max_trip_count;  // Also of a loop that may stop early.
 };
+
+// "12 trips", "at most 200 trips" or "trip count unknown".
+std::string DescribeTrips(const LoopEntry& loop);
+// Why a loop has no slots: where the shapes of its state disagree. Empty if they do not.
+std::string WhyNoSlots(const HloInstruction& loop);
 
 // Every loop once, each before those inside it.
 std::vector<LoopEntry> ListLoops(const HloModule& module);

@@ -6,7 +6,7 @@
 #include <absl/container/flat_hash_map.h>
 
 #include "core/analysis/cost.h"
-#include "core/analysis/loops/trip_count.h"
+#include "core/ir/flow/trip_count.h"
 #include "core/ir/op/custom_calls.h"
 
 namespace hloscope {

@@ -24,7 +24,7 @@ constexpr MetricInfo kMetrics[] = {
 };
 
 constexpr char kOurEstimate[] = "our estimate";
-constexpr char kUnknownTrips[] = "loops of unknown length count once";
+constexpr char kUnknownTrips[] = "loops of unknown length count at their cap, or once";
 
 Metric FromCosts(MetricKind kind, const HloModule& module, const CostAnalysis& costs) {
   const bool is_flops = kind == MetricKind::kFlops;

@@ -140,6 +140,13 @@ bool OnlyHandsOn(const HloInstruction& user, int64_t operand) {
   return !starts_work && !RoutesOf(user, operand).empty();
 }
 
+bool KeepsElements(const HloInstruction& op) {
+  constexpr Opcode kRearranging[] = {kBitcast, kBroadcast, kConvert, kReshape, kTranspose};
+  return op.operand_count() == 1 && absl::c_linear_search(kRearranging, op.opcode()) &&
+         (op.opcode() != kBitcast ||
+          op.shape().element_type() == op.operand(0)->shape().element_type());
+}
+
 std::optional<int64_t> ArgumentNumber(Invocation invocation, int64_t parameter) {
   const HloInstruction& caller = *invocation.caller;
   if (!IsCallLike(caller) && caller.opcode() != kWhile && caller.opcode() != kAsyncStart) {

@@ -47,6 +47,8 @@ bool IsCallLike(const HloInstruction& instruction);
 bool PassesValueOn(const HloInstruction& op);
 // Whether it does nothing with that operand but put it, or a part of it, in its result.
 bool OnlyHandsOn(const HloInstruction& user, int64_t operand);
+// Whether each element of its result is one of its operand's, perhaps converted.
+bool KeepsElements(const HloInstruction& op);
 
 // The operand that a parameter of the callee is. For a loop, that is its first value.
 std::optional<int64_t> ArgumentNumber(Invocation invocation, int64_t parameter);

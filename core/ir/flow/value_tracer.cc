@@ -10,6 +10,10 @@
 namespace hloscope {
 namespace {
 
+// JAX leaves a conversion of a weakly typed constant here and there. Nested calls could chain
+// exponentially many.
+constexpr size_t kMaxConversions = 16;
+
 // What `caller` passes for a part of one of its callee's parameters.
 std::optional<ValuePart> ArgumentFor(const HloInstruction& caller, const ValuePart& part) {
   if (part.instruction->opcode() != Opcode::kParameter) return std::nullopt;
@@ -98,10 +102,17 @@ CalledValue ValueTracer::Origin(CalledValue value) {
   return value;
 }
 
+CalledValue ValueTracer::ElementOrigin(CalledValue value) {
+  value = Origin(std::move(value));
+  for (size_t i = 0; i < kMaxConversions && value.part.instruction != nullptr &&
+                     KeepsElements(*value.part.instruction);
+       ++i) {
+    value = Origin(value.Operand(0));
+  }
+  return value;
+}
+
 std::optional<int64_t> ValueTracer::ConstantOf(CalledValue value) {
-  // JAX leaves a conversion of a weakly typed constant here and there. Nested calls could
-  // chain exponentially many.
-  constexpr size_t kMaxConversions = 16;
   std::vector<ElementType> conversions;
   for (value = Origin(std::move(value));
        value.part.instruction != nullptr && value.part.instruction->opcode() == Opcode::kConvert &&
@@ -118,22 +129,57 @@ std::optional<int64_t> ValueTracer::ConstantOf(CalledValue value) {
   return number;
 }
 
-std::optional<int64_t> ValueTracer::StepOf(const HloInstruction& loop, const ShapeIndex& slot) {
-  if (!loop.shape().HasSubshape(slot)) return std::nullopt;
-  const Shape& shape = loop.shape().Subshape(slot);
-  if (!shape.is_scalar() || !IsInteger(shape.element_type())) return std::nullopt;
+std::optional<double> ValueTracer::UniformOf(CalledValue value) {
+  std::vector<ElementType> types;
+  for (value = Origin(std::move(value));; value = Origin(value.Operand(0))) {
+    const Op maker = value.part.instruction;
+    if (maker == nullptr || types.size() == kMaxConversions) return std::nullopt;
+    types.push_back(maker->shape().element_type());
+    if (!IsFloat(types.back()) && !IsInteger(types.back())) return std::nullopt;
+    if (!KeepsElements(*maker)) break;
+  }
+  const Literal* literal = value.part.instruction->literal();
+  if (literal == nullptr || !literal->IsSplat()) return std::nullopt;
+  double number = literal->GetDouble(0);
+  for (auto type = types.rbegin(); type != types.rend(); ++type) {
+    const double converted = Literal::Scalar(*type, number).GetDouble(0);
+    if (IsInteger(*type) && converted != number) return std::nullopt;  // It may wrap.
+    number = converted;
+  }
+  return number;
+}
+
+std::optional<ValueTracer::Increment> ValueTracer::IncrementOf(const HloInstruction& loop,
+                                                               const ShapeIndex& slot) {
+  if (!loop.shape().HasSubshape(slot) || !loop.shape().Subshape(slot).is_scalar()) {
+    return std::nullopt;
+  }
   const HloComputation& body = *loop.while_body();
   const CalledValue next = Origin({{body.root(), slot}, {&loop}});
   const Opcode opcode = next.part.instruction->opcode();
   if (opcode != Opcode::kAdd && opcode != Opcode::kSubtract) return std::nullopt;
   for (const int64_t side : {0, 1}) {
     if (side == 1 && opcode == Opcode::kSubtract) break;
-    if (Origin(next.Operand(side)).part != ValuePart{body.parameter(0), slot}) continue;
-    const std::optional<int64_t> amount = ConstantOf(next.Operand(1 - side));
-    if (!amount || opcode == Opcode::kAdd) return amount;
-    return static_cast<int64_t>(-static_cast<uint64_t>(*amount));
+    if (Origin(next.Operand(side)).part == ValuePart{body.parameter(0), slot}) {
+      return Increment{next.Operand(1 - side), opcode == Opcode::kSubtract};
+    }
   }
   return std::nullopt;
+}
+
+std::optional<int64_t> ValueTracer::StepOf(const HloInstruction& loop, const ShapeIndex& slot) {
+  const std::optional<Increment> increment = IncrementOf(loop, slot);
+  if (!increment || !IsInteger(loop.shape().Subshape(slot).element_type())) return std::nullopt;
+  const std::optional<int64_t> amount = ConstantOf(increment->amount);
+  if (!amount || !increment->subtracts) return amount;
+  return static_cast<int64_t>(-static_cast<uint64_t>(*amount));
+}
+
+std::optional<double> ValueTracer::FloatStepOf(const HloInstruction& loop, const ShapeIndex& slot) {
+  const std::optional<Increment> increment = IncrementOf(loop, slot);
+  if (!increment || !IsFloat(loop.shape().Subshape(slot).element_type())) return std::nullopt;
+  const std::optional<double> amount = UniformOf(increment->amount);
+  return amount && increment->subtracts ? -*amount : amount;
 }
 
 }  // namespace hloscope

@@ -26,15 +26,26 @@ class ValueTracer {
   ValuePart Source(ValuePart part);
   // Also into the call that makes it, and out through parameters to the callers' operands.
   CalledValue Origin(CalledValue value);
+  // Also past broadcasts, reshapes and conversions: what makes its elements.
+  CalledValue ElementOrigin(CalledValue value);
   // Whether the body hands the slot on as it got it.
   bool IsInvariant(const HloInstruction& loop, const ShapeIndex& slot);
 
   // The value of an integer or pred scalar, if it is the same in every run.
   std::optional<int64_t> ConstantOf(CalledValue value);
+  // The real number that every element of an array is, in every run.
+  std::optional<double> UniformOf(CalledValue value);
   // What the body adds to the slot, if that is a constant.
   std::optional<int64_t> StepOf(const HloInstruction& loop, const ShapeIndex& slot);
+  std::optional<double> FloatStepOf(const HloInstruction& loop, const ShapeIndex& slot);
 
  private:
+  struct Increment {
+    CalledValue amount;
+    bool subtracts = false;
+  };
+
+  std::optional<Increment> IncrementOf(const HloInstruction& loop, const ShapeIndex& slot);
   std::optional<ValuePart> StepBack(const ValuePart& part);
 
   absl::flat_hash_map<ValuePart, ValuePart> sources_;

@@ -96,14 +96,43 @@ class Applier {
       case PlannedEdits::Kind::kAdapt:
       case PlannedEdits::Kind::kRemake:
         return Supply(instruction, planned);
-      case PlannedEdits::Kind::kDropTripCount:
-        Annotations annotations = instruction->annotations();
-        annotations.backend_config = WithKnownTripCount(annotations.backend_config, std::nullopt);
-        edit_.SetAnnotations(instruction, std::move(annotations));
-        return edit_.Remark(absl::StrFormat(
-            "The known trip count of %s is dropped: its condition reads a slot that changes.",
-            instruction->Ref()));
+      case PlannedEdits::Kind::kFill:
+        return Fill(instruction, planned);
+      case PlannedEdits::Kind::kSetTripCount:
+        return SetTripCount(instruction, planned.trips);
+      case PlannedEdits::Kind::kBroadcast:
+        return Broadcast(instruction, planned.attributes->get<DimensionsAttributes>().dimensions);
     }
+  }
+
+  void Broadcast(Op reshape, const Dims& kept) {
+    HloBuilder builder = edit_.builder().Before(reshape);
+    const Dims sizes = SelectDims(reshape->shape().dimensions(), kept);
+    Op operand = reshape->operand(0);
+    if (operand->shape().dimensions() != sizes) operand = builder.Reshape(operand, sizes);
+    edit_.Replace(reshape, builder.Add(Opcode::kBroadcast, {operand}, DimensionsAttributes{kept},
+                                       reshape->shape()));
+  }
+
+  void SetTripCount(Op loop, std::optional<int64_t> trips) {
+    Annotations annotations = loop->annotations();
+    std::string& config = annotations.backend_config;
+    config = WithKnownTripCount(WithKnownTripCount(config, std::nullopt), trips);
+    edit_.SetAnnotations(loop, std::move(annotations));
+    if (trips) return;
+    edit_.Remark(absl::StrFormat(
+        "The known trip count of %s is dropped: its condition reads a slot that changes.",
+        loop->Ref()));
+  }
+
+  void Fill(Op user, const PlannedEdits::Edit& planned) {
+    const Op value = user->operand(planned.operand);
+    Op& filled = filled_[{value, planned.number}];
+    if (filled == nullptr) {
+      filled = while_shape::Refill(edit_, value, planned.number);
+      replaced_.push_back(value);
+    }
+    edit_.SetOperand(user, planned.operand, filled);
   }
 
   void Supply(Op user, const PlannedEdits::Edit& planned) {
@@ -148,6 +177,7 @@ class Applier {
   Edit& edit_;
   std::vector<CopyMap> copies_;  // By scope. Empty for one that is changed in place.
   absl::flat_hash_map<std::pair<Op, Shape>, Op> supplied_;
+  absl::flat_hash_map<std::pair<Op, double>, Op> filled_;
   Instructions replaced_;  // Each has lost a user, and perhaps its last.
 };
 
@@ -167,14 +197,20 @@ absl::StatusOr<RewriteLog> ApplyWhileShapePlan(const WhileShapePlan& plan, HloMo
   }
   if (plan.steps.empty()) return RewriteLog();
 
-  const std::string why = absl::StrFormat(
-      "%s of %s changes from %s to %s.",
-      request.index.empty() ? "The state" : "Slot " + absl::StrJoin(request.index, ","),
-      loop->Ref(), plan.old_shape.ToString(), request.shape.ToString());
+  const std::string why =
+      absl::StrFormat("%s of %s changes from %s to %s.",
+                      loop->opcode() != Opcode::kWhile ? "The shape"
+                      : request.index.empty()          ? "The state"
+                                              : "Slot " + absl::StrJoin(request.index, ","),
+                      loop->Ref(), plan.old_shape.ToString(), request.shape.ToString());
   Rewriter rewriter(module);
   HLOSCOPE_RETURN_IF_ERROR(rewriter.Run(kWhileShape.name, [&](Rewriter&) {
-    return rewriter.Apply(kWhileShape, loop, why,
-                          [&](Edit& edit) { Applier(*plan.edits, module, edit).Run(); });
+    return rewriter.Apply(kWhileShape, loop, why, [&](Edit& edit) {
+      for (const std::string& remark : plan.remarks) edit.Remark(remark);
+      for (const PlannedEdits* each = plan.edits.get(); each != nullptr; each = each->next.get()) {
+        Applier(*each, module, edit).Run();
+      }
+    });
   }));
   return std::move(rewriter).TakeLog();
 }

@@ -3,6 +3,7 @@
 // What the planner hands to ApplyWhileShapePlan. Private to this folder.
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -24,10 +25,12 @@ struct PlannedEdits {
   };
 
   enum class Kind : uint8_t {
-    kSetShape,       // Of `instruction`, with `attributes` if there are any.
-    kAdapt,          // An operand of `instruction`, to `shape`.
-    kRemake,         // Likewise.
-    kDropTripCount,  // Of `instruction`.
+    kSetShape,      // Of `instruction`, with `attributes` if there are any.
+    kAdapt,         // An operand of `instruction`, to `shape`.
+    kRemake,        // Likewise.
+    kFill,          // An operand of `instruction`, with `number` in every element.
+    kSetTripCount,  // Of `instruction`, to `trips`. With none it is dropped.
+    kBroadcast,     // In place of `instruction`, a reshape: a broadcast with `attributes`.
   };
   // In place of an operand's number: `instruction` itself, as its computation's result.
   static constexpr int64_t kResult = -1;
@@ -39,10 +42,14 @@ struct PlannedEdits {
     Shape shape;
     int64_t operand = kResult;
     std::optional<Attributes> attributes;
+    double number = 0;
+    std::optional<int64_t> trips;
   };
 
   std::vector<Scope> scopes;
   std::vector<Edit> edits;  // A value's come before its users'.
+  // More, which were planned on the module as these leave it.
+  std::shared_ptr<const PlannedEdits> next;
 };
 
 }  // namespace hloscope

@@ -8,7 +8,6 @@
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
 
-#include "core/base/limits.h"
 #include "core/base/status_macros.h"
 #include "core/base/wording.h"
 #include "core/ir/inference/shape_agreement.h"
@@ -20,8 +19,6 @@ namespace {
 
 using Kind = PlanStep::Kind;
 
-// Calls that each call the next computation twice would otherwise ask for 2^depth clones.
-constexpr size_t kMaxFrames = 100'000;
 constexpr int64_t kSlotsNamed = 3;  // In one sentence.
 
 // The wants are in order, and the first `depth` steps of each lead to `shape`.
@@ -48,11 +45,6 @@ std::string NameSlot(Op loop, DimSpan index) {
 
 }  // namespace
 
-Shape Frame::ShapeOf(Op instruction) const {
-  const auto found = shapes.find(instruction);
-  return found == shapes.end() ? instruction->shape() : found->second;
-}
-
 const Wants& Frame::PinsOf(Op instruction) const {
   static const Wants kNone;
   const auto found = pins.find(instruction);
@@ -70,22 +62,10 @@ std::optional<int64_t> ChangedOperand(const Frame& frame, Op user) {
   return std::nullopt;
 }
 
-bool IsSound(Op instruction) {
-  OpShapes op = OpShapes::Of(*instruction);
-  op.allow_mixed_float_widths = true;
-  const absl::StatusOr<Shape> inferred = InferShape(op);
-  return inferred.ok() && ShapesAgree(*inferred, instruction->shape(), true);
-}
-
 std::string Show(const Shape& shape, const Shape& other) {
   if (!shape.is_array() || !EqualIgnoringLayout(shape, other) || shape == other)
     return Brief(shape);
   return shape.WithMissingLayoutsFilled().ToString();
-}
-
-std::string NamePart(Op instruction, DimSpan index) {
-  if (index.empty()) return instruction->Ref();
-  return absl::StrCat("element ", absl::StrJoin(index, ","), " of ", instruction->Ref());
 }
 
 Planner::Planner(const HloModule& module, const WhileShapeRequest& request,
@@ -95,65 +75,28 @@ Planner::Planner(const HloModule& module, const WhileShapeRequest& request,
       transformer_(transformer),
       cancellation_(cancellation),
       adapt_(request.adapt),
+      frames_(module.Find(request.loop), {}),
       positions_(module.instruction_id_limit()) {}
 
 absl::StatusOr<WhileShapePlan> Planner::Plan() && {
   const Op loop = module_.Find(request_.loop);
   const Shape& old_shape = loop->shape().Subshape(request_.index);
-  Frame& home = OpenFramesTo(loop);
   for (const ShapeIndex& part : ChangedParts(old_shape, request_.shape)) {
     ShapeIndex index = request_.index;
     index.insert(index.end(), part.begin(), part.end());
-    Pin(home, loop, index, {request_.shape.Subshape(part), Need::kFirstValue});
+    Pin(frames_.home(), loop, index, {request_.shape.Subshape(part), Need::kFirstValue});
   }
-  Frame& top = frames_.front();
+  Frame& top = frames_.top();
   while (std::exchange(pinned_more_, false) && status_.ok()) {
     steps_.clear();
     edits_.edits.clear();
     Run(top, top.computation->Signature().parameters);
   }
   HLOSCOPE_RETURN_IF_ERROR(status_);
-  if (top.computation->is_entry()) NoteEntryLayout(top);
+  NoteEntryLayout(top, steps_);
+  edits_.scopes = frames_.scopes();
   return WhileShapePlan{request_, old_shape, std::move(steps_),
                         std::make_shared<const PlannedEdits>(std::move(edits_))};
-}
-
-// Of several chains of calls to the loop, this takes the first that the text has.
-Frame& Planner::OpenFramesTo(Op loop) {
-  Instructions chain = {loop};
-  while (!chain.back()->parent()->callers().empty() && chain.size() <= kMaxNesting) {
-    chain.push_back(std::ranges::min(chain.back()->parent()->callers(), {}, &HloInstruction::id));
-  }
-  Frame* frame = &frames_.emplace_back(Frame{.computation = chain.back()->parent()});
-  edits_.scopes.push_back({.computation = frame->computation->id(), .holds_loop = true});
-  for (; chain.size() > 1; chain.pop_back()) {
-    const Computations& callees = chain.back()->callees();
-    const auto callee = absl::c_find(callees, chain[chain.size() - 2]->parent());
-    frame = &Child(*frame, chain.back(), static_cast<int32_t>(callee - callees.begin()));
-    edits_.scopes[frame->scope].holds_loop = true;
-  }
-  return *frame;
-}
-
-Frame& Planner::Child(Frame& frame, Op caller, int32_t callee_index) {
-  Frame*& child = frame.children[{caller, callee_index}];
-  if (child != nullptr) return *child;
-  if (frames_.size() >= kMaxFrames || frame.callers.size() >= kMaxNesting) {
-    status_.Update(absl::ResourceExhaustedError(absl::StrFormat(
-        "the change runs through more than %s calls, or through calls more than %d deep",
-        GroupDigits(kMaxFrames), kMaxNesting)));
-  }
-  const HloComputation* callee = caller->callees()[callee_index];
-  child = &frames_.emplace_back(Frame{.scope = static_cast<int32_t>(frames_.size()),
-                                      .computation = callee,
-                                      .parent = &frame,
-                                      .caller = caller,
-                                      .callee_index = callee_index,
-                                      .callers = frame.callers});
-  child->callers.push_back(caller->id());
-  const bool shared = callee->callers().size() > 1 || edits_.scopes[frame.scope].shared;
-  edits_.scopes.push_back({callee->id(), frame.scope, caller->id(), callee_index, shared});
-  return *child;
 }
 
 void Planner::Run(Frame& frame, const std::vector<Shape>& arguments) {
@@ -188,18 +131,13 @@ void Planner::Run(Frame& frame, const std::vector<Shape>& arguments) {
 // Gives the shape of the callee's result.
 Shape Planner::Enter(Frame& frame, Op caller, int32_t callee_index,
                      const std::vector<Shape>& arguments, Result result, const Wants& pinned) {
-  Frame& callee = Child(frame, caller, callee_index);
+  Frame& callee = frames_.Child(frame, {caller, callee_index});
+  status_.Update(frames_.status());
   const Op root = callee.computation->root();
   if (!status_.ok()) return root->shape();
   const Mark start = Here();
-  const PlannedEdits::Scope scope = edits_.scopes[callee.scope];
-  if (scope.shared) {
-    AddStep(
-        frame, Kind::kCloned, caller, caller->shape(), caller->shape(),
-        absl::StrFormat("%s is also run from elsewhere, so %s.", callee.computation->name(),
-                        scope.holds_loop ? "its other callers get a copy that stays as it is"
-                                         : caller->Ref() + " gets a copy of its own to change"));
-  }
+  const PlannedEdits::Scope scope = frames_.scopes()[callee.scope];
+  if (scope.shared) steps_.push_back(frames_.CloneStep(callee));
   callee.is_sealed = result == Result::kAsBefore;
   Run(callee, arguments);
   Shape shape = callee.ShapeOf(root);
@@ -234,13 +172,8 @@ void Planner::Visit(Frame& frame, Op instruction) {
     const Op changed = instruction->operand_count() == 0
                            ? instruction
                            : instruction->operand(ChangedOperand(frame, instruction).value_or(0));
-    return AddBlocker(
-        frame, instruction, changed->shape(), frame.ShapeOf(changed),
-        {"invalid",
-         absl::StrCat(
-             instruction->Ref(),
-             " does not verify as it stands, so nothing can be said of it after a change.")},
-        false);
+    return AddBlocker(frame, instruction, changed->shape(), frame.ShapeOf(changed),
+                      {"invalid", WhyUnsound(instruction)}, false);
   }
   if (opcode == Opcode::kTuple) return VisitTuple(frame, instruction);
   if (opcode == Opcode::kWhile) return VisitLoop(frame, instruction);
@@ -360,38 +293,13 @@ void Planner::VisitLoop(Frame& frame, Op loop) {
                 (opcode != Opcode::kParameter && opcode != Opcode::kGetTupleElement));
       });
   if (condition_sees_it && KnownTripCount(loop->annotations().backend_config)) {
-    edits_.edits.push_back({PlannedEdits::Kind::kDropTripCount, frame.scope, loop->id()});
+    edits_.edits.push_back({PlannedEdits::Kind::kSetTripCount, frame.scope, loop->id()});
   }
-}
-
-void Planner::NoteEntryLayout(Frame& entry) {
-  const auto note = [&](Op instruction, const std::string& what) {
-    if (!entry.shapes.contains(instruction)) return;
-    AddStep(entry, Kind::kEntryLayout, instruction, instruction->shape(),
-            entry.ShapeOf(instruction),
-            absl::StrFormat("%s is %s of the module, so the entry layout changes with it.",
-                            instruction->Ref(), what));
-  };
-  for (const Op parameter : entry.computation->parameters()) {
-    note(parameter, absl::StrCat("parameter ", parameter->parameter_number()));
-  }
-  note(entry.computation->root(), "the result");
 }
 
 PlanStep& Planner::AddStep(const Frame& frame, Kind kind, Op instruction, const Shape& before,
                            const Shape& after, std::string reason) {
-  const std::vector<ShapeIndex> parts = ChangedParts(before, after);
-  PlanStep& step = steps_.emplace_back(PlanStep{.kind = kind,
-                                                .instruction = instruction->id(),
-                                                .callers = frame.callers,
-                                                .index = parts.empty() ? ShapeIndex() : parts[0],
-                                                .old_shape = before,
-                                                .new_shape = after,
-                                                .reason = std::move(reason)});
-  if (const std::optional<int64_t> operand = ChangedOperand(frame, instruction)) {
-    step.via = instruction->operand(*operand)->id();
-  }
-  return step;
+  return steps_.emplace_back(frame.Step(kind, instruction, before, after, std::move(reason)));
 }
 
 void Planner::AddBlocker(Frame& frame, Op instruction, const Shape& before, const Shape& after,
@@ -405,6 +313,7 @@ void Planner::AddBlocker(Frame& frame, Op instruction, const Shape& before, cons
 void Planner::Change(Frame& frame, Op instruction, const Shape& shape, std::string reason,
                      std::optional<Attributes> attributes) {
   AddStep(frame, Kind::kChanged, instruction, instruction->shape(), shape, std::move(reason));
+  steps_.back().is_choice = attributes.has_value();
   if (shape != instruction->shape()) frame.shapes[instruction] = shape;
   edits_.edits.push_back({.scope = frame.scope,
                           .instruction = instruction->id(),

@@ -9,7 +9,6 @@
 // rounds end, and the last one is the plan.
 
 #include <cstdint>
-#include <deque>
 #include <map>
 #include <optional>
 #include <string>
@@ -20,6 +19,7 @@
 #include <absl/container/flat_hash_set.h>
 
 #include "core/ir/flow/value_flow.h"
+#include "core/ir/while_shape/frames.h"
 #include "core/ir/while_shape/planned_edits.h"
 #include "core/ir/while_shape/while_shape.h"
 
@@ -40,25 +40,16 @@ struct Want {
 };
 using Wants = std::map<ShapeIndex, Want>;
 
-// A computation, as one chain of calls reaches it.
-struct Frame {
-  Shape ShapeOf(Op instruction) const;  // So far in this round.
+struct Frame : FrameBase {
   const Wants& PinsOf(Op instruction) const;
 
-  int32_t scope = 0;  // In PlannedEdits.
-  const HloComputation* computation = nullptr;
   Frame* parent = nullptr;
-  Op caller = nullptr;
-  int32_t callee_index = 0;
-  std::vector<InstructionId> callers;
-  absl::flat_hash_map<std::pair<Op, int32_t>, Frame*> children;
 
   // These last from round to round.
   std::map<Op, Wants> pins;
   absl::flat_hash_set<Op> seeds;  // Pinned, or calling something that is.
 
-  // These start afresh with each.
-  absl::flat_hash_map<Op, Shape> shapes;
+  // These start afresh with each, as `shapes` does.
   bool is_sealed = false;  // The caller's operands and result stay as they are.
   absl::flat_hash_set<std::pair<Op, Shape>> supplied;  // By an adapter, or made again.
   // Whether a blocker stands at it or before it, where that is known.
@@ -100,8 +91,6 @@ class Planner {
   };
 
   // Forwards.
-  Frame& OpenFramesTo(Op loop);
-  Frame& Child(Frame& frame, Op caller, int32_t callee_index);
   void Run(Frame& frame, const std::vector<Shape>& arguments);
   Shape Enter(Frame& frame, Op caller, int32_t callee_index, const std::vector<Shape>& arguments,
               Result result, const Wants& pinned = {});
@@ -112,8 +101,8 @@ class Planner {
   void VisitLoop(Frame& frame, Op loop);
   void VisitUser(Frame& frame, Op user);
   std::optional<Refusal> TryToPass(Frame& frame, Op user);
+  bool PaysToConvert(const Frame& frame, Op user, int64_t operand, const Shape& wanted) const;
   void EnterCallees(Frame& frame, Op user, OpShapes& op);
-  void NoteEntryLayout(Frame& entry);
 
   // Backwards.
   bool Pin(Frame& frame, Op instruction, const ShapeIndex& index, Want want);
@@ -145,7 +134,7 @@ class Planner {
   absl::Status status_;  // Once it is an error, the round winds down.
   bool adapt_;
   bool pinned_more_ = false;
-  std::deque<Frame> frames_;
+  Frames<Frame> frames_;
   std::vector<int32_t> positions_;  // By instruction id: its place in its computation, from 1.
   std::vector<PlanStep> steps_;
   PlannedEdits edits_;
@@ -154,11 +143,7 @@ class Planner {
 Shape WithWants(const Shape& shape, const Wants& wants);
 // The first operand whose shape has changed, if any.
 std::optional<int64_t> ChangedOperand(const Frame& frame, Op user);
-// Whether the verifier would accept its shape.
-bool IsSound(Op instruction);
 // Layouts are shown only where they are the difference.
 std::string Show(const Shape& shape, const Shape& other);
-// "%x", or "element 1 of %x".
-std::string NamePart(Op instruction, DimSpan index);
 
 }  // namespace hloscope::while_shape

@@ -1,7 +1,7 @@
 // Taking the change through the users that the transformer is asked about.
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/str_cat.h>
-#include <absl/strings/str_replace.h>
 
 #include "core/ir/while_shape/planner.h"
 #include "core/ir/while_shape/shape_parts.h"
@@ -57,8 +57,8 @@ void Planner::VisitUser(Frame& frame, Op user) {
   if (!changed.empty()) RestoreOrBlock(frame, user, changed, *refusal);
   // The loop may be inside it all the same, behind a boundary that has to stay as it is.
   for (int32_t i = 0; i < std::ssize(user->callees()); ++i) {
-    const auto child = frame.children.find(std::pair(user, i));
-    if (child == frame.children.end() || !edits_.scopes[child->second->scope].holds_loop) continue;
+    const Frame* child = frames_.FindChild(frame, {user, i});
+    if (child == nullptr || !frames_.scopes()[child->scope].holds_loop) continue;
     Enter(frame, user, i, user->callees()[i]->Signature().parameters, Result::kAsBefore);
   }
 }
@@ -83,6 +83,10 @@ std::optional<Planner::Refusal> Planner::TryToPass(Frame& frame, Op user) {
     const Want want{op.operands[i], NeedOf(user, i, op.operands[i])};
     if (CanRemakeNow(frame, operand, want.shape) || FindSource(frame, operand, {}, want)) {
       followers.emplace(i, want);
+    } else if (PaysToConvert(frame, user, i, want.shape)) {
+      followers.emplace(i, want);
+      // A product is still summed in its old type, so what follows it stays as it is.
+      if (Info(user->opcode()).category == OpCategory::kContraction) op.declared = user->shape();
     } else if (want.shape.element_type() == now.element_type()) {
       op.operands[i] = now;  // An update, for one, may be smaller than what it is written into.
     } else {
@@ -102,12 +106,7 @@ std::optional<Planner::Refusal> Planner::TryToPass(Frame& frame, Op user) {
                         user->Ref())};
   }
   const absl::StatusOr<Shape> inferred = InferShape(op);
-  if (!inferred.ok()) {
-    return Refusal{
-        "inference",
-        absl::StrCat("With the new shape, ", user->opcode_spelling(), " ", user->Ref(), " ",
-                     absl::StrReplaceAll(inferred.status().message(), {{"\n", ": "}}), ".")};
-  }
+  if (!inferred.ok()) return Refusal{"inference", Objection(user, inferred.status())};
   for (const auto& [operand, want] : followers) Supply(frame, {user, operand}, {{{}, want}});
 
   const Shape shape = FollowInference(user->shape(), InferredBefore(user), *inferred);
@@ -118,6 +117,25 @@ std::optional<Planner::Refusal> Planner::TryToPass(Frame& frame, Op user) {
   Change(frame, user, shape, *std::move(reason),
          op.attributes == user->attributes() ? std::nullopt : std::optional(op.attributes));
   return std::nullopt;
+}
+
+// Whether to convert a small operand to the new type of a large one, rather than the large one
+// back: the update of a cache, or the query that reads it.
+bool Planner::PaysToConvert(const Frame& frame, Op user, int64_t operand,
+                            const Shape& wanted) const {
+  constexpr Opcode kWriters[] = {kConcatenate, kDynamicUpdateSlice, kPad, kScatter};
+  constexpr int kLeastWidthOfAFactor = 16;
+  const Shape now = frame.ShapeOf(user->operand(operand));
+  const ElementType type = wanted.element_type();
+  const bool multiplies = Info(user->opcode()).category == OpCategory::kContraction &&
+                          IsFloat(type) && IsFloat(now.element_type()) &&
+                          BitWidth(type) >= kLeastWidthOfAFactor;
+  return adapt_ && (multiplies || absl::c_linear_search(kWriters, user->opcode())) &&
+         type != now.element_type() && wanted.dimensions() == now.dimensions() &&
+         absl::c_any_of(user->operands(), [&](Op other) {
+           return frame.shapes.contains(other) &&
+                  other->shape().element_count() > now.element_count();
+         });
 }
 
 // Follows the operands of `op` into the callees, and gives it their new signatures.
@@ -139,7 +157,7 @@ void Planner::EnterCallees(Frame& frame, Op user, OpShapes& op) {
         continue;
       }
       const int64_t number = *ArgumentNumber({user, k}, i);
-      const Wants wants = Child(frame, user, k).PinsOf(user->callees()[k]->parameter(i));
+      const Wants wants = frames_.Child(frame, {user, k}).PinsOf(user->callees()[k]->parameter(i));
       Supply(frame, {user, number}, wants);
       op.operands[number] = WithWants(op.operands[number], wants);
       parameters[i] =

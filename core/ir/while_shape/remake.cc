@@ -68,4 +68,17 @@ Op Remake(Edit& edit, Op value, const Shape& to) {
   return value;
 }
 
+Op Refill(Edit& edit, Op value, double number) {
+  const Shape& shape = value->shape();
+  const Literal scalar = Literal::Scalar(shape.element_type(), number);
+  if (value->opcode() == kConstant && value->uses().size() == 1 && !value->is_root()) {
+    edit.SetAttributes(value, ConstantAttributes{RemakeLiteral(scalar, shape)});
+    return value;
+  }
+  HloBuilder builder = edit.builder().Before(value);
+  const Op constant = builder.Constant(scalar);
+  return shape.is_scalar() ? constant
+                           : builder.Add(kBroadcast, {constant}, DimensionsAttributes(), shape);
+}
+
 }  // namespace hloscope::while_shape

@@ -11,5 +11,8 @@ namespace hloscope::while_shape {
 bool CanRemake(const HloInstruction& value, const Shape& operand, const Shape& to);
 // Changes `value` itself if it has one use, and otherwise a copy.
 const HloInstruction* Remake(Edit& edit, const HloInstruction* value, const Shape& to);
+// An array of the shape of `value` whose elements are all `number`: `value` itself, if it is a
+// constant with one use.
+const HloInstruction* Refill(Edit& edit, const HloInstruction* value, double number);
 
 }  // namespace hloscope::while_shape

@@ -10,6 +10,7 @@
 #include "core/base/status_macros.h"
 #include "core/ir/flow/value_flow.h"
 #include "core/ir/module.h"
+#include "core/ir/while_shape/frames.h"
 
 namespace hloscope {
 namespace {
@@ -198,8 +199,7 @@ bool UpsetsAssignedLayouts(const HloInstruction& user, const OpShapes& op) {
 // not look at layouts.
 absl::Status CheckInferable(const HloInstruction& user, const OpShapes& op) {
   const auto* fusion = user.attributes().get_if<FusionAttributes>();
-  if ((user.opcode() == kCustomCall && !PassesValueOn(user)) ||
-      (fusion != nullptr && fusion->kind == FusionKind::kCustom)) {
+  if (while_shape::IsKernel(user)) {
     return Invalid("What %s does with another shape is known only to its backend.", user.Ref());
   }
   if (fusion != nullptr && !fusion->aliasing.empty()) {
@@ -245,7 +245,7 @@ class Default final : public ShapeTransformer {
   }
 };
 
-class Infer final : public ShapeTransformer {
+class Infer : public ShapeTransformer {
  public:
   absl::StatusOr<std::string> Transform(const HloInstruction& user, OpShapes& op) const override {
     HLOSCOPE_RETURN_IF_ERROR(CheckInferable(user, op));
@@ -265,6 +265,11 @@ class Infer final : public ShapeTransformer {
   bool RemakesConstants() const override { return true; }
 };
 
+class Follow final : public Infer {
+ public:
+  bool FollowsDimensions() const override { return true; }
+};
+
 }  // namespace
 
 const ShapeTransformer& DefaultTransformer() {
@@ -277,9 +282,22 @@ const ShapeTransformer& InferTransformer() {
   return kTransformer;
 }
 
+const ShapeTransformer& FollowTransformer() {
+  static const Follow kTransformer;
+  return kTransformer;
+}
+
 const ShapeTransformer* FindTransformer(absl::string_view name) {
+  if (name == "follow") return &FollowTransformer();
   if (name == "default") return &DefaultTransformer();
   return name == "infer" ? &InferTransformer() : nullptr;
+}
+
+absl::string_view NameOf(const ShapeTransformer& transformer) {
+  for (const absl::string_view name : {"default", "infer", "follow"}) {
+    if (FindTransformer(name) == &transformer) return name;
+  }
+  return "";
 }
 
 }  // namespace hloscope

@@ -31,13 +31,20 @@ class ShapeTransformer {
 
   // Whether a constant or a broadcast that is needed in another shape is made again in that shape.
   virtual bool RemakesConstants() const { return false; }
+  // Whether a new size is taken to every dimension that is tied to it, as by PlanResize. Transform
+  // is then asked only about new types, layouts and ranks.
+  virtual bool FollowsDimensions() const { return false; }
 };
 
-// Lets nothing else through.
+// Lets nothing else through, but with `adapt` a new type through calls, updates and slices.
 const ShapeTransformer& DefaultTransformer();
 // Lets through whatever shape inference accepts, calls and conditionals included.
 const ShapeTransformer& InferTransformer();
-// "default" or "infer"; otherwise null.
+// Changes with a dimension all that must have its size, and is otherwise as InferTransformer.
+const ShapeTransformer& FollowTransformer();
+// "default", "infer" or "follow"; otherwise null.
 const ShapeTransformer* FindTransformer(absl::string_view name);
+// The name that FindTransformer takes. Empty for a transformer of your own.
+absl::string_view NameOf(const ShapeTransformer& transformer);
 
 }  // namespace hloscope

@@ -20,7 +20,7 @@ namespace hloscope {
 
 struct WhileShapeRequest {
   InstructionId loop{};
-  ShapeIndex index;  // Of the slot. Empty for the whole state.
+  ShapeIndex index;  // Of the slot. Empty for the whole state, in which several may change.
   Shape shape;       // An array without a layout keeps the slot's.
   // Whether to get past a blocker with a convert, copy or reshape, where one would do.
   bool adapt = false;
@@ -31,7 +31,7 @@ struct WhileShapeRequest {
 struct PlanStep {
   enum class Kind : uint8_t {
     kChanged,      // `instruction` gets the new shape.
-    kRemade,       // `instruction`, a constant or a broadcast, is made again in the new shape.
+    kRemade,       // `instruction`, a constant or a broadcast, gets another shape or value.
     kAdapter,      // New instructions next to `instruction` turn the old shape into the new.
     kCloned,       // `instruction` calls a computation that is shared, and so is copied first.
     kEntryLayout,  // The entry layout follows `instruction`, a parameter or the root.
@@ -50,9 +50,13 @@ struct PlanStep {
   std::string reason;  // Whole sentences, with the actual names.
 
   // Of a blocker: "transformer", "inference", "operand", "slot-write", "conflict", "first-value",
-  // "branch", "result" or "invalid"; and whether `adapt` would get past it.
+  // "branch", "result", "invalid", "size", "table", "sharding" or "kernel"; and whether `adapt`
+  // would get past it.
   std::string rule;
   bool adaptable = false;
+  // Whether it takes more than handing a shape on: it works out a size, or changes an attribute.
+  bool is_choice = false;
+  std::optional<double> new_value;  // Of a constant that was worked out from a size.
 
   bool ReshapesItsInstruction() const { return kind == Kind::kChanged || kind == Kind::kRemade; }
   const Shape& old_part() const { return old_shape.Subshape(index); }
@@ -75,7 +79,16 @@ struct WhileShapePlan {
   // stand among them. There are none at all if the slot has the shape already.
   std::vector<PlanStep> steps;
   std::shared_ptr<const PlannedEdits> edits;  // For ApplyWhileShapePlan.
+  std::vector<std::string> remarks;           // What it had to guess, or leaves as it is.
 };
+
+// A request that changes several slots of a loop at once.
+struct SlotShape {
+  ShapeIndex index;
+  Shape shape;
+};
+absl::StatusOr<WhileShapeRequest> RequestForSlots(const HloInstruction& loop,
+                                                  absl::Span<const SlotShape> changes);
 
 // Works out what the request would change, and changes nothing. A blocker is an answer; it fails
 // if there is no such loop or slot, the shape is malformed, or the change goes through more than
@@ -86,8 +99,8 @@ absl::StatusOr<WhileShapePlan> PlanWhileShape(const HloModule& module,
                                               const Cancellation& cancellation = {});
 
 // Carries out a plan, as one rewrite, on the module that it was made for or a clone of that. The
-// rewrite's remarks tell of each sharding, alias and known trip count that had to go. It fails,
-// and changes nothing, if the plan is blocked.
+// rewrite's remarks are the plan's, and tell of each sharding, alias and trip count that had to go.
+// It fails, and changes nothing, if the plan is blocked.
 absl::StatusOr<RewriteLog> ApplyWhileShapePlan(const WhileShapePlan& plan, HloModule& module);
 
 }  // namespace hloscope

@@ -12,8 +12,8 @@
 #include <absl/container/flat_hash_set.h>
 #include <absl/strings/str_format.h>
 
-#include "core/analysis/loops/trip_count.h"
 #include "core/base/status_macros.h"
+#include "core/ir/flow/trip_count.h"
 #include "core/passes/loops/loop_state.h"
 #include "core/passes/lowering/editing.h"
 

@@ -11,9 +11,9 @@
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_join.h>
 
-#include "core/analysis/loops/trip_count.h"
 #include "core/base/status_macros.h"
 #include "core/base/wording.h"
+#include "core/ir/flow/trip_count.h"
 #include "core/passes/loops/loop_state.h"
 #include "core/passes/lowering/editing.h"
 

@@ -1,0 +1,36 @@
+#pragma once
+
+// Whether one op can take the sizes that the solver gave it, and with which attributes. Private to
+// this folder.
+
+#include <optional>
+#include <string>
+
+#include <absl/strings/string_view.h>
+
+#include "core/ir/while_shape/follow/size_solver.h"
+
+namespace hloscope::while_shape {
+
+struct ResizedOp {
+  bool is_blocked() const { return !rule.empty(); }
+
+  std::optional<Attributes> attributes;  // If they change.
+  std::string guess;                     // A sentence, if it took one.
+  Dims broadcasts_along;                 // As in RuleOutcome.
+  // Of a blocker.
+  absl::string_view rule;
+  std::string reason;
+  bool adaptable = false;
+};
+
+// The frames must have their new shapes. With `adapt`, a table of constants is cut or padded.
+ResizedOp ResizeOp(SizeSolver& solver, SizeFrame& frame, Op op, bool adapt);
+
+// The shape that `user` needs an operand in. That of a shared filler may differ from use to use.
+Shape OperandShape(const SizeSolver& solver, SizeFrame& frame, Op user, int32_t operand);
+
+// `shape` with another size, or bound, for one dimension.
+Shape WithSize(const Shape& shape, int64_t dimension, int64_t size);
+
+}  // namespace hloscope::while_shape
