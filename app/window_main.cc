@@ -49,7 +49,7 @@ std::vector<std::string> PassNames(const QString& list) {
   return absl::StrSplit(list.toStdString(), ',', absl::SkipEmpty());
 }
 
-int Run(bool has_display) {
+int Run(const QStringList& arguments, bool has_display) {
   QCommandLineParser flags;
   flags.setApplicationDescription(QObject::tr("An inspector for XLA's HLO."));
   flags.addPositionalArgument(Q("PATH"), QObject::tr("A module, two to compare, or a dump folder."),
@@ -63,7 +63,7 @@ int Run(bool has_display) {
       Q("screenshot"), QObject::tr("Save the window as soon as it is drawn, and exit."),
       Q("OUT.png"));
   flags.addOptions({passes, example, screenshot});
-  if (!flags.parse(QApplication::arguments())) {
+  if (!flags.parse(arguments)) {
     std::fprintf(stderr, "hloscope: error: %s\n", qPrintable(flags.errorText()));
     return kTrouble;
   }
@@ -115,5 +115,7 @@ int main(int argc, char** argv) {
   QApplication::setOrganizationName(hloscope::Q("hloscope"));
   QApplication::setApplicationName(hloscope::Q("hloscope"));
   QApplication::setApplicationVersion(hloscope::Q(HLOSCOPE_VERSION));
-  return hloscope::Run(has_display);
+  QStringList arguments;
+  for (int i = 0; i < argc; ++i) arguments += hloscope::FromFilePath(argv[i]);
+  return hloscope::Run(arguments, has_display);
 }

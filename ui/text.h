@@ -2,7 +2,6 @@
 
 #include <filesystem>
 
-#include <QFile>
 #include <QString>
 #include <absl/strings/string_view.h>
 
@@ -13,9 +12,9 @@ inline QString Q(absl::string_view text) {
   return QString::fromUtf8(text.data(), static_cast<qsizetype>(text.size()));
 }
 
-inline std::filesystem::path ToFilePath(const QString& path) {
-  return QFile::encodeName(path).toStdString();
-}
+// A name that is not UTF-8 keeps its high bytes as lone surrogates, which no real text has.
+QString FromFilePath(const std::filesystem::path& path);
+std::filesystem::path ToFilePath(const QString& path);
 
 // For a tooltip, which would otherwise take a user's text for HTML if it looked like it.
 inline QString PlainTooltip(const QString& text) {

@@ -1,6 +1,7 @@
 #include "app/cli/command_line.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <memory>
 #include <new>
 #include <ostream>
@@ -62,6 +63,11 @@ int RunCommandLine(std::vector<std::string> arguments, std::ostream& out, std::o
   const bool wants_json = std::ranges::count(arguments, "--json") > 0;  // Even if parsing fails.
   constexpr int kTrouble = static_cast<int>(ExitCode::kTrouble);
   try {
+    // CLI11 would take a file named [x] for a list that holds x.
+    for (std::string& word : arguments) {
+      if (std::error_code ignored; word.starts_with('[') && std::filesystem::exists(word, ignored))
+        word.insert(0, "./");
+    }
     std::ranges::reverse(arguments);  // CLI11 takes them from the back.
     program.parse(arguments);
   } catch (const CLI::ParseError& error) {

@@ -22,14 +22,19 @@ class PendingFile {
   PendingFile& operator=(const PendingFile&) = delete;
   ~PendingFile();  // Drops what was not committed.
 
-  // Writes beside `path`; but a device or a pipe is written at once.
+  // Writes a file that has no name yet, so a program that is killed leaves nothing behind. A device
+  // or a pipe is written at once.
   absl::Status Write(const std::filesystem::path& path, absl::string_view contents);
   absl::Status Commit();
 
  private:
+  absl::Status CloseAsTemporary();
+
   std::filesystem::path path_;
-  std::filesystem::path target_;
-  std::filesystem::path temporary_;  // Empty unless it exists.
+  std::filesystem::path target_;  // Empty if there is nothing to commit.
+  std::filesystem::path temporary_;
+  bool has_name_ = false;  // That of `temporary_`.
+  int descriptor_ = -1;
 };
 
 }  // namespace hloscope

@@ -134,7 +134,10 @@ absl::StatusOr<std::vector<fs::path>> ListFiles(const fs::path& folder) {
                                          error);
   for (; !error && entry != fs::end(entry); entry.increment(error)) {
     if (entry.depth() == kMaxDepth) entry.disable_recursion_pending();
-    if (std::error_code ignored; !entry->is_directory(ignored)) paths.push_back(entry->path());
+    // Reading a pipe would wait for ever. A link that leads nowhere is a stage that cannot be read.
+    if (std::error_code ignored; entry->is_regular_file(ignored) || !entry->exists(ignored)) {
+      paths.push_back(entry->path());
+    }
   }
   if (error) return Invalid("cannot list %s: %s", folder.string(), error.message());
   std::ranges::sort(paths);

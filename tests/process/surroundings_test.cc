@@ -1,7 +1,10 @@
+#include <sys/stat.h>
+
 #include <cstdlib>
 #include <filesystem>
 #include <string>
 
+#include "core/base/file.h"
 #include "tests/process/capped.h"
 
 namespace hloscope {
@@ -23,6 +26,38 @@ TEST_F(SurroundingsTest, AWriteThatFailsHalfwayLeavesTheOldFileAndNothingElse) {
                 "cannot write " + target);
   EXPECT_EQ(folder_.Read("old.svg"), "old");
   EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder_.Path()), {}), 1);
+}
+
+TEST_F(SurroundingsTest, AWriteThatIsNotCommittedYetIsNowhereToBeSeen) {
+  PendingFile file;
+  ASSERT_TRUE(file.Write(folder_.Path("new.hlo"), "text").ok());
+  EXPECT_TRUE(std::filesystem::is_empty(folder_.Path()));
+  ASSERT_TRUE(file.Commit().ok());
+  EXPECT_EQ(folder_.Read("new.hlo"), "text");
+}
+
+TEST_F(SurroundingsTest, ALinkThatLeadsNowhereYetIsWrittenThrough) {
+  std::filesystem::create_symlink("real.hlo", folder_.Path("link.hlo"));
+  EXPECT_EQ(Cli({"opt", kExample, "-o", folder_.Path("link.hlo")}).exit_code, 0);
+  EXPECT_TRUE(std::filesystem::is_symlink(folder_.Path("link.hlo")));
+  EXPECT_THAT(folder_.Read("real.hlo"), HasSubstr("ENTRY"));
+  std::filesystem::create_symlink("loop", folder_.Path("loop"));
+  ExpectRefusal({"opt", kExample, "-o", folder_.Path("loop")}, "Too many levels");
+}
+
+TEST_F(SurroundingsTest, APipeInADumpFolderIsNoStage) {
+  folder_.Write("module_0000.f.before_optimizations.txt", "ENTRY e { k = f32[] constant(1) }");
+  folder_.Write("module_0000.f.after_optimizations.txt", "ENTRY e { c = f32[] constant(1) }");
+  ASSERT_EQ(mkfifo(folder_.Path("module_0000.f.0000.p.after_a.before_b.txt").c_str(), 0600), 0);
+  EXPECT_EQ(Cli({"bisect", folder_.Path()}).exit_code, 0);
+}
+
+TEST_F(SurroundingsTest, TheWindowOpensAFileWhoseNameIsNotUtf8) {
+  environment_ = {"XDG_RUNTIME_DIR=" + folder_.Path(), "XDG_CONFIG_HOME=" + folder_.Path()};
+  max_memory_ = int64_t{1} << 30;
+  const std::string path = folder_.Write("caf\xE9.hlo", "ENTRY e { k = f32[] constant(1) }");
+  const Result result = Run("hloscope", {path, "--screenshot", folder_.Path("a.png")});
+  EXPECT_EQ(result.exit_code, 0) << result.err;
 }
 
 TEST_F(SurroundingsTest, AFullDeviceOrAnUnwritableTargetIsNamed) {
