@@ -24,6 +24,7 @@
 #include "core/io/text/printer.h"
 #include "core/ir/verifier/verifier.h"
 #include "core/passes/pipeline.h"
+#include "core/picture/html_steps.h"
 #include "core/timeline/external_command.h"
 #include "core/timeline/stage_check.h"
 
@@ -128,16 +129,19 @@ class Opt final : public Command {
     app->add_option("--max-rewrites", max_rewrites_, "Stop after this many rewrites")
         ->check(CLI::Range(int64_t{0}, std::numeric_limits<int64_t>::max(), "N"));
     app->add_flag("--explain", explain_, "Give each rewrite and decline on standard error");
+    app->add_option("--steps", steps_, "Also write each rewrite, with its picture, as one page")
+        ->type_name("OUT.html");
     app->add_option("--command", command_,
                     "Have this program change the module, in place of passes")
         ->type_name("'PROGRAM ARGS'")
-        ->excludes("--passes", "--max-rewrites", "--explain");
+        ->excludes("--passes", "--max-rewrites", "--explain", "--steps");
     app->add_flag("--check", check_, "Evaluate before and after, and compare the results");
     flags_.DeclareForCheck(*app);
     CLI::Option* proto =
         app->add_flag("--emit-proto", emit_proto_, "Write a binary HloModuleProto, not text");
     app->add_flag("--split-input-file", split_, "Take each module between '// -----' lines in turn")
-        ->excludes(proto);
+        ->excludes(proto)
+        ->excludes("--steps");
     app->add_option("-o,--output", output_,
                     "Write the module to this file; a proto if it ends in .pb");
     app->add_flag("--list-passes", list_passes_, "List the passes")->excludes(file);
@@ -203,10 +207,19 @@ class Opt final : public Command {
     ReportProblems(file, problems, result, console, answer);
     HLOSCOPE_ASSIGN_OR_RETURN(output, Serialize(*result.module, file, console, answer));
     if (HasErrors(result.faults)) return ExitCode::kNo;
-    if (!check_) return ExitCode::kYes;
-    HLOSCOPE_ASSIGN_OR_RETURN(StagePtr input, StageOf(file));
-    return Check(*StageOfPasses(std::move(input), passes_, std::move(result)), file, console,
-                 answer);
+    if (!check_ && !steps_) return ExitCode::kYes;
+    HLOSCOPE_ASSIGN_OR_RETURN(const StagePtr input, StageOf(file));
+    const StagePtr stage = StageOfPasses(input, passes_, std::move(result));
+    if (steps_) HLOSCOPE_RETURN_IF_ERROR(WriteSteps(*stage, file));
+    return check_ ? Check(*stage, file, console, answer) : ExitCode::kYes;
+  }
+
+  absl::Status WriteSteps(const Stage& stage, const ModuleFile& file) const {
+    HLOSCOPE_RETURN_IF_ERROR(CheckKeepsModules(*steps_, {path_, file.name}));
+    LayoutWorker worker;
+    const Example* lesson = stage.parent()->origin_if<Stage::FromFile>()->lesson.get();
+    HLOSCOPE_ASSIGN_OR_RETURN(const std::string page, WriteHtmlSteps(stage, lesson, worker));
+    return WriteFileAtomically(*steps_, page);
   }
 
   // The same for --command.
@@ -229,7 +242,7 @@ class Opt final : public Command {
   }
 
   static absl::StatusOr<StagePtr> StageOf(const ModuleFile& file) {
-    return OpenStage({.name = file.name, .module = file.module->Clone()});
+    return OpenStage({.name = file.name, .text = file.text, .module = file.module->Clone()});
   }
 
   absl::StatusOr<std::string> Serialize(const HloModule& module, const ModuleFile& file,
@@ -264,6 +277,7 @@ class Opt final : public Command {
   std::string path_;
   std::vector<std::string> passes_;
   std::optional<std::string> command_;
+  std::optional<std::string> steps_;
   std::optional<int64_t> max_rewrites_;
   std::string output_;
   bool explain_ = false;

@@ -12,15 +12,33 @@
 #include <absl/strings/strip.h>
 
 #include "core/base/status_macros.h"
+#include "core/io/text/parser.h"
 
 namespace hloscope {
 namespace {
 
 using Pair = std::pair<absl::string_view, absl::string_view>;
 
+constexpr absl::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
 // Names and contents.
 constexpr Pair kFiles[] = {
 #include "core/passes/example_files.inc"
+};
+
+// The chapters, each with the names of its examples.
+constexpr Pair kCourse[] = {
+    {"First steps",
+     "one_instruction dead_code common_subexpressions algebra float_identities constants tuples"},
+    {"Calls and branches", "inlining shared_computations conditionals fixed_point"},
+    {"Products and shapes",
+     "attention sinking_reshapes transposed_operands general_dot empty_arrays dynamic_mean"},
+    {"Loops",
+     "short_loop loop_invariant carried_constant dead_slots embedding_lookup scatter_loop"},
+    {"Changing a shape", "nested_loops scan kv_cache"},
+    {"Close to the machine",
+     "entry_layouts loop_fusion opened_fusion library_calls sharded_product"},
+    {"When a result is wrong", "nan_in_loop miscompile"},
 };
 
 std::vector<std::string> SplitList(absl::string_view list) {
@@ -78,7 +96,13 @@ std::optional<absl::string_view> TakeComment(absl::string_view& text) {
 
 }  // namespace
 
+bool HasLesson(absl::string_view contents) {
+  contents = absl::StripLeadingAsciiWhitespace(absl::StripPrefix(contents, kByteOrderMark));
+  return absl::StartsWith(TakeComment(contents).value_or(""), "title: ");
+}
+
 absl::StatusOr<Example> ParseExample(absl::string_view name, absl::string_view contents) {
+  contents = absl::StripLeadingAsciiWhitespace(absl::StripPrefix(contents, kByteOrderMark));
   Example example{.name = std::string(name)};
   std::optional<absl::string_view> line;
   while ((line = TakeComment(contents)) && !line->empty()) {
@@ -100,13 +124,15 @@ absl::StatusOr<Example> ParseExample(absl::string_view name, absl::string_view c
 const std::vector<Example>& Examples() {
   static const std::vector<Example> kExamples = [] {
     std::vector<Example> examples;
-    for (const auto& [name, contents] : kFiles) {
-      // A test sees to it that every file is read.
-      if (auto example = ParseExample(name, contents); example.ok()) {
-        examples.push_back(*std::move(example));
+    for (const auto& [chapter, names] : kCourse) {
+      for (const std::string& name : SplitList(names)) {
+        // A test sees to it that every file is in a chapter, and is read.
+        const Pair* file = std::ranges::find(kFiles, name, &Pair::first);
+        if (file == std::end(kFiles)) continue;
+        examples.push_back(ParseExample(name, file->second).value_or(Example()));
+        examples.back().chapter = std::string(chapter);
       }
     }
-    std::ranges::sort(examples, {}, &Example::name);
     return examples;
   }();
   return kExamples;
@@ -116,6 +142,24 @@ const Example* FindExample(absl::string_view name) {
   const auto found =
       absl::c_find_if(Examples(), [&](const Example& each) { return each.name == name; });
   return found == Examples().end() ? nullptr : &*found;
+}
+
+const Example* NextExample(const Example& example, int delta) {
+  if (example.chapter.empty()) return nullptr;
+  const int64_t index = FindExample(example.name) - Examples().data() + delta;
+  return index >= 0 && index < std::ssize(Examples()) ? &Examples()[index] : nullptr;
+}
+
+absl::StatusOr<ResolvedRequest> Resolve(const Example::WhileRequest& request,
+                                        const HloModule& module) {
+  const HloInstruction* loop = module.FindInstruction(request.loop);
+  if (loop == nullptr)
+    return Invalid("the lesson names the loop %%%s, which is not there", request.loop);
+  const ShapeTransformer* transformer = FindTransformer(request.transformer);
+  if (transformer == nullptr)
+    return Invalid("the lesson names the transformer '%s', which is not one", request.transformer);
+  HLOSCOPE_ASSIGN_OR_RETURN(const Shape shape, ParseShape(request.shape));
+  return ResolvedRequest{{loop->id(), request.index, shape, request.adapt}, transformer};
 }
 
 }  // namespace hloscope

@@ -1,6 +1,7 @@
 #pragma once
 
-// The gallery: the files of resources/examples, compiled in. Each begins with comment lines:
+// Lessons: the files of resources/examples, which are compiled in, and any file that begins
+// likewise:
 //
 //   // title: Remove what nothing uses
 //   // passes: dce
@@ -17,7 +18,7 @@
 #include <absl/status/statusor.h>
 #include <absl/strings/string_view.h>
 
-#include "core/ir/shape/shape.h"
+#include "core/ir/while_shape/while_shape.h"
 
 namespace hloscope {
 
@@ -35,8 +36,9 @@ struct Example {
 
   std::string name;  // Of its file, without ".hlo".
   std::string title;
-  std::string lesson;  // Plain text. Paragraphs are unwrapped, with an empty line between them.
-  std::string text;    // The module, without the comment lines above it.
+  std::string chapter;  // Of the gallery. Empty for a file of the user's.
+  std::string lesson;   // Plain text. Paragraphs are unwrapped, with an empty line between them.
+  std::string text;     // The module, without the comment lines above it.
   std::vector<std::string> passes;
   std::optional<WhileRequest> while_request;
   // The rules that the lesson says apply, and are declined. A test holds the example to them.
@@ -44,10 +46,22 @@ struct Example {
   std::vector<std::string> declines;
 };
 
-// By name.
+// In the order in which to read them.
 const std::vector<Example>& Examples();
 const Example* FindExample(absl::string_view name);
+// The one that many places on. Null past either end, and for a lesson that is not of the gallery.
+const Example* NextExample(const Example& example, int delta);
 
+// Whether the text of a module begins with a lesson.
+bool HasLesson(absl::string_view contents);
 absl::StatusOr<Example> ParseExample(absl::string_view name, absl::string_view contents);
+
+// Fails if the module has no such loop, or the shape or the transformer is not one.
+struct ResolvedRequest {
+  WhileShapeRequest request;
+  const ShapeTransformer* transformer = nullptr;
+};
+absl::StatusOr<ResolvedRequest> Resolve(const Example::WhileRequest& request,
+                                        const HloModule& module);
 
 }  // namespace hloscope

@@ -6,5 +6,5 @@ protobuf_generate(TARGET hloscope_layout_messages)
 target_include_directories(hloscope_layout_messages PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(hloscope_layout_messages PUBLIC protobuf::libprotobuf)
 
-hloscope_add_room(picture hloscope_diff hloscope_io hloscope_analysis hloscope_layout_messages)
+hloscope_add_room(picture hloscope_timeline hloscope_layout_messages)
 add_dependencies(hloscope_picture hloscope-layout)

@@ -101,6 +101,16 @@ class ReportWriter {
     WriteMap();
     WriteOverview();
     WriteContents();
+    return WriteParts();
+  }
+
+  std::string WriteChangesAlone() && {
+    ChooseComputations();
+    return WriteParts();
+  }
+
+ private:
+  std::string WriteParts() {
     if (!diff_.header_changes.empty()) {
       out_ += "<section><h2>Module header</h2>\n";
       WriteRows(absl::MakeConstSpan(text_.rows()).first(2 * diff_.header_changes.size()), 0);
@@ -110,7 +120,6 @@ class ReportWriter {
     return std::move(out_);
   }
 
- private:
   // A computation that changed, and the rows of its text that the page has room for.
   struct Part {
     int32_t computation = 0;
@@ -349,14 +358,22 @@ class ReportWriter {
 
 }  // namespace
 
+std::string HtmlHead(absl::string_view title) {
+  return absl::StrCat(kHead, "<title>", EscapeMarkup(title), "</title>\n<style>", kReportStyle,
+                      "</style>\n");
+}
+
+std::string HtmlOfChanges(std::shared_ptr<const ModuleDiff> diff, std::string prefix,
+                          LayoutWorker& worker) {
+  return ReportWriter({std::move(diff)}, std::move(prefix), worker).WriteChangesAlone();
+}
+
 std::string WriteHtmlReport(const ReportSubject& subject, LayoutWorker& worker) {
   return WriteHtmlReport(FileReport{.pairs = {subject}}, worker);
 }
 
 std::string WriteHtmlReport(const FileReport& report, LayoutWorker& worker) {
-  std::string page =
-      absl::StrCat(kHead, "<title>", EscapeMarkup(report.pairs.front().diff->after->name()),
-                   ": HLO diff</title>\n<style>", kReportStyle, "</style>\n");
+  std::string page = HtmlHead(report.pairs.front().diff->after->name() + ": HLO diff");
   if (report.has_several()) {
     absl::StrAppend(&page, "<header><h1>", report.Summary(), "</h1>\n");
     for (const auto& [state, titles] :

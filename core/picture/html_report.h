@@ -37,4 +37,10 @@ struct FileReport {
 std::string WriteHtmlReport(const ReportSubject& subject, LayoutWorker& worker);
 std::string WriteHtmlReport(const FileReport& report, LayoutWorker& worker);
 
+// Parts for other pages: all that comes before the body; and the computations that changed, with
+// ids that begin with `prefix`.
+std::string HtmlHead(absl::string_view title);
+std::string HtmlOfChanges(std::shared_ptr<const ModuleDiff> diff, std::string prefix,
+                          LayoutWorker& worker);
+
 }  // namespace hloscope

@@ -17,6 +17,9 @@ body { font: 14px/1.5 Inter, system-ui, sans-serif; color: var(--text); backgrou
        max-width: 1280px; margin: 0 auto; padding: 28px 24px; overflow-wrap: anywhere; }
 h1 { font-size: 21px; line-height: 1.3; font-weight: 600; margin: 0 0 10px; }
 h2 { font-size: 14px; font-weight: 600; margin: 0; padding: 10px 16px; background: #eef2fe; }
+h3 { font-size: 16px; font-weight: 600; margin: 32px 0 0; }
+ol { padding: 0 16px 0 48px; }
+ol li { display: list-item; margin: 8px 0; }
 h2 code { font-size: 13px; font-weight: 600; }
 h2 .pill { margin-left: 8px; background: #fff; }
 .loss h2 { color: var(--ink); background: var(--tint); }

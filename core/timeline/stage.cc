@@ -85,6 +85,17 @@ absl::StatusOr<StagePtr> OpenStage(ModuleFile file) {
   std::string label = std::filesystem::path(file.name).filename().string();
   if (file.part_count > 1) absl::StrAppend(&label, " #", file.part + 1);
   Stage::FromFile origin{file.name, file.part_count <= 1, SnapshotsIn(file)};
+  if (HasLesson(file.text)) {
+    absl::StatusOr<Example> lesson = ParseExample(label, file.text);
+    if (lesson.ok()) {
+      origin.lesson = std::make_shared<const Example>(*std::move(lesson));
+    } else {
+      file.diagnostics.push_back(
+          {Severity::kWarning,
+           {.line = file.first_line, .column = 1},
+           absl::StrCat("the lesson is not shown: ", lesson.status().message())});
+    }
+  }
   return StageOf(std::move(file), std::move(label), std::move(origin));
 }
 

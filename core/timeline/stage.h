@@ -16,6 +16,7 @@
 #include "core/io/snapshot.h"
 #include "core/ir/rewrite/entry_layout_edit.h"
 #include "core/ir/while_shape/while_shape.h"
+#include "core/passes/examples.h"
 #include "core/passes/pipeline.h"
 
 namespace hloscope {
@@ -29,6 +30,7 @@ struct Stage {
     std::string path;
     bool is_whole_file;  // False if the file holds other modules too.
     Snapshots snapshots;
+    std::shared_ptr<const Example> lesson;  // If its text begins with one.
   };
   // Recorded by XLA, in a dump folder.
   struct FromDump {

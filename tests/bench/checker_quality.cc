@@ -177,7 +177,7 @@ StagePtr StageOfFile(const std::filesystem::path& path) {
   return file.module != nullptr ? StageOfText(PrintModule(*file.module)) : nullptr;
 }
 
-void Measure(const std::filesystem::path& path, Tally& written, Tally& narrow) {
+void TryModule(const std::filesystem::path& path, Tally& written, Tally& narrow) {
   const StagePtr original = StageOfFile(path);
   if (original == nullptr) return void(std::cout << path << " is not a valid module\n");
   std::mt19937 random(1);
@@ -215,7 +215,7 @@ int main(int argc, char** argv) {
   hloscope::Tally written;
   hloscope::Tally narrow;
   for (const std::string_view path : std::vector(argv + 1, argv + argc)) {
-    if (!path.ends_with(".opt.hlo")) hloscope::Measure(path, written, narrow);
+    if (!path.ends_with(".opt.hlo")) hloscope::TryModule(path, written, narrow);
   }
   hloscope::Print("as written", written);
   hloscope::Print("in bf16", narrow);

@@ -41,7 +41,7 @@ std::shared_ptr<const ModuleDiff> Diff(const char* before_path, const char* afte
   return diff;
 }
 
-bool Measure(const char* before, const char* after) {
+bool TimeFiles(const char* before, const char* after) {
   const std::shared_ptr<const ModuleDiff> diff = Diff(before, after);
   if (diff == nullptr || diff->empty()) {
     std::cerr << after << ": unreadable, or no different from " << before << '\n';
@@ -72,6 +72,6 @@ int main(int argc, char** argv) {
   std::cout
       << "module                    changed  patterns  first 25  diff ms  patterns ms    adds\n";
   bool holds = true;
-  for (int i = 1; i < argc; i += 2) holds &= hloscope::Measure(argv[i], argv[i + 1]);
+  for (int i = 1; i < argc; i += 2) holds &= hloscope::TimeFiles(argv[i], argv[i + 1]);
   return holds ? 0 : 1;
 }

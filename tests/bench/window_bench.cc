@@ -40,7 +40,7 @@ Timing UntilSettled(MainWindow& window, const std::function<void()>& ask) {
   return timing;
 }
 
-void Measure(const QString& path) {
+void TimeFile(const QString& path) {
   std::vector<qint64> opens;
   std::vector<qint64> previews;
   qint64 longest_turn = 0;
@@ -68,5 +68,5 @@ int main(int argc, char** argv) {
   const QApplication application(argc, argv);
   QApplication::setOrganizationName(hloscope::Q("hloscope-bench"));
   hloscope::ApplyTheme(hloscope::ThemeChoice::kLight);
-  for (const QString& path : QApplication::arguments().mid(1)) hloscope::Measure(path);
+  for (const QString& path : QApplication::arguments().mid(1)) hloscope::TimeFile(path);
 }

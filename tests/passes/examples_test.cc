@@ -9,6 +9,7 @@
 #include <absl/strings/str_join.h>
 
 #include "core/base/file.h"
+#include "core/io/module_file.h"
 #include "core/ir/while_shape/while_shape.h"
 #include "tests/passes/expect.h"
 
@@ -57,11 +58,19 @@ HloModule m
               FailsWith("needs a title and a lesson"));
 }
 
+TEST(ExamplesTest, ALessonAsWindowsSavesItReadsTheSame) {
+  constexpr char kSaved[] =
+      "\xEF\xBB\xBF\r\n// title: T\r\n// passes: dce\r\n//\r\n// Text.\r\nHloModule m";
+  ASSERT_TRUE(HasLesson(kSaved));
+  EXPECT_EQ(Must(ParseExample("x", kSaved)).lesson, "Text.");
+  EXPECT_FALSE(HasLesson("// Only a comment\nHloModule m"));
+}
+
 TEST(ExamplesTest, EveryFileIsCompiledIn) {
   for (const auto& entry : std::filesystem::directory_iterator("resources/examples")) {
     const Example read =
         Must(ParseExample(entry.path().stem().string(), Must(ReadFile(entry.path()))));
-    ASSERT_NE(FindExample(read.name), nullptr) << read.name;
+    ASSERT_NE(FindExample(read.name), nullptr) << read.name << " is in no chapter of kCourse";
     EXPECT_EQ(FindExample(read.name)->text, read.text);
   }
 }
@@ -91,7 +100,8 @@ void ExpectBlockedWhereTheLessonSays(const Example::WhileRequest& request,
 TEST(ExamplesTest, EachShowsWhatItsLessonSays) {
   for (const Example& example : Examples()) {
     SCOPED_TRACE(example.name);
-    const std::unique_ptr<HloModule> module = ParseVerified(example.text);
+    const std::unique_ptr<HloModule> module =
+        ParseVerified(ReadModule(example.name, example.text).text);
     if (example.while_request) ExpectBlockedWhereTheLessonSays(*example.while_request, *module);
     if (example.passes.empty()) {
       ExpectLessonNamesOnlyWhatIsThere(example, *module, *module);

@@ -18,7 +18,7 @@ class WindowTest : public testing::Test {
  protected:
   WindowTest();
 
-  // Each opens it as a plain file, with no lesson and no preview.
+  // Each opens it as a plain file, with no preview.
   void OpenExampleFile(const char* name);
   void OpenText(const std::string& text, const char* name = "module.hlo");
   QString Write(const std::string& name, const std::string& contents) const;

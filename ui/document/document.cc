@@ -80,8 +80,11 @@ void Document::Open(const QStringList& paths, Then then) {
 void Document::Open(const Example& example) {
   opening_.Cancel();
   // A test holds every example to being valid.
-  const StagePtr stage = *OpenStage(ReadModule(example.name + ".hlo", example.text));
-  Adopt(LoadFirstView(Timeline({stage}), false), {}, &example);
+  Timeline timeline;
+  for (ModuleFile& file : ReadModules(example.name + ".hlo", example.text)) {
+    timeline.Append(*OpenStage(std::move(file)));
+  }
+  Adopt(LoadFirstView(std::move(timeline), false), {}, &example);
 }
 
 void Document::OpenModule(int index, Then then) {
@@ -103,7 +106,8 @@ bool Document::Adopt(absl::StatusOr<Opened> opened, const QStringList& paths,
   undo_stack_.clear();
   timeline_ = std::move(opened->timeline);
   paths_ = paths;
-  example_ = example;
+  const auto* file = opened->first.view.stage->origin_if<Stage::FromFile>();
+  example_ = file != nullptr && file->lesson != nullptr ? file->lesson.get() : example;
   Show(std::move(opened->first), {}, Change::kOpened | Change::kTimeline);
   return true;
 }

@@ -37,6 +37,7 @@ class Document final : public QObject {
 
   QString name() const;
   const QStringList& paths() const { return paths_; }
+  // The lesson of the example or the file that is open, or null.
   const Example* example() const { return example_; }
   const Timeline& timeline() const { return timeline_; }
   int current_index() const { return current_index_; }

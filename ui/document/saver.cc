@@ -11,6 +11,7 @@
 #include "core/io/proto/hlo_proto.h"
 #include "core/io/text/printer.h"
 #include "core/picture/html_report.h"
+#include "core/picture/html_steps.h"
 #include "core/timeline/save_timeline.h"
 #include "ui/text.h"
 
@@ -67,6 +68,23 @@ void Saver::SaveTimeline(const QString& folder) {
                : "It lacks " + Count(timeline.size() - count, "unreadable stage") + ".";
   };
   Start(folder, write, std::move(modules));
+}
+
+void Saver::SaveSteps(const QString& path) {
+  std::optional<Example> lesson;
+  if (document_.example() != nullptr) lesson = *document_.example();
+  SaveFile(path,
+           [lesson, change = document_.shape_change(), preview = document_.preview()](
+               const Cancellation& cancellation) -> absl::StatusOr<std::string> {
+             LayoutWorker worker;
+             const Example* text = lesson ? &*lesson : nullptr;
+             if (change != nullptr) {
+               return WriteHtmlSteps(change->module(), change->plan, change->result.get(), text,
+                                     worker);
+             }
+             if (preview == nullptr) return Invalid("nothing is proposed");
+             return WriteHtmlSteps(*preview, text, worker, cancellation);
+           });
 }
 
 void Saver::SaveReport(const View& view, const std::optional<Verdict>& verdict,

@@ -29,6 +29,8 @@ class Saver final : public QObject {
   void SaveTimeline(const QString& folder);
   // `view` is a diff.
   void SaveReport(const View& view, const std::optional<Verdict>& verdict, const QString& path);
+  // Of the passes or the plan that are proposed.
+  void SaveSteps(const QString& path);
   // `contents` runs in the background.
   void SaveFile(const QString& path, MakeText contents);
 

@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "core/io/text/parser.h"
 #include "ui/text.h"
 
 namespace hloscope {
@@ -64,14 +63,17 @@ void Workspace::Open(const QStringList& paths, Document::Then then) {
 
 void Workspace::OpenExample(const Example& example) {
   document.Open(example);
-  if (!example.passes.empty()) document.PreviewPasses(example.passes);
-  if (const std::optional<Example::WhileRequest>& request = example.while_request) {
-    // A test holds every example to naming a loop, a shape and a transformer that exist.
-    const InstructionId loop = document.current()->module->FindInstruction(request->loop)->id();
-    loops.Choose(loop, request->index);
-    document.PlanShapeChange({loop, request->index, *ParseShape(request->shape), request->adapt},
-                             *FindTransformer(request->transformer));
-  }
+  StartLesson();
+}
+
+void Workspace::StartLesson() {
+  const Example& lesson = *document.example();
+  if (!lesson.passes.empty()) document.PreviewPasses(lesson.passes);
+  if (!lesson.while_request) return;
+  const auto resolved = Resolve(*lesson.while_request, *document.current()->module);
+  if (!resolved.ok()) return emit activity.failed(Q(resolved.status().message()));
+  loops.Choose(resolved->request.loop, resolved->request.index);
+  document.PlanShapeChange(resolved->request, *resolved->transformer);
 }
 
 void Workspace::ChooseSlot(int index) {

@@ -27,6 +27,7 @@ struct Workspace {
   void Open(const QStringList& paths, Document::Then then = {});
   // Opens it on its preview or its plan.
   void OpenExample(const Example& example);
+  void StartLesson();  // That of what is open.
 
   // Of the chosen loop. The proposal is discarded.
   void ChooseSlot(int index);

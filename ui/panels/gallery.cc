@@ -1,25 +1,14 @@
 #include "ui/panels/gallery.h"
 
-#include <map>
 #include <vector>
 
 #include <absl/strings/str_join.h>
 
-#include "core/passes/registry.h"
 #include "ui/text.h"
 #include "ui/theme/theme.h"
 #include "ui/widgets/row_list.h"
 
 namespace hloscope {
-namespace {
-
-std::string TopicOf(const Example& example) {
-  if (example.while_request) return "Changing the shape of a loop's slot";
-  if (example.passes.empty()) return "Running";
-  return "Passes: " + PassRegistry::Builtin().Find(example.passes.front())->group;
-}
-
-}  // namespace
 
 Gallery::Gallery(QWidget* parent) : QDialog(parent) {
   setObjectName(Q("gallery"));
@@ -27,18 +16,15 @@ Gallery::Gallery(QWidget* parent) : QDialog(parent) {
   setAttribute(Qt::WA_DeleteOnClose);
   resize(900, 620);
 
-  std::map<std::string, std::vector<const Example*>> topics;
-  for (const Example& example : Examples()) topics[TopicOf(example)].push_back(&example);
   std::vector<Row> rows;
   std::vector<const Example*> by_row;
-  for (const auto& [topic, examples] : topics) {
-    rows.push_back({.kind = Row::Kind::kHeading, .text = Q(topic)});
-    by_row.push_back(nullptr);
-    for (const Example* example : examples) {
-      rows.push_back(
-          {.text = Q(example->title), .trailing = Q(absl::StrJoin(example->passes, ", "))});
-      by_row.push_back(example);
+  for (const Example& example : Examples()) {
+    if (by_row.empty() || by_row.back()->chapter != example.chapter) {
+      rows.push_back({.kind = Row::Kind::kHeading, .text = Q(example.chapter)});
+      by_row.push_back(nullptr);
     }
+    rows.push_back({.text = Q(example.title), .trailing = Q(absl::StrJoin(example.passes, ", "))});
+    by_row.push_back(&example);
   }
   auto* list = new RowList(tr("Examples"), "examples");
   list->SetRows(std::move(rows));

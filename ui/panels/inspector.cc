@@ -13,7 +13,7 @@
 
 namespace hloscope {
 
-Inspector::Inspector(Workspace& workspace, std::function<void()> show_gallery)
+Inspector::Inspector(Workspace& workspace, const LessonCard::Actions& lesson_actions)
     : workspace_(workspace) {
   facts_->setObjectName(Q("inspector"));
   facts_->setAccessibleName(tr("Inspector"));
@@ -22,7 +22,7 @@ Inspector::Inspector(Workspace& workspace, std::function<void()> show_gallery)
   column->addWidget(new StepCard(workspace));
   column->addWidget(facts_, 1);
   column->addWidget(new EntryLayoutEditor(workspace));
-  column->addWidget(NewLesson(std::move(show_gallery)));
+  column->addWidget(new LessonCard(workspace, lesson_actions));
 
   workspace.notifier.Listen(this,
                             Change::kPlace | Change::kReview | Change::kFacts |
@@ -32,39 +32,6 @@ Inspector::Inspector(Workspace& workspace, std::function<void()> show_gallery)
                               if (changes & Change::kPlace)
                                 facts_->verticalScrollBar()->setValue(0);
                             });
-}
-
-QWidget* Inspector::NewLesson(std::function<void()> show_gallery) {
-  auto* holder = new QWidget;
-  QFrame* card = NewFrame("lesson");
-  NewColumn(holder, {12, 6, 12, 12})->addWidget(card);
-  auto* text = new InfoView;
-  text->setAccessibleName(QObject::tr("Lesson"));
-  text->setObjectName(Q("lesson"));
-  text->document()->setDocumentMargin(11);
-  text->FitHeightUpTo(340);
-  QHBoxLayout* links = NewRow(nullptr, {11, 4, 11, 9});
-  links->addWidget(
-      NewButton(tr("More examples…"), "more-examples", std::move(show_gallery), "link"));
-  links->addStretch();
-  links->addWidget(NewButton(tr("Hide"), "hide-lesson", [holder] { holder->hide(); }, "link"));
-  QVBoxLayout* column = NewColumn(card);
-  column->addWidget(text);
-  column->addLayout(links);
-
-  holder->hide();
-  workspace_.notifier.Listen(holder, Change::kOpened, [this, holder, text] {
-    const Example* example = workspace_.document.example();
-    holder->setVisible(example != nullptr);
-    if (example == nullptr) return;
-    text->Show([example] {
-      InfoPage page;
-      page.Subtitle(Q(example->title));
-      for (const QString& paragraph : Q(example->lesson).split(Q("\n\n"))) page.Sentence(paragraph);
-      return page;
-    });
-  });
-  return holder;
 }
 
 void Inspector::Refresh() {

@@ -1,10 +1,9 @@
 #pragma once
 
-#include <functional>
-
 #include <QWidget>
 
 #include "ui/document/workspace.h"
+#include "ui/panels/lesson_card.h"
 #include "ui/widgets/info_page.h"
 
 namespace hloscope {
@@ -13,10 +12,9 @@ namespace hloscope {
 // where it is the selection's, and an example's lesson.
 class Inspector final : public QWidget {
  public:
-  Inspector(Workspace& workspace, std::function<void()> show_gallery);
+  Inspector(Workspace& workspace, const LessonCard::Actions& lesson_actions);
 
  private:
-  QWidget* NewLesson(std::function<void()> show_gallery);
   void Refresh();
 
   Workspace& workspace_;

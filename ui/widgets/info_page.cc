@@ -5,6 +5,7 @@
 
 #include <QAbstractTextDocumentLayout>
 #include <QEvent>
+#include <QRegularExpression>
 #include <QScrollBar>
 
 #include "ui/text.h"
@@ -56,14 +57,30 @@ void InfoPage::Sentence(const QString& text, Tone tone) {
   if (!text.isEmpty()) Append(Block(Span(text, tone, UiFont(12)), 6, 112));
 }
 
+QString InfoPage::Link(const QString& html, Action action) {
+  actions_.push_back(std::move(action));
+  return Q("<a style='text-decoration:none' href='#%1'>").arg(actions_.size() - 1) + html +
+         Q("</a>");
+}
+
+void InfoPage::SentenceWithNames(const QString& text,
+                                 const std::function<void(const QString&)>& go_to) {
+  static const QRegularExpression reference(Q(R"(%([A-Za-z_](?:[\w.-]*\w)?))"));
+  QString html;
+  qsizetype written = 0;
+  for (const QRegularExpressionMatch& match : reference.globalMatch(text)) {
+    html += Span(text.mid(written, match.capturedStart() - written), Tone::kNormal, UiFont(12)) +
+            Link(Span(match.captured(), Tone::kAccent, UiFont(12)),
+                 std::bind_front(go_to, match.captured(1)));
+    written = match.capturedEnd();
+  }
+  Append(Block(html + Span(text.mid(written), Tone::kNormal, UiFont(12)), 6, 112));
+}
+
 void InfoPage::Fact(const QString& label, const QString& value, Action action, Tone tone) {
   const QString name = Span(label, Tone::kMuted, UiFont(12));
   QString shown = Span(value, action ? Tone::kAccent : tone, CodeFont());
-  if (action) {
-    shown =
-        Q("<a style='text-decoration:none' href='#%1'>").arg(actions_.size()) + shown + Q("</a>");
-    actions_.push_back(std::move(action));
-  }
+  if (action) shown = Link(shown, std::move(action));
   if (label.size() * 4 / 5 + value.size() + 2 > kLineCharacters) {
     return Append(Block(name, 6) + Block(shown, 1));
   }

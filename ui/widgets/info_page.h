@@ -21,6 +21,8 @@ class InfoPage {
   // Shown only if something follows it before the next.
   void Heading(const QString& text);
   void Sentence(const QString& text, Tone tone = Tone::kNormal);
+  // Each %name in it is a link, which calls `go_to` with the name.
+  void SentenceWithNames(const QString& text, const std::function<void(const QString&)>& go_to);
   // A long value goes on lines of its own. With an action, it is a link.
   void Fact(const QString& label, const QString& value, Action action = {},
             Tone tone = Tone::kNormal);
@@ -30,6 +32,7 @@ class InfoPage {
   friend class InfoView;
 
   void Append(const QString& html);
+  QString Link(const QString& html, Action action);
 
   QString html_;
   QString pending_heading_;

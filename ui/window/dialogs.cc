@@ -121,6 +121,11 @@ void AskToExportReport(MainWindow& window) {
                    const QString& path) { workspace.saver.SaveReport(view, verdict, path); });
 }
 
+void AskToExportSteps(MainWindow& window) {
+  AskForTarget(window, Tr("Export the steps as one page"), Tr("Web page (*.html)"), Q("steps.html"),
+               [&window](const QString& path) { window.workspace().saver.SaveSteps(path); });
+}
+
 void AskToExtract(MainWindow& window) {
   Workspace& workspace = window.workspace();
   const HloInstruction* selection = workspace.navigator.selection();

@@ -12,6 +12,7 @@ void AskToOpenProfile(MainWindow& window);
 void AskToSave(MainWindow& window);
 void AskToSaveTimeline(MainWindow& window);
 void AskToExportReport(MainWindow& window);
+void AskToExportSteps(MainWindow& window);
 void AskForCommand(MainWindow& window);
 void AskToExtract(MainWindow& window);
 void AskToExportPicture(MainWindow& window, GraphView& canvas);

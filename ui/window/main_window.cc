@@ -45,7 +45,9 @@ MainWindow::MainWindow()
              .graph = new GraphPane(workspace_),
              .map = new MapPane(workspace_),
              .bottom = new BottomPanel(workspace_),
-             .right = new Inspector(workspace_, [this] { ShowGallery(); })} {
+             .right = new Inspector(workspace_,
+                                    {[this] { ShowGallery(); },
+                                     [this](const Example& example) { OpenExample(example); }})} {
   AddMenus(*this, parts_);
   setStatusBar(NewStatusBar(workspace_));
   setCentralWidget(new QWidget);

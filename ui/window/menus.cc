@@ -134,6 +134,12 @@ class Menus final : public QObject {
         menu, "export-report", tr("Export Re&port…"), "", [this] { AskToExportReport(window_); },
         has_diff_);
     Add(
+        menu, "export-steps", tr("Export Steps…"), "", [this] { AskToExportSteps(window_); },
+        [this] {
+          const StagePtr preview = w_.document.preview();
+          return w_.document.shape_change() || (preview && !preview->passes().empty());
+        });
+    Add(
         menu, "extract", tr("E&xtract Selection As…"), "", [this] { AskToExtract(window_); },
         has_selection_);
     Add(
