@@ -93,6 +93,8 @@ TEST(MemoryTest, CountsTilesPackingDynamicSizesAndSpaces) {
   EXPECT_EQ(memory.main().LiveAt(0).front().padding, 4096 - 60);
   EXPECT_EQ(memory.spaces[1].number, 5);
   EXPECT_EQ(memory.spaces[1].peak_bytes(), 60);
+  module->mutable_header().num_partitions = 8;
+  EXPECT_THAT(MemoryUse::Of(*module).caveat, HasSubstr("not yet split among the devices"));
 }
 
 constexpr char kUpdateInALoop[] = R"(

@@ -165,7 +165,7 @@ void TimelinePanel::Refresh(bool scroll) {
       rise ? tr("Rose most to %1 %2")
                  .arg(chart_->Describe(rise->to, rise->from), Q(timeline.Attribution(rise->to)))
            : QString(),
-      Tone::kWarning);
+      workspace_.measurer.charted() ? Tone::kWarning : Tone::kMuted);
 }
 
 void TimelinePanel::Choose(int index, Qt::KeyboardModifiers modifiers) {

@@ -68,7 +68,10 @@ class Adviser {
   void KeptForBackward() {
     std::vector<LiveBuffer> kept;
     std::ranges::copy_if(at_peak_, std::back_inserter(kept), [&](const LiveBuffer& buffer) {
-      return buffer.role == MemoryRole::kTemporary &&
+      // Before fusion these seem to be kept, but XLA makes them again for each use.
+      const bool is_cheap = HasTrait(buffer.value.instruction->opcode(), OpcodeInfo::kCheap) &&
+                            buffer.value.instruction->opcode() != Opcode::kReshape;
+      return buffer.role == MemoryRole::kTemporary && !is_cheap &&
              IsInPhase(buffer.call ? buffer.call : buffer.value.instruction, "forward", scopes_) &&
              IsInPhase(memory_.steps[buffer.last], "backward", scopes_);
     });

@@ -80,7 +80,7 @@ std::vector<Holding> GroupBuffers(absl::Span<const LiveBuffer> live, HoldingKey 
     const bool are_alike = std::ranges::all_of(holding.buffers, [&](const LiveBuffer& each) {
       return each.value.shape().hash() == holding.largest().value.shape().hash();
     });
-    holding.shape = absl::StrCat(ShapeOf(holding.largest()), are_alike ? "" : " …");
+    holding.shape = absl::StrCat(are_alike ? "" : "≤ ", ShapeOf(holding.largest()));
   }
   std::ranges::stable_sort(holdings, std::greater(), &Holding::bytes);
   return holdings;

@@ -25,7 +25,7 @@ struct Holding {
 
   std::string name;                 // "%scores", "opt_state", "model.py:31" or "forward/attention".
   std::string line;                 // Of the largest.
-  std::string shape;                // Of the largest, with "…" if the others differ.
+  std::string shape;                // Of the largest, after "≤" if the others differ.
   std::vector<LiveBuffer> buffers;  // The largest first.
   int64_t bytes = 0;
   int64_t padding = 0;

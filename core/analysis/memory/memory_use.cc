@@ -1,9 +1,9 @@
 #include "core/analysis/memory/memory_use.h"
 
 #include <algorithm>
+#include <deque>
 #include <functional>
 #include <map>
-#include <numeric>
 #include <tuple>
 #include <utility>
 
@@ -11,6 +11,7 @@
 #include <absl/strings/str_join.h>
 
 #include "core/analysis/memory/liveness.h"
+#include "core/ir/devices/whole_arrays.h"
 #include "core/ir/storage/sizes.h"
 
 namespace hloscope {
@@ -166,11 +167,14 @@ MemoryUse MemoryUse::Of(const HloModule& module, const BufferAssignment* assignm
   std::vector<PlacedBuffer> buffers = JoinValues(liveness, addresses);
   EndOverwritten(buffers);
 
-  std::vector<absl::string_view> caveats;
+  std::deque<absl::string_view> caveats;
   if (!module.header().is_scheduled) {
     caveats.emplace_back("the module has no schedule, so the order is ours");
     if (std::ranges::none_of(module.computations(), &HloComputation::IsFusionBody)) {
       caveats.emplace_back("nothing is fused yet, so XLA will keep fewer temporaries");
+    }
+    if (module.header().num_partitions > 1 && !IsPartitioned(module)) {
+      caveats.emplace_front("the arrays are whole, not yet split among the devices");
     }
   }
   if (assignment != nullptr && addresses.empty()) {
