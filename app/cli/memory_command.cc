@@ -70,8 +70,9 @@ class MemoryCommand final : public Command {
     const Reports reports = ReadReportsOf(file->name);
     WarnOf(reports, console);
     memory_ = MemoryUse::Of(module, reports.buffers.get());
-    scopes_.emplace(module);
-    std::vector<Advice> advice = Advise(module, memory_, CostAnalysis(module), *scopes_);
+    const CostAnalysis costs(module);
+    map_.emplace(module, costs);
+    std::vector<Advice> advice = Advise(memory_, costs, *map_);
     // Reading a file again gives the same ids.
     if (recording) NameMakersOfCopies(advice, *recording, index);
     if (const absl::Status status = FindStep(); !status.ok()) return console.Trouble(status);
@@ -110,7 +111,7 @@ class MemoryCommand final : public Command {
 
   int32_t StepIn(const MemorySpace& space) const { return step_.value_or(space.peak_step); }
   std::vector<Holding> HoldingsIn(const MemorySpace& space) {
-    return GroupBuffers(space.LiveAt(StepIn(space)), key_, *scopes_, lines_);
+    return GroupBuffers(space.LiveAt(StepIn(space)), key_, *map_, lines_);
   }
 
   void Print(const HloModule& module, const std::vector<Advice>& advice, std::ostream& out) {
@@ -124,7 +125,7 @@ class MemoryCommand final : public Command {
 
   void PrintSpace(const MemorySpace& space, std::ostream& out) {
     const auto place = [&](int32_t step) {
-      return absl::StrCat(" at step ", step, ", ", DescribeStep(memory_.steps[step], *scopes_));
+      return absl::StrCat(" at step ", step, ", ", DescribeStep(memory_.steps[step], *map_));
     };
     out << '\n'
         << (memory_.spaces.size() > 1 ? absl::StrCat("Memory space ", space.number, "\n") : "")
@@ -228,7 +229,7 @@ class MemoryCommand final : public Command {
   bool wants_curve_ = false;
 
   MemoryUse memory_;
-  std::optional<ScopeIndex> scopes_;
+  std::optional<ModuleMap> map_;
   SourceLines lines_;
   std::optional<int32_t> step_;
 };

@@ -171,12 +171,12 @@ TEST(MemoryTest, WhatIsLiveAddsUpToTheCurveInRandomModules) {
   for (uint32_t seed = 0; seed < 40; ++seed) {
     const auto module = RandomModule(seed);
     const MemoryUse memory = MemoryUse::Of(*module);
-    const ScopeIndex scopes(*module);
+    const ModuleMap map(*module, CostAnalysis(*module));
     SourceLines lines;
     for (int32_t step = 0; step < std::ssize(memory.steps); step += 7) {
       int64_t bytes = 0;
       for (const Holding& each :
-           GroupBuffers(memory.main().LiveAt(step), HoldingKey::kValue, scopes, lines)) {
+           GroupBuffers(memory.main().LiveAt(step), HoldingKey::kValue, map, lines)) {
         bytes += each.bytes;
       }
       ASSERT_EQ(bytes, memory.main().curve[step].total()) << "seed " << seed << ", step " << step;
@@ -188,9 +188,9 @@ TEST(MemoryTest, WhatIsLiveAddsUpToTheCurveInRandomModules) {
 
 std::vector<std::string> AdviceOn(absl::string_view text) {
   const auto module = ParseVerified(text);
+  const CostAnalysis costs(*module);
   std::vector<std::string> texts;
-  for (const Advice& advice :
-       Advise(*module, MemoryUse::Of(*module), CostAnalysis(*module), ScopeIndex(*module))) {
+  for (const Advice& advice : Advise(MemoryUse::Of(*module), costs, ModuleMap(*module, costs))) {
     texts.push_back(advice.text);
   }
   return texts;

@@ -36,7 +36,7 @@ void Inspect(const std::shared_ptr<const HloModule>& module) {
   const CostAnalysis costs(*module);
   Costliest(*module, costs, Ranking::kFlops, 10);
   const MemoryUse memory = MemoryUse::Of(*module);
-  Advise(*module, memory, costs, ScopeIndex(*module));
+  Advise(memory, costs, ModuleMap(*module, costs));
   Rank(*module, costs, MetricOf(*module, memory), {});
   for (const LoopEntry& loop : ListLoops(*module)) LoopSlots(*module->Find(loop.loop));
   WriteDot(Picture(Subject::Of(module, module->entry()->id())));

@@ -54,8 +54,7 @@ void Measurer::MeasureStage() {
     measuring_.Start(
         [facts = facts_, profile = profile_](const Cancellation&) {
           auto made = std::make_shared<const Measurements>(facts, profile);
-          return std::pair(made,
-                           Advise(made->module(), made->memory, facts->costs, made->scopes()));
+          return std::pair(made, Advise(made->memory, facts->costs, facts->map));
         },
         [this](auto made) {
           std::tie(measurements_, advice_) = std::move(made);

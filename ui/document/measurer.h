@@ -19,7 +19,6 @@ namespace hloscope {
 struct Measurements {
   Measurements(std::shared_ptr<const StageFacts> of, std::shared_ptr<const Profile> profile);
 
-  const ScopeIndex& scopes() const { return facts->map.scopes(); }
   const HloModule& module() const { return *facts->stage->module; }
   const absl::StatusOr<Metric>& Of(MetricKind kind) const {
     return metrics[static_cast<size_t>(kind)];

@@ -259,14 +259,17 @@ class Writer {
   void Measured(Op op) {
     const Measurements* measured = w_.measurer.Of(op->parent());
     if (measured == nullptr) return;
+    // In another stage, a name may be that of another instruction.
+    const bool is_timed = measured->timing && !measured->timing->is_doubtful();
     for (const absl::StatusOr<Metric>& metric : measured->metrics) {
       if (!metric.ok() || metric->kind() <= MetricKind::kBytes) continue;
+      if (metric->kind() == MetricKind::kTime && !is_timed) continue;
       if (const double amount = metric->WithCallees(*op); amount > 0) {
         page_.Fact(Q(Info(metric->kind()).title),
                    Q(metric->Format(amount) + ", " + HumanShare(amount / metric->total())));
       }
     }
-    if (!measured->timing) return;
+    if (!is_timed) return;
     const auto row = std::ranges::find(measured->timing->rows, op, &Timing::Row::instruction);
     if (row == measured->timing->rows.end()) return;
     const Cost rates = RatesOf(*row, measured->facts->costs);

@@ -32,9 +32,8 @@ bool IsInPhase(Op op, absl::string_view phase, const ScopeIndex& scopes) {
 
 class Adviser {
  public:
-  Adviser(const HloModule& module, const MemoryUse& memory, const CostAnalysis& costs,
-          const ScopeIndex& scopes)
-      : module_(module), memory_(memory), costs_(costs), scopes_(scopes) {}
+  Adviser(const MemoryUse& memory, const CostAnalysis& costs, const ModuleMap& map)
+      : module_(map.module()), memory_(memory), costs_(costs), map_(map) {}
 
   std::vector<Advice> Advise() && {
     KeptForBackward();
@@ -56,7 +55,7 @@ class Adviser {
       return;
     }
     std::ranges::stable_sort(buffers, std::greater(), &LiveBuffer::bytes);
-    const Holding most = GroupBuffers(buffers, HoldingKey::kValue, scopes_, lines_).front();
+    const Holding most = GroupBuffers(buffers, HoldingKey::kValue, map_, lines_).front();
     const auto part = static_cast<double>(most.bytes);
     advice_.push_back(
         {kind, most.largest().value.instruction, bytes,
@@ -72,11 +71,12 @@ class Adviser {
       const bool is_cheap = HasTrait(buffer.value.instruction->opcode(), OpcodeInfo::kCheap) &&
                             buffer.value.instruction->opcode() != Opcode::kReshape;
       return buffer.role == MemoryRole::kTemporary && !is_cheap &&
-             IsInPhase(buffer.call ? buffer.call : buffer.value.instruction, "forward", scopes_) &&
-             IsInPhase(memory_.steps[buffer.last], "backward", scopes_);
+             IsInPhase(buffer.call ? buffer.call : buffer.value.instruction, "forward",
+                       map_.scopes()) &&
+             IsInPhase(memory_.steps[buffer.last], "backward", map_.scopes());
     });
     const bool recomputes = std::ranges::any_of(
-        memory_.steps, [&](Op op) { return IsInPhase(op, kRecomputed, scopes_); });
+        memory_.steps, [&](Op op) { return IsInPhase(op, kRecomputed, map_.scopes()); });
     AddHeld(Advice::Kind::kKeptForBackward, std::move(kept), "is kept from forward to backward",
             recomputes ? "A checkpoint policy could save less, or offload it."
                        : "jax.checkpoint would recompute it.");
@@ -155,7 +155,7 @@ class Adviser {
   const HloModule& module_;
   const MemoryUse& memory_;
   const CostAnalysis& costs_;
-  const ScopeIndex& scopes_;
+  const ModuleMap& map_;
   const std::vector<LiveBuffer> at_peak_ = memory_.main().LiveAt(memory_.main().peak_step);
   SourceLines lines_;
   std::vector<Advice> advice_;
@@ -169,9 +169,9 @@ absl::string_view Spelling(Advice::Kind kind) {
   return kSpellings[static_cast<size_t>(kind)];
 }
 
-std::vector<Advice> Advise(const HloModule& module, const MemoryUse& memory,
-                           const CostAnalysis& costs, const ScopeIndex& scopes) {
-  return Adviser(module, memory, costs, scopes).Advise();
+std::vector<Advice> Advise(const MemoryUse& memory, const CostAnalysis& costs,
+                           const ModuleMap& map) {
+  return Adviser(memory, costs, map).Advise();
 }
 
 }  // namespace hloscope

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "core/analysis/cost.h"
+#include "core/analysis/map/module_map.h"
 #include "core/analysis/memory/memory_use.h"
-#include "core/analysis/scopes/scopes.h"
 
 namespace hloscope {
 
@@ -23,7 +23,7 @@ struct Advice {
 absl::string_view Spelling(Advice::Kind kind);  // "copy_in_loop"
 
 // Only what is large beside the module's peak, or for a copy beside its traffic.
-std::vector<Advice> Advise(const HloModule& module, const MemoryUse& memory,
-                           const CostAnalysis& costs, const ScopeIndex& scopes);
+std::vector<Advice> Advise(const MemoryUse& memory, const CostAnalysis& costs,
+                           const ModuleMap& map);
 
 }  // namespace hloscope

@@ -5,31 +5,28 @@
 #include <tuple>
 
 #include <absl/container/flat_hash_map.h>
-#include <absl/strings/ascii.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
+
+#include "core/analysis/map/parameter_names.h"
 
 namespace hloscope {
 namespace {
 
-// Deeper scopes would split what a person thinks of as one block.
-constexpr int32_t kBlockDepth = 4;
+// Deeper blocks would split what a person thinks of as one part of the model.
+constexpr size_t kBlockDepth = 4;
 
-// Layers that differ only in their number are one block: "forward/layer_*/attention".
-std::string BlockOf(Op op, const ScopeIndex& scopes) {
-  std::string block;
-  for (const char c : scopes.Path(scopes.AncestorAt(scopes.Of(*op), kBlockDepth))) {
-    const char last = block.empty() ? '/' : block.back();
-    if (absl::ascii_isdigit(c) && last == '*') continue;
-    block += absl::ascii_isdigit(c) && (last == '_' || last == '/' || last == '.') ? '*' : c;
-  }
-  return block;
+// "forward/layer/attention", as far down as the author has named the blocks.
+std::string BlockNameOf(Op op, const ModuleMap& map) {
+  std::vector<InstanceId> path = map.PathTo(map.InstanceOf(op));
+  path.resize(std::min(path.size(), kBlockDepth));
+  while (path.size() > 1 && !map[map[path.back()].block].is_named) path.pop_back();
+  return path.empty() ? "" : map.PathName(map[path.back()].block);
 }
 
-// JAX names a parameter by its path in the argument: "params['mlp']['w']".
 std::string ArgumentOf(const HloInstruction& parameter) {
-  const std::string& path = parameter.metadata().op_name;
-  return path.substr(0, path.find_first_of("[.\\"));
+  const std::vector<absl::string_view> name = ParameterName(parameter);
+  return name.empty() ? "" : std::string(name.front());
 }
 
 std::string NameOf(const ValuePart& value) {
@@ -46,7 +43,7 @@ std::string ShapeOf(const LiveBuffer& buffer) {
 }  // namespace
 
 std::vector<Holding> GroupBuffers(absl::Span<const LiveBuffer> live, HoldingKey key,
-                                  const ScopeIndex& scopes, SourceLines& lines) {
+                                  const ModuleMap& map, SourceLines& lines) {
   std::vector<Holding> holdings;
   absl::flat_hash_map<std::tuple<MemoryRole, std::string, size_t>, size_t> numbers;
   for (const LiveBuffer& buffer : live) {
@@ -55,7 +52,7 @@ std::vector<Holding> GroupBuffers(absl::Span<const LiveBuffer> live, HoldingKey 
     const Op author = lines.AuthorOf(buffer.value, buffer.call);
     const std::string line = is_parameter ? "" : lines.Of(author);
     const std::string group = is_parameter                ? ArgumentOf(*op)
-                              : key == HoldingKey::kBlock ? BlockOf(author, scopes)
+                              : key == HoldingKey::kBlock ? BlockNameOf(author, map)
                                                           : line;
     const bool is_by_shape = key == HoldingKey::kValue && (!is_parameter || group.empty());
     const size_t shape = is_by_shape ? buffer.value.shape().hash() : 0;
@@ -86,8 +83,8 @@ std::vector<Holding> GroupBuffers(absl::Span<const LiveBuffer> live, HoldingKey 
   return holdings;
 }
 
-std::string DescribeStep(Op op, const ScopeIndex& scopes) {
-  const std::string block = scopes.Path(scopes.AncestorAt(scopes.Of(*op), kBlockDepth));
+std::string DescribeStep(Op op, const ModuleMap& map) {
+  const std::string block = BlockNameOf(op, map);
   return absl::StrCat(op->Ref(), block.empty() ? "" : ", in ", block);
 }
 

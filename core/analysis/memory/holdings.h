@@ -8,9 +8,9 @@
 
 #include <absl/types/span.h>
 
+#include "core/analysis/map/module_map.h"
 #include "core/analysis/memory/memory_use.h"
 #include "core/analysis/metric/source_lines.h"
-#include "core/analysis/scopes/scopes.h"
 
 namespace hloscope {
 
@@ -35,9 +35,9 @@ struct Holding {
 
 // The largest first. Buffers of different roles are never together. `live` is as from LiveAt.
 std::vector<Holding> GroupBuffers(absl::Span<const LiveBuffer> live, HoldingKey key,
-                                  const ScopeIndex& scopes, SourceLines& lines);
+                                  const ModuleMap& map, SourceLines& lines);
 
 // "%dot.812, in backward/attention".
-std::string DescribeStep(Op op, const ScopeIndex& scopes);
+std::string DescribeStep(Op op, const ModuleMap& map);
 
 }  // namespace hloscope

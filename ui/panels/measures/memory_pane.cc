@@ -144,11 +144,11 @@ void MemoryPane::ShowStep(int32_t step) {
   const bool is_peak = step == space().peak_step;
   title_->SetText((is_peak ? tr("Peak %1 at %2") : tr("%1 at %2"))
                       .arg(Q(HumanBytes(static_cast<double>(space().curve[step].total()))),
-                           Q(DescribeStep(shown_->memory.steps[step], shown_->scopes()))));
+                           Q(DescribeStep(shown_->memory.steps[step], shown_->facts->map))));
   to_peak_->setVisible(!is_peak);
   chart_->Show({shown_, &space()}, step);
   holdings_ = GroupBuffers(space().LiveAt(step), static_cast<HoldingKey>(grouping_->currentIndex()),
-                           shown_->scopes(), lines_);
+                           shown_->facts->map, lines_);
   table_->setColumnHidden(kPaddingColumn, std::ranges::none_of(holdings_, &Holding::padding));
   table_->SetRecords(holdings_.size(), holdings_, [](const auto& all, int row, int column) {
     return HoldingCell(all[row], column);
