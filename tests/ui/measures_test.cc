@@ -50,14 +50,14 @@ class MeasuresTest : public WindowTest {
 TEST_F(MeasuresTest, TheMemoryTabShowsThePeakAndGoesToWhatIsLive) {
   OpenCopyingDump();
   ClickTab("bottom-tabs", "Memory");
-  EXPECT_EQ(TextOf("memory-title"), "Peak 4 KiB at %right");
+  EXPECT_EQ(TextOf("memory-title"), "Peak 4 KiB at %right, in dot");
   EXPECT_THAT(FirstRecordOf("live"), StartsWith("net.py:9 2 KiB 2 × f32[16,16] temporary"));
   ClickFirstRecordOf("live");
   EXPECT_EQ(Selection(), "left");
 
   QTest::mouseClick(&Find<QWidget>("memory-chart"), Qt::LeftButton, {}, {1, 10});
   Settle();
-  EXPECT_EQ(TextOf("memory-title"), "1 KiB at %x");
+  EXPECT_EQ(TextOf("memory-title"), "1 KiB at %x, in parameters");
   EXPECT_EQ(Selection(), "x");
 
   Click("memory-last-stage");
