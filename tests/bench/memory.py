@@ -9,21 +9,13 @@ is longer.
 
 from __future__ import annotations
 
-import argparse
-import shlex
 import sys
-from pathlib import Path
 
-from timing import answer_of, seconds_for
+from timing import answer_of, arguments_with_oracle, seconds_for
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(usage=__doc__)
-    parser.add_argument("files", nargs="+", type=Path)
-    parser.add_argument("--oracle", required=True, type=shlex.split)
-    parser.add_argument("--bin", type=Path, default=Path("build/release/bin"))
-    parser.add_argument("--runs", type=int, default=5)
-    args = parser.parse_args()
+    args = arguments_with_oracle(__doc__)
     print(f"{'XLA ms':>7} {'memory ms':>10} {'memory/XLA':>11}  module")
     worst = 0.0
     for path in args.files:

@@ -8,21 +8,14 @@ wall time of the runs. The diff is against a renamed, reordered copy with 20 edi
 
 from __future__ import annotations
 
-import argparse
-import shlex
 import tempfile
 from pathlib import Path
 
-from timing import answer_of, output_of, seconds_for
+from timing import answer_of, arguments_with_oracle, output_of, seconds_for
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(usage=__doc__)
-    parser.add_argument("files", nargs="+", type=Path)
-    parser.add_argument("--oracle", required=True, type=shlex.split)
-    parser.add_argument("--bin", type=Path, default=Path("build/release/bin"))
-    parser.add_argument("--runs", type=int, default=5)
-    args = parser.parse_args()
+    args = arguments_with_oracle(__doc__)
     cli = args.bin / "hloscope-cli"
     runs = range(args.runs)
     print(

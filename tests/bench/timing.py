@@ -1,12 +1,23 @@
 """What the benchmarks share. An oracle is a command that asks real XLA; see docs/performance.md."""
 
+import argparse
 import json
+import shlex
 import subprocess
 import time
 from pathlib import Path
 from typing import Any
 
 Word = str | Path
+
+
+def arguments_with_oracle(usage: str) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(usage=usage)
+    parser.add_argument("files", nargs="+", type=Path)
+    parser.add_argument("--oracle", required=True, type=shlex.split)
+    parser.add_argument("--bin", type=Path, default=Path("build/release/bin"))
+    parser.add_argument("--runs", type=int, default=5)
+    return parser.parse_args()
 
 
 def output_of(*command: Word) -> bytes:
