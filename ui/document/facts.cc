@@ -7,6 +7,8 @@ namespace hloscope {
 StageFacts::StageFacts(StagePtr of)
     : stage(std::move(of)),
       costs(*stage->module),
+      collectives(Collectives(*stage->module, costs)),
+      replicated(LargestReplicated(*stage->module, costs, /*count=*/500)),
       dynamic_dimensions(DynamicDimensions::Infer(*stage->module)),
       map(*stage->module, costs),
       summary(SummarizeModule(*stage->module)),

@@ -4,6 +4,7 @@
 
 #include <QObject>
 
+#include "core/analysis/communication/communication.h"
 #include "core/analysis/cost.h"
 #include "core/analysis/dynamic/dynamic_dimensions.h"
 #include "core/analysis/map/module_map.h"
@@ -18,6 +19,8 @@ struct StageFacts {
 
   StagePtr stage;
   CostAnalysis costs;
+  std::vector<Collective> collectives;
+  std::vector<ReplicatedArray> replicated;
   DynamicDimensions dynamic_dimensions;
   ModuleMap map;
   ModuleSummary summary;

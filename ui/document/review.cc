@@ -46,9 +46,11 @@ void Review::Begin() {
   checking_.Cancel();
   if (view.diff != nullptr) {
     checking_.Start(
-        [view, options = OptionsFor(document_.timeline(), view.before, runner_.inputs())](
+        [view, timeline = document_.timeline(),
+         options = OptionsFor(document_.timeline(), view.before, runner_.inputs())](
             const Cancellation& cancellation) {
-          return CheckStages(*view.before, *view.stage, *view.diff, options(cancellation));
+          return CheckStages(*view.before, *view.stage, *view.diff, options(cancellation),
+                             &timeline);
         },
         [this](Verdict verdict) { verdict_ = std::move(verdict); });
   }

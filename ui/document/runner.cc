@@ -5,6 +5,8 @@
 #include "core/base/status_macros.h"
 #include "core/eval/inputs.h"
 #include "core/eval/nan_search.h"
+#include "core/ir/devices/groups.h"
+#include "core/timeline/whole_stage.h"
 #include "ui/document/settings.h"
 #include "ui/text.h"
 
@@ -23,13 +25,15 @@ void Runner::Evaluate(JobSlot& slot, Work work, Done done) {
   using Result = decltype(work(*stage_->module, {}, {}));
   EvalOptions limits = EvaluationLimits().eval;
   limits.seed = inputs_.seed.value_or(0);
+  limits.device = device_;
   slot.Start(
       [stage = stage_, timeline = document_.timeline(), inputs = inputs_, limits,
        work](const Cancellation& cancellation) -> Result {
         EvalOptions options = limits;
         options.cancellation = cancellation;
         if (HasErrors(stage->problems)) return Invalid("the module has problems");
-        const HloModule& module = *stage->module;
+        const auto whole = WholeArraysOf(*stage->module, timeline).Of(stage->module);
+        const HloModule& module = *whole;
         HLOSCOPE_ASSIGN_OR_RETURN(const Inputs chosen,
                                   timeline.ChooseInputs(inputs, module, /*most_snapshots=*/1));
         if (!chosen.warnings.empty()) {
@@ -45,6 +49,7 @@ void Runner::Clear() {
   for (JobSlot* slot : {&summarizing_, &searching_, &fetching_}) slot->Cancel();
   stage_ = nullptr;
   iterations_.clear();
+  device_ = 0;
   nan_origin_.reset();
   value_.reset();
   summary_.reset();
@@ -72,9 +77,15 @@ void Runner::Summarize(bool announce) {
   summary_focus_ = Focus();
   Evaluate(
       summarizing_,
-      [focus = summary_focus_](const HloModule& module, std::vector<Literal> arguments,
-                               const EvalOptions& options) {
-        return SummarizeRun(module, std::move(arguments), focus, options);
+      [stage = stage_, focus = summary_focus_](
+          const HloModule& module, std::vector<Literal> arguments, const EvalOptions& options) {
+        absl::StatusOr<RunSummary> run = SummarizeRun(module, std::move(arguments), focus, options);
+        for (const Op parameter : stage->module->entry()->parameters()) {
+          if (!run.ok()) break;
+          run->instructions[parameter->id()] =
+              ValueSummary(run->instructions[PartOf(*parameter, module)]);
+        }
+        return run;
       },
       [this, announce](absl::StatusOr<RunSummary> summary) {
         if (!summary.ok()) {
@@ -101,6 +112,11 @@ void Runner::FindNan() {
     }
     nan_origin_ = std::move(search->origin);
     if (nan_origin_) {
+      device_ = nan_origin_->device.value_or(0);
+      // Those that cut a whole array are not in the stage.
+      std::erase_if(nan_origin_->operands, [&](const NanOrigin::Operand& operand) {
+        return stage_->module->Find(operand.instruction) == nullptr;
+      });
       Instructions path;
       for (const CallSite& site : nan_origin_->path) {
         path.push_back(stage_->module->Find(site.caller));
@@ -136,6 +152,14 @@ void Runner::SetIteration(const HloInstruction* loop, int64_t iteration) {
   FollowNavigator();
 }
 
+int64_t Runner::device_count() const { return summary_ ? DeviceCount(*stage_->module) : 1; }
+
+void Runner::SetDevice(int64_t device) {
+  if (!summary_ || std::exchange(device_, device) == device) return;
+  Summarize(/*announce=*/false);
+  FollowNavigator();
+}
+
 void Runner::FollowNavigator() {
   if (stage_ == nullptr) return;
   if (stage_ != navigator_.view().stage) return Clear();
@@ -154,9 +178,9 @@ void Runner::FollowNavigator() {
   } else {
     Evaluate(
         fetching_,
-        [id = selection->id(), focus = summary_focus_](
+        [stage = stage_, selection, focus = summary_focus_](
             const HloModule& module, std::vector<Literal> arguments, const EvalOptions& options) {
-          return ValueAt(module, std::move(arguments), id, focus, options);
+          return ValueAt(module, std::move(arguments), PartOf(*selection, module), focus, options);
         },
         [this](absl::StatusOr<Literal> value) {
           value_ = std::move(value);

@@ -40,11 +40,17 @@ class Runner final : public QObject {
   int64_t IterationOf(const HloInstruction* loop) const;
   void SetIteration(const HloInstruction* loop, int64_t iteration);
 
+  // Which device is looked at, of the `device_count()` that the stage was run on.
+  int64_t device() const { return device_; }
+  int64_t device_count() const;
+  void SetDevice(int64_t device);
+
   // The selection's value, or why there is none. None while it is being evaluated.
   const std::optional<absl::StatusOr<Literal>>& value() const { return value_; }
 
  private:
-  // Starts `work(module, arguments, options)` in the background.
+  // Starts `work(module, arguments, options)` in the background. The module is the stage's, made
+  // to take whole arrays.
   template <typename Work, typename Done>
   void Evaluate(JobSlot& slot, Work work, Done done);
   CallPath Focus() const;
@@ -56,6 +62,7 @@ class Runner final : public QObject {
   Activity& activity_;
   StagePtr stage_;  // That the results are of.
   InputRequest inputs_;
+  int64_t device_ = 0;
   std::map<InstructionId, int64_t> iterations_;
   std::optional<RunSummary> summary_;
   CallPath summary_focus_;

@@ -3,6 +3,7 @@
 #include <QTabBar>
 
 #include "core/base/wording.h"
+#include "ui/devices/devices_tab.h"
 #include "ui/panels/change_list.h"
 #include "ui/panels/measures/cost_table.h"
 #include "ui/panels/measures/memory_pane.h"
@@ -21,8 +22,8 @@ BottomPanel::BottomPanel(Workspace& workspace)
   for (QWidget* content : std::initializer_list<QWidget*>{
            text_, new ChangeList(workspace), NewRewriteList(workspace), NewDeclineList(workspace),
            NewSlotTable(workspace), new ValuesPane(workspace), new CostTable(workspace),
-           new MemoryPane(workspace), NewProblemList(workspace), NewHitList(workspace),
-           NewHistoryList(workspace)}) {
+           new MemoryPane(workspace), new DevicesTab(workspace), NewProblemList(workspace),
+           NewHitList(workspace), NewHistoryList(workspace)}) {
     auto* page = new QWidget;
     page->setProperty("role", Q("surface"));
     NewColumn(page, {0, 4, 0, 0})->addWidget(content);
@@ -77,6 +78,7 @@ void BottomPanel::Refresh() {
   Set(kValues, tr("Values"));
   Set(kCost, tr("Cost"));
   Set(kMemory, tr("Memory"));
+  Set(kDevices, tr("Devices"), !view.empty() && DeviceCount(*view.stage->module) > 1);
   Set(kProblems, tr("Problems"), true, problems > 0 ? std::optional(problems) : std::nullopt);
   Set(kSearch, tr("Search"), !workspace_.finder.query().isEmpty(),
       workspace_.finder.result_count());

@@ -26,6 +26,7 @@ class BottomPanel final : public QTabWidget {
     kValues,
     kCost,
     kMemory,
+    kDevices,
     kProblems,
     kSearch,
     kHistory

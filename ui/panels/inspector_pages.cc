@@ -16,6 +16,7 @@
 #include "core/base/wording.h"
 #include "core/eval/nan_search.h"
 #include "core/io/text/printer.h"
+#include "ui/devices/device_sections.h"
 #include "ui/map/map_pages.h"
 #include "ui/panels/banner.h"
 #include "ui/text.h"
@@ -60,7 +61,9 @@ class Writer {
     Reasons(op);
     Changes(op);
     Value(op);
+    WriteLibraryCall(*op, page_);
     ShapeOf(op);
+    WriteDevices(*op, page_);
     AttributesOf(op);
     Neighbours(op);
     if (const StageFacts* facts = w_.facts.Of(op->parent())) {

@@ -63,13 +63,19 @@ QString Describe(const ArrayStatistics& statistics) {
 
 }  // namespace
 
-ValuesPane::ValuesPane(Workspace& workspace) : workspace_(workspace) {
+ValuesPane::ValuesPane(Workspace& workspace)
+    : workspace_(workspace), device_(NewCounter(tr("device "), 0, 1, "device")) {
+  AddCounter(NewRow(device_control_, {}, 6), device_);
+  device_control_->hide();
+  connect(device_, &QSpinBox::valueChanged, this,
+          [this](int device) { workspace_.runner.SetDevice(device); });
   title_->setObjectName(Q("value-title"));
   title_->setFont(UiFont(12));
   message_->setAlignment(Qt::AlignTop);
   QHBoxLayout* top = NewRow(nullptr, {}, 12);
   top->addWidget(title_);
   top->addStretch();
+  top->addWidget(device_control_);
   top->addLayout(iteration_controls_);
   top->addLayout(slice_controls_);
   QVBoxLayout* column = NewColumn(this, {16, 6, 12, 6}, 6);
@@ -133,6 +139,7 @@ void ValuesPane::ShowMessage(const QString& text) {
 void ValuesPane::Refresh() {
   const Runner& runner = workspace_.runner;
   const HloInstruction* selection = workspace_.navigator.selection();
+  RefreshDeviceControl();
   RebuildIterationControls();
   title_->SetText(runner.summary() && selection ? Q(selection->Ref()) : QString());
   if (runner.summary() == nullptr) {
@@ -157,6 +164,14 @@ void ValuesPane::Refresh() {
     RebuildSliceControls();
   }
   StartSummary();
+}
+
+void ValuesPane::RefreshDeviceControl() {
+  const int64_t count = workspace_.runner.device_count();
+  const QSignalBlocker blocker(device_);
+  device_->setMaximum(static_cast<int>(std::min<int64_t>(count - 1, INT32_MAX)));
+  device_->setValue(static_cast<int>(workspace_.runner.device()));
+  device_control_->setVisible(count > 1);
 }
 
 void ValuesPane::RebuildIterationControls() {

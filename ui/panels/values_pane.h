@@ -31,6 +31,7 @@ class ValuesPane final : public QWidget {
   QWidget* NewArrayPage();
   void Refresh();
   void ShowMessage(const QString& text);
+  void RefreshDeviceControl();
   void RebuildIterationControls();
   void RebuildSliceControls();
   void StartSummary();
@@ -38,6 +39,8 @@ class ValuesPane final : public QWidget {
 
   Workspace& workspace_;
   ElidedLabel* title_ = new ElidedLabel;
+  QWidget* device_control_ = new QWidget;
+  QSpinBox* device_;
   QHBoxLayout* iteration_controls_ = NewRow(nullptr, {}, 6);
   QHBoxLayout* slice_controls_ = NewRow(nullptr, {}, 6);
   QStackedWidget* pages_ = new QStackedWidget;

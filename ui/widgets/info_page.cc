@@ -92,6 +92,11 @@ void InfoPage::Code(const QString& text) {
   Append(Block(Span(text, Tone::kNormal, CodeFont(11)), 4));
 }
 
+void InfoPage::Picture(Drawing draw) {
+  Append(Block(Q("<img src='picture:%1'>").arg(drawings_.size()), 6));
+  drawings_.push_back(std::move(draw));
+}
+
 InfoView::InfoView() {
   setOpenLinks(false);
   setFrameShape(NoFrame);
@@ -125,11 +130,24 @@ void InfoView::changeEvent(QEvent* event) {
   QTextBrowser::changeEvent(event);
 }
 
+void InfoView::resizeEvent(QResizeEvent* event) {
+  if (drawn_width_ != 0 && drawn_width_ != width()) pending_.start(0);
+  QTextBrowser::resizeEvent(event);
+}
+
 void InfoView::Render() {
   InfoPage page = write_();
   document()->setDefaultFont(CodeFont());  // HTML cannot turn its ligatures off, but inherits that.
   actions_ = std::move(page.actions_);
   const int scroll = verticalScrollBar()->value();
+  drawn_width_ = page.drawings_.empty() ? 0 : width();
+  // With room for a scroll bar, whether or not the pictures bring one on.
+  const int room =
+      width() - 2 * qCeil(document()->documentMargin()) - verticalScrollBar()->sizeHint().width();
+  for (size_t i = 0; i < page.drawings_.size(); ++i) {
+    document()->addResource(QTextDocument::ImageResource, QUrl(Q("picture:%1").arg(i)),
+                            page.drawings_[i](std::max(room, 100), devicePixelRatioF()));
+  }
   setHtml(page.html_);
   verticalScrollBar()->setValue(scroll);
 }

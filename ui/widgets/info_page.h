@@ -3,6 +3,7 @@
 #include <functional>
 #include <vector>
 
+#include <QImage>
 #include <QString>
 #include <QTextBrowser>
 #include <QTimer>
@@ -15,6 +16,7 @@ namespace hloscope {
 class InfoPage {
  public:
   using Action = std::function<void()>;
+  using Drawing = std::function<QImage(int width, qreal pixel_ratio)>;
 
   void Title(const QString& title, const QString& subtitle);
   void Subtitle(const QString& text);
@@ -27,6 +29,8 @@ class InfoPage {
   void Fact(const QString& label, const QString& value, Action action = {},
             Tone tone = Tone::kNormal);
   void Code(const QString& text);
+  // Drawn as wide as the page, again when that changes.
+  void Picture(Drawing draw);
 
  private:
   friend class InfoView;
@@ -37,6 +41,7 @@ class InfoPage {
   QString html_;
   QString pending_heading_;
   std::vector<Action> actions_;
+  std::vector<Drawing> drawings_;
 };
 
 class InfoView final : public QTextBrowser {
@@ -51,6 +56,7 @@ class InfoView final : public QTextBrowser {
 
  protected:
   void changeEvent(QEvent* event) override;
+  void resizeEvent(QResizeEvent* event) override;
 
  private:
   void Render();
@@ -58,6 +64,7 @@ class InfoView final : public QTextBrowser {
   std::function<InfoPage()> write_;
   QTimer pending_;
   std::vector<InfoPage::Action> actions_;
+  int drawn_width_ = 0;  // Of the view when its pictures were drawn; 0 if it has none.
 };
 
 }  // namespace hloscope
