@@ -9,6 +9,7 @@
 #include <absl/strings/str_cat.h>
 
 #include "core/check/compute_the_same.h"
+#include "core/check/devices/collectives.h"
 #include "core/eval/compare/comparer.h"
 #include "core/eval/compare/report.h"
 #include "core/ir/verifier/verifier.h"
@@ -81,9 +82,12 @@ std::function<Op(Op)> SameConstants(const ModuleChange& change, const CheckOptio
 
 // None if there is something to run.
 std::optional<Verdict> ProveTheSame(const ModuleChange& change, const CheckOptions& options) {
-  if (!ComputeTheSame(*change.before.module, *change.after.module,
-                      SameConstants(change, options))) {
-    return std::nullopt;
+  const std::function<Op(Op)> same_constant = SameConstants(change, options);
+  if (!ComputeTheSame(*change.before.module, *change.after.module, same_constant)) {
+    const std::unique_ptr<HloModule> before = WithPlainCollectives(*change.before.module);
+    const std::unique_ptr<HloModule> after =
+        before ? WithPlainCollectives(*change.after.module) : nullptr;
+    if (after == nullptr || !ComputeTheSame(*before, *after, same_constant)) return std::nullopt;
   }
   Verdict same = {Verdict::Outcome::kSame, "same results: the same ops on the same values",
                   "Both apply the same ops to the same values, so they agree on every input."};

@@ -104,7 +104,8 @@ TEST(ExamplesTest, EachShowsWhatItsLessonSays) {
         ParseVerified(ReadModule(example.name, example.text).text);
     if (example.while_request) ExpectBlockedWhereTheLessonSays(*example.while_request, *module);
     if (example.passes.empty()) {
-      ExpectLessonNamesOnlyWhatIsThere(example, *module, *ParseVerified(ReadModules(example.name, example.text).back().text));
+      ExpectLessonNamesOnlyWhatIsThere(
+          example, *module, *ParseVerified(ReadModules(example.name, example.text).back().text));
       continue;
     }
     const PipelineResult result = RunChecked(absl::StrJoin(example.passes, ","), *module);

@@ -20,7 +20,7 @@ void WriteGroups(const HloInstruction& instruction, InfoPage& page) {
   if (!groups.ok()) {
     return page.Sentence(QObject::tr("It %1.").arg(Q(groups.status().message())), Tone::kWarning);
   }
-  page.Sentence(Q(DescribeGroups(*groups)));
+  page.Sentence(Q(DescribeGroups(*groups)).section(Q(": "), 0, 0));  // The picture lists them.
   if (!groups->groups.empty()) page.Picture(std::bind_front(DrawGroups, *groups));
   if (const double bytes = BytesSent(instruction, *groups); bytes > 0) {
     page.Fact(QObject::tr("a device sends"), Q(HumanBytes(bytes)));
@@ -55,7 +55,9 @@ void WriteLibraryCall(const HloInstruction& instruction, InfoPage& page) {
 }
 
 void WriteDevices(const HloInstruction& instruction, InfoPage& page) {
-  if (Communicates(instruction)) WriteGroups(instruction, page);
+  const bool wraps = instruction.opcode() == Opcode::kAsyncStart && !instruction.callees().empty();
+  const HloInstruction& collective = wraps ? *instruction.callee()->root() : instruction;
+  if (Communicates(collective)) WriteGroups(collective, page);
   page.Heading(QObject::tr("Sharding"));
   for (const Placement& each : PlacementsOf(instruction, kMostArrays)) {
     const Shape& array = instruction.shape().Subshape(each.index);

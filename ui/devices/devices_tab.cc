@@ -37,12 +37,14 @@ DevicesTab::DevicesTab(Workspace& workspace)
       choice_(NewChoice(tr("List"), "devices-list", {tr("Collectives"), tr("Replicated arrays")})),
       collectives_(new RecordTable(tr("Collectives"), "collectives",
                                    tr("Instruction,Op,Sent,Runs,Source,Groups").split(u','),
-                                   {170, 150, 78, 56, 130})),
+                                   {170, 150, 72, 52, 160})),
       replicated_(
           new RecordTable(tr("Replicated arrays"), "replicated",
                           tr("Instruction,Op,Each,Copies,Source,Shape on one device").split(u','),
-                          {170, 150, 78, 66, 130})) {
+                          {170, 150, 78, 66, 160})) {
   title_->setFont(UiFont(12));
+  // Names and source lines differ at their ends.
+  for (RecordTable* table : {collectives_, replicated_}) table->setTextElideMode(Qt::ElideMiddle);
   choice_->setMinimumWidth(150);
   QWidget* page = NewTablePage(title_, choice_, collectives_);
   page->layout()->addWidget(replicated_);

@@ -8,6 +8,7 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/hash/hash.h>
 
+#include "core/check/devices/collectives.h"
 #include "core/ir/flow/value_flow.h"
 #include "core/ir/flow/value_tracer.h"
 
@@ -37,6 +38,7 @@ struct Operation {
   }
   bool IsSameOp(const HloInstruction& other) const {
     if (op->opcode() != other.opcode() || op->attributes() != other.attributes()) return false;
+    if (!InvolveSameDevices(*op, other)) return false;
     if (!LayoutsMatter(*op) && !LayoutsMatter(other)) return true;
     const auto lie_alike = [](Op a, Op b) { return EqualInMemory(a->shape(), b->shape()); };
     return lie_alike(op, &other) && absl::c_equal(op->operands(), other.operands(), lie_alike) &&

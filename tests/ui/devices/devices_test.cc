@@ -25,7 +25,8 @@ class DevicesTest : public WindowTest {
 TEST_F(DevicesTest, ShowsAShardingAndThenWhatThePartitionerSends) {
   ClickNode("x");
   EXPECT_THAT(TextOf("inspector"), HasSubstr("Dimension 1 is cut 4 ways along model"));
-  ClickRow("timeline", "partitioned_product");
+  window_.workspace().document.Compare(0, 1);
+  Settle();
   EXPECT_THAT(TextOf("badge"), HasSubstr("same"));
   ClickTab("bottom-tabs", "Devices");
   EXPECT_EQ(CellOf("collectives", 0, 2), "144 B");
@@ -33,7 +34,7 @@ TEST_F(DevicesTest, ShowsAShardingAndThenWhatThePartitionerSends) {
 }
 
 TEST_F(DevicesTest, ValuesAreThoseOfTheChosenDevice) {
-  ClickRow("timeline", "partitioned_product");
+  ClickRow("timeline", "#2");
   Press(Qt::Key_F5);
   const auto first_value = [&](const char* instruction, int device) {
     ClickNode(instruction);
