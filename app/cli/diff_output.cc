@@ -20,7 +20,7 @@ namespace hloscope {
 namespace {
 
 void PrintLosses(const ModuleDiff& diff, std::ostream& out) {
-  for (const ChangeGroup& group : GroupLosses(diff)) {
+  for (const LossGroup& group : GroupLosses(diff)) {
     const int64_t count = std::ssize(group.instructions);
     out << "warning: " << group.description << " ("
         << diff.instructions[group.instructions[0]].after->Ref()

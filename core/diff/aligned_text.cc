@@ -6,8 +6,10 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_cat.h>
+#include <absl/strings/str_join.h>
 
 #include "core/base/wording.h"
+#include "core/diff/wide_lists.h"
 #include "core/io/text/printer.h"
 
 namespace hloscope {
@@ -98,6 +100,27 @@ Renames RenamesOf(const ModuleDiff& diff, const HloInstruction* theirs, Side our
   return renames;
 }
 
+// Of an instruction that has changed.
+std::string ChangedLine(const ModuleDiff& diff, const InstructionDiff& entry, Side side,
+                        const PrintOptions& options) {
+  const Op op = entry.on(side);
+  const std::optional<std::string> shape = DifferingElements(entry, side);
+  const std::optional<std::string> operands = DifferingOperands(diff, entry, side);
+  if ((!shape && !operands) || op->opcode() == Opcode::kConstant)
+    return PrintInstruction(*op, options);
+  const auto name = [](std::string* out, Op operand) { *out += operand->Ref(); };
+  std::string line =
+      absl::StrCat(op->is_root() ? "ROOT " : "", op->Ref(), " = ",
+                   shape ? *shape : op->shape().ToString(), " ", op->opcode_spelling(), "(",
+                   op->opcode() == Opcode::kParameter ? absl::StrCat(op->parameter_number())
+                   : operands                         ? *operands
+                                                      : absl::StrJoin(op->operands(), ", ", name),
+                   ")");
+  for (const auto& [key, value] : PrintAttributes(*op, options))
+    absl::StrAppend(&line, ", ", key, "=", value);
+  return line;
+}
+
 TextLine HeaderLine(const FieldChange& change, Side side) {
   const auto line = [&](Side of) {
     const std::string& value = of == Side::kBefore ? change.before : change.after;
@@ -185,11 +208,10 @@ TextLine AlignedText::LineOf(const TextRow& row) const {
   PrintOptions options = PrintOptions::Brief();
   options.metadata =
       std::ranges::find(entry.changes, "metadata", &FieldChange::field) != entry.changes.end();
-  std::string text = PrintInstruction(*entry.on(row.side), options);
-  if (entry.changes.empty()) return {std::move(text)};
-  const HloInstruction* other = entry.on(Other(row.side));
-  return MarkChanges(std::move(text), PrintInstruction(*other, options),
-                     RenamesOf(*diff_, other, row.side));
+  if (entry.changes.empty()) return {PrintInstruction(*entry.on(row.side), options)};
+  return MarkChanges(ChangedLine(*diff_, entry, row.side, options),
+                     ChangedLine(*diff_, entry, Other(row.side), options),
+                     RenamesOf(*diff_, entry.on(Other(row.side)), row.side));
 }
 
 std::optional<size_t> AlignedText::Find(const HloInstruction* instruction) const {

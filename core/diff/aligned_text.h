@@ -42,7 +42,8 @@ struct TextLine {
 };
 
 // The text of both modules, aligned by their matching, with unchanged stretches collapsed. Making
-// it prints nothing: a row's text is made when it is asked for, with large constants left out.
+// it prints nothing: a row's text is made when it is asked for, with large constants left out, and
+// of a wide tuple that changed, the elements that did not.
 class AlignedText {
  public:
   // `context` unchanged rows stay visible on each side of a change.

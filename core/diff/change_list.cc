@@ -1,10 +1,8 @@
 #include "core/diff/change_list.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include <absl/container/flat_hash_map.h>
-#include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
 
@@ -27,43 +25,6 @@ std::string Excerpt(absl::string_view value, absl::string_view other) {
   while (splits_character(end)) ++end;
   return absl::StrCat(begin > 0 ? "..." : "", value.substr(begin, end - begin),
                       end < value.size() ? "..." : "");
-}
-
-std::string DescribeWithoutNames(const InstructionDiff& entry) {
-  const HloInstruction* instruction = entry.after != nullptr ? entry.after : entry.before;
-  std::vector<std::string> parts;
-  if (entry.state == DiffState::kMoved) {
-    parts.emplace_back(entry.after->parent()->IsFusionBody()    ? "moved into a fusion"
-                       : entry.before->parent()->IsFusionBody() ? "moved out of a fusion"
-                                                                : "moved to another computation");
-  } else if (entry.state != DiffState::kChanged) {
-    parts.emplace_back(Spelling(entry.state));
-  }
-  for (const FieldChange& change : entry.changes) {
-    const bool has_names =
-        absl::StartsWith(change.before, "%") || absl::StartsWith(change.after, "%");
-    parts.push_back(has_names ? absl::StrCat("other ", change.field) : Describe(change));
-  }
-  return absl::StrCat(instruction->opcode_spelling(), ": ", absl::StrJoin(parts, "; "));
-}
-
-bool HasLoss(const InstructionDiff& entry) {
-  return std::ranges::any_of(entry.changes, &FieldChange::is_loss);
-}
-
-std::vector<ChangeGroup> GroupEntries(const ModuleDiff& diff, const std::vector<int32_t>& indices) {
-  std::vector<ChangeGroup> groups;
-  absl::flat_hash_map<std::string, size_t> positions;
-  for (const int32_t index : indices) {
-    const InstructionDiff& entry = diff.instructions[index];
-    if (entry.state == DiffState::kUnchanged) continue;
-    const auto [position, is_new] =
-        positions.try_emplace(DescribeWithoutNames(entry), groups.size());
-    if (is_new) groups.push_back({entry.state, position->first, HasLoss(entry)});
-    groups[position->second].instructions.push_back(index);
-  }
-  std::ranges::stable_partition(groups, &ChangeGroup::has_loss);
-  return groups;
 }
 
 }  // namespace
@@ -99,18 +60,20 @@ std::string Describe(const FieldChange& change) {
   return absl::StrCat(change.field, " ", before, " → ", after);
 }
 
-std::vector<ChangeGroup> GroupChanges(const ModuleDiff& diff, const ComputationDiff* computation) {
-  std::vector<int32_t> all(computation == nullptr ? diff.instructions.size() : 0);
-  std::iota(all.begin(), all.end(), 0);
-  return GroupEntries(diff, computation == nullptr ? all : computation->instructions);
-}
-
-std::vector<ChangeGroup> GroupLosses(const ModuleDiff& diff) {
-  std::vector<int32_t> losers;
+std::vector<LossGroup> GroupLosses(const ModuleDiff& diff) {
+  std::vector<LossGroup> groups;
+  absl::flat_hash_map<std::string, size_t> positions;
   for (int32_t i = 0; i < std::ssize(diff.instructions); ++i) {
-    if (HasLoss(diff.instructions[i])) losers.push_back(i);
+    const InstructionDiff& entry = diff.instructions[i];
+    for (const FieldChange& change : entry.changes) {
+      if (!change.is_loss) continue;
+      const auto [position, is_new] = positions.try_emplace(
+          absl::StrCat(entry.after->opcode_spelling(), ": ", Describe(change)), groups.size());
+      if (is_new) groups.push_back({position->first});
+      groups[position->second].instructions.push_back(i);
+    }
   }
-  return GroupEntries(diff, losers);
+  return groups;
 }
 
 }  // namespace hloscope

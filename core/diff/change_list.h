@@ -22,19 +22,13 @@ std::string Summarize(const ModuleDiff& diff);
 // "shape f32[4] → bf16[4]", "lost its sharding {replicated}". Long values are cut short.
 std::string Describe(const FieldChange& change);
 
-// Instructions to which the same thing happened, as in each layer of a model.
-struct ChangeGroup {
-  DiffState state = DiffState::kChanged;
+// Instructions that lost the same attribute, as in each layer of a model.
+struct LossGroup {
   std::string description;  // With no names: "dot: lost its operand_precision {high,high}".
-  bool has_loss = false;
   std::vector<int32_t> instructions;  // Indices into ModuleDiff::instructions, in text order.
 };
 
-// Every instruction that is not unchanged, once. Groups with a loss come first; otherwise they are
-// in the text order of their first members. With a computation, only the instructions in that.
-std::vector<ChangeGroup> GroupChanges(const ModuleDiff& diff,
-                                      const ComputationDiff* computation = nullptr);
-// Only the groups with a loss.
-std::vector<ChangeGroup> GroupLosses(const ModuleDiff& diff);
+// In the text order of their first members.
+std::vector<LossGroup> GroupLosses(const ModuleDiff& diff);
 
 }  // namespace hloscope

@@ -15,6 +15,12 @@ struct ComparisonRules {
   bool missing_layout_is_default = true;
 };
 
+// Compatible, but in constant time, by taking a tuple at its hash. Each of a wide tuple's many
+// users may ask.
+inline bool LookCompatible(const Shape& a, const Shape& b) {
+  return a.is_tuple() && b.is_tuple() ? a.hash() == b.hash() : Compatible(a, b);
+}
+
 bool SameShape(const Shape& a, const Shape& b, const ComparisonRules& rules);
 
 // How an instruction differs from its match. One that moved has new operands and perhaps a new root

@@ -53,7 +53,7 @@ struct Totals {
 // Places that are alike but for their names and sizes.
 struct Pattern {
   std::string rule;  // "dot(transpose(a), b) → dot(a, b)", "dot f32 → bf16"
-  // Indices into DiffPatterns::places, the costliest first.
+  // Indices into DiffPatterns::places, the simplest first, and then the costliest.
   std::vector<int32_t> places;
   // Likewise: places that only follow from those, as renumbered slots follow from a new one.
   std::vector<int32_t> knock_ons;

@@ -7,6 +7,7 @@
 #include <absl/algorithm/container.h>
 #include <absl/container/flat_hash_map.h>
 
+#include "core/diff/comparison.h"
 #include "core/diff/place_boundary.h"
 
 namespace hloscope {
@@ -77,7 +78,7 @@ class PlaceFinder {
     const InstructionSpan after = entry.after->operands();
     if (before.size() != after.size()) return false;
     for (size_t i = 0; i < before.size(); ++i) {
-      if (!Compatible(before[i]->shape(), after[i]->shape())) return false;
+      if (!LookCompatible(before[i]->shape(), after[i]->shape())) return false;
     }
     const bool are_swapped = before.size() == 2 && before[0] != before[1] &&
                              AreMatched(before[0], after[1]) && AreMatched(before[1], after[0]);
@@ -85,9 +86,9 @@ class PlaceFinder {
   }
 
   bool HasNewSignature(const ComputationDiff& pair) const {
-    return !Compatible(pair.before->root()->shape(), pair.after->root()->shape()) ||
+    return !LookCompatible(pair.before->root()->shape(), pair.after->root()->shape()) ||
            !absl::c_equal(pair.before->parameters(), pair.after->parameters(), [&](Op a, Op b) {
-             return AreMatched(a, b) && Compatible(a->shape(), b->shape());
+             return AreMatched(a, b) && LookCompatible(a->shape(), b->shape());
            });
   }
 
@@ -172,7 +173,7 @@ class PlaceFinder {
   bool HasOtherSlots(Op op) const {
     const InstructionDiff& entry = diff_.Of(op);
     return op->shape().is_tuple() && entry.before != nullptr && entry.after != nullptr &&
-           !Compatible(entry.before->shape(), entry.after->shape());
+           !LookCompatible(entry.before->shape(), entry.after->shape());
   }
 
   // Whether it is a value that comes in through such a tuple, or through new parameters.

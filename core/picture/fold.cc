@@ -115,6 +115,10 @@ VertexSet InFocus(const Graph& graph, const Focus& focus, const std::vector<int3
   if (focus.kind == Focus::Kind::kDependencies) return Reach(graph, anchors, /*downwards=*/false);
   if (focus.kind == Focus::Kind::kDependents) return Reach(graph, anchors, /*downwards=*/true);
   VertexSet kept(graph.size());
+  if (focus.kind == Focus::Kind::kPlace) {
+    for (const int32_t anchor : anchors) kept[anchor] = true;
+    return kept;
+  }
   if (focus.kind == Focus::Kind::kPaths) {
     const VertexSet above = Reach(graph, anchors, /*downwards=*/false);
     const VertexSet below = Reach(graph, anchors, /*downwards=*/true);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <functional>
 #include <utility>
 #include <vector>
 
@@ -13,6 +12,7 @@
 #include "core/base/wording.h"
 #include "core/diff/aligned_text.h"
 #include "core/diff/change_list.h"
+#include "core/picture/html_parts.h"
 #include "core/picture/html_style.h"
 #include "core/picture/map/map_scene.h"
 #include "core/picture/svg.h"
@@ -22,12 +22,11 @@ namespace {
 
 // What keeps the page small enough to attach and to open.
 constexpr size_t kMaxComputations = 60;
-constexpr size_t kMaxGroups = 16;  // In one list. Lost attributes get more.
 constexpr size_t kMaxLossGroups = 200;
 constexpr size_t kMaxNamesInGroup = 4;
 constexpr int kMaxPictures = 12;
-constexpr size_t kMaxWholePicture = 60;  // Instructions. Above it, only around the first changes.
-constexpr size_t kMaxAnchors = 8;
+constexpr size_t kMaxWholePicture =
+    60;  // Instructions. Of more, there are only the patterns' pictures.
 constexpr size_t kMaxRows = 5'000;
 constexpr size_t kMinRowsEach = 40;  // Which a computation gets even once those are spent.
 constexpr size_t kMaxLineBytes = 2'000;
@@ -38,10 +37,6 @@ constexpr char kHead[] = R"(<!DOCTYPE html>
 <meta name="viewport" content="width=device-width">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 )";
-
-std::string Quiet(absl::string_view text) {
-  return absl::StrCat("<p class=quiet>", EscapeMarkup(text), "</p>\n");
-}
 
 std::string Pill(absl::string_view tone, absl::string_view text) {
   return absl::StrCat("<span class=\"pill ", tone, "\">", EscapeMarkup(text), "</span>");
@@ -98,8 +93,9 @@ class ReportWriter {
   std::string Write() && {
     ChooseComputations();
     WriteHeader();
+    WriteLosses();
+    if (!diff_.empty()) WritePatterns();
     WriteMap();
-    WriteOverview();
     WriteContents();
     return WriteParts();
   }
@@ -183,6 +179,7 @@ class ReportWriter {
     add_count(DiffState::kUnchanged);
     if (!diff_.header_changes.empty()) out_ += Pill("changed", "header changed");
     out_ += "</p>\n";
+    if (!diff_.empty()) out_ += TotalsTable(patterns_);
     WriteVerdict();
     out_ += "</header>\n";
   }
@@ -202,7 +199,6 @@ class ReportWriter {
     absl::StrAppend(&out_, "<p>", pill, " ", EscapeMarkup(verdict.detail), "</p>\n");
   }
 
-  // What a reader of one computation at a time would miss.
   void WriteMap() {
     if (diff_.empty() || !NeedsMap(*diff_.after)) return;
     const absl::StatusOr<std::string> svg = RenderMapSvg(*diff_.after, &diff_, worker_);
@@ -212,33 +208,12 @@ class ReportWriter {
                     "</section>\n");
   }
 
-  void WriteOverview() {
-    std::vector<ChangeGroup> losses;
-    std::vector<ChangeGroup> repeats;
-    for (ChangeGroup& group : GroupChanges(diff_)) {
-      const auto location = [&](int32_t index) {
-        return Shown(diff_.instructions[index])->parent();
-      };
-      const bool is_spread =
-          location(group.instructions.front()) != location(group.instructions.back());
-      if (group.has_loss) {
-        losses.push_back(std::move(group));
-      } else if (is_spread) {
-        repeats.push_back(std::move(group));
-      }
-    }
-    std::ranges::stable_sort(repeats, std::greater(),
-                             [](const ChangeGroup& group) { return group.instructions.size(); });
-    if (!losses.empty()) {
-      out_ += "<section class=loss><h2>Lost attributes</h2>\n";
-      WriteGroups(losses, kMaxLossGroups);
-      out_ += "</section>\n";
-    }
-    if (!repeats.empty()) {
-      out_ += "<section><h2>Changes in several computations</h2>\n";
-      WriteGroups(repeats, kMaxGroups);
-      out_ += "</section>\n";
-    }
+  // A small change to one computation is drawn whole further down, and needs no more.
+  void WritePatterns() {
+    const bool is_drawn_whole =
+        parts_.size() == 1 && IsDrawnWhole(diff_.computations[parts_[0].computation]);
+    out_ += PatternSections(subject_.diff, patterns_, prefix_, is_drawn_whole ? 0 : kMaxPictures,
+                            worker_);
   }
 
   void WriteContents() {
@@ -258,14 +233,14 @@ class ReportWriter {
     out_ += "</section>\n";
   }
 
-  void WriteGroups(absl::Span<const ChangeGroup> groups, size_t limit) {
-    out_ += "<ul>\n";
-    for (const ChangeGroup& group : groups.subspan(0, limit)) {
+  void WriteLosses() {
+    const std::vector<LossGroup> groups = GroupLosses(diff_);
+    if (groups.empty()) return;
+    out_ += "<section class=loss><h2>Lost attributes</h2>\n<ul>\n";
+    for (const LossGroup& group : absl::MakeSpan(groups).subspan(0, kMaxLossGroups)) {
       const size_t count = group.instructions.size();
       absl::StrAppendFormat(
-          &out_, "<li class=%s><b>%s</b><span>%s%s</span><span>",
-          group.has_loss ? "loss" : Spelling(group.state),
-          group.has_loss ? "!" : SignOf(group.state), EscapeMarkup(group.description),
+          &out_, "<li class=loss><b>!</b><span>%s%s</span><span>", EscapeMarkup(group.description),
           count > 1 ? absl::StrCat(" <span class=quiet>× ", GroupDigits(count), "</span>") : "");
       for (size_t i = 0; i < std::min(count, kMaxNamesInGroup); ++i) {
         const int32_t index = group.instructions[i];
@@ -278,45 +253,26 @@ class ReportWriter {
       out_ += count > kMaxNamesInGroup ? "…</span>\n" : "</span>\n";
     }
     out_ += "</ul>\n";
-    if (groups.size() > limit) {
-      out_ += Quiet(absl::StrCat("And ", Count(groups.size() - limit, "more kind"), " of change."));
+    if (groups.size() > kMaxLossGroups) {
+      out_ += Quiet(
+          absl::StrCat("And ", Count(groups.size() - kMaxLossGroups, "more kind"), " of loss."));
     }
+    out_ += "</section>\n";
+  }
+
+  static bool IsDrawnWhole(const ComputationDiff& pair) {
+    return StateOf(pair) == DiffState::kChanged && pair.instructions.size() <= kMaxWholePicture;
   }
 
   void WriteComputation(const Part& part) {
     const ComputationDiff& pair = diff_.computations[part.computation];
     absl::StrAppendFormat(&out_, "<section id=%sc%d><h2>%s%s</h2>\n", prefix_, part.computation,
                           NameOf(pair), Pill(Spelling(StateOf(pair)), Brief(pair)));
-    if (StateOf(pair) == DiffState::kChanged) {
-      WriteGroups(GroupChanges(diff_, &pair), kMaxGroups);
-      WritePicture(pair);
+    if (IsDrawnWhole(pair) && picture_count_++ < kMaxPictures) {
+      out_ += Figure(Subject::Of(subject_.diff, pair), worker_);
     }
     WriteRows(part.rows, part.cut_count);
     out_ += "</section>\n";
-  }
-
-  void WritePicture(const ComputationDiff& pair) {
-    if (++picture_count_ > kMaxPictures) {
-      if (picture_count_ == kMaxPictures + 1) out_ += Quiet("From here on there are no pictures.");
-      return;
-    }
-    Subject subject = Subject::Of(subject_.diff, pair);
-    if (pair.instructions.size() > kMaxWholePicture) {
-      std::vector<InstructionRef>& anchors = subject.focus.emplace().anchors;
-      for (const int32_t index : pair.instructions) {
-        const InstructionDiff& entry = diff_.instructions[index];
-        if (entry.state == DiffState::kUnchanged || anchors.size() == kMaxAnchors) continue;
-        const Side side = pair.SideOf(entry);
-        anchors.push_back({entry.on(side)->id(), side});
-      }
-      out_ += Quiet(absl::StrCat("The picture shows what is near ",
-                                 std::ssize(anchors) < pair.change_count ? "the first " : "the ",
-                                 Count(std::ssize(anchors), "change"), "."));
-    }
-    const absl::StatusOr<std::string> svg = RenderSvg(std::move(subject), worker_);
-    out_ += svg.ok() ? absl::StrCat("<figure><label><input type=checkbox> actual size</label><div>",
-                                    *svg, "</div></figure>\n")
-                     : Quiet(absl::StrCat("There is no picture: ", svg.status().message()));
   }
 
   void WriteRows(absl::Span<const TextRow> rows, size_t cut_count) {
@@ -345,6 +301,7 @@ class ReportWriter {
 
   const ReportSubject& subject_;
   const ModuleDiff& diff_;
+  const DiffPatterns patterns_ = FindPatterns(diff_);
   const AlignedText text_;
   const std::string prefix_;
   LayoutWorker& worker_;

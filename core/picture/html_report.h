@@ -32,8 +32,8 @@ struct FileReport {
 };
 
 // One page to attach to a review, with no scripts and no links out: the summary and the verdict,
-// the changes grouped, and a picture and a text diff of each computation that changed. Where a
-// large diff is cut short or a picture cannot be drawn, the page says so.
+// the totals, the patterns with a picture of each, and the text of each computation that changed.
+// Where a large diff is cut short or a picture cannot be drawn, the page says so.
 std::string WriteHtmlReport(const ReportSubject& subject, LayoutWorker& worker);
 std::string WriteHtmlReport(const FileReport& report, LayoutWorker& worker);
 

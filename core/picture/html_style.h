@@ -50,6 +50,15 @@ li > b { height: 18px; margin-top: 1px; border-radius: 9px; color: #fff; backgro
          font-size: 12px; line-height: 17px; text-align: center; }
 li.loss > span:first-of-type { color: var(--ink); }
 li a { margin-right: 6px; }
+table { border-collapse: collapse; font-size: 13px; }
+section table { width: 100%; }
+th { color: var(--muted); font-size: 11px; font-weight: 500; text-align: left; }
+section th, section td { padding: 4px 16px; vertical-align: baseline; }
+header th, header td { padding: 1px 18px 1px 0; font-size: 13px; }
+.figure { text-align: right; white-space: nowrap; }
+td.less { color: #15803d; }
+td.more { color: #b45309; }
+tr.loss a, tr.loss code { color: var(--ink); }
 figure { margin: 0; background: #fcfcfd; position: relative; }
 figure div { max-height: 860px; overflow: auto; }
 figure svg { display: block; margin: auto; max-width: 100%; height: auto; }

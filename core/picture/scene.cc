@@ -156,6 +156,7 @@ Tint SectionScene::TintOf(const StyledBox& styled) const {
 }
 
 void SectionScene::DrawBox(const Box& box) {
+  if (!(box.sides & options_.sides)) return;
   const Vertex& vertex = graph_[box.vertex];
   const StyledBox styled(box, vertex, options_);
   if (styled.sides == kNoSide) {

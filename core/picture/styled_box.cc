@@ -50,7 +50,7 @@ double HeatOf(const Marks& marks, const Vertex& vertex) {
 
 StyledBox::StyledBox(const Box& box, const Vertex& vertex, const DrawOptions& options)
     : box(box),
-      sides(vertex.sides() & options.sides),
+      sides(vertex.sides() & box.sides & options.sides),
       label(box.label(vertex.Ref(options.sides).side)),
       role(RoleOf(vertex.state)),
       card(box.rect) {
@@ -110,8 +110,12 @@ std::optional<Rect> Locate(const SectionStack& stack, const DrawOptions& options
   const Location& location = stack.picture().location(vertex, side);
   if (location.section < 0 || stack.layout(location.section) == nullptr) return std::nullopt;
   const std::vector<Box>& boxes = stack.layout(location.section)->boxes;
-  const Box& box =
-      *absl::c_find_if(boxes, [&](const Box& box) { return box.vertex == location.box; });
+  const auto is_its = [&](const Box& each) { return each.vertex == location.box; };
+  auto own = absl::c_find_if(
+      boxes, [&](const Box& each) { return is_its(each) && each.sides & SidesOf(side); });
+  if (own == boxes.end()) own = absl::c_find_if(boxes, is_its);
+  if (own == boxes.end()) return std::nullopt;
+  const Box& box = *own;
   const StyledBox styled(box, stack.picture().graph()[box.vertex], options);
   std::optional<Rect> found;
   styled.ForEachChip([&](const Chip& chip, const Rect& rect) {

@@ -36,6 +36,7 @@ struct Focus {
     kDependencies,   // The anchors and all that they depend on.
     kDependents,     // The anchors and all that depends on them.
     kPaths,          // Whatever lies on a path from one anchor to another.
+    kPlace,          // The anchors alone, without stubs to the rest. See place_subject.h.
   };
 
   Kind kind = Kind::kNeighbourhood;
@@ -57,6 +58,7 @@ struct Subject {
   bool IsOfSameComputation(const Subject& other) const {
     return module == other.module && computation == other.computation && pair == other.pair;
   }
+  bool is_place() const { return focus && focus->kind == Focus::Kind::kPlace; }
   bool operator==(const Subject&) const = default;
 
   // Either a computation of a module,
@@ -72,6 +74,8 @@ struct Subject {
   // A short line to show on a node, such as its value in a run.
   absl::flat_hash_map<InstructionRef, std::string> values;
   std::optional<Focus> focus;
+  // Each side of a place has a layout of its own, unless they are to be drawn over each other.
+  bool is_overlaid_place = false;
   // Fusions and calls that show their computation inside their box. See CanOpenInPlace.
   absl::flat_hash_set<InstructionRef> opened;
 };

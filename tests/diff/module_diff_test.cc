@@ -129,11 +129,9 @@ TEST(DiffByStructureTest, TellsLargeConstantsApart) {
 TEST(DiffByStructureTest, CallsOutALoss) {
   const ModuleDiff diff =
       DiffEdited(kLayer, {{", operand_precision={high,high}", ""}, {"negate", "abs"}});
-  const std::vector<ChangeGroup> groups = GroupChanges(diff);
-  ASSERT_EQ(groups.size(), 2);
+  const std::vector<LossGroup> groups = GroupLosses(diff);
+  ASSERT_EQ(groups.size(), 1);
   EXPECT_EQ(groups[0].description, "dot: lost its operand_precision {high,high}");
-  EXPECT_TRUE(groups[0].has_loss);
-  EXPECT_FALSE(groups[1].has_loss);
 }
 
 TEST(DiffByStructureTest, HasSwitches) {
@@ -152,14 +150,6 @@ std::string Chain(int length) {
   std::string text = "ENTRY e { x0 = f32[] parameter(0)\n";
   for (int i = 1; i < length; ++i) absl::StrAppend(&text, "x", i, " = f32[] sine(x", i - 1, ")\n");
   return text + "}";
-}
-
-TEST(DiffByStructureTest, GroupsTheSameChangeInEveryLayer) {
-  const ModuleDiff diff = DiffEdited(Chain(33), {{")\nx", "), sharding={replicated}\nx"}});
-  const std::vector<ChangeGroup> groups = GroupChanges(diff);
-  ASSERT_EQ(groups.size(), 2);
-  EXPECT_EQ(groups[1].description, "sine: gained sharding {replicated}");
-  EXPECT_EQ(groups[1].instructions.size(), 31);
 }
 
 TEST(DiffByStructureTest, FindsEditsFarApartInALongChainOfLookalikes) {
@@ -205,6 +195,16 @@ TEST(AlignedTextTest, ShowsTheHeaderAndLeavesOutLargeConstants) {
                           "+entry_computation_layout={()->s32[«200»]}",
                           "@ENTRY %_ () -> s32[200] {", "-ROOT %c = s32[«100»] constant({...})",
                           "+ROOT %c = s32[«200»] constant({...})"));
+}
+
+TEST(AlignedTextTest, ShowsOnlyWhatDiffersOfAWideTuple) {
+  const auto diff = std::make_shared<const ModuleDiff>(
+      DiffEdited("ENTRY e { a = f32[] parameter(0)  b = s32[] parameter(1)\n"
+                 "t = tuple(a, a, a, a, a, a, a, a, a) }",
+                 {{"tuple(a, a, a, a,", "tuple(a, a, a, b,"}}));
+  EXPECT_THAT(Lines(AlignedText(diff)),
+              ::testing::Contains(::testing::HasSubstr(
+                  "%t = (…, /*index=3*/«s32»[], …) tuple(…, /*index=3*/«%b», …)")));
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "core/picture/html_report.h"
 
 #include <absl/strings/str_cat.h>
+#include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 
 #include "tests/support/dump.h"
@@ -41,6 +42,19 @@ TEST(HtmlReportTest, HasSummaryVerdictPictureAndMarkedWords) {
     EXPECT_THAT(page, HasSubstr(part));
   }
   EXPECT_THAT(page, Not(HasSubstr("Lost attributes")));
+}
+
+TEST(HtmlReportTest, LeadsWithTotalsAndPatternsAndDrawsAPlaceOfEach) {
+  const std::string page = Report(Between(
+      ChainOf(100, ""), absl::StrReplaceAll(ChainOf(100, ""), {{"negate(n49)", "sine(n49)"}})));
+  EXPECT_THAT(page, HasSubstr("<th>instructions<td>103"));
+  const size_t rule = page.find("<a href=\"#p0\"><code>negate(a) → sine(a)</code>");
+  const size_t picture = page.find("<svg");
+  ASSERT_LT(rule, picture);
+  ASSERT_LT(picture, page.find("<div class=text>"));
+  const std::string svg = page.substr(picture, page.find("</svg>") - picture);
+  EXPECT_THAT(svg, HasSubstr(">n51<"));
+  EXPECT_THAT(svg, Not(HasSubstr(">n52<")));
 }
 
 TEST(HtmlReportTest, SaysWhenNothingDiffers) {

@@ -1,4 +1,5 @@
 #include <QPlainTextEdit>
+#include <QTableView>
 #include <QTest>
 #include <QThreadPool>
 #include <absl/strings/str_cat.h>
@@ -98,7 +99,8 @@ TEST_F(DumpTest, TwoFilesOpenAsADiffThatExportsAsAReport) {
   EXPECT_EQ(TextOf("banner-title"), "a.hlo → b.hlo");
   EXPECT_THAT(TextOf("badge"), HasSubstr("same results"));
   ClickTab("bottom-tabs", "Changes");
-  ClickRow("changes", "− ");
+  Find<QTableView>("changes").selectRow(0);
+  Settle();
   EXPECT_EQ(Selection(), "c");
   Trigger("export-report");
   ChooseFile(folder_.filePath(Q("r.html")));

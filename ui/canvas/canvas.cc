@@ -22,6 +22,7 @@ constexpr int kNoticeDelayMilliseconds = 200;
 // A neighbourhood that only grows is still the same one.
 bool IsNewFocus(const std::optional<Focus>& was, const std::optional<Focus>& is) {
   if (!is || is->anchors.empty()) return false;
+  if (is->kind == Focus::Kind::kPlace) return was != is;
   return !was || was->kind != is->kind || was->anchors.empty() || was->anchors[0] != is->anchors[0];
 }
 
@@ -36,7 +37,8 @@ Rect WithNearbyChanges(Rect target, const SectionStack& stack, int32_t section,
   std::ranges::sort(changes, {},
                     [&](const Rect& rect) { return (rect.middle() - target.middle()).length(); });
   for (const Rect& change : changes) {
-    if (viewport.CanShowWhole(target.United(change))) target = target.United(change);
+    if (viewport.Fitting(target.United(change)).zoom >= kFullDetailZoom)
+      target = target.United(change);
   }
   return target;
 }
@@ -61,6 +63,7 @@ Canvas::Canvas(GraphView& view)
 void Canvas::Show(Subject subject) {
   const bool same = subject.IsOfSameComputation(subject_);
   if (same && subject.opened.empty()) subject.opened = subject_.opened;
+  subject.is_overlaid_place = subject.is_place() && diff_style_ == GraphView::DiffStyle::kOverlaid;
   if (subject == subject_) return;
   if (same && !IsNewFocus(subject_.focus, subject.focus)) {
     // A graph that opened whole, and has been left so, is shown whole again.
@@ -162,7 +165,9 @@ void Canvas::SetMarks(Marks marks) {
 }
 
 void Canvas::SetDiffStyle(GraphView::DiffStyle style) {
-  if (std::exchange(diff_style_, style) != style) Resized();
+  if (std::exchange(diff_style_, style) == style) return;
+  if (subject_.is_place()) Show(subject_);
+  Resized();
 }
 
 void Canvas::SetLegendVisible(bool visible) {
@@ -321,7 +326,8 @@ std::optional<int32_t> Canvas::ApplyRestore() {
   pending_restore_.reset();
   pending_opening_ = !exists;
   if (!exists) return std::nullopt;
-  const Rect origin = camera.anchor ? *RectOf(*camera.anchor) : stack_->frame(section);
+  const Rect origin =
+      (camera.anchor ? RectOf(*camera.anchor) : std::nullopt).value_or(stack_->frame(section));
   viewport_.JumpTo({origin.corner() + FromQt(camera.offset), camera.zoom});
   opened_on_.reset();
   return std::nullopt;
@@ -334,8 +340,15 @@ std::optional<int32_t> Canvas::ApplyOpening() {
   if (pending_reveal_ && picture.SectionOf(*pending_reveal_) >= 0) target = *pending_reveal_;
   const int32_t section = picture.SectionOf(target);
   if (stack_->layout(section) == nullptr) return section;
-  const Rect rect = WithNearbyChanges(*RectOf(target), *stack_, section, viewport_);
-  viewport_.JumpTo(viewport_.Opening(rect, stack_->frame(section), stack_->bounds()));
+  if (subject_.is_place()) {
+    viewport_.JumpTo(viewport_.Fitting(stack_->bounds()));
+    pending_reveal_.reset();
+  } else {
+    const Rect rect = WithNearbyChanges(*RectOf(target), *stack_, section, viewport_);
+    viewport_.JumpTo(picture.is_diff() && !viewport_.CanShowWhole(rect)
+                         ? viewport_.Fitting(rect)
+                         : viewport_.Opening(rect, stack_->frame(section), stack_->bounds()));
+  }
   pending_opening_ = false;
   opened_on_ = target;
   return std::nullopt;
@@ -355,7 +368,7 @@ std::optional<int32_t> Canvas::ApplyReveal() {
     return std::nullopt;
   }
   pending_reveal_.reset();
-  if (section < 0) return std::nullopt;
+  if (section < 0 || !RectOf(target)) return std::nullopt;
   const Rect rect = *RectOf(target);
   const Viewport::Pose from = viewport_.destination();
   const Viewport::Pose to = from.zoom < kOpcodeZoom

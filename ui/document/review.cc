@@ -61,8 +61,6 @@ void Review::Begin() {
       return rewrite.computation == navigator_.computation()->id();
     });
     navigator_.GoTo(TargetOf(near != rewrites.end() ? *near : rewrites.front()));
-  } else if (view.diff != nullptr && navigator_.selection() == nullptr) {
-    navigator_.GoToChange(+1);
   }
   notifier_.Notify(Change::kReview);
 }

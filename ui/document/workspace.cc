@@ -26,6 +26,7 @@ void Workspace::UpdateParts(Changes changes) {
     finder.FollowStage(document.view().stage);
     review.Begin();
     map.FollowView();
+    patterns.Begin(/*may_move=*/!map.is_shown());
   }
   if (changes & Change::kFacts) {
     measurer.FollowFacts(facts.get());
@@ -37,6 +38,7 @@ void Workspace::UpdateParts(Changes changes) {
     loops.FollowSelection();
     runner.FollowNavigator();
     map.FollowNavigator(changes & Change::kReveal);
+    patterns.FollowNavigator(changes.testFlag(Change::kReveal));
   }
 }
 
@@ -87,6 +89,10 @@ void Workspace::Discard() {
   if (was_idle) loops.ChooseSlot(std::nullopt);
 }
 
+void Workspace::GoToChange(int delta) {
+  patterns.position() ? patterns.Step(delta) : navigator.GoToChange(delta);
+}
+
 void Workspace::Step(int delta) {
   int stage = document.current_index() + delta;
   while (stage > 0 && (summaries.ChangedNothing(stage) || summaries.IsUnreadable(stage)))
@@ -94,6 +100,7 @@ void Workspace::Step(int delta) {
   if (document.view().steps != nullptr) {
     stepper.GoToStep(stepper.index() + delta);
   } else if (document.preview() != nullptr || review.rewrite_count() > 0) {
+    patterns.Leave();
     review.Step(delta);
   } else if (stage >= 0 && stage < document.timeline().size()) {
     const bool is_recorded = stage < document.timeline().recorded_count();

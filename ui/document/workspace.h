@@ -12,6 +12,7 @@
 #include "ui/document/navigator.h"
 #include "ui/document/notifier.h"
 #include "ui/document/pass_counts.h"
+#include "ui/document/pattern_browser.h"
 #include "ui/document/review.h"
 #include "ui/document/runner.h"
 #include "ui/document/saver.h"
@@ -36,6 +37,8 @@ struct Workspace {
   void Discard();
   // To the next step of the plan, or the next rewrite, or failing both the next stage.
   void Step(int delta);
+  // To the next place while one is shown, and else to the next changed instruction.
+  void GoToChange(int delta);
 
   Notifier notifier{[this](Changes changes) { UpdateParts(changes); }};
   Activity activity;
@@ -46,6 +49,7 @@ struct Workspace {
   PassCounts counts{notifier, activity};
   Runner runner{document, navigator, notifier, activity};
   Review review{document, navigator, runner, notifier, activity};
+  PatternBrowser patterns{navigator, notifier, activity};
   LoopChoice loops{navigator, notifier, activity};
   Stepper stepper{document, navigator, notifier};
   MapBrowser map{navigator, notifier, activity};

@@ -11,17 +11,17 @@ Banner::Banner(Workspace& workspace) : workspace_(workspace) {
   Document& document = workspace.document;
   find_fault_ =
       NewButton(tr("Find the fault"), "find-fault", [this] { workspace_.review.FindFault(); });
-  previous_ = NewButton(Q("‹"), "previous-step", [this] { workspace_.Step(-1); }, "arrow");
-  next_ = NewButton(Q("›"), "next-step", [this] { workspace_.Step(+1); }, "arrow");
+  previous_ = NewButton(Q("‹"), "previous-step", [this] { Step(-1); }, "arrow");
+  next_ = NewButton(Q("›"), "next-step", [this] { Step(+1); }, "arrow");
   play_ = NewButton({}, "play", [&stepper] { stepper.SetPlaying(!stepper.playing()); });
   toggle_diff_ = NewButton({}, "toggle-diff",
                            [&document] { document.ShowSteps(document.view().steps == nullptr); });
+  whole_graph_ =
+      NewButton(tr("Whole graph"), "whole-graph", [this] { workspace_.patterns.Leave(); });
   discard_ = NewButton({}, "discard", [this] { workspace_.Discard(); });
   apply_ = NewButton(tr("Apply"), "apply", [&document] { document.Apply(); }, "primary");
   previous_->setAccessibleName(tr("Previous"));
   next_->setAccessibleName(tr("Next"));
-  previous_->setToolTip(tr("Previous (B)"));
-  next_->setToolTip(tr("Next (N)"));
   discard_->setToolTip(tr("Esc"));
   apply_->setToolTip(tr("Ctrl+Enter"));
 
@@ -40,8 +40,8 @@ Banner::Banner(Workspace& workspace) : workspace_(workspace) {
   row->addWidget(badge_);
   row->addWidget(find_fault_);
   row->addStretch();
-  for (QWidget* each :
-       std::initializer_list<QWidget*>{previous_, position_, next_, play_, toggle_diff_}) {
+  for (QWidget* each : std::initializer_list<QWidget*>{previous_, position_, next_, play_,
+                                                       toggle_diff_, whole_graph_}) {
     row->addWidget(each);
   }
   row->addSpacing(10);
@@ -64,6 +64,10 @@ void Banner::Refresh() {
   play_->setText(stepper.playing() ? tr("Pause") : tr("Play"));
   toggle_diff_->setVisible(change != nullptr && change->result != nullptr);
   toggle_diff_->setText(is_plan ? tr("Diff") : tr("Steps"));
+  const bool is_place = workspace_.patterns.place() != nullptr;
+  whole_graph_->setVisible(is_place);
+  previous_->setToolTip(is_place ? tr("Previous place ([)") : tr("Previous (B)"));
+  next_->setToolTip(is_place ? tr("Next place (])") : tr("Next (N)"));
   find_fault_->setVisible(workspace_.review.can_find_fault());
   discard_->setText(is_pending ? tr("Discard") : tr("Close"));
   apply_->setVisible(is_pending);
@@ -73,6 +77,10 @@ void Banner::Refresh() {
   } else if (view.diff != nullptr) {
     ShowDiff();
   }
+}
+
+void Banner::Step(int delta) {
+  workspace_.patterns.position() ? workspace_.patterns.Step(delta) : workspace_.Step(delta);
 }
 
 void Banner::ShowPosition(const QString& text, bool has_previous, bool has_next) {
@@ -105,7 +113,12 @@ void Banner::ShowDiff() {
                                                 : Q("%1 → %2").arg(Q(view.before->label), label));
   ShowVerdict();
   const int count = workspace_.review.rewrite_count();
-  if (const std::optional<int> index = workspace_.review.rewrite_index()) {
+  if (const PatternBrowser& patterns = workspace_.patterns; patterns.position()) {
+    ShowPosition(tr("place %1 of %2")
+                     .arg(Q(GroupDigits(patterns.position()->place + 1)),
+                          Q(GroupDigits(std::ssize(patterns.pattern()->places)))),
+                 patterns.CanStep(-1), patterns.CanStep(+1));
+  } else if (const std::optional<int> index = workspace_.review.rewrite_index()) {
     ShowPosition(tr("rewrite %1 of %2").arg(Q(GroupDigits(*index + 1)), Q(GroupDigits(count))),
                  count > 1, *index + 1 < count);
   } else {

@@ -15,6 +15,7 @@ class Banner final : public QFrame {
 
  private:
   void Refresh();
+  void Step(int delta);
   void ShowPlan();
   void ShowDiff();
   void ShowVerdict();
@@ -29,6 +30,7 @@ class Banner final : public QFrame {
   QPushButton* next_;
   QPushButton* play_;
   QPushButton* toggle_diff_;
+  QPushButton* whole_graph_;
   QPushButton* discard_;
   QPushButton* apply_;
 };

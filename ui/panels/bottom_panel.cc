@@ -4,9 +4,9 @@
 
 #include "core/base/wording.h"
 #include "ui/devices/devices_tab.h"
-#include "ui/panels/change_list.h"
 #include "ui/panels/measures/cost_table.h"
 #include "ui/panels/measures/memory_pane.h"
+#include "ui/panels/pattern_table.h"
 #include "ui/panels/report_lists.h"
 #include "ui/panels/slot_table.h"
 #include "ui/panels/values_pane.h"
@@ -20,7 +20,7 @@ BottomPanel::BottomPanel(Workspace& workspace)
   setObjectName(Q("bottom-tabs"));
   tabBar()->setFont(UiFont(12));
   for (QWidget* content : std::initializer_list<QWidget*>{
-           text_, new ChangeList(workspace), NewRewriteList(workspace), NewDeclineList(workspace),
+           text_, new PatternTable(workspace), NewRewriteList(workspace), NewDeclineList(workspace),
            NewSlotTable(workspace), new ValuesPane(workspace), new CostTable(workspace),
            new MemoryPane(workspace), new DevicesTab(workspace), NewProblemList(workspace),
            NewHitList(workspace), NewHistoryList(workspace)}) {
@@ -31,7 +31,7 @@ BottomPanel::BottomPanel(Workspace& workspace)
   }
 
   workspace.notifier.Listen(this,
-                            Change::kView | Change::kLoop | Change::kHistory |
+                            Change::kView | Change::kReview | Change::kLoop | Change::kHistory |
                                 Change::kRunFinished | Change::kSearch | Change::kProfile,
                             [this](Changes changes) {
                               Refresh();
@@ -44,6 +44,10 @@ BottomPanel::BottomPanel(Workspace& workspace)
 std::optional<BottomPanel::Tab> BottomPanel::TabToShow(Changes changes) {
   const View& view = workspace_.document.view();
   const QString& query = workspace_.finder.query();
+  // The first place that a document shows brings up its pattern. Later, the user's choice holds.
+  if (changes & Change::kOpened) has_shown_place_ = false;
+  if (workspace_.patterns.place() != nullptr && !std::exchange(has_shown_place_, true))
+    return kChanges;
   if (changes & Change::kOpened) return view.stage->problems.empty() ? kText : kProblems;
   if (changes & Change::kSearch && std::exchange(query_, query) != query && !query.isEmpty())
     return kSearch;
@@ -56,7 +60,10 @@ std::optional<BottomPanel::Tab> BottomPanel::TabToShow(Changes changes) {
 }
 
 void BottomPanel::Set(Tab tab, const QString& title, bool visible, std::optional<size_t> count) {
-  if (!visible && currentIndex() == tab) setCurrentIndex(kText);
+  if (!visible && currentIndex() == tab) {
+    setCurrentIndex(kText);
+    has_shown_place_ &= tab != kChanges;
+  }
   const QString text =
       count ? Q("%1 (%2)").arg(title, Q(GroupDigits(static_cast<int64_t>(*count)))) : title;
   // Each of these measures every tab again.

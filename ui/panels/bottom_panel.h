@@ -38,6 +38,7 @@ class BottomPanel final : public QTabWidget {
 
   Workspace& workspace_;
   TextPane* text_;
+  bool has_shown_place_ = false;
   QString query_;  // That the Search tab last came up for.
 };
 

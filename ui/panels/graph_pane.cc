@@ -10,7 +10,7 @@
 namespace hloscope {
 namespace {
 
-constexpr Changes kSubjectChanges = Change::kProposal | Change::kRun;
+constexpr Changes kSubjectChanges = Change::kProposal | Change::kRun | Change::kReview;
 constexpr Changes kMarkChanges = Change::kProposal | Change::kStep | Change::kReview |
                                  Change::kSlot | Change::kSearch | Change::kMeasurements;
 
@@ -72,14 +72,16 @@ void GraphPane::ShowPicture() {
   const Navigator& navigator = workspace_.navigator;
   const View& view = navigator.view();
   const bool same_view = view.stage == view_.stage && view.diff == view_.diff;
-  if (same_view) {
-    cameras_[computation_] = canvas_->camera();
-  } else {
+  const bool was_place = canvas_->subject().is_place();
+  if (!same_view) {
     cameras_.clear();
+  } else if (!was_place) {
+    cameras_[computation_] = canvas_->camera();
   }
   // From stage to stage, what is in sight stays where it is on the screen.
   std::optional<GraphView::Camera> kept;
-  if (!same_view && !view_.empty() && (view.diff != nullptr) == (view_.diff != nullptr)) {
+  if (!same_view && !was_place && !view_.empty() &&
+      (view.diff != nullptr) == (view_.diff != nullptr)) {
     kept = canvas_->camera();
     const HloInstruction* anchor =
         kept->anchor ? Follow(view_.Find(*kept->anchor), view_, view) : nullptr;
@@ -96,7 +98,7 @@ void GraphPane::ShowPicture() {
   ShowSubject();
   ShowMarks();
   if (const auto left = cameras_.find(computation_); left != cameras_.end()) kept = left->second;
-  if (kept) {
+  if (kept && !workspace_.patterns.subject()) {
     canvas_->RestoreCamera(*kept);
   } else if (navigator.selection() != nullptr) {
     canvas_->Reveal(view_.RefTo(navigator.selection()));
@@ -108,6 +110,7 @@ void GraphPane::ShowSubject() {
   Subject subject = view_.diff ? Subject::Of(view_.diff, view_.diff->Of(computation_))
                                : Subject::Of(view_.stage->module, computation_->id());
   subject.focus = focus_;
+  if (const std::optional<Subject>& place = workspace_.patterns.subject()) subject = *place;
   if (const ShapeChangePtr& steps = workspace_.document.view().steps)
     subject.pinned = PinsOf(steps->plan);
   const HloComputation* after = view_.diff ? view_.diff->Of(computation_).after : computation_;
@@ -133,7 +136,8 @@ void GraphPane::ShowMarks() {
   for (const Diagnostic& problem : view_.stage->problems) {
     if (problem.instruction) marks.problems.insert({*problem.instruction});
   }
-  if (const Rewrite* rewrite = workspace_.review.rewrite()) {
+  if (const Rewrite* rewrite = workspace_.review.rewrite();
+      rewrite && !workspace_.patterns.place()) {
     for (const auto* ids : {&rewrite->removed, &rewrite->added, &rewrite->changed}) {
       for (const InstructionId id : *ids)
         marks.rewrite.insert({{id, Side::kBefore}, {id, Side::kAfter}});
@@ -186,6 +190,7 @@ void GraphPane::SetFocus(std::optional<Focus::Kind> kind) {
     return emit workspace_.activity.failed(needs_two ? tr("Select one instruction, then another.")
                                                      : tr("Select an instruction first."));
   }
+  workspace_.patterns.Leave();
   focus_.reset();
   if (kind) focus_ = Focus{*kind, {view_.RefTo(selection_)}};
   if (needs_two) focus_->anchors.push_back(view_.RefTo(previous_selection_));

@@ -22,7 +22,7 @@ class GraphPane final : public QWidget {
   void SetHeat(std::optional<MetricKind> heat);
   // Around the selection. Paths lead to it from the instruction that was selected before.
   void SetFocus(std::optional<Focus::Kind> kind);
-  bool is_focused() const { return focus_.has_value(); }
+  bool is_focused() const { return focus_ || workspace_.patterns.place() != nullptr; }
 
  signals:
   void focusChanged();

@@ -40,6 +40,7 @@ void Inspector::Refresh() {
   facts_->Show([this, &navigator] {
     const MapBrowser& map = workspace_.map;
     if (map.is_shown() && map.selection()) return BlockPage(workspace_, *map.selection());
+    if (workspace_.patterns.is_on_place_as_a_whole()) return PlacePage(workspace_);
     return navigator.selection() != nullptr ? InstructionPage(workspace_, *navigator.selection())
                                             : ComputationPage(workspace_, *navigator.computation());
   });

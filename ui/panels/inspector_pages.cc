@@ -14,11 +14,14 @@
 #include "core/analysis/call_path.h"
 #include "core/analysis/explanation.h"
 #include "core/base/wording.h"
+#include "core/diff/patterns/origin.h"
+#include "core/diff/wide_lists.h"
 #include "core/eval/nan_search.h"
 #include "core/io/text/printer.h"
 #include "ui/devices/device_sections.h"
 #include "ui/map/map_pages.h"
 #include "ui/panels/banner.h"
+#include "ui/panels/pattern_page.h"
 #include "ui/text.h"
 
 namespace hloscope {
@@ -76,12 +79,20 @@ class Writer {
     return std::move(page_);
   }
 
+  InfoPage Of(const Place& place) && {
+    page_ = PatternPage(w_);
+    Check();
+    if (const Op source = SourceOf(*view_.diff, place)) Source(source);
+    return std::move(page_);
+  }
+
   InfoPage Of(const HloComputation* computation) && {
     page_.Title(computation->is_entry() ? tr("entry") : tr("computation"), Q(computation->name()));
     page_.Sentence(tr("%1 and %2. Select one to see all about it.")
                        .arg(Q(Count(computation->instruction_count(), "instruction")),
                             Q(Count(computation->parameter_count(), "parameter"))),
                    Tone::kMuted);
+    AddTotals(w_.patterns, page_);
     Check();
     if (view_.diff != nullptr && computation->is_entry()) {
       page_.Heading(tr("Changed in the module's header"));
@@ -178,7 +189,7 @@ class Writer {
                     : tr("moved to %1").arg(Q(entry.after->parent()->name())),
            is_after ? entry.before : entry.after);
     }
-    for (const FieldChange& change : entry.changes) Change(change);
+    for (const FieldChange& change : entry.changes) Change(Abridged(*view_.diff, entry, change));
   }
 
   void Value(Op op) {
@@ -341,6 +352,10 @@ class Writer {
 
 InfoPage InstructionPage(Workspace& workspace, const HloInstruction& instruction) {
   return Writer(workspace).Of(&instruction);
+}
+
+InfoPage PlacePage(Workspace& workspace) {
+  return Writer(workspace).Of(*workspace.patterns.place());
 }
 
 InfoPage ComputationPage(Workspace& workspace, const HloComputation& computation) {

@@ -8,6 +8,8 @@
 namespace hloscope {
 
 InfoPage InstructionPage(Workspace& workspace, const HloInstruction& instruction);
+// Of the place that is drawn alone.
+InfoPage PlacePage(Workspace& workspace);
 // For when nothing is selected.
 InfoPage ComputationPage(Workspace& workspace, const HloComputation& computation);
 

@@ -39,6 +39,8 @@ QVariant TableModel::data(const QModelIndex& index, int role) const {
       return (Qt::AlignVCenter | (cell().number ? Qt::AlignRight : Qt::AlignLeft)).toInt();
     case Qt::BackgroundRole:
       return cell().fill.isValid() ? QVariant(cell().fill) : QVariant();
+    case Qt::ForegroundRole:
+      return cell().ink.isValid() ? QVariant(cell().ink) : QVariant();
     case kSortRole: {
       const Cell sorted = cell();
       return sorted.number ? QVariant(*sorted.number) : QVariant(sorted.text);

@@ -16,6 +16,7 @@ struct Cell {
   QString text;
   std::optional<double> number;  // If set, the cell sorts by it and is aligned to the right.
   QColor fill;
+  QColor ink;
 };
 
 // Asks for a cell only when it is shown, sorted or filtered.

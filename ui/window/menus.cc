@@ -360,9 +360,11 @@ class Menus final : public QObject {
     Add(
         menu, "history", tr("&History of the Instruction"), "H",
         [this] { w_.history.TraceSelection(); }, [this] { return w_.history.can_trace(); });
-    Add(menu, "next-change", tr("Next Change"), "]", [go] { go->GoToChange(+1); }, has_diff_);
     Add(
-        menu, "previous-change", tr("Previous Change"), "[", [go] { go->GoToChange(-1); },
+        menu, "next-change", tr("Next Place or Change"), "]", [this] { w_.GoToChange(+1); },
+        has_diff_);
+    Add(
+        menu, "previous-change", tr("Previous Place or Change"), "[", [this] { w_.GoToChange(-1); },
         has_diff_);
   }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_join.h>
@@ -34,6 +35,10 @@ TotalLine LineOf(std::string label, double before, double after, Formatter forma
 }
 
 }  // namespace
+
+std::string TotalLine::Brief() const {
+  return absl::StrContains(values, "→") ? values : absl::StrCat(values, ", ", change);
+}
 
 std::vector<TotalLine> DescribeTotals(const DiffPatterns& patterns) {
   const Amounts& before = patterns.before.amounts;

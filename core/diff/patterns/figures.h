@@ -10,6 +10,9 @@
 namespace hloscope {
 
 struct TotalLine {
+  // The values, and the change only if they do not show it.
+  std::string Brief() const;
+
   std::string label;   // "flops"
   std::string values;  // "8.2 G → 8.1 G", or one value if the two read alike.
   std::string change;  // "−0.2%", or "the same".

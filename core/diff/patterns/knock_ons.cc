@@ -1,5 +1,6 @@
 #include "core/diff/patterns/knock_ons.h"
 
+#include <algorithm>
 #include <numeric>
 
 namespace hloscope {
@@ -14,7 +15,7 @@ std::vector<int32_t> FindCauses(const ModuleDiff& diff, const std::vector<Place>
   const auto reshaping_place = [&](Op op) {
     const InstructionDiff& entry = diff.Of(op);
     const bool is_reshaped = entry.before == nullptr || entry.after == nullptr ||
-                             entry.before->shape() != entry.after->shape();
+                             std::ranges::count(entry.changes, "shape", &FieldChange::field) > 0;
     return is_reshaped ? place_of[diff.IndexOf(op)] : -1;
   };
 

@@ -98,7 +98,9 @@ DiffPatterns FindPatterns(const ModuleDiff& diff, const DiffReports& reports) {
   std::vector<size_t> pattern_of(count);
   for (Draft& draft : drafts) {
     for (const int32_t place : draft.places) pattern_of[place] = all.patterns.size();
-    std::ranges::sort(draft.places, {}, [&](int32_t i) { return std::pair(-weights[i], i); });
+    std::ranges::sort(draft.places, {}, [&](int32_t i) {
+      return std::tuple(all.places[i].entries.size(), -weights[i], i);
+    });
     Pattern& pattern = all.patterns.emplace_back(Pattern{.rule = draft.rule->text[draft.level],
                                                          .places = std::move(draft.places),
                                                          .has_loss = draft.rule->has_loss});

@@ -132,7 +132,7 @@ std::optional<PlaceRule> ShapeRule(const Census& census) {
     ShapeStep step = StepBetween(entry->before->shape(), entry->after->shape());
     // A comparison, say, shows a change of type only in what it reads.
     if (step.kind == kNone && entry->before->operand_count() > 0 &&
-        entry->after->operand_count() > 0) {
+        entry->after->operand_count() > 0 && entry->after->operand(0)->shape().is_array()) {
       step = StepBetween(entry->before->operand(0)->shape(), entry->after->operand(0)->shape());
     }
     // Attributes hold sizes, and a constant's value follows its type; else it is another op now.

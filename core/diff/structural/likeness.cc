@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/diff/comparison.h"
+
 namespace hloscope {
 namespace {
 
@@ -104,16 +106,21 @@ int OwnLikeness(const MatchContext& context, Op before, Op after) {
   if (MayBeRenumbered(before, after)) {
     if (before->shape().dimensions() != after->shape().dimensions()) return 0;
     // So low that the pair waits for its users.
-    return Compatible(before->shape(), after->shape()) ? 17 + 2 * (a.own == b.own) : 12;
+    return LookCompatible(before->shape(), after->shape()) ? 17 + 2 * (a.own == b.own) : 12;
   }
   if (a.own == b.own) return a.label == b.label ? 40 : 30;
   const Shape& ours = before->shape();
   const Shape& theirs = after->shape();
+  // A product of the same elements, grouped otherwise.
+  if (Info(before->opcode()).category == OpCategory::kContraction && ours.is_array() &&
+      ours.rank() != theirs.rank() && ours.element_count() == theirs.element_count()) {
+    return 20;
+  }
   if (a.operation == b.operation && ours.is_array() && theirs.is_array()) {
     if (ours.dimensions() == theirs.dimensions()) return 20;  // Another type or layout.
     if (ours.rank() == theirs.rank() && ours.element_type() == theirs.element_type()) return 15;
   }
-  return Compatible(ours, theirs) ? 15 : 8;
+  return LookCompatible(ours, theirs) ? 15 : 8;
 }
 
 bool HaveLikeBodies(Op before, Op after) {
@@ -130,7 +137,7 @@ bool CanSucceed(const MatchContext& context, Op before, Op after) {
   const Matching& matching = context.matching;
   if (before->is_root() && after->is_root()) return true;
   if (before->opcode() == Opcode::kParameter || MayBeRenumbered(before, after)) return true;
-  if (before->shape().is_tuple() && !Compatible(before->shape(), after->shape())) return true;
+  if (before->shape().is_tuple() && !LookCompatible(before->shape(), after->shape())) return true;
   if (context.before[before].operation == context.after[after].operation &&
       before->shape().dimensions() == after->shape().dimensions()) {
     const auto are_matched = [&](Op a, Op b) { return matching.Of(Side::kBefore, a) == b; };
@@ -161,7 +168,7 @@ int Likeness(const MatchContext& context, const HloInstruction* before,
   Votes users;
   AddVotesOfUsers(context.matching, Side::kBefore, before, after, users);
   AddVotesOfUsers(context.matching, Side::kAfter, after, before, users);
-  const bool same_shape = Compatible(before->shape(), after->shape());
+  const bool same_shape = LookCompatible(before->shape(), after->shape());
 
   if (before->opcode() != after->opcode()) {
     // Only an op that was swapped for another in place. A call that took its place is a move.
@@ -177,6 +184,12 @@ int Likeness(const MatchContext& context, const HloInstruction* before,
         users.in_favour > 0 || AreAlike(context, UsersOf(before), UsersOf(after));
     const bool is_anchored = users.in_favour > 0 || (same_operands && operands.count > 0);
     return is_anchored && like_operands && like_users ? kPossible : 0;
+  }
+  // One reshape or broadcast is much like another, and looks alone do not outweigh its users.
+  if (HasTrait(before->opcode(), OpcodeInfo::kCheap) &&
+      Info(before->opcode()).category == OpCategory::kMovement && users.against > 0 &&
+      users.in_favour + operands.in_favour == 0 && a.inputs != b.inputs) {
+    return 0;
   }
   int likeness = OwnLikeness(context, before, after);
   if (before->opcode() == Opcode::kParameter &&

@@ -1,5 +1,6 @@
 #include "core/diff/structural/names.h"
 
+#include <algorithm>
 #include <utility>
 #include <vector>
 
@@ -58,7 +59,12 @@ bool NameMatcher::Match(const MatchContext& context, const HloComputation& befor
   if (4 * (kept + std::ssize(namesakes)) < before.instruction_count()) return false;
   kept_ += kept;
   shifted_ += shifted;
-  if (kept_ < kLeastKept || shifted_ * kKeptForEachShifted > kept_) return false;
+  // In a run of identical layers nothing is beyond doubt, but namesakes read namesakes.
+  const int64_t consistent = std::ranges::count_if(namesakes, [](const auto& pair) {
+    return std::ranges::equal(pair.first->operands(), pair.second->operands(), {},
+                              &HloInstruction::name, &HloInstruction::name);
+  });
+  if (kept_ + consistent < kLeastKept || shifted_ * kKeptForEachShifted > kept_) return false;
   for (const auto& [op, namesake] : namesakes) {
     matching.Remove(Side::kBefore, op);
     matching.Remove(Side::kAfter, namesake);

@@ -6,6 +6,7 @@
 #include <absl/container/flat_hash_set.h>
 #include <queue>
 
+#include "core/diff/comparison.h"
 #include "core/diff/structural/likeness.h"
 #include "core/diff/structural/matchers.h"
 
@@ -85,7 +86,7 @@ class NeighbourMatcher {
     if (before.size() == after.size()) return;
     for (auto ours = before.rbegin(), theirs = after.rbegin();
          ours != before.rend() && theirs != after.rend() &&
-         Compatible((*ours)->shape(), (*theirs)->shape());
+         LookCompatible((*ours)->shape(), (*theirs)->shape());
          ++ours, ++theirs) {
       Propose(*ours, *theirs);
     }

@@ -22,6 +22,7 @@ constexpr double kWidthQuantum = 28;  // Few distinct widths look calm, and hit 
 constexpr double kContentsPadding = 18;
 constexpr size_t kMaxUserStubs = 2;
 constexpr int kMaxChipColumns = 4;
+constexpr int64_t kMaxOperandsInAPlace = 6;
 constexpr size_t kMaxValue = 36;
 constexpr size_t kMaxOperandList = 7;
 
@@ -34,11 +35,12 @@ const typename Map::mapped_type* Lookup(const Map& map, InstructionRef key) {
 // Lays out the boxes of one section, or those inside one opened box.
 class GroupLayouter {
  public:
-  GroupLayouter(const Picture& picture, std::vector<int32_t> vertices, const TextMeasurer& measure,
-                LayoutWorker& worker, const Cancellation& cancellation)
+  GroupLayouter(const Picture& picture, std::vector<int32_t> vertices, Sides sides,
+                const TextMeasurer& measure, LayoutWorker& worker, const Cancellation& cancellation)
       : picture_(picture),
         graph_(picture.graph()),
         vertices_(std::move(vertices)),
+        sides_(sides),
         measure_(measure),
         worker_(worker),
         cancellation_(cancellation) {}
@@ -53,6 +55,7 @@ class GroupLayouter {
   bool IsDrawn(const Link& link) const { return drawn_.contains({link.from, link.to}); }
 
   Box MakeBox(int32_t vertex) const;
+  bool IsOfInterest(const Link& link) const;
   void AddOperandChips(Box& box) const;
   std::vector<Chip> UserStubs(int32_t vertex, Side side) const;
   void Measure(Box& box) const;
@@ -60,6 +63,7 @@ class GroupLayouter {
   const Picture& picture_;
   const Graph& graph_;
   const std::vector<int32_t> vertices_;
+  const Sides sides_;
   const TextMeasurer& measure_;
   LayoutWorker& worker_;
   const Cancellation& cancellation_;
@@ -101,6 +105,7 @@ std::vector<Arc> GroupLayouter::CandidateArcs() const {
   std::vector<int32_t> last_head(vertices_.size(), -1);
   for (int32_t head = 0; head < vertices_.size(); ++head) {
     for (const Link& link : graph_.inputs(vertices_[head])) {
+      if (!(link.sides & sides_)) continue;
       const auto tail = earlier.find(TailOf(link));
       if (tail == earlier.end() || std::exchange(last_head[tail->second], head) == head) continue;
       arcs.push_back({tail->second, head});
@@ -139,7 +144,7 @@ Edge GroupLayouter::MakeEdge(const Arc& arc) const {
     int mine = 0;
     int others = 0;
     for (const Link& link : graph_.inputs(user)) {
-      if (!(link.sides & SidesOf(side))) continue;
+      if (!(link.sides & sides_ & SidesOf(side))) continue;
       const bool is_mine = TailOf(link) == vertices_[arc.tail];
       if (is_mine) edge.sides = edge.sides | SidesOf(side);
       if (link.operand == Link::kControl) continue;
@@ -156,12 +161,21 @@ Edge GroupLayouter::MakeEdge(const Arc& arc) const {
   return edge;
 }
 
+// In a place, whether an operand that no edge comes from is worth a chip: not if it is one of a
+// crowd, or leads only further from the change.
+bool GroupLayouter::IsOfInterest(const Link& link) const {
+  const Vertex& user = graph_[link.to];
+  if (user.any().operand_count() > kMaxOperandsInAPlace) return false;
+  return user.state != DiffState::kUnchanged || user.container != kNoVertex;
+}
+
 void GroupLayouter::AddOperandChips(Box& box) const {
   for (const Link& link : graph_.inputs(box.vertex)) {
     if (IsDrawn(link)) continue;
     const bool folded = picture_.form(link.from) == Form::kChip;
+    if (picture_.subject().is_place() && !IsOfInterest(link)) continue;
     for (const Side side : kEachSide) {
-      if (!(link.sides & SidesOf(side))) continue;
+      if (!(link.sides & sides_ & SidesOf(side))) continue;
       const HloInstruction& operand = *graph_[link.from].on(side);
       std::string text;
       if (link.operand == Link::kControl) {
@@ -208,7 +222,7 @@ std::vector<Chip> GroupLayouter::UserStubs(int32_t vertex, Side side) const {
 
 Box GroupLayouter::MakeBox(int32_t vertex) const {
   const Vertex& self = graph_[vertex];
-  Box box = {.vertex = vertex};
+  Box box = {.vertex = vertex, .sides = sides_};
   AddOperandChips(box);
   box.chips = MergeRuns(graph_, std::move(box.chips));
   for (const Side side : kEachSide) {
@@ -218,6 +232,7 @@ Box GroupLayouter::MakeBox(int32_t vertex) const {
     if (const std::string* value = Lookup(picture_.subject().values, self.Ref(SidesOf(side)))) {
       label.value = Elide(*value, kMaxValue);
     }
+    if (picture_.subject().is_place()) continue;
     for (Chip& stub : UserStubs(vertex, side))
       AddChip(std::move(stub), box.chips, 2 * kMaxUserStubs);
   }
@@ -267,10 +282,8 @@ void GroupLayouter::Measure(Box& box) const {
                     std::ceil(count / box.chip_columns) * card::kChipPitch;
 }
 
-// Moves the contents of an opened box into the layout that the box is in.
-void Nest(SectionLayout contents, const Rect& container, SectionLayout& layout) {
-  const Point shift = {std::round(container.middle().x - contents.size.width / 2),
-                       container.bottom() - kContentsPadding - contents.size.height};
+// Moves all of one layout into another.
+void Insert(SectionLayout contents, Point shift, SectionLayout& layout) {
   const auto first = static_cast<int32_t>(layout.boxes.size());
   for (Box& box : contents.boxes) {
     box.rect = box.rect.Moved(shift);
@@ -293,7 +306,8 @@ absl::StatusOr<SectionLayout> GroupLayouter::Run() {
   for (const int32_t vertex : vertices_) {
     Rect& rect = layout.boxes.emplace_back(MakeBox(vertex)).rect;
     if (const VertexRange group = graph_[vertex].contents; !group.empty()) {
-      GroupLayouter inner(picture_, picture_.BoxesOf(group), measure_, worker_, cancellation_);
+      GroupLayouter inner(picture_, picture_.BoxesOf(group), sides_, measure_, worker_,
+                          cancellation_);
       HLOSCOPE_ASSIGN_OR_RETURN(SectionLayout contents, inner.Run());
       rect.width = std::max(rect.width, contents.size.width + 2 * kContentsPadding);
       rect.height += contents.size.height + 1.5 * kContentsPadding;
@@ -314,9 +328,26 @@ absl::StatusOr<SectionLayout> GroupLayouter::Run() {
   }
   for (auto& [box, contents] : opened) {
     const Rect container = layout.boxes[box].rect;
-    Nest(std::move(contents), container, layout);
+    const Point shift = {std::round(container.middle().x - contents.size.width / 2),
+                         container.bottom() - kContentsPadding - contents.size.height};
+    Insert(std::move(contents), shift, layout);
   }
   return layout;
+}
+
+// Those that the side has, but for context that is joined to nothing on it.
+std::vector<int32_t> BoxesOn(const Picture& picture, std::vector<int32_t> vertices, Sides side) {
+  const Graph& graph = picture.graph();
+  const auto joins_boxes = [&](const Link& link) {
+    return link.sides & side && picture.form(link.from) == Form::kBox &&
+           picture.form(link.to) == Form::kBox;
+  };
+  std::erase_if(vertices, [&](int32_t vertex) {
+    return !(graph[vertex].sides() & side) || (graph[vertex].state == DiffState::kUnchanged &&
+                                               absl::c_none_of(graph.inputs(vertex), joins_boxes) &&
+                                               absl::c_none_of(graph.outputs(vertex), joins_boxes));
+  });
+  return vertices;
 }
 
 }  // namespace
@@ -324,8 +355,27 @@ absl::StatusOr<SectionLayout> GroupLayouter::Run() {
 absl::StatusOr<SectionLayout> LayOutSection(const Picture& picture, int32_t section,
                                             const TextMeasurer& measure, LayoutWorker& worker,
                                             const Cancellation& cancellation) {
-  return GroupLayouter(picture, picture.sections()[section].vertices, measure, worker, cancellation)
-      .Run();
+  const std::vector<int32_t>& vertices = picture.sections()[section].vertices;
+  if (!picture.subject().is_place() || picture.subject().is_overlaid_place) {
+    return GroupLayouter(picture, vertices, kBothSides, measure, worker, cancellation).Run();
+  }
+  SectionLayout both;
+  std::vector<SectionLayout> sides;
+  for (const Sides side : {kBeforeSide, kAfterSide}) {
+    const std::vector<int32_t> own = BoxesOn(picture, vertices, side);
+    if (own.empty()) continue;
+    HLOSCOPE_ASSIGN_OR_RETURN(
+        sides.emplace_back(),
+        GroupLayouter(picture, own, side, measure, worker, cancellation).Run());
+    both.size = {std::max(both.size.width, sides.back().size.width),
+                 std::max(both.size.height, sides.back().size.height)};
+  }
+  for (SectionLayout& side : sides) {
+    const Point shift = {std::round((both.size.width - side.size.width) / 2),
+                         std::round((both.size.height - side.size.height) / 2)};
+    Insert(std::move(side), shift, both);
+  }
+  return both;
 }
 
 }  // namespace hloscope

@@ -56,6 +56,8 @@ struct Box {
 
   int32_t vertex = kNoVertex;
   Rect rect;  // Room for all that it may come to show. The card that is drawn may be shorter.
+  Sides sides =
+      kBothSides;  // That it is for. Where each is laid out alone, a vertex has two boxes.
   Label labels[2];
   std::vector<Chip> chips;
   int32_t chip_columns = 1;
