@@ -301,7 +301,7 @@ class ReportWriter {
 
   const ReportSubject& subject_;
   const ModuleDiff& diff_;
-  const DiffPatterns patterns_ = FindPatterns(diff_);
+  const DiffPatterns patterns_ = FindPatterns(diff_, subject_.reports);
   const AlignedText text_;
   const std::string prefix_;
   LayoutWorker& worker_;

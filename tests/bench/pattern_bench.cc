@@ -1,8 +1,8 @@
-// For each pair of files: what finding the patterns adds to the processor time of a diff, and how
+// For each pair of files: what finding the patterns adds to the time of a diff, and how
 // many of the changed instructions the first 25 cover. Fails above a quarter, or under 85%.
 
 #include <algorithm>
-#include <ctime>
+#include <chrono>
 #include <iostream>
 #include <memory>
 #include <utility>
@@ -16,15 +16,17 @@
 namespace hloscope {
 namespace {
 
-constexpr int kRuns = 7;
+constexpr int kRuns = 15;
 
 template <typename Work>
 double LeastMilliseconds(const Work& work) {
   double least = 1e300;
   for (int run = 0; run < kRuns; ++run) {
-    const std::clock_t start = std::clock();
+    const auto start = std::chrono::steady_clock::now();
     work();
-    least = std::min(least, 1e3 * static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC);
+    const std::chrono::duration<double, std::milli> taken =
+        std::chrono::steady_clock::now() - start;
+    least = std::min(least, taken.count());
   }
   return least;
 }

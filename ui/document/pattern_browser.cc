@@ -5,6 +5,7 @@
 #include <absl/algorithm/container.h>
 
 #include "core/picture/place_subject.h"
+#include "core/timeline/measures/measures.h"
 
 namespace hloscope {
 namespace {
@@ -38,8 +39,9 @@ void PatternBrowser::Begin(bool may_move) {
   const bool opens_on_place = moves && is_large;
   if (moves && !is_large && !has_rewrites) navigator_.GoToChange(+1);
   finding_.Start(
-      [diff = view.diff](const Cancellation&) {
-        return std::make_shared<const DiffPatterns>(FindPatterns(*diff));
+      [view](const Cancellation&) {
+        return std::make_shared<const DiffPatterns>(
+            FindPatterns(*view.diff, {ReportsOf(*view.before), ReportsOf(*view.stage)}));
       },
       [this, opens_on_place, selection = navigator_.selection(),
        computation = navigator_.computation()](std::shared_ptr<const DiffPatterns> found) {

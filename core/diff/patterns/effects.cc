@@ -4,50 +4,10 @@
 #include <cstdint>
 #include <utility>
 
-#include "core/analysis/cost.h"
-
 namespace hloscope {
 namespace {
 
 constexpr int32_t kNoPlace = -1;
-
-// A module and its costs.
-class CostedSide {
- public:
-  CostedSide(const HloModule& module, Reports reports, const Reports& other_side)
-      : module_(module), costs_(module) {
-    if (other_side.buffers == nullptr) reports.buffers = nullptr;
-    if (other_side.profile == nullptr) reports.profile = nullptr;
-    for (const FurtherAmount& further : kFurtherAmounts) {
-      absl::StatusOr<Metric> metric = Measure(further.kind, module, costs_, reports);
-      if (metric.ok()) metrics_.emplace_back(further.of, *std::move(metric));
-    }
-  }
-
-  Amounts Of(Op op) const {
-    if (op == nullptr) return {};
-    const Cost cost = OwnTotalCost(*op, costs_);
-    const int64_t state = op->opcode() == Opcode::kWhile ? op->shape().ByteSize() : 0;
-    Amounts amounts = {cost.flops, cost.bytes, static_cast<double>(state)};
-    for (const auto& [of, metric] : metrics_) amounts.*of = metric.Of(*op);
-    return amounts;
-  }
-
-  double RunsOf(const HloComputation* computation) const { return costs_.RunsOf(*computation); }
-
-  Totals TotalsWith(double loop_state) const {
-    const Cost& whole = costs_.Of(*module_.entry());
-    Amounts amounts = {whole.flops, whole.bytes, loop_state};
-    for (const auto& [of, metric] : metrics_) amounts.*of = metric.total();
-    return {module_.instruction_count(), amounts, whole.has_unknown_trips,
-            std::ssize(costs_.uncounted())};
-  }
-
- private:
-  const HloModule& module_;
-  CostAnalysis costs_;
-  std::vector<std::pair<double Amounts::*, Metric>> metrics_;
-};
 
 // Which place is to blame for what an instruction costs more or less.
 class Blame {
@@ -123,10 +83,35 @@ Amounts& Amounts::operator+=(const Amounts& other) {
   return *this;
 }
 
-std::vector<double> AddEffects(const ModuleDiff& diff, const DiffReports& reports,
-                               DiffPatterns& patterns) {
-  const CostedSide before(*diff.before, reports.before, reports.after);
-  const CostedSide after(*diff.after, reports.after, reports.before);
+CostedSide::CostedSide(const HloModule& module, Reports reports, const Reports& other_side)
+    : module_(module), costs_(module) {
+  if (other_side.buffers == nullptr) reports.buffers = nullptr;
+  if (other_side.profile == nullptr) reports.profile = nullptr;
+  for (const FurtherAmount& further : kFurtherAmounts) {
+    absl::StatusOr<Metric> metric = Measure(further.kind, module, costs_, reports);
+    if (metric.ok()) metrics_.emplace_back(further.of, *std::move(metric));
+  }
+}
+
+Amounts CostedSide::Of(Op op) const {
+  if (op == nullptr) return {};
+  const Cost cost = OwnTotalCost(*op, costs_);
+  const int64_t state = op->opcode() == Opcode::kWhile ? op->shape().ByteSize() : 0;
+  Amounts amounts = {cost.flops, cost.bytes, static_cast<double>(state)};
+  for (const auto& [of, metric] : metrics_) amounts.*of = metric.Of(*op);
+  return amounts;
+}
+
+Totals CostedSide::TotalsWith(double loop_state) const {
+  const Cost& whole = costs_.Of(*module_.entry());
+  Amounts amounts = {whole.flops, whole.bytes, loop_state};
+  for (const auto& [of, metric] : metrics_) amounts.*of = metric.total();
+  return {module_.instruction_count(), amounts, whole.has_unknown_trips,
+          std::ssize(costs_.uncounted())};
+}
+
+std::vector<double> AddEffects(const ModuleDiff& diff, const CostedSide& before,
+                               const CostedSide& after, DiffPatterns& patterns) {
   const Blame blame(diff, patterns.places);
   patterns.effects.assign(patterns.places.size(), {});
   std::vector<double> touched(patterns.places.size());

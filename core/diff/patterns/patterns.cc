@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <optional>
 #include <tuple>
 #include <utility>
 
 #include <absl/algorithm/container.h>
 #include <absl/container/flat_hash_map.h>
 
+#include "core/base/parallel.h"
 #include "core/diff/patterns/effects.h"
 #include "core/diff/patterns/halves.h"
 #include "core/diff/patterns/knock_ons.h"
@@ -75,12 +77,20 @@ void Join(std::vector<Draft>& drafts, PlaceRule::Level level, size_t spared = 0)
 }  // namespace
 
 DiffPatterns FindPatterns(const ModuleDiff& diff, const DiffReports& reports) {
-  DiffPatterns all{.places = FindPlaces(diff, Slots::kDivide)};
-  JoinHalves(diff, all.places);
-  std::vector<double> weights = WeightsOf(diff, all, AddEffects(diff, reports, all));
+  DiffPatterns all;
   std::vector<PlaceRule> rules;
-  rules.reserve(all.places.size());
-  for (const Place& place : all.places) rules.push_back(RuleOf(diff, place));
+  std::optional<CostedSide> before;
+  std::optional<CostedSide> after;
+  const std::function<void()> jobs[] = {
+      [&] {
+        all.places = FindPlaces(diff, Slots::kDivide);
+        JoinHalves(diff, all.places);
+        for (const Place& place : all.places) rules.push_back(RuleOf(diff, place));
+      },
+      [&] { before.emplace(*diff.before, reports.before, reports.after); },
+      [&] { after.emplace(*diff.after, reports.after, reports.before); }};
+  ParallelFor(std::ssize(jobs), [&](int64_t i) { jobs[i](); });
+  std::vector<double> weights = WeightsOf(diff, all, AddEffects(diff, *before, *after, all));
 
   const std::vector<int32_t> causes = FindCauses(diff, all.places, rules);
   const auto count = static_cast<int32_t>(causes.size());
