@@ -31,12 +31,24 @@ using Parts = absl::Span<const absl::string_view>;
 constexpr absl::string_view kExtensions[] = {".hlo.pb", ".hlo.pb.gz", ".pb",
                                              ".pb.gz",  ".txt",       ".txt.gz"};
 
+// Kernels are dumped as text too: ...before_validation.ttir.txt.
+constexpr absl::string_view kOtherLanguages[] = {"ttir", "ttgir", "llir", "mlir", "ll", "ptx"};
+
+// What the GPU compiler dumps even without --xla_dump_hlo_pass_re, in its order.
+struct Landmark {
+  absl::string_view part;
+  absl::string_view passes;  // Those since the one before.
+};
+constexpr Landmark kLandmarks[] = {{"after_spmd_partitioner", "passes through spmd-partitioning"},
+                                   {"before_config_assignment", "passes up to config-assignment"}};
+
 struct DumpFile {
   std::string timestamp;
   std::optional<int64_t> id;  // Snapshots may lack it.
   std::string name;
   std::optional<DumpStage> stage;  // None for a snapshot.
   size_t format = 0;               // An index into kExtensions.
+  bool is_landmark = false;
 };
 
 std::optional<int64_t> NumberIn(absl::string_view part) {
@@ -49,8 +61,9 @@ std::optional<int64_t> NumberIn(absl::string_view part) {
 // Reads the stage from the right, since a module's name may have dots and numbers, and drops it.
 std::optional<DumpStage> TakeStage(Parts& parts) {
   if (parts.empty()) return std::nullopt;
-  const bool is_first = parts.back() == "before_optimizations";
-  if (is_first || absl::EndsWith(parts.back(), "after_optimizations")) {
+  const absl::string_view singular = absl::StripSuffix(parts.back(), "s");  // As hlo-opt has it.
+  const bool is_first = singular == "before_optimization";
+  if (is_first || absl::EndsWith(singular, "after_optimization")) {
     // A target may have a dot of its own, as in sm_8.0_gpu_after_optimizations.
     const bool has_dot = parts.size() > 1 && absl::ascii_isdigit(parts.back()[0]) &&
                          absl::StartsWith(parts[parts.size() - 2], "sm_");
@@ -59,6 +72,7 @@ std::optional<DumpStage> TakeStage(Parts& parts) {
   }
   // Side files continue the name of the last stage: ...after_optimizations-buffer-assignment.
   if (absl::StrContains(parts.back(), "_optimizations-")) return std::nullopt;
+  if (absl::c_linear_search(kOtherLanguages, parts.back())) return std::nullopt;
 
   DumpStage stage{.kind = Kind::kInsidePass};
   size_t end = parts.size();
@@ -78,6 +92,16 @@ std::optional<DumpStage> TakeStage(Parts& parts) {
     if (stage.pass == "pipeline-start") stage.kind = Kind::kPipelineStart;
     parts = parts.first(step);
     return stage;
+  }
+  return std::nullopt;
+}
+
+std::optional<DumpStage> TakeLandmark(Parts& parts) {
+  for (int64_t step = 0; step < std::ssize(kLandmarks) && !parts.empty(); ++step) {
+    if (parts.back() != kLandmarks[step].part) continue;
+    parts.remove_suffix(1);
+    return DumpStage{
+        .kind = Kind::kAfterPass, .step = step, .pass = std::string(kLandmarks[step].passes)};
   }
   return std::nullopt;
 }
@@ -111,7 +135,9 @@ std::optional<DumpFile> ParseFileName(absl::string_view file_name) {
   parts.remove_prefix(1);
 
   if (!TakeSnapshot(parts)) {
-    file.stage = TakeStage(parts);
+    file.stage = TakeLandmark(parts);
+    file.is_landmark = file.stage.has_value();
+    if (!file.is_landmark) file.stage = TakeStage(parts);
     if (!file.stage || !file.id) return std::nullopt;
     // The oldest names end in ".pb" alone, and never tell of the next pass.
     if (*extension == ".pb" && file.stage->kind == Kind::kInsidePass) {
@@ -152,6 +178,11 @@ uintmax_t SizeOf(const fs::path& path) {
 
 // Puts the stages in order, and keeps the best format of each.
 std::vector<DumpStage> OrderStages(std::vector<DumpFile> files) {
+  // Nothing says where a landmark falls among numbered steps, which show more anyway.
+  if (absl::c_any_of(files,
+                     [](auto& file) { return file.stage->step >= 0 && !file.is_landmark; })) {
+    std::erase_if(files, [](const DumpFile& file) { return file.is_landmark; });
+  }
   const auto place = [](const DumpFile& file) {
     return std::tuple(file.stage->kind == Kind::kAfterOptimizations, file.stage->step,
                       file.stage->pipeline, file.stage->pass);

@@ -24,7 +24,10 @@ absl::Status Inflate(absl::string_view contents, absl::FunctionRef<bool(absl::st
     stream.avail_out = static_cast<uInt>(block.size());
     result = inflate(&stream, Z_NO_FLUSH);
     if (!take({block.data(), block.size() - stream.avail_out})) break;
-    if (result == Z_STREAM_END && stream.avail_in > 0) result = inflateReset(&stream);
+    // Another member may follow, or the zeros that a tape or a block device pads with.
+    const absl::string_view rest = contents.substr(contents.size() - stream.avail_in);
+    if (result == Z_STREAM_END && rest.find_first_not_of('\0') != rest.npos)
+      result = inflateReset(&stream);
   }
   inflateEnd(&stream);
   return result >= Z_OK ? absl::OkStatus() : Invalid("the gzip data is truncated or damaged");

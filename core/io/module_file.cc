@@ -14,6 +14,7 @@
 #include "core/io/gzip.h"
 #include "core/io/proto/hlo_proto.h"
 #include "core/io/reports/profile.h"
+#include "core/io/text/excerpts.h"
 #include "core/io/text/parser.h"
 
 namespace hloscope {
@@ -108,6 +109,27 @@ std::vector<Part> Split(absl::string_view text) {
   return parts;
 }
 
+// For text that does not read as it is. Empty if it holds no HLO among other things.
+std::vector<ModuleFile> ReadExcerpts(const std::string& name, absl::string_view text) {
+  std::vector<Excerpt> excerpts = FindExcerpts(text);
+  std::vector<ModuleFile> files;
+  for (Excerpt& excerpt : excerpts) {
+    ModuleFile& file =
+        files.emplace_back(ReadOne(name, std::move(excerpt.text), excerpt.first_line));
+    file.part = static_cast<int>(files.size()) - 1;
+    file.part_count = static_cast<int>(excerpts.size());
+    file.text = std::string(excerpt.lines);  // Messages quote them as they are.
+    if (file.module == nullptr || excerpts.size() > 1) continue;
+    file.diagnostics.push_back(
+        {.severity = Severity::kWarning,
+         .message = excerpt.first_line == excerpt.last_line
+                        ? absl::StrCat("only the HLO on line ", excerpt.first_line, " is read")
+                        : absl::StrCat("only the HLO on lines ", excerpt.first_line, " to ",
+                                       excerpt.last_line, " is read")});
+  }
+  return files;
+}
+
 ModuleFile FirstOf(std::vector<ModuleFile> files) {
   ModuleFile first = std::move(files.front());
   if (first.part_count > 1) {
@@ -148,12 +170,17 @@ std::vector<ModuleFile> ReadModules(std::string name, std::string contents) {
     }
     contents = *std::move(inflated);
   }
+  if (std::optional<std::string> plain = Unquoted(contents)) contents = *std::move(plain);
   // Within one module the separator is only a comment, so the whole is tried first.
   const bool has_separator = absl::StrContains(contents, "// -----");
   const std::string whole = has_separator ? contents : "";
   files.push_back(ReadOne(name, std::move(contents), 1));
   const std::vector<Part> parts = Split(whole);
-  if (files.front().module != nullptr || parts.empty()) return files;
+  if (files.front().module != nullptr || (parts.empty() && files.front().unreadable)) return files;
+  if (parts.empty()) {
+    std::vector<ModuleFile> found = ReadExcerpts(name, files.front().text);
+    return std::move(found.empty() ? files : found);
+  }
   std::vector<ModuleFile> apart;
   for (const Part& part : parts) {
     ModuleFile& file = apart.emplace_back(ReadOne(name, std::string(part.text), part.first_line));

@@ -33,7 +33,8 @@ struct ModuleFile {
 };
 
 // Tells HLO's formats apart, and says so if the contents are something else. "-" is standard input.
-// Of a file with several modules between `// -----` lines, these give the first, with a warning.
+// Of a file with several modules, between `// -----` lines or in a log, these give the first, with
+// a warning.
 ModuleFile ReadModuleFile(const std::filesystem::path& path);
 ModuleFile ReadModule(std::string name, std::string contents);
 

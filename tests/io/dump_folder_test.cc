@@ -120,5 +120,20 @@ TEST(DumpFolderTest, SaysHowToMakeADump) {
   EXPECT_THAT(ListDumpFolder(folder.Path("missing")), FailsWith("cannot list"));
 }
 
+TEST(DumpFolderTest, KnowsTheNamesOfTheGpuCompilerAndOfHloOpt) {
+  EXPECT_THAT(
+      Titles(List({"module_0001.f.before_config_assignment.txt",
+                   "module_0001.f.after_spmd_partitioner.txt",
+                   "module_0001.f.before_optimization.txt", "module_0001.f.after_optimization.txt"})
+                 .modules[0]),
+      ElementsAre("before optimizations", "passes through spmd-partitioning",
+                  "passes up to config-assignment", "after optimizations"));
+  const DumpFolder dump = List({"module_0002.g.1234.0000.p.after_a.before_b.txt",
+                                "module_0002.g.1234.after_spmd_partitioner.txt",
+                                "module_0002.g.1234.gemm.3.before_validation.ttir.txt"});
+  ASSERT_THAT(dump.modules, SizeIs(1));
+  EXPECT_THAT(Titles(dump.modules[0]), ElementsAre("a"));
+}
+
 }  // namespace
 }  // namespace hloscope

@@ -8,6 +8,7 @@
 #include <absl/strings/str_split.h>
 
 #include "core/io/gzip.h"
+#include "core/io/proto/hlo_proto.h"
 #include "core/io/text/printer.h"
 #include "tests/support/hlo.h"
 
@@ -111,6 +112,7 @@ TEST(ModuleFileTest, ReadsGzipUpToALimit) {
       "1f8b08000000000002034b56b0552836368a8e5548cecf2b2e49cc2bd130d4541805a360148c8251300a46c19007"
       "00f4cb50f5e5070000");
   EXPECT_THAT(Read(packed), HasSubstr("%c = s32[] constant(1)"));
+  EXPECT_EQ(Read(packed + std::string(9, '\0')), Read(packed));
   EXPECT_THAT(Gunzip(packed, 1024), FailsWith("over the input limit of 1 KiB"));
   EXPECT_THAT(Gunzip(packed.substr(0, packed.size() - 6)), FailsWith("truncated"));
 }
@@ -118,6 +120,57 @@ TEST(ModuleFileTest, ReadsGzipUpToALimit) {
 TEST(ModuleFileTest, AnErrorAfterASeparatorWithinOneModuleIsThatError) {
   EXPECT_THAT(Read("e {\n c = s32[] constant(1)\n// -----\n n = s32[] negate(z)\n}"),
               HasSubstr("f:4:19: error: in %n: %z is not defined"));
+}
+
+TEST(ModuleFileTest, FindsAModuleAmongOtherOutput) {
+  const std::string clean = kClean;
+  const std::string expected = Read(clean);
+  EXPECT_EQ(Read("My HloModule is slow:\n\n" + clean + "\nAny idea why?"), expected);
+  EXPECT_EQ(Read("*** Begin m.txt ***\n" + clean + "*** End m.txt ***\n"), expected);
+  EXPECT_EQ(Read("'" + absl::Utf8SafeCEscape(clean) + "'\n"), expected);
+  const std::string small = "HloModule m\nENTRY e {\n c = s32[] constant(1)\n}";
+  EXPECT_EQ(Read("[rank 9]: HloModule m\n[rank 9]: ENTRY e {\nstep 4 done\n"
+                 "[rank 10]:  c = s32[] constant(1)\n[rank 9]: }\n[rank 9]: done"),
+            Read(small));
+
+  const ModuleFile file = ReadModule("f", "Look:\n" + small + "\nThanks");
+  EXPECT_EQ(file.Format(file.diagnostics), "f: warning: only the HLO on lines 2 to 5 is read\n");
+  EXPECT_THAT(Read("Look:\n(pid 4) HloModule m\n(pid 4) e {\n(pid 4) c = s32[] copy(b)\n(pid 4) }"),
+              HasSubstr("f:4:24: error: in %c: %b is not defined"));
+  const std::vector<ModuleFile> both =
+      ReadModules("f", "## BEGIN\n" + small + "\nHash: 1\n" + clean);
+  ASSERT_EQ(both.size(), 2);
+  EXPECT_EQ(both[1].module->entry()->root()->span().line, 11);
+}
+
+TEST(ModuleFileTest, AStrayBraceDoesNotCutAModuleShort) {
+  EXPECT_THAT(
+      Read("HloModule m\nENTRY e {\n c = s32[] constant(1)\n}\n ROOT n = s32[] negate(c)\n}"),
+      HasSubstr("f:5:"));
+}
+
+TEST(ModuleFileTest, ReadsLooseAndQuotedInstructions) {
+  EXPECT_THAT(Read("%a = f32[2] abs(f32[2] %x)\n%b = f32[2] add(f32[2] %a, f32[2] %y)"),
+              HasSubstr("(x: f32[2], y: f32[2]) -> f32[2]"));
+  EXPECT_THAT(Read("INTERNAL: bad shape: %a = f32[3] abs(f32[2] %x)\n\nFailed after cse"),
+              HasSubstr("ROOT %a = f32[3] abs(%x)"));
+  const ModuleFile file = ReadModule("f", "%f = f32[2] fusion(f32[4] %x), kind=kLoop, calls=%body");
+  EXPECT_THAT(Problems(*file.module), HasSubstr("missing-computation %missing has an opcode"));
+  EXPECT_EQ(file.module->FindComputation("body")->parameter(0)->shape().dimension(0), 4);
+}
+
+TEST(ModuleFileTest, NamesTheCommaThatHidesAnInstruction) {
+  EXPECT_THAT(
+      Read("e {\n a = s32[] parameter(0),\n b = s32[] parameter(1)\n c = s32[] add(a, b)\n}"),
+      HasSubstr("attribute of %a; remove the comma"));
+}
+
+TEST(ModuleFileTest, AProtoGetsOnlyUtf8) {
+  const WrittenProto proto = WriteHloProto(*Parse(
+      R"(e { c = s32[] constant(1), metadata={source_file="caf\351.py" op_name="größe"} })"));
+  EXPECT_THAT(proto.losses, ::testing::ElementsAre(HasSubstr("U+FFFD in 1 string")));
+  EXPECT_THAT(proto.bytes, HasSubstr("caf\uFFFD.py"));
+  EXPECT_THAT(proto.bytes, HasSubstr("größe"));
 }
 
 }  // namespace

@@ -175,5 +175,38 @@ TEST(VerifierTest, LimitsTheDepthOfCalls) {
   EXPECT_THAT(nest(kMaxNesting + 1), HasSubstr("nests calls more than 256 deep"));
 }
 
+// XLA's verifier says the same of each.
+TEST(VerifierTest, AgreesWithXlaOnShardingsAliasesAndComposites) {
+  const auto problems_with = [](absl::string_view lines, absl::string_view header = "") {
+    return ProblemsOf(absl::StrCat("HloModule m", header, R"(
+      plus { u = f32[] parameter(0)  v = f32[] parameter(1)  w = f32[] add(u, v) }
+      c { p = f32[8] parameter(0), sharding={replicated}  q = pred[] constant(false) }
+      b { r = f32[8] parameter(0) }
+      ENTRY e { x = f32[8] parameter(0)  s = f32[] constant(1)  t = token[] after-all() )",
+                                   lines, "}"));
+  };
+  const std::pair<const char*, const char*> refused[] = {
+      {"y = f32[8] all-reduce(x), replica_groups={{1,2}}, to_apply=plus", "leaves out a lower one"},
+      {"y = f32[8] negate(x), sharding={devices=[2]0,0}", "device 0 twice"},
+      {"y = f32[8] while(x), condition=c, body=b, sharding={maximal device=0}", "another at %p"},
+      {R"(y = s32[8] custom-call(x), custom_call_target="k", output_to_operand_aliasing={{}: (0, {})})",
+       "different shapes"},
+      {"y = f32[8] add-dependency(x, x)", "token"},
+      {"y = f32[] call(s, s), to_apply=plus, is_composite=true", "composite.name"},
+      {"i = s32[8] convert(x)  y = s32[8] imag(i)", "floating-point or complex"}};
+  for (const auto& [lines, problem] : refused)
+    EXPECT_THAT(problems_with(lines), HasSubstr(problem));
+  for (const char* lines :
+       {"y = f32[8] collective-broadcast(x), replica_groups={{1,3}}",
+        "y = f32[8] while(x), condition=c, body=b, sharding={replicated}",
+        "y = f32[8] negate(x), sharding={mesh['d'=2], [], replicated={'d'}}",
+        "y = token[] outfeed(x, t), sharding={{replicated}, {maximal device=0}}"}) {
+    EXPECT_EQ(problems_with(lines), "");
+  }
+  EXPECT_EQ(problems_with("y = f32[4] slice(x), slice={[0:4]}, sharding={replicated}",
+                          ", input_output_alias={ {}: (0, {}, may-alias) }"),
+            "");
+}
+
 }  // namespace
 }  // namespace hloscope

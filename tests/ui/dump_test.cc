@@ -1,3 +1,5 @@
+#include <QClipboard>
+#include <QGuiApplication>
 #include <QPlainTextEdit>
 #include <QTableView>
 #include <QTest>
@@ -105,6 +107,13 @@ TEST_F(DumpTest, TwoFilesOpenAsADiffThatExportsAsAReport) {
   Trigger("export-report");
   ChooseFile(folder_.filePath(Q("r.html")));
   EXPECT_THAT(Must(ReadFile(ToFilePath(folder_.filePath(Q("r.html"))))), HasSubstr("same results"));
+}
+
+TEST_F(DumpTest, PastingOpensTheHloInTheClipboard) {
+  OpenText(ModuleWith(kFirst));
+  QGuiApplication::clipboard()->setText(Q("INTERNAL: no good: %a = f32[2] abs(f32[2] %x)"));
+  Trigger("open-clipboard");
+  EXPECT_EQ(module().entry()->root()->name(), "a");
 }
 
 TEST_F(DumpTest, ASwitchIgnoresLayouts) {

@@ -87,6 +87,19 @@ void Document::Open(const Example& example) {
   Adopt(LoadFirstView(std::move(timeline), false), {}, &example);
 }
 
+void Document::OpenText(const QString& name, const QString& text) {
+  opening_.Start(
+      [name = name.toStdString(),
+       text = text.toStdString()](const Cancellation&) -> absl::StatusOr<Opened> {
+        std::vector<StagePtr> stages;
+        for (ModuleFile& file : ReadModules(name, text)) {
+          HLOSCOPE_ASSIGN_OR_RETURN(stages.emplace_back(), OpenStage(std::move(file)));
+        }
+        return LoadFirstView(Timeline(std::move(stages)), false);
+      },
+      [this](absl::StatusOr<Opened> opened) { Adopt(std::move(opened), {}, nullptr); });
+}
+
 void Document::OpenModule(int index, Then then) {
   opening_.Start([folder = timeline_.folder(), index](
                      const Cancellation&) { return LoadFirstView(Timeline(folder, index), false); },

@@ -32,6 +32,8 @@ class Document final : public QObject {
   // A dump folder, or files; two open as a diff. If one cannot be read, what is open stays open.
   void Open(const QStringList& paths, Then then = {});
   void Open(const Example& example);
+  // Whatever HLO there is in text that is in no file.
+  void OpenText(const QString& name, const QString& text);
   // Another module of the same dump folder.
   void OpenModule(int index, Then then = {});
 

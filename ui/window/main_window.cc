@@ -1,7 +1,9 @@
 #include "ui/window/main_window.h"
 
+#include <QClipboard>
 #include <QCloseEvent>
 #include <QFileInfo>
+#include <QGuiApplication>
 #include <QMenuBar>
 #include <QMessageBox>
 #include <QMimeData>
@@ -194,6 +196,11 @@ QSplitter* MainWindow::NewSplitter(Qt::Orientation orientation, const char* name
 void MainWindow::Open(const QStringList& paths) {
   if (paths.isEmpty()) return;
   (workspace_.document.HasUnsavedStages() ? Spawn() : this)->workspace_.Open(paths);
+}
+
+void MainWindow::OpenClipboard() {
+  (workspace_.document.HasUnsavedStages() ? Spawn() : this)
+      ->workspace_.document.OpenText(tr("clipboard"), QGuiApplication::clipboard()->text());
 }
 
 void MainWindow::OpenExample(const Example& example) {

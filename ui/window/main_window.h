@@ -38,6 +38,7 @@ class MainWindow final : public QMainWindow {
 
   // Both use a new window if this one has stages that are not saved.
   void Open(const QStringList& paths);
+  void OpenClipboard();
   void OpenExample(const Example& example);
   void Reload();
   // What a start with no file shows.

@@ -108,6 +108,8 @@ class Menus final : public QObject {
   void AddFile(QMenu* menu) {
     Add(menu, "new-window", tr("&New Window"), "Ctrl+N", [] { MainWindow::Spawn()->Welcome(); });
     Add(menu, "open", tr("&Open…"), "Ctrl+O", [this] { AskToOpen(window_); });
+    Add(menu, "open-clipboard", tr("Open the &Clipboard"), "Ctrl+V",
+        [this] { window_.OpenClipboard(); });
     Add(menu, "open-folder", tr("Open &Dump Folder…"), "Ctrl+Shift+O",
         [this] { AskToOpenFolder(window_); });
     Add(

@@ -7,9 +7,11 @@
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_format.h>
 
+#include "core/base/wording.h"
 #include "core/io/proto/annotation_proto.h"
 #include "core/io/proto/attribute_proto.h"
 #include "core/io/proto/hlo_proto.h"
+#include "core/io/proto/utf8.h"
 #include "core/io/proto/value_proto.h"
 #include "core/io/text/callee_keys.h"
 #include "core/io/text/printer.h"
@@ -83,6 +85,11 @@ class ProtoWriter {
     }
     WriteHeader(module_.header());
     for (const HloComputation* computation : module_.computations()) WriteComputation(*computation);
+    if (const int64_t count = MendStrings(proto_); count > 0) {
+      losses_.push_back(
+          absl::StrCat("bytes that are not UTF-8, which XLA refuses, became U+FFFD in ",
+                       Count(count, "string")));
+    }
     return {proto_.SerializeAsString(), std::move(losses_)};
   }
 

@@ -100,6 +100,7 @@ Sharding ReadLeafSharding(Scanner& in) {
         in.Balanced('{');
         ++*sharding.named_rank;
       });
+      if (sharding.named_rank == 0) sharding.named_rank.reset();  // It then suits any rank.
     }
     in.MoveTo(start);
     const absl::string_view whole = in.Balanced('{');

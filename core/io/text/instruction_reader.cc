@@ -76,6 +76,7 @@ const HloInstruction* ModuleReader::ReadOperation(absl::string_view name,
   } else {
     InferResult(written, spec);
   }
+  if (scope_->invents_parameters) FitMissingCallee(spec);
   if (written.wrapped) WrapAsync(written, *tail.async_attributes, spec);
   NoteCalls(scope_->computation, spec.callees, written.word);
 

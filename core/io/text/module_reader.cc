@@ -1,5 +1,7 @@
 #include "core/io/text/module_reader.h"
 
+#include <algorithm>
+
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_format.h>
@@ -8,6 +10,9 @@
 
 namespace hloscope {
 namespace {
+
+// The root of a computation that loose instructions call. The verifier reports it as unknown.
+constexpr char kMissingOpcode[] = "missing-computation";
 
 bool Fits(const ComputationLayout& layout, const HloComputation& computation) {
   return layout.parameters.size() == computation.parameter_count() &&
@@ -25,7 +30,7 @@ std::unique_ptr<HloModule> ModuleReader::Read() && {
     entry = ReadComputations(entry_layout);
   } else if (AtBareInstruction()) {
     header.name = "_";
-    entry = ReadBareInstruction();
+    entry = ReadLooseInstructions();
   } else {
     entry = ReadComputations(std::nullopt);
     header.name = absl::StrCat("module_", entry->name());
@@ -45,17 +50,19 @@ bool ModuleReader::AtBareInstruction() {
   return is_named;
 }
 
-const HloComputation* ModuleReader::ReadBareInstruction() {
+const HloComputation* ModuleReader::ReadLooseInstructions() {
   Scope scope{.computation = AddUnnamedComputation("_"), .invents_parameters = true};
   scope_ = &scope;
-  in_.TakeWord("ROOT");
-  module_->SetRoot(shapes_.AtShape() ? ReadOperation("", shapes_.Read(), /*has_attributes=*/true)
-                                     : ReadNamedInstruction());
+  const HloInstruction* root = nullptr;
+  const HloInstruction* last = nullptr;
+  do {
+    const bool is_root = in_.TakeWord("ROOT");
+    last = shapes_.AtShape() ? ReadOperation("", shapes_.Read(), /*has_attributes=*/true)
+                             : ReadNamedInstruction();
+    if (is_root) root = last;
+  } while (!in_.AtEnd());
+  module_->SetRoot(root != nullptr ? root : last);
   scope_ = nullptr;
-  if (!in_.AtEnd()) {
-    in_.Fail(in_.Rest().substr(0, 1), "only one instruction can stand outside a computation",
-             {"put the instructions between 'ENTRY main {' and '}'"});
-  }
   return scope.computation;
 }
 
@@ -172,7 +179,34 @@ const HloComputation* ModuleReader::ReadCallee() {
   }
   const absl::string_view name = in_.Name("the name of a computation");
   if (const HloComputation* computation = FindComputation(name)) return computation;
+  if (scope_->invents_parameters) {
+    const HloComputation* missing = module_->AddComputation(std::string(name));
+    AddUnnamed(missing,
+               {.attributes = UnknownOpAttributes{kMissingOpcode}, .span = in_.SpanOf(name)},
+               "missing");
+    computations_.emplace(name, missing);
+    return missing;
+  }
   in_.Fail(name, absl::StrFormat("no computation named %%%s is defined before this one", name));
+}
+
+// So that all that is wrong with a call or a fusion is that its computation is missing.
+void ModuleReader::FitMissingCallee(const InstructionSpec& call) {
+  if ((call.opcode != Opcode::kCall && call.opcode != Opcode::kFusion) || call.callees.size() != 1)
+    return;
+  const HloComputation* callee = call.callees[0];
+  if (callee->instruction_count() > 1 || callee->root()->opcode_spelling() != kMissingOpcode)
+    return;
+  Instructions parameters;
+  for (const HloInstruction* operand : call.operands) {
+    parameters.push_back(AddUnnamed(callee,
+                                    {.opcode = Opcode::kParameter,
+                                     .shape = operand->shape(),
+                                     .attributes = ParameterAttributes{std::ssize(parameters)}},
+                                    "parameter"));
+  }
+  module_->Mutable(callee->root()).set_shape(call.shape);
+  module_->Mutable(callee->root()).SetOperands(parameters);
 }
 
 const HloInstruction* ModuleReader::ReadControlPredecessor() {
@@ -189,7 +223,14 @@ const HloComputation* ModuleReader::FindComputation(absl::string_view name) cons
 
 void ModuleReader::Undefined(absl::string_view name) {
   std::vector<std::string> notes;
-  if (const HloInstruction* elsewhere = module_->FindInstruction(name)) {
+  const auto has_swallowed_it = [&](const HloInstruction* each) {
+    return std::ranges::count(each->annotations().unknown, name, &KeyValue::key) > 0;
+  };
+  const auto& earlier = scope_->computation->instructions();
+  if (const auto owner = std::ranges::find_if(earlier, has_swallowed_it); owner != earlier.end()) {
+    notes.push_back(absl::StrFormat("it was read as an attribute of %s; remove the comma before it",
+                                    (*owner)->Ref()));
+  } else if (const HloInstruction* elsewhere = module_->FindInstruction(name)) {
     notes.push_back(
         absl::StrFormat("%%%s has a %%%s, but values enter a computation only as "
                         "parameters",

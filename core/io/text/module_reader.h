@@ -35,19 +35,20 @@ class ModuleReader final : private NameResolver {
     TextMap<const HloInstruction*> instructions;
     // What `tuple#index` stands for.
     absl::flat_hash_map<std::pair<const HloInstruction*, int64_t>, const HloInstruction*> elements;
-    // Whether an operand that is not defined becomes a parameter, as for a bare instruction.
+    // Whether an operand that is not defined becomes a parameter, as for loose instructions.
     bool invents_parameters = false;
   };
 
   // module_reader.cc
   bool AtBareInstruction();
-  const HloComputation* ReadBareInstruction();
+  const HloComputation* ReadLooseInstructions();
   const HloComputation* ReadComputations(const std::optional<ComputationLayout>& entry_layout);
   const HloComputation* ReadComputation();
   void ReadBody(const HloComputation* computation);
   const HloComputation* AddUnnamedComputation(std::string base);
   void NameTheUnnamed();
   const HloComputation* ReadCallee() override;
+  void FitMissingCallee(const InstructionSpec& call);
   const HloInstruction* ReadControlPredecessor() override;
   const HloComputation* FindComputation(absl::string_view name) const override;
   [[noreturn]] void Undefined(absl::string_view name);

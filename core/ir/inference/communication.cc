@@ -12,7 +12,7 @@ namespace {
 
 using enum Opcode;
 
-absl::Status CheckParticipants(const Participants& participants, bool global_ids = false) {
+absl::Status CheckGroups(const Participants& participants, bool global_ids = false) {
   if (global_ids && !participants.channel_id) {
     return Invalid("has use_global_device_ids, which needs a channel_id");
   }
@@ -25,6 +25,20 @@ absl::Status CheckParticipants(const Participants& participants, bool global_ids
     }
   }
   return absl::OkStatus();
+}
+
+// The groups of any collective but a broadcast have every id from 0 on.
+absl::Status CheckParticipants(const Participants& participants, bool global_ids = false) {
+  HLOSCOPE_RETURN_IF_ERROR(CheckGroups(participants, global_ids));
+  int64_t count = 0;
+  int64_t highest = -1;
+  for (const Dims& group : participants.replica_groups.listed) {
+    count += std::ssize(group);
+    highest = std::max(highest, *absl::c_max_element(group));
+  }
+  if (highest < count) return absl::OkStatus();
+  return Invalid("has the id %d in replica groups of %d ids, which leaves out a lower one", highest,
+                 count);
 }
 
 Inferred InferAllReduce(const Op& op) {
@@ -107,7 +121,7 @@ Inferred InferAllToAll(const Op& op) {
 
 Inferred InferCollectiveBroadcast(const Op& op) {
   const auto& a = op.get<CollectiveBroadcastAttributes>();
-  HLOSCOPE_RETURN_IF_ERROR(CheckParticipants(a.participants));
+  HLOSCOPE_RETURN_IF_ERROR(CheckGroups(a.participants));
   // The last operand then says who sends.
   return OneOrTuple({op.operands().begin(), op.operands().end() - (a.has_dynamic_root ? 1 : 0)});
 }

@@ -181,9 +181,11 @@ Inferred InferStructure(const Op& op) {
     case kGetTupleElement:
       return Element(op, op.get<TupleIndexAttributes>().index);
     case kOptimizationBarrier:
-    case kAddDependency:
     case kDomain:
     case kCopy:
+      return op[0];
+    case kAddDependency:
+      HLOSCOPE_RETURN_IF_ERROR(op.RequireToken(1));
       return op[0];
     case kAfterAll:
       for (int64_t i = 0; i < op.count(); ++i) HLOSCOPE_RETURN_IF_ERROR(op.RequireToken(i));

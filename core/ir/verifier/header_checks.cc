@@ -44,8 +44,10 @@ void CheckAliases(const HloModule& module, ProblemList& problems) {
     }
     const Shape& output = root.shape().Subshape(alias.output_index);
     const Shape& input = entry.parameter(alias.parameter)->shape().Subshape(alias.parameter_index);
-    // Memory is reused whatever it held, so only the sizes matter.
-    if (!ShapesAgree(output, input) && output.ByteSize() != input.ByteSize()) {
+    // Memory is reused whatever it held, so only the sizes matter, and sharding changes those.
+    const bool is_sharded =
+        root.annotations().sharding || entry.parameter(alias.parameter)->annotations().sharding;
+    if (!is_sharded && !ShapesAgree(output, input) && output.ByteSize() != input.ByteSize()) {
       complain("their sizes differ\n" + Disagreement("the output", output, "the input", input));
     } else if (!outputs.insert(alias.output_index).second ||
                !inputs.emplace(alias.parameter, alias.parameter_index).second) {

@@ -1,11 +1,14 @@
 #include <limits>
 #include <string>
+#include <vector>
 
 #include <absl/algorithm/container.h>
+#include <absl/strings/numbers.h>
 #include <absl/strings/str_cat.h>
 
 #include "core/base/status_macros.h"
 #include "core/base/wording.h"
+#include "core/ir/flow/value_flow.h"
 #include "core/ir/inference/shape_agreement.h"
 #include "core/ir/inference/shape_inference.h"
 #include "core/ir/verifier/problem_list.h"
@@ -66,8 +69,24 @@ absl::Status CheckShape(const HloInstruction& instruction, bool allow_mixed_floa
   return Invalid("is declared as %s, but gives %s%s", Brief(declared), Brief(inferred), notes);
 }
 
-absl::Status CheckSharding(const Sharding& sharding, const Shape& shape) {
-  if (sharding.Fits(shape)) return absl::OkStatus();
+absl::Status CheckDevices(const Sharding& sharding) {
+  for (const Sharding& leaf : sharding.leaves) HLOSCOPE_RETURN_IF_ERROR(CheckDevices(leaf));
+  std::vector<int64_t> devices = sharding.tiles.devices;
+  absl::c_sort(devices);
+  const auto repeat = absl::c_adjacent_find(devices);
+  return repeat == devices.end() ? absl::OkStatus()
+                                 : Invalid("has device %d twice in its sharding", *repeat);
+}
+
+absl::Status CheckSharding(const HloInstruction& instruction) {
+  const Sharding& sharding = *instruction.annotations().sharding;
+  const Shape& shape = instruction.shape();
+  if (sharding.Fits(shape)) return CheckDevices(sharding);
+  // An outfeed's may describe its data as well as its token.
+  if (instruction.opcode() == kOutfeed && instruction.operand_count() > 0 &&
+      sharding.Fits(Shape::Tuple({instruction.operand(0)->shape(), shape}))) {
+    return CheckDevices(sharding);
+  }
   if (sharding.kind == Sharding::Kind::kTuple && sharding.leaves.size() != shape.LeafCount()) {
     return Invalid("has %s for the %s of %s", Count(std::ssize(sharding.leaves), "sharding"),
                    Count(shape.LeafCount(), "array"), Brief(shape));
@@ -88,9 +107,10 @@ absl::Status CheckAliasing(const HloInstruction& instruction,
     const Shape& input = operand.shape().Subshape(alias.operand_index);
     const Shape& output = instruction.shape().Subshape(alias.output_index);
     // Pinning an array in a buffer, or taking it out, aliases the two.
-    if (!input.is_buffer() && !output.is_buffer() && !ShapesAgree(input, output) &&
-        input.ByteSize() != output.ByteSize()) {
-      return Invalid("aliases values of different sizes\n%s",
+    if (input.is_buffer() || output.is_buffer() || ShapesAgree(input, output)) continue;
+    const bool differ_in_size = input.ByteSize() != output.ByteSize();
+    if (differ_in_size || instruction.opcode() == kCustomCall) {
+      return Invalid("aliases values of different %s\n%s", differ_in_size ? "sizes" : "shapes",
                      Disagreement("the output", output, operand.Ref(), input));
     }
   }
@@ -146,12 +166,64 @@ absl::Status CheckPairing(const HloInstruction& instruction) {
   return absl::OkStatus();
 }
 
+// Tiles can be spelt in several ways, so only what no spelling hides is compared.
+bool AreOneSharding(const Sharding& a, const Sharding& b) {
+  if (a.kind == Sharding::Kind::kTuple && b.kind == a.kind)
+    return absl::c_equal(a.leaves, b.leaves, AreOneSharding);
+  const auto is_plain = [](const Sharding& each) {
+    return each.kind == Sharding::Kind::kReplicated || each.kind == Sharding::Kind::kMaximal;
+  };
+  if (is_plain(a) && is_plain(b)) return a.kind == b.kind && a.device == b.device;
+  if (a.kind != Sharding::Kind::kTiled || b.kind != a.kind) return true;
+  return a.tiles.dimensions.size() != b.tiles.dimensions.size() ||
+         a.tiles.dimensions == b.tiles.dimensions;
+}
+
+// The loop, its body's parameter and root and its condition's parameter are one value.
+absl::Status CheckLoopShardings(const HloInstruction& loop) {
+  if (!IsWellFormedLoop(loop)) return absl::OkStatus();
+  const HloInstruction* first = nullptr;
+  for (const HloInstruction* each :
+       {&loop, loop.while_body()->root(), loop.while_body()->parameter(0),
+        loop.while_condition()->parameter(0)}) {
+    if (!each->annotations().sharding) continue;
+    if (first == nullptr) first = each;
+    if (!AreOneSharding(*first->annotations().sharding, *each->annotations().sharding)) {
+      return Invalid("has one sharding at %s and another at %s", first->Ref(), each->Ref());
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckComposite(const HloInstruction& call) {
+  if (!call.attributes<CallAttributes>().is_composite) return absl::OkStatus();
+  bool has_name = false;
+  for (const auto& [key, value] : call.annotations().frontend_attributes) {
+    has_name |= key == "composite.name" && !value.empty();
+    if (int64_t version = 0;
+        key == "composite.version" && (!absl::SimpleAtoi(value, &version) || version < 0)) {
+      return Invalid("has a composite.version that is not a number from 0 up");
+    }
+  }
+  return has_name ? absl::OkStatus()
+                  : Invalid("is a composite, which needs the frontend attribute composite.name");
+}
+
 absl::Status CheckOwnRules(const HloInstruction& instruction) {
   switch (instruction.opcode()) {
     case kParameter: {
       const size_t flags = instruction.attributes<ParameterAttributes>().replication.size();
       if (flags == 0 || flags == instruction.shape().LeafCount()) return absl::OkStatus();
       return Invalid("has %d replication flags for %s", flags, Brief(instruction.shape()));
+    }
+    case kWhile:
+      return CheckLoopShardings(instruction);
+    case kCall:
+      return CheckComposite(instruction);
+    case kReal:
+    case kImag: {
+      const ElementType type = instruction.shape().element_type();
+      return IsFloat(type) ? absl::OkStatus() : Invalid("needs floating-point or complex elements");
     }
     case kFusion:
       return CheckAliasing(instruction, instruction.attributes<FusionAttributes>().aliasing);
@@ -194,7 +266,7 @@ void CheckInstruction(const HloInstruction& instruction, bool allow_mixed_float_
   }
   problems.Check(instruction, CheckOwnRules(instruction));
   if (annotations.sharding) {
-    problems.Check(instruction, CheckSharding(*annotations.sharding, instruction.shape()));
+    problems.Check(instruction, CheckSharding(instruction));
   }
 }
 
