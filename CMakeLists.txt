@@ -38,7 +38,7 @@ find_package(Threads REQUIRED)
 include(cmake/targets.cmake)
 
 # In dependency order: a room includes only those before it. tools/check_includes.py holds us to it.
-foreach(room base ir io eval analysis passes diff check timeline picture)
+foreach(room base ir io eval analysis passes diff check xla timeline picture)
   add_subdirectory(core/${room})
 endforeach()
 if(HLOSCOPE_BUILD_WINDOW)

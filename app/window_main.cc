@@ -62,7 +62,9 @@ int Run(const QStringList& arguments, bool has_display) {
   const QCommandLineOption screenshot(
       Q("screenshot"), QObject::tr("Save the window as soon as it is drawn, and exit."),
       Q("OUT.png"));
-  flags.addOptions({passes, example, screenshot});
+  const QCommandLineOption input(
+      Q("input"), QObject::tr("An array for runs and checks; one for each parameter."), Q("X.npy"));
+  flags.addOptions({passes, input, example, screenshot});
   if (!flags.parse(arguments)) {
     std::fprintf(stderr, "hloscope: error: %s\n", qPrintable(flags.errorText()));
     return kTrouble;
@@ -86,6 +88,9 @@ int Run(const QStringList& arguments, bool has_display) {
   if (flags.isSet(screenshot)) ScreenshotAndExit(window, flags.value(screenshot));
   Document& document = window.workspace().document;
   const auto preview = [&] {
+    InputRequest inputs;
+    for (const QString& path : flags.values(input)) inputs.files.push_back(ToFilePath(path));
+    window.workspace().runner.ResetInputs(inputs);
     if (flags.isSet(passes)) document.PreviewPasses(PassNames(flags.value(passes)));
   };
   if (chosen == nullptr && !flags.positionalArguments().isEmpty()) {

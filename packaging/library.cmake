@@ -35,7 +35,7 @@ target_sources(hloscope_core INTERFACE FILE_SET HEADERS BASE_DIRS ${PROJECT_SOUR
 target_link_libraries(hloscope_core INTERFACE hloscope_timeline)
 target_compile_features(hloscope_core INTERFACE cxx_std_20)
 
-foreach(room core base ir wire io eval analysis passes diff check timeline)
+foreach(room core base ir wire io eval analysis passes diff check xla timeline)
   set_target_properties(hloscope_${room} PROPERTIES EXPORT_NAME ${room})
   install(TARGETS hloscope_${room} EXPORT hloscope-targets
           FILE_SET HEADERS DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/hloscope)

@@ -22,11 +22,25 @@ function(hloscope_add_tests folder)
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endfunction()
 
+# The suites named RealXla* of <name>_test become a test of their own, so that ctest lists it as
+# skipped where there is no HLOSCOPE_PYTHON.
+function(hloscope_split_off_real_xla name)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT GTEST_FILTER=-RealXla*)
+  add_test(NAME ${name}_with_jax COMMAND ${name}_test --gtest_filter=RealXla*
+           WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${name}_with_jax PROPERTIES SKIP_REGULAR_EXPRESSION "HLOSCOPE_PYTHON is not set")
+endfunction()
+
 foreach(room base ir io eval analysis passes diff check timeline picture cli)
   hloscope_add_tests(${room} hloscope_${room})
 endforeach()
+hloscope_add_tests(xla hloscope_cli)
+target_sources(xla_test PRIVATE cli/cli.cc)
+hloscope_split_off_real_xla(xla)
 if(HLOSCOPE_BUILD_WINDOW)
   add_subdirectory(ui)
+  add_test(NAME python COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/python/run ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+  set_tests_properties(python PROPERTIES SKIP_RETURN_CODE 77)
 endif()
 # These run the programs under a cap on memory, which AddressSanitizer cannot start within.
 if(HLOSCOPE_BUILD_WINDOW AND NOT HLOSCOPE_SANITIZED)

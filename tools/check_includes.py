@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-CORE = ["base", "ir", "io", "eval", "analysis", "passes", "diff", "check", "timeline", "picture"]
+CORE = [
+    "base", "ir", "io", "eval", "analysis", "passes", "diff", "check", "xla", "timeline", "picture",
+]  # fmt: skip
 ROOMS = [f"core/{name}/" for name in CORE] + ["app/cli", "ui/", "app/", "tests/"]
 INCLUDE = re.compile(r'#include ([<"])(.+?)[>"]')
 

@@ -1,5 +1,6 @@
 #include <chrono>
 #include <memory>
+#include <optional>
 #include <ostream>
 #include <string>
 #include <utility>
@@ -11,9 +12,12 @@
 #include "app/cli/dump_command.h"
 #include "app/cli/eval_flags.h"
 #include "app/cli/verdict_output.h"
+#include "app/cli/xla_flags.h"
 #include "core/base/status_macros.h"
 #include "core/base/wording.h"
 #include "core/timeline/dump_bisection.h"
+#include "core/timeline/timeline.h"
+#include "core/timeline/xla/confirmation.h"
 
 namespace hloscope {
 namespace {
@@ -112,17 +116,30 @@ void Print(const DumpBisection& all, std::ostream& out) {
   if (all.summary != deciding.bisection.summary) out << '\n' << all.summary << '\n';
 }
 
+Json ToJson(const XlaConfirmation& confirmation) {
+  Json answer = {{"outcome", std::string(Spelling(confirmation.outcome))},
+                 {"summary", confirmation.summary},
+                 {"jaxlib", confirmation.jaxlib_version},
+                 {"element", confirmation.element}};
+  for (const auto& [of, value, is_right] : confirmation.results) {
+    answer["results"].push_back({{"of", of}, {"value", value}, {"agrees", is_right}});
+  }
+  return answer;
+}
+
 class BisectCommand final : public DumpCommand {
  public:
   CLI::App* Declare(CLI::App& program) override {
     CLI::App* app =
         DeclareWithFolder(program, "bisect", "Find the first stage of a dump whose results differ");
     flags_.DeclareForCheck(*app);
+    app->add_flag("--confirm", confirm_, "Then run real XLA, with and without the guilty pass");
+    DeclareXlaFlags(*app, xla_);
     return app;
   }
 
  private:
-  absl::StatusOr<ExitCode> Answer(const DumpFolder& /*dump*/,
+  absl::StatusOr<ExitCode> Answer(const DumpFolder& dump,
                                   absl::Span<const DumpModule* const> modules,
                                   Console& console) override {
     HLOSCOPE_ASSIGN_OR_RETURN(
@@ -136,15 +153,37 @@ class BisectCommand final : public DumpCommand {
       console.err() << "note: the inputs include those of "
                     << Count(std::ssize(all.deciding().module->snapshots), "snapshot") << '\n';
     }
-    if (console.wants_json()) {
-      console.PrintJson(ToJson(all));
-    } else {
-      Print(all, console.out());
-    }
+    if (!console.wants_json()) Print(all, console.out());
+    Json answer = ToJson(all);
+    const ExitCode of_xla =
+        confirm_ ? Confirm(dump, all.deciding(), console, answer) : ExitCode::kYes;
+    if (console.wants_json()) console.PrintJson(answer);
     if (all.outcome == Bisection::Outcome::kFound) return ExitCode::kNo;
+    if (of_xla != ExitCode::kYes) return of_xla;
     return all.outcome == Bisection::Outcome::kAgree ? ExitCode::kYes : ExitCode::kTrouble;
   }
 
+  // A failure here loses nothing of the bisection.
+  ExitCode Confirm(const DumpFolder& dump, const ModuleBisection& found, Console& console,
+                   Json& answer) const {
+    const Timeline timeline(std::make_shared<const DumpFolder>(dump),
+                            static_cast<int>(found.module - dump.modules.data()));
+    const absl::StatusOr<XlaConfirmation> confirmation =
+        ConfirmWithXla(timeline, found.bisection.culprit, flags_.request(), flags_.limits(), xla_);
+    if (!confirmation.ok()) {
+      console.err() << "hloscope-cli: error: cannot confirm: " << confirmation.status().message()
+                    << '\n';
+      answer["xla"] = {{"error", std::string(confirmation.status().message())}};
+      return ExitCode::kTrouble;
+    }
+    answer["xla"] = ToJson(*confirmation);
+    if (!console.wants_json()) console.out() << '\n' << confirmation->Describe() << '\n';
+    return confirmation->outcome == XlaConfirmation::Outcome::kAgrees ? ExitCode::kYes
+                                                                      : ExitCode::kNo;
+  }
+
+  bool confirm_ = false;
+  XlaOptions xla_;
   EvalFlags flags_;
 };
 

@@ -7,6 +7,7 @@
 
 #include "core/base/status_macros.h"
 #include "core/ir/verifier/verifier.h"
+#include "core/xla/stablehlo.h"
 
 namespace hloscope {
 namespace {
@@ -58,7 +59,7 @@ ModuleFile Console::ReadChosenStage(const std::filesystem::path& folder) const {
 }
 
 std::vector<ModuleFile> Console::ReadAll(const std::filesystem::path& path) {
-  if (!IsFolder(path)) return ReadModuleFiles(path);
+  if (!IsFolder(path)) return ReadAnyModuleFiles(path);
   std::vector<ModuleFile> files;
   files.push_back(ReadChosenStage(path));
   return files;
@@ -82,7 +83,7 @@ bool Console::Accept(const ModuleFile& file) {
 }
 
 std::optional<ModuleFile> Console::Read(const std::filesystem::path& path) {
-  ModuleFile file = IsFolder(path) ? ReadChosenStage(path) : ReadModuleFile(path);
+  ModuleFile file = IsFolder(path) ? ReadChosenStage(path) : ReadAnyModuleFile(path);
   if (Accept(file)) return file;
   return std::nullopt;
 }

@@ -18,6 +18,7 @@
 #include "core/diff/module_diff.h"
 #include "core/diff/module_pairs.h"
 #include "core/picture/html_report.h"
+#include "core/xla/stablehlo.h"
 
 namespace hloscope {
 namespace {
@@ -53,7 +54,7 @@ class DiffCommand final : public Command {
     // Broken HLO is worth comparing, so nothing is verified.
     std::vector<ModuleFile> files[2];
     for (const size_t side : {0, 1}) {
-      files[side] = ReadModuleFiles(paths_[side]);
+      files[side] = ReadAnyModuleFiles(paths_[side]);
       for (const ModuleFile& file : files[side]) {
         if (!console.Accept(file)) return ExitCode::kTrouble;
       }

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <CLI/CLI.hpp>
+#include <absl/strings/str_cat.h>
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_join.h>
 #include <nlohmann/json.hpp>
@@ -27,6 +28,8 @@
 #include "core/picture/html_steps.h"
 #include "core/timeline/external_command.h"
 #include "core/timeline/stage_check.h"
+#include "core/timeline/xla/xla_passes.h"
+#include "core/xla/one_pass.h"
 
 namespace hloscope {
 namespace {
@@ -46,6 +49,18 @@ ExitCode ListPasses(Console& console) {
   for (const Pass& pass : passes) {
     console.out() << absl::StrFormat("%-*s  %s\n", width, pass.name, pass.summary);
   }
+  return ExitCode::kYes;
+}
+
+ExitCode ListXlaPasses(Console& console) {
+  const absl::StatusOr<std::vector<std::string>> names = XlaPassNames();
+  if (!names.ok()) return console.Trouble(names.status());
+  Json list = Json::array();
+  for (const std::string& name : *names) {
+    list.push_back({{"name", absl::StrCat(kXlaPrefix, name)}});
+    if (!console.wants_json()) console.out() << kXlaPrefix << name << '\n';
+  }
+  if (console.wants_json()) console.PrintJson({{"passes", list}});
   return ExitCode::kYes;
 }
 
@@ -122,7 +137,7 @@ class Opt final : public Command {
   CLI::App* Declare(CLI::App& program) override {
     CLI::App* app = program.add_subcommand("opt", "Run passes on a module, and print it");
     CLI::Option* file = app->add_option("file", path_, "The module, or - for standard input");
-    app->add_option("--passes", passes_, "The passes to run, in order")
+    app->add_option("--passes", passes_, "The passes to run, in order; xla:NAME is real XLA's")
         ->delimiter(',')
         ->allow_extra_args(false)
         ->type_name("A,B");
@@ -144,12 +159,14 @@ class Opt final : public Command {
         ->excludes("--steps");
     app->add_option("-o,--output", output_,
                     "Write the module to this file; a proto if it ends in .pb");
-    app->add_flag("--list-passes", list_passes_, "List the passes")->excludes(file);
+    app->add_flag("--list-passes", list_passes_, "List hloscope's passes")->excludes(file);
+    app->add_flag("--list-xla-passes", list_xla_passes_, "List real XLA's")->excludes(file);
     return app;
   }
 
   ExitCode Run(Console& console) override {
     if (list_passes_) return ListPasses(console);
+    if (list_xla_passes_) return ListXlaPasses(console);
     if (path_.empty()) return console.Trouble(Invalid("opt needs a file, or --list-passes"));
     std::erase(passes_, "");
     const bool to_file = !output_.empty() && output_ != "-";
@@ -193,7 +210,9 @@ class Opt final : public Command {
   // Runs the passes on one module, and gives the result as it is to be written.
   absl::StatusOr<ExitCode> Optimize(const ModuleFile& file, Console& console, Json& answer,
                                     std::string& output) const {
-    if (command_) return RunCommand(file, console, answer, output);
+    if (command_ || std::ranges::any_of(passes_, IsXlaPass)) {
+      return RunElsewhere(file, console, answer, output);
+    }
     const std::vector<Diagnostic> problems = Verify(*file.module);
     const auto start = std::chrono::steady_clock::now();
     HLOSCOPE_ASSIGN_OR_RETURN(PipelineResult result, RunPipeline(*file.module, passes_,
@@ -211,7 +230,7 @@ class Opt final : public Command {
     HLOSCOPE_ASSIGN_OR_RETURN(const StagePtr input, StageOf(file));
     const StagePtr stage = StageOfPasses(input, passes_, std::move(result));
     if (steps_) HLOSCOPE_RETURN_IF_ERROR(WriteSteps(*stage, file));
-    return check_ ? Check(*stage, file, console, answer) : ExitCode::kYes;
+    return check_ ? Check(*input, *stage, file, console, answer) : ExitCode::kYes;
   }
 
   absl::Status WriteSteps(const Stage& stage, const ModuleFile& file) const {
@@ -222,23 +241,35 @@ class Opt final : public Command {
     return WriteFileAtomically(*steps_, page);
   }
 
-  // The same for --command.
-  absl::StatusOr<ExitCode> RunCommand(const ModuleFile& file, Console& console, Json& answer,
-                                      std::string& output) const {
+  // The same for --command and for XLA's passes, which keep no log of rewrites.
+  absl::StatusOr<ExitCode> RunElsewhere(const ModuleFile& file, Console& console, Json& answer,
+                                        std::string& output) const {
+    if (steps_) return Invalid("only hloscope's own passes have steps");
     HLOSCOPE_ASSIGN_OR_RETURN(const StagePtr input, StageOf(file));
-    HLOSCOPE_ASSIGN_OR_RETURN(const StagePtr stage, PreviewCommand(input, *command_));
+    const auto start = std::chrono::steady_clock::now();
+    HLOSCOPE_ASSIGN_OR_RETURN(const StagePtr stage,
+                              command_
+                                  ? PreviewCommand(input, *command_)
+                                  : PreviewPasses(input, passes_, {.max_rewrites = max_rewrites_}));
+    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
     const bool is_broken = HasErrors(stage->problems) && !HasErrors(input->problems);
     const ModuleFile printed{.name = stage->label};
     console.err() << printed.Format(stage->problems);
     answer = {{"changed", !stage->diff()->empty()},
               {"problems", Json::array()},
-              {"faults", Json::array()}};
+              {"faults", Json::array()},
+              {"seconds", elapsed.count()}};
+    if (const auto* by_xla = stage->origin_if<Stage::FromXla>()) {
+      for (const std::string& note : by_xla->notes) console.err() << "note: " << note << '\n';
+      answer["changed"] = !PassesChangedNothing(*stage);
+      answer["notes"] = by_xla->notes;
+    }
     for (const Diagnostic& problem : stage->problems) {
       answer[is_broken ? "faults" : "problems"].push_back(ToJson(problem, printed));
     }
     HLOSCOPE_ASSIGN_OR_RETURN(output, Serialize(*stage->module, file, console, answer));
     if (is_broken) return ExitCode::kNo;
-    return check_ ? Check(*stage, file, console, answer) : ExitCode::kYes;
+    return check_ ? Check(*input, *stage, file, console, answer) : ExitCode::kYes;
   }
 
   static absl::StatusOr<StagePtr> StageOf(const ModuleFile& file) {
@@ -258,10 +289,10 @@ class Opt final : public Command {
   }
 
   // Checks as the window does.
-  absl::StatusOr<ExitCode> Check(const Stage& stage, const ModuleFile& file, Console& console,
-                                 Json& answer) const {
+  absl::StatusOr<ExitCode> Check(const Stage& input, const Stage& stage, const ModuleFile& file,
+                                 Console& console, Json& answer) const {
     HLOSCOPE_ASSIGN_OR_RETURN(const CheckOptions options, flags_.For(path_, file, console));
-    const Verdict verdict = CheckStage(stage, options);
+    const Verdict verdict = CheckStages(input, stage, *DiffStages(input, stage), options);
     PrintVerdict(verdict, console.err());
     answer["check"] = ToJson(verdict);
     if (verdict.agrees()) return ExitCode::kYes;
@@ -286,6 +317,7 @@ class Opt final : public Command {
   bool emit_proto_ = false;
   bool split_ = false;
   bool list_passes_ = false;
+  bool list_xla_passes_ = false;
 };
 
 }  // namespace

@@ -1,1 +1,1 @@
-hloscope_add_room(timeline hloscope_check hloscope_passes)
+hloscope_add_room(timeline hloscope_check hloscope_passes hloscope_xla)

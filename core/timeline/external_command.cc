@@ -1,19 +1,16 @@
 #include "core/timeline/external_command.h"
 
-#include <cerrno>
-#include <cstdlib>
 #include <filesystem>
 #include <string>
-#include <system_error>
 #include <utility>
 #include <vector>
 
-#include <absl/cleanup/cleanup.h>
 #include <absl/strings/str_replace.h>
 
 #include "core/base/file.h"
 #include "core/base/status_macros.h"
 #include "core/base/subprocess.h"
+#include "core/base/temporary_folder.h"
 #include "core/io/text/printer.h"
 
 namespace hloscope {
@@ -21,13 +18,8 @@ namespace hloscope {
 absl::StatusOr<StagePtr> PreviewCommand(StagePtr parent, absl::string_view command,
                                         const Cancellation& cancellation) {
   HLOSCOPE_ASSIGN_OR_RETURN(std::vector<std::string> words, SplitCommand(command));
-  std::error_code error;
-  std::string folder = std::filesystem::temp_directory_path(error) / "hloscope-XXXXXX";
-  if (!error && mkdtemp(folder.data()) == nullptr) error.assign(errno, std::generic_category());
-  if (error) return Invalid("cannot make a temporary folder: %s", error.message());
-  const absl::Cleanup remove_folder = [&] { std::filesystem::remove_all(folder, error); };
-
-  const std::string path = folder + "/stage.hlo";
+  HLOSCOPE_ASSIGN_OR_RETURN(const auto folder, TemporaryFolder::Make());
+  const std::string path = folder->path() / "stage.hlo";
   int path_count = 0;
   for (size_t i = 1; i < words.size(); ++i)
     path_count += absl::StrReplaceAll({{"{}", path}}, &words[i]);

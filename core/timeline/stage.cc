@@ -13,6 +13,8 @@
 #include "core/base/status_macros.h"
 #include "core/base/wording.h"
 #include "core/ir/verifier/verifier.h"
+#include "core/timeline/xla/xla_passes.h"
+#include "core/xla/one_pass.h"
 
 namespace hloscope {
 namespace {
@@ -72,6 +74,7 @@ const RewriteLog* Stage::log() const {
 }
 
 absl::Span<const std::string> Stage::passes() const {
+  if (const auto* by_xla = origin_if<FromXla>()) return by_xla->passes;
   const auto* made = origin_if<FromPasses>();
   return made != nullptr ? made->passes : absl::Span<const std::string>();
 }
@@ -110,6 +113,9 @@ absl::StatusOr<StagePtr> PreviewModule(StagePtr parent, ModuleFile file) {
 
 absl::StatusOr<StagePtr> PreviewPasses(StagePtr parent, std::vector<std::string> passes,
                                        PipelineOptions options) {
+  if (absl::c_any_of(passes, IsXlaPass)) {
+    return PreviewWithXlaPasses(std::move(parent), std::move(passes), options);
+  }
   options.known_problems = parent->problems;
   HLOSCOPE_ASSIGN_OR_RETURN(PipelineResult result, RunPipeline(*parent->module, passes, options));
   return StageOfPasses(std::move(parent), std::move(passes), std::move(result), options.registry);
@@ -167,7 +173,8 @@ absl::StatusOr<int64_t> CountRewrites(const Stage& stage, const std::string& pas
 std::string OptCommand(const Stage& stage) {
   std::vector<std::string> passes;
   const Stage* source = &stage;
-  for (; !source->passes().empty(); source = source->parent().get()) {
+  for (; !source->passes().empty() || source->origin_if<Stage::FromXla>() != nullptr;
+       source = source->parent().get()) {
     passes.insert(passes.begin(), source->passes().begin(), source->passes().end());
   }
   std::string path;

@@ -50,7 +50,12 @@ struct Stage {
     const PassRegistry* registry = nullptr;  // Where they are from.
     std::vector<Diagnostic> faults;          // What they did wrong.
   };
-  using Origin = std::variant<FromFile, FromDump, FromParent, FromRewrites, FromPasses>;
+  // Made by passes of which some are XLA's; or, with no passes, by XLA on its way to one.
+  struct FromXla : FromParent {
+    std::vector<std::string> passes;
+    std::vector<std::string> notes;  // Sentences on what else XLA ran.
+  };
+  using Origin = std::variant<FromFile, FromDump, FromParent, FromRewrites, FromPasses, FromXla>;
 
   // The origin if it is a `Kind`, or derives from it; else null.
   template <typename Kind>
@@ -80,7 +85,8 @@ struct Stage {
 absl::StatusOr<StagePtr> OpenStage(ModuleFile file);
 absl::StatusOr<StagePtr> OpenRecordedStage(const DumpStage& step);
 
-// What the passes, in order, make of `parent`.
+// What the passes, in order, make of `parent`. "xla:algsimp" is real XLA's pass, and may put XLA's
+// import between `parent` and the result.
 absl::StatusOr<StagePtr> PreviewPasses(StagePtr parent, std::vector<std::string> passes,
                                        PipelineOptions options = {});
 // The same, of passes that have been run already.

@@ -20,7 +20,7 @@ ModuleChange ChangeBetween(const Stage& before, const Stage& after) {
 }
 
 Verdict CheckStage(const Stage& stage, CheckOptions options) {
-  options.promises_ieee = !stage.passes().empty() &&
+  options.promises_ieee = stage.origin_if<Stage::FromPasses>() != nullptr &&
                           std::ranges::none_of(stage.log()->rewrites, &Rewrite::reassociates);
   return CheckChange(ChangeBetween(*stage.parent(), stage), options);
 }

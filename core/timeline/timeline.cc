@@ -4,6 +4,8 @@
 #include <utility>
 
 #include "core/base/status_macros.h"
+#include "core/timeline/xla/two_compilations.h"
+#include "core/xla/stablehlo.h"
 
 namespace hloscope {
 
@@ -14,14 +16,21 @@ Timeline::Timeline(std::shared_ptr<const DumpFolder> folder, std::optional<int> 
   recording_ = std::make_shared<const Recording>(folder_->modules[module_index_]);
 }
 
-absl::StatusOr<Timeline> Timeline::Open(const std::vector<std::filesystem::path>& paths) {
-  if (std::error_code ignored; paths.size() == 1 && is_directory(paths.front(), ignored)) {
+absl::StatusOr<Timeline> Timeline::Open(const std::vector<std::filesystem::path>& paths,
+                                        const Cancellation& cancellation) {
+  std::error_code ignored;
+  if (paths.size() == 2 && is_directory(paths[0], ignored) && is_directory(paths[1], ignored)) {
+    HLOSCOPE_ASSIGN_OR_RETURN(std::vector<StagePtr> stages,
+                              PartingAndEnds(paths[0], paths[1], cancellation));
+    return Timeline(std::move(stages));
+  }
+  if (paths.size() == 1 && is_directory(paths.front(), ignored)) {
     HLOSCOPE_ASSIGN_OR_RETURN(DumpFolder folder, ListDumpFolder(paths.front()));
     return Timeline(std::make_shared<const DumpFolder>(std::move(folder)));
   }
   Timeline timeline;
   for (const std::filesystem::path& path : paths) {
-    for (ModuleFile& file : ReadModuleFiles(path)) {
+    for (ModuleFile& file : ReadAnyModuleFiles(path, cancellation)) {
       HLOSCOPE_ASSIGN_OR_RETURN(timeline.stages_.emplace_back(), OpenStage(std::move(file)));
     }
   }

@@ -20,7 +20,9 @@ class Timeline final : public StageSequence {
   explicit Timeline(std::shared_ptr<const DumpFolder> folder, std::optional<int> module = {});
 
   // One dump folder, or any number of files. A file of several modules gives a stage for each.
-  static absl::StatusOr<Timeline> Open(const std::vector<std::filesystem::path>& paths);
+  // Two dump folders give the stages at which they part, if they do, and then their two ends.
+  static absl::StatusOr<Timeline> Open(const std::vector<std::filesystem::path>& paths,
+                                       const Cancellation& cancellation = {});
 
   int size() const override { return recorded_count() + static_cast<int>(stages_.size()); }
   std::string Label(int index) const override;

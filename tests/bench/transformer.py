@@ -23,7 +23,9 @@ def attention(x: jax.Array, weights: Tree) -> jax.Array:
     q, k, v = ((x @ weights[name]).reshape(BATCH, LENGTH, HEADS, -1) for name in "qkv")
     scores = jnp.einsum("bqhd,bkhd->bhqk", q, k) * (WIDTH // HEADS) ** -0.5
     causal = jnp.where(jnp.tri(LENGTH, dtype=bool), scores, -jnp.inf)
-    return jnp.einsum("bhqk,bkhd->bqhd", jax.nn.softmax(causal), v).reshape(x.shape) @ weights["out"]
+    return (
+        jnp.einsum("bhqk,bkhd->bqhd", jax.nn.softmax(causal), v).reshape(x.shape) @ weights["out"]
+    )
 
 
 @jax.named_scope("mlp")
@@ -46,7 +48,11 @@ def loss(params: Tree, tokens: jax.Array) -> jax.Array:
 def train_step(params: Tree, momentum: Tree, tokens: jax.Array) -> Tree:
     value, gradients = jax.value_and_grad(loss)(params, tokens)
     momentum = jax.tree.map(lambda old, gradient: 0.9 * old + gradient, momentum, gradients)
-    return value, jax.tree.map(lambda weight, step: weight - 1e-3 * step, params, momentum), momentum
+    return (
+        value,
+        jax.tree.map(lambda weight, step: weight - 1e-3 * step, params, momentum),
+        momentum,
+    )
 
 
 def array(*sizes: int) -> jax.ShapeDtypeStruct:

@@ -227,7 +227,7 @@ TEST_F(BrowsingTest, TheGalleryIsOfferedAtTheStart) {
   Click("more-examples");
   ClickRow("examples", "Inline calls");
   Click("open-example");
-  EXPECT_EQ(TextOf("banner-title"), "Preview: call-inliner");
+  EXPECT_EQ(TextOf("banner-title"), "Preview: hloscope's call-inliner");
 }
 
 TEST_F(BrowsingTest, ADoubleClickInTheGalleryOpensTheExample) {
@@ -237,7 +237,7 @@ TEST_F(BrowsingTest, ADoubleClickInTheGalleryOpensTheExample) {
   QTest::mouseDClick(list.viewport(), Qt::LeftButton, {},
                      list.visualRect(list.currentIndex()).center());
   Settle();
-  EXPECT_EQ(TextOf("banner-title"), "Preview: call-inliner");
+  EXPECT_EQ(TextOf("banner-title"), "Preview: hloscope's call-inliner");
 }
 
 }  // namespace

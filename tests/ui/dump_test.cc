@@ -85,7 +85,7 @@ TEST_F(DumpTest, OurPassOnARecordedStageIsSavedWithTheTimeline) {
   OpenDump();
   ClickRow("passes", "algsimp");
   Click("apply");
-  EXPECT_THAT(RowsOf("timeline"), HasSubstr("Made by hloscope\nalgsimp"));
+  EXPECT_THAT(RowsOf("timeline"), HasSubstr("Made by hloscope\nhloscope's algsimp"));
   const QString saved = folder_.filePath(Q("saved"));
   QDir().mkdir(saved);
   Trigger("save-timeline");

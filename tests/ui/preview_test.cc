@@ -16,7 +16,7 @@ TEST_F(PreviewTest, PreviewsAppliesUndoesAndSaves) {
   EXPECT_THAT(RowsOf("passes"), testing::ContainsRegex("\ncall-inliner [1-9]\n"));
   EXPECT_THAT(RowsOf("passes"), HasSubstr("\ndce\n"));
   ClickRow("passes", "call-inliner");
-  EXPECT_EQ(TextOf("banner-title"), "Preview: call-inliner");
+  EXPECT_EQ(TextOf("banner-title"), "Preview: hloscope's call-inliner");
   EXPECT_THAT(TextPaneLines(), HasSubstr("- %hidden = f32[4,8] call("));
   EXPECT_THAT(RowsOf("timeline"), HasSubstr("call-inliner preview"));
   // A node has the same place in both halves.
@@ -98,7 +98,7 @@ TEST_F(PreviewTest, ChainsPassesAndCopiesTheCommand) {
   OpenExampleFile("inlining");
   ClickRow("passes", "call-inliner");
   ClickRow("passes", "cse", Qt::ControlModifier);
-  EXPECT_EQ(TextOf("banner-title"), "Preview: call-inliner, cse");
+  EXPECT_EQ(TextOf("banner-title"), "Preview: hloscope's call-inliner, cse");
   Trigger("copy-command");
   EXPECT_EQ(QApplication::clipboard()->text().toStdString(),
             "hloscope-cli opt resources/examples/inlining.hlo --passes=call-inliner,cse");
@@ -144,7 +144,7 @@ TEST_F(PreviewTest, TheTimelineShowsAStageAndThenWhatItChanged) {
   ClickRow("timeline", "call-inliner");
   EXPECT_EQ(TextOf("banner"), "(hidden)");
   ClickRow("timeline", "call-inliner");
-  EXPECT_EQ(TextOf("banner-title"), "inlining.hlo → call-inliner");
+  EXPECT_EQ(TextOf("banner-title"), "inlining.hlo → hloscope's call-inliner");
 }
 
 TEST_F(PreviewTest, ChangesTheEntryLayoutAsAPreview) {

@@ -88,7 +88,7 @@ TEST_F(ProposalTest, OfTwoThatAreAskedForAtOnceTheLaterWins) {
   document.PlanShapeChange(request, DefaultTransformer());
   document.PreviewPasses({"dce"});
   Settle();
-  EXPECT_EQ(TextOf("banner-title"), "Preview: dce");
+  EXPECT_EQ(TextOf("banner-title"), "Preview: hloscope's dce");
   document.PreviewPasses({"cse"});
   document.PlanShapeChange(request, DefaultTransformer());
   Settle();

@@ -30,6 +30,7 @@ class Activity final : public QObject {
   void succeeded(const QString& message);
   // An answer that should stay in sight until it is dismissed.
   void noticed(const QString& message);
+  void bisected(const QString& message);  // The same, but XLA can be asked to confirm it.
 
  private:
   struct Watched {

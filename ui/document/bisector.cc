@@ -113,8 +113,14 @@ void Bisector::Bisect(const InputRequest& inputs) {
       });
 }
 
+void Bisector::Cancel() {
+  bisecting_.Cancel();
+  culprit_.reset();
+}
+
 void Bisector::Show(const Answer& answer) {
-  emit activity_.noticed(answer.text);
+  culprit_ = answer.culprit;
+  emit activity_.bisected(answer.text);
   const std::optional<Bisection::Culprit>& culprit = answer.culprit;
   if (!culprit || culprit->last_agreeing == culprit->stage) return;
   document_.Compare(culprit->last_agreeing, culprit->stage, [this, id = culprit->instruction] {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include <QObject>
 #include <QTimer>
@@ -18,7 +19,9 @@ class Bisector final : public QObject {
 
   // Opens the diff of the stage at fault, at the first instruction that differs.
   void Bisect(const InputRequest& inputs);
-  void Cancel() { bisecting_.Cancel(); }
+  // Also forgets the last answer.
+  void Cancel();
+  const std::optional<Bisection::Culprit>& culprit() const { return culprit_; }
 
  private:
   class Progress;
@@ -39,6 +42,7 @@ class Bisector final : public QObject {
   Navigator& navigator_;
   Activity& activity_;
   std::shared_ptr<Progress> progress_;
+  std::optional<Bisection::Culprit> culprit_;
   QTimer ticking_;
   JobSlot bisecting_;
 };

@@ -1,5 +1,6 @@
 #include "ui/document/document.h"
 
+#include <system_error>
 #include <utility>
 
 #include <QUndoCommand>
@@ -8,6 +9,7 @@
 
 #include "core/base/status_macros.h"
 #include "core/timeline/external_command.h"
+#include "core/timeline/xla/xla_passes.h"
 #include "ui/text.h"
 
 namespace hloscope {
@@ -57,11 +59,11 @@ absl::StatusOr<Document::LoadedView> Document::LoadView(const Timeline& timeline
 absl::StatusOr<Document::Opened> Document::LoadFirstView(absl::StatusOr<Timeline> timeline,
                                                          bool as_diff) {
   HLOSCOPE_RETURN_IF_ERROR(timeline.status());
+  const int last = timeline->size() - 1;
   int first = 0;
-  while (first + 1 < timeline->size() && !timeline->Load(first).ok()) ++first;
-  HLOSCOPE_ASSIGN_OR_RETURN(LoadedView loaded, as_diff && timeline->size() == 2
-                                                   ? LoadView(*timeline, 0, 1, {})
-                                                   : LoadView(*timeline, {}, first, {}));
+  while (first < last && !timeline->Load(first).ok()) ++first;
+  HLOSCOPE_ASSIGN_OR_RETURN(LoadedView loaded, as_diff ? LoadView(*timeline, last - 1, last, {})
+                                                       : LoadView(*timeline, {}, first, {}));
   return Opened{*std::move(timeline), std::move(loaded)};
 }
 
@@ -69,8 +71,12 @@ void Document::Open(const QStringList& paths, Then then) {
   std::vector<std::filesystem::path> files;
   for (const QString& path : paths) files.push_back(ToFilePath(path));
   opening_.Start(
-      [files](const Cancellation&) {
-        return LoadFirstView(Timeline::Open(files), files.size() == 2);
+      [files](const Cancellation& cancellation) {
+        std::error_code ignored;
+        const absl::StatusOr<Timeline> timeline = Timeline::Open(files, cancellation);
+        const bool is_pair = timeline.ok() && files.size() == 2 &&
+                             (timeline->size() == 2 || is_directory(files[0], ignored));
+        return LoadFirstView(timeline, is_pair);
       },
       [this, paths, then = std::move(then)](absl::StatusOr<Opened> opened) {
         if (Adopt(std::move(opened), paths, nullptr) && then) then();
@@ -222,13 +228,20 @@ void Document::PreviewCommand(const QString& command) {
   });
 }
 
-void Document::Preview(MakeStage make) {
+void Document::Preview(MakeStage make, StagePtr beside) {
   if (current_ == nullptr) return;
   loading_.Cancel();
-  proposing_.Start(std::move(make), [this](const absl::StatusOr<StagePtr>& stage) {
-    if (!stage.ok()) return emit activity_.failed(Q(stage.status().message()));
-    Show({View::AgainstParent(*stage), current_index_}, *stage);
-  });
+  proposing_.Start(
+      [make = std::move(make),
+       beside = std::move(beside)](const Cancellation& cancellation) -> absl::StatusOr<View> {
+        HLOSCOPE_ASSIGN_OR_RETURN(const StagePtr stage, make(cancellation));
+        return beside ? View{stage, beside, DiffStages(*beside, *stage)}
+                      : View::AgainstParent(stage);
+      },
+      [this](const absl::StatusOr<View>& view) {
+        if (!view.ok()) return emit activity_.failed(Q(view.status().message()));
+        Show({*view, current_index_}, view->stage);
+      });
 }
 
 void Document::PlanShapeChange(const WhileShapeRequest& request,
@@ -274,11 +287,16 @@ StagePtr Document::preview() const { return view_.steps == nullptr ? ProposedSta
 
 bool Document::CanApply() const {
   const StagePtr stage = ProposedStage();
-  return stage != nullptr && (stage->log() == nullptr || !stage->log()->rewrites.empty());
+  return stage != nullptr && !PassesChangedNothing(*stage);
 }
 
 void Document::Apply() {
-  if (CanApply()) undo_stack_.push(new AppendStage(*this, ProposedStage()));
+  if (!CanApply()) return;
+  const StagePtr stage = ProposedStage();
+  if (stage->origin_if<Stage::FromXla>() != nullptr && stage->parent() != current_) {
+    undo_stack_.push(new AppendStage(*this, stage->parent()));  // XLA's import.
+  }
+  undo_stack_.push(new AppendStage(*this, stage));
 }
 
 void Document::Discard() { Show({View::Alone(current_), current_index_}); }

@@ -29,7 +29,8 @@ class Document final : public QObject {
 
   Document(Notifier& notifier, Activity& activity);
 
-  // A dump folder, or files; two open as a diff. If one cannot be read, what is open stays open.
+  // A dump folder, or files; two of either open as a diff. If one cannot be read, what is open
+  // stays open.
   void Open(const QStringList& paths, Then then = {});
   void Open(const Example& example);
   // Whatever HLO there is in text that is in no file.
@@ -67,7 +68,8 @@ class Document final : public QObject {
   void SetDiffOptions(const DiffOptions& options);
 
   // Each works on the current stage in the background, and then replaces the proposal.
-  void Preview(MakeStage make);
+  // A preview is shown beside its parent, unless `beside` is given.
+  void Preview(MakeStage make, StagePtr beside = nullptr);
   void PreviewPasses(std::vector<std::string> passes);
   void PreviewCommand(const QString& command);
   void PlanShapeChange(const WhileShapeRequest& request, const ShapeTransformer& transformer);

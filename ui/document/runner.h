@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <QObject>
@@ -22,7 +23,7 @@ class Runner final : public QObject {
   Runner(const Document& document, Navigator& navigator, Notifier& notifier, Activity& activity);
 
   void FollowNavigator();
-  void ResetInputs() { inputs_ = {}; }
+  void ResetInputs(InputRequest inputs = {}) { inputs_ = std::move(inputs); }
 
   const InputRequest& inputs() const { return inputs_; }
   void Run(InputRequest inputs);

@@ -13,6 +13,7 @@
 #include "core/picture/html_report.h"
 #include "core/picture/html_steps.h"
 #include "core/timeline/save_timeline.h"
+#include "core/timeline/xla/xla_passes.h"
 #include "ui/text.h"
 
 namespace hloscope {
@@ -89,7 +90,7 @@ void Saver::SaveSteps(const QString& path) {
 
 void Saver::SaveReport(const View& view, const std::optional<Verdict>& verdict,
                        const QString& path) {
-  const ReportSubject subject{view.diff, view.before->label, view.stage->label, verdict};
+  const ReportSubject subject{view.diff, TitleOf(*view.before), TitleOf(*view.stage), verdict};
   SaveFile(path, [subject](const Cancellation&) {
     LayoutWorker worker;
     return WriteHtmlReport(subject, worker);

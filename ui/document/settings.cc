@@ -16,6 +16,7 @@ constexpr char kMaxLiveBytes[] = "evaluation/max_live_bytes";
 constexpr char kMaxLoopTrips[] = "evaluation/max_loop_trips";
 constexpr char kMaxWork[] = "evaluation/max_work";
 constexpr char kCommand[] = "command";
+constexpr char kPython[] = "python";
 constexpr char kRecentFiles[] = "recent_files";
 constexpr char kArrangement[] = "arrangement/";
 
@@ -58,6 +59,10 @@ void SaveEvaluationLimits(const CheckOptions& limits) {
 QString SavedCommand() { return QSettings().value(Q(kCommand)).toString(); }
 
 void SaveCommand(const QString& command) { QSettings().setValue(Q(kCommand), command); }
+
+QString SavedPython() { return QSettings().value(Q(kPython)).toString(); }
+
+void SavePython(const QString& python) { QSettings().setValue(Q(kPython), python); }
 
 QStringList RecentFiles() { return QSettings().value(Q(kRecentFiles)).toStringList(); }
 

@@ -21,6 +21,10 @@ void SaveEvaluationLimits(const CheckOptions& limits);
 QString SavedCommand();
 void SaveCommand(const QString& command);
 
+// The Python that has JAX. Empty if the user has chosen none.
+QString SavedPython();
+void SavePython(const QString& python);
+
 QStringList RecentFiles();  // Newest first.
 void NoteRecentFile(const QString& path);
 

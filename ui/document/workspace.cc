@@ -12,9 +12,10 @@ void Workspace::UpdateParts(Changes changes) {
     measurer.FollowTimeline();
     runner.ResetInputs();
   }
-  if (changes & Change::kTimeline) {  // Both name stages by their place in it.
+  if (changes & Change::kTimeline) {  // All name stages by their place in it.
     history.Clear();
     bisector.Cancel();
+    xla.CancelConfirming();
   }
   if (changes & Change::kCurrent) {
     counts.Restart(document.current());

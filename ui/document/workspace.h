@@ -18,6 +18,7 @@
 #include "ui/document/saver.h"
 #include "ui/document/step_summaries.h"
 #include "ui/document/stepper.h"
+#include "ui/document/xla/xla_jobs.h"
 
 namespace hloscope {
 
@@ -32,6 +33,9 @@ struct Workspace {
 
   // Of the chosen loop. The proposal is discarded.
   void ChooseSlot(int index);
+
+  // The answer of the last bisection; without one, that XLA's code gives our result.
+  void ConfirmWithXla() { xla.Confirm(bisector.culprit(), runner.inputs()); }
 
   // Of the proposal or the diff; failing both, of the choice of slot.
   void Discard();
@@ -57,6 +61,7 @@ struct Workspace {
   StepSummaries summaries{document, notifier};
   HistoryTracer history{document, navigator, notifier, activity};
   Bisector bisector{document, navigator, activity};
+  XlaJobs xla{document, notifier, activity};
   Saver saver{document, activity};
 
  private:

@@ -1,6 +1,9 @@
 #include "ui/panels/banner.h"
 
+#include <absl/strings/str_join.h>
+
 #include "core/base/wording.h"
+#include "core/timeline/xla/xla_passes.h"
 #include "ui/text.h"
 #include "ui/theme/theme.h"
 
@@ -106,11 +109,22 @@ void Banner::ShowPlan() {
                stepper.index() > 0, stepper.index() + 1 < count);
 }
 
-void Banner::ShowDiff() {
+void Banner::ShowTitle() {
   const View& view = workspace_.document.view();
-  const QString label = Q(view.stage->label);
-  title_->SetText(workspace_.document.preview() ? tr("Preview: %1").arg(label)
-                                                : Q("%1 → %2").arg(Q(view.before->label), label));
+  const bool is_preview = workspace_.document.preview() && view.before == view.stage->parent();
+  QString title = Q(TitleOf(*view.stage));
+  title =
+      is_preview ? tr("Preview: %1").arg(title) : Q("%1 → %2").arg(Q(TitleOf(*view.before)), title);
+  const auto* by_xla = view.stage->origin_if<Stage::FromXla>();
+  if (by_xla == nullptr || by_xla->notes.empty()) return title_->SetText(title);
+  if (is_preview && view.before != workspace_.document.current()) {
+    title += tr(", after %1").arg(Q(view.before->label));
+  }
+  title_->SetText(title, Tone::kNormal, title + u'\n' + Q(absl::StrJoin(by_xla->notes, "\n")));
+}
+
+void Banner::ShowDiff() {
+  ShowTitle();
   ShowVerdict();
   const int count = workspace_.review.rewrite_count();
   if (const PatternBrowser& patterns = workspace_.patterns; patterns.position()) {
@@ -138,7 +152,7 @@ void Banner::ShowVerdict() {
   if (view.log() != nullptr && !view.stage->faults().empty()) {
     badge_->SetText(Q("! " + Count(std::ssize(view.stage->faults()), "new problem")), Tone::kBad,
                     Q(view.stage->faults().front().message));
-  } else if (view.log() != nullptr && view.log()->rewrites.empty()) {
+  } else if (view.diff == view.stage->diff() && PassesChangedNothing(*view.stage)) {
     badge_->SetText(tr("nothing to rewrite"), Tone::kMuted);
   } else if (!verdict) {
     badge_->SetText(workspace_.review.checking() ? tr("checking…") : tr("not checked: cancelled"),

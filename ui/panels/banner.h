@@ -18,6 +18,7 @@ class Banner final : public QFrame {
   void Step(int delta);
   void ShowPlan();
   void ShowDiff();
+  void ShowTitle();
   void ShowVerdict();
   void ShowPosition(const QString& text, bool has_previous, bool has_next);
 

@@ -1,8 +1,11 @@
 #include "ui/panels/pass_panel.h"
 
+#include <utility>
+
 #include <absl/algorithm/container.h>
 
 #include "core/base/wording.h"
+#include "core/xla/one_pass.h"
 #include "ui/text.h"
 
 namespace hloscope {
@@ -16,6 +19,10 @@ PassPanel::PassPanel(Workspace& workspace)
   top->addWidget(filter_);
   column->addLayout(top);
   column->addWidget(list_);
+  NewRow(comparing_, {12, 4, 12, 8})
+      ->addWidget(NewButton(tr("Compare with XLA's pass"), "compare-with-xla",
+                            [this] { workspace_.xla.CompareWithOurs(); }));
+  column->addWidget(comparing_);
   list_->SetEmptyText(tr("No pass has that in its name or summary."));
 
   connect(filter_, &QLineEdit::textChanged, this, &PassPanel::Refresh);
@@ -36,50 +43,87 @@ std::vector<std::string> PassPanel::Chain() const {
   return {preview->passes().begin(), preview->passes().end()};
 }
 
-void PassPanel::Refresh() {
-  const std::vector<Pass>& all = PassRegistry::Builtin().passes();
+void PassPanel::AddRow(std::vector<Row>& rows, const std::string& pass, Row row) {
   const std::vector<std::string> chain = Chain();
-  const int highlighted = list_->currentIndex().row();
-  const Pass* highlighted_pass = highlighted >= 0 ? passes_[highlighted] : nullptr;
-  std::vector<Row> rows;
-  passes_.clear();
+  if (const auto place = absl::c_find(chain, pass); place != chain.end()) {
+    row.tone = Tone::kNormal;
+    row.mark_tone = Tone::kAccent;
+    if (chain.size() > 1) row.mark = QString::number(place - chain.begin() + 1);
+  }
+  rows.push_back(std::move(row));
+  passes_.push_back(pass);
+}
+
+void PassPanel::AddOurs(std::vector<Row>& rows) {
+  const std::vector<Pass>& all = PassRegistry::Builtin().passes();
+  std::string group;
   for (size_t i = 0; i < all.size(); ++i) {
     const Pass& pass = all[i];
     if (!Q(pass.name + " " + pass.summary).contains(filter_->text(), Qt::CaseInsensitive)) continue;
-    if (passes_.empty() || passes_.back()->group != pass.group) {
-      rows.push_back({.kind = Row::Kind::kHeading, .text = Q(pass.group)});
-      passes_.push_back(nullptr);
+    if (std::exchange(group, pass.group) != pass.group) {
+      AddRow(rows, "", {.kind = Row::Kind::kHeading, .text = tr("hloscope: %1").arg(Q(group))});
     }
     const std::optional<int64_t> count = workspace_.counts.Of(i);
-    const auto place = absl::c_find(chain, pass.name);
-    const bool is_chained = chain.size() > 1 && place != chain.end();
-    rows.push_back({.mark = is_chained ? QString::number(place - chain.begin() + 1) : QString(),
-                    .mark_tone = Tone::kAccent,
-                    .text = Q(pass.name),
-                    .tone = count == 0 && place == chain.end() ? Tone::kFaint : Tone::kNormal,
-                    .trailing = count > 0 ? Q(GroupDigits(*count)) : QString(),
-                    .trailing_is_badge = true,
-                    .tooltip = tr("%1\n%2\n\nCtrl+click chains it to the preview.")
-                                   .arg(Q(pass.name), Q(pass.summary))});
-    passes_.push_back(&pass);
+    AddRow(rows, pass.name,
+           {.text = Q(pass.name),
+            .tone = count == 0 ? Tone::kFaint : Tone::kNormal,
+            .trailing = count > 0 ? Q(GroupDigits(*count)) : QString(),
+            .trailing_is_badge = true,
+            .tooltip = tr("hloscope's %1\n%2\n\nCtrl+click chains it to the preview.")
+                           .arg(Q(pass.name), Q(pass.summary))});
   }
+}
+
+// The prefix alone stands for the row that asks XLA for the names.
+void PassPanel::AddXlas(std::vector<Row>& rows) {
+  std::vector<std::string> passes;
+  for (const std::string& name : workspace_.xla.pass_names()) {
+    passes.push_back(std::string(kXlaPrefix) + name);
+  }
+  if (passes.empty()) passes.emplace_back(kXlaPrefix);
+  std::erase_if(passes, [&](const std::string& pass) {
+    return !Q(pass).contains(filter_->text(), Qt::CaseInsensitive);
+  });
+  if (!passes.empty()) AddRow(rows, "", {.kind = Row::Kind::kHeading, .text = tr("Real XLA")});
+  for (const std::string& pass : passes) {
+    AddRow(rows, pass,
+           pass == kXlaPrefix ? Row{.text = tr("List XLA's passes…"),
+                                    .tone = Tone::kAccent,
+                                    .tooltip = tr("They run in a Python that has JAX.")}
+                              : Row{.text = Q(pass),
+                                    .tooltip = tr("%1\nRuns in your jaxlib, for the CPU.\n\n"
+                                                  "Ctrl+click chains it to the preview.")
+                                                   .arg(Q(pass))});
+  }
+}
+
+void PassPanel::Refresh() {
+  const int row = list_->currentIndex().row();
+  const std::string highlighted = row >= 0 ? passes_[row] : "";
+  std::vector<Row> rows;
+  passes_.clear();
+  AddOurs(rows);
+  AddXlas(rows);
   list_->SetRows(std::move(rows));
-  if (highlighted_pass != nullptr) {
-    list_->SetCurrent(static_cast<int>(absl::c_find(passes_, highlighted_pass) - passes_.begin()),
-                      /*scroll=*/false);
-  }
+  Highlight(highlighted, /*scroll=*/false);
+  comparing_->setVisible(workspace_.xla.can_compare());
+}
+
+void PassPanel::Highlight(const std::string& pass, bool scroll) {
+  const auto row = static_cast<int>(absl::c_find(passes_, pass) - passes_.begin());
+  list_->SetCurrent(pass.empty() ? -1 : row, scroll);
 }
 
 void PassPanel::ShowPreviewedPass() {
   const std::vector<std::string> chain = Chain();
-  const Pass* last = chain.empty() ? nullptr : PassRegistry::Builtin().Find(chain.back());
-  list_->SetCurrent(last ? static_cast<int>(absl::c_find(passes_, last) - passes_.begin()) : -1);
+  Highlight(chain.empty() ? "" : chain.back(), /*scroll=*/true);
 }
 
 void PassPanel::Choose(int row, Qt::KeyboardModifiers modifiers) {
+  if (passes_[row] == kXlaPrefix) return workspace_.xla.ListPasses();
   std::vector<std::string> chain;
   if (modifiers & Qt::ControlModifier) chain = Chain();
-  chain.push_back(passes_[row]->name);
+  chain.push_back(passes_[row]);
   workspace_.document.PreviewPasses(std::move(chain));
 }
 

@@ -8,6 +8,7 @@
 
 #include "core/base/wording.h"
 #include "core/timeline/save_timeline.h"
+#include "core/timeline/xla/xla_passes.h"
 #include "ui/text.h"
 #include "ui/theme/theme.h"
 
@@ -24,10 +25,10 @@ QString Hint(const QString& title, const QString& figures) {
 Row RowOf(const Stage& stage) {
   const int64_t size = stage.module->instruction_count();
   return {.node = Row::Node::kFilled,
-          .text = Q(stage.label),
+          .text = Q(TitleOf(stage)),
           .tone = HasErrors(stage.problems) ? Tone::kBad : Tone::kNormal,
           .trailing = Q(stage.diff() ? ChangeSummary(stage.diff()->counts) : GroupDigits(size)),
-          .tooltip = Hint(Q(stage.label), Q(Count(size, "instruction")))};
+          .tooltip = Hint(Q(TitleOf(stage)), Q(Count(size, "instruction")))};
 }
 
 }  // namespace
@@ -148,10 +149,10 @@ void TimelinePanel::Refresh(bool scroll) {
     shown = static_cast<int>(rows.size());
     add({.node = Row::Node::kHollow,
          .mark_tone = Tone::kAccent,
-         .text = Q(preview->label),
+         .text = Q(TitleOf(*preview)),
          .tone = Tone::kAccent,
          .trailing = Q(ChangeSummary(preview->diff()->counts)),
-         .tooltip = tr("%1\nA preview: Apply keeps it.").arg(Q(preview->label))},
+         .tooltip = tr("%1\nA preview: Apply keeps it.").arg(Q(TitleOf(*preview)))},
         -1);
     rows.back().detail = tr("preview");
   }

@@ -77,13 +77,19 @@ QSpinBox* AddNumber(QFormLayout* form, const QString& label, int64_t value, cons
 
 void AskToOpen(MainWindow& window) {
   AskForFiles(window, Tr("Open one module, or two to compare"),
-              Tr("HLO (*.hlo *.txt *.pb *.pbtxt *.gz);;All files (*)"),
+              Tr("HLO or StableHLO (*.hlo *.txt *.pb *.pbtxt *.gz *.mlir *.mlirbc);;All files (*)"),
               [&window](const QStringList& paths) { window.Open(paths); });
 }
 
 void AskToOpenFolder(MainWindow& window) {
   AskForFolder(window, Tr("Open a folder that --xla_dump_to wrote"),
                [&window](const QStringList& paths) { window.Open(paths); });
+}
+
+void AskToCompareFolder(MainWindow& window) {
+  AskForFolder(window, Tr("Compare with another dump folder"), [&window](const QStringList& paths) {
+    MainWindow::Spawn()->Open(window.workspace().document.paths() + paths);
+  });
 }
 
 void AskToOpenProfile(MainWindow& window) {
@@ -172,8 +178,7 @@ void AskForCommand(MainWindow& window) {
   dialog->setLabelText(
       Tr("A program that prints a module, with its arguments. No shell is used.\n"
          "{} stands for a file with the current stage; without it, that is on standard input."));
-  dialog->setTextValue(SavedCommand().isEmpty() ? Q("hlo-opt --passes=algsimp {}")
-                                                : SavedCommand());
+  dialog->setTextValue(SavedCommand());
   QObject::connect(dialog, &QInputDialog::textValueSelected, &window,
                    [&window](const QString& command) {
                      SaveCommand(command);

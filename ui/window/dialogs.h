@@ -8,6 +8,7 @@ namespace hloscope {
 
 void AskToOpen(MainWindow& window);
 void AskToOpenFolder(MainWindow& window);
+void AskToCompareFolder(MainWindow& window);
 void AskToOpenProfile(MainWindow& window);
 void AskToSave(MainWindow& window);
 void AskToSaveTimeline(MainWindow& window);

@@ -72,6 +72,9 @@ MainWindow::MainWindow()
     connect(&workspace_.activity, signal, this,
             [this](const QString& message) { notice_->Show(message); });
   }
+  connect(&workspace_.activity, &Activity::bisected, this, [this](const QString& message) {
+    notice_->Show(message, tr("Confirm with XLA"), [this] { workspace_.ConfirmWithXla(); });
+  });
   const auto offer_reload = [this](const QString& path) {
     watcher_.addPath(path);  // A file that was replaced, not rewritten, is no longer watched.
     notice_->Show(tr("%1 has changed on disk.").arg(QFileInfo(path).fileName()), tr("Reload"),

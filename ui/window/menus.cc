@@ -16,6 +16,7 @@
 #include "ui/document/settings.h"
 #include "ui/text.h"
 #include "ui/window/dialogs.h"
+#include "ui/window/xla/xla_dialogs.h"
 
 namespace hloscope {
 namespace {
@@ -37,6 +38,7 @@ class Menus final : public QObject {
     AddView(NewMenu(tr("&View")));
     AddPasses(NewMenu(tr("&Passes")));
     AddRun(NewMenu(tr("&Run")));
+    AddXla(NewMenu(tr("&XLA")));
     AddGo(NewMenu(tr("&Go")));
     AddHelp(NewMenu(tr("&Help")));
     AddContextMenu();
@@ -315,6 +317,23 @@ class Menus final : public QObject {
     Add(menu, "cancel-work", tr("&Cancel What Is Running"), "Ctrl+.",
         [this] { w_.activity.CancelShown(); });
     Add(menu, "limits", tr("&Limits…"), "", [this] { AskForLimits(window_); });
+  }
+
+  void AddXla(QMenu* menu) {
+    Add(
+        menu, "compile", tr("&Compile with XLA…"), "F8", [this] { AskToCompile(window_); },
+        is_open_);
+    Add(menu, "list-xla-passes", tr("&List XLA's Passes"), "", [this] { w_.xla.ListPasses(); });
+    Add(
+        menu, "xla-counterpart", tr("Compare the Preview with &XLA's"), "",
+        [this] { w_.xla.CompareWithOurs(); }, [this] { return w_.xla.can_compare(); });
+    Add(menu, "confirm", tr("Con&firm with XLA"), "", [this] { w_.ConfirmWithXla(); }, is_open_);
+    Add(
+        menu, "compare-dumps", tr("Compare with Another &Dump…"), "",
+        [this] { AskToCompareFolder(window_); },
+        [this] { return w_.document.timeline().folder() != nullptr; });
+    menu->addSeparator();
+    Add(menu, "python", tr("Choose the &Python…"), "", [this] { AskForPython(window_); });
   }
 
   void AddGo(QMenu* menu) {

@@ -1,0 +1,191 @@
+#include "core/timeline/xla/confirmation.h"
+
+#include <cmath>
+#include <complex>
+#include <limits>
+#include <memory>
+#include <tuple>
+#include <utility>
+
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_format.h>
+
+#include "core/base/status_macros.h"
+#include "core/check/check.h"
+#include "core/io/text/printer.h"
+#include "core/ir/verifier/verifier.h"
+#include "core/timeline/save_timeline.h"
+#include "core/xla/compile.h"
+#include "core/xla/one_pass.h"
+#include "core/xla/run.h"
+
+namespace hloscope {
+namespace {
+
+using Outcome = XlaConfirmation::Outcome;
+
+// The pass of XLA's that made a stage. None if XLA cannot be told to leave that out.
+std::optional<std::string> XlaPassOf(const Stage& stage) {
+  if (stage.passes().size() == 1 && IsXlaPass(stage.passes().front())) {
+    return stage.passes().front().substr(kXlaPrefix.size());
+  }
+  const auto* dump = stage.origin_if<Stage::FromDump>();
+  if (dump == nullptr || dump->step.pass == kXlaImport || IsMadeByHloscope(dump->step)) {
+    return std::nullopt;
+  }
+  if (dump->step.kind == DumpStage::Kind::kAfterPass) return dump->step.pass;
+  if (dump->step.kind == DumpStage::Kind::kInsidePass) return dump->step.pipeline;
+  return std::nullopt;
+}
+
+struct ResultElement {
+  std::string In(const Literal& result) const {
+    return PrintElement(result.Arrays()[output], position);
+  }
+
+  size_t output = 0;
+  int64_t position = 0;
+  double distance = 0;  // Infinite where only one is NaN.
+};
+
+// None if the results have no elements.
+std::optional<ResultElement> FurthestApart(const Literal& ours, const Literal& theirs) {
+  const std::vector<Literal> a = ours.Arrays();
+  const std::vector<Literal> b = theirs.Arrays();
+  std::optional<ResultElement> furthest;
+  for (size_t output = 0; output < a.size(); ++output) {
+    for (int64_t position = 0; position < a[output].element_count(); ++position) {
+      const std::complex<double> x = a[output].GetComplex(position);
+      const std::complex<double> y = b[output].GetComplex(position);
+      double distance = x == y ? 0 : std::abs(x - y);
+      if (std::isnan(distance)) {
+        const bool are_both_nan = std::isnan(std::abs(x)) && std::isnan(std::abs(y));
+        distance = are_both_nan ? 0 : std::numeric_limits<double>::infinity();
+      }
+      if (!furthest || distance > furthest->distance) furthest = {output, position, distance};
+    }
+  }
+  return furthest;
+}
+
+// One module on one set of arguments.
+struct Trial {
+  // By the rules for a result that a snapshot recorded, but NaN and infinity count too.
+  bool IsRight(const Literal& result) const {
+    const std::optional<ResultElement> furthest = FurthestApart(ours, result);
+    if (furthest && std::isinf(furthest->distance)) return false;
+    CheckOptions options = check;
+    options.work_budget = std::numeric_limits<double>::infinity();
+    options.input_count = 0;
+    options.inputs = {.source = Inputs::Source::kSnapshot,
+                      .given = {{.arguments = arguments, .result = result}}};
+    return !Checker(std::move(options)).DifferenceFromRecordedResults(module);
+  }
+
+  // None if that cannot be evaluated.
+  std::optional<bool> IsRight(const ModuleFile& optimized) const {
+    if (optimized.module == nullptr || HasErrors(Verify(*optimized.module)) ||
+        SignatureDifference(*module, *optimized.module)) {
+      return std::nullopt;
+    }
+    const absl::StatusOr<Literal> result = Evaluate(*optimized.module, arguments, check.eval);
+    return result.ok() ? std::optional(IsRight(*result)) : std::nullopt;
+  }
+
+  std::shared_ptr<const HloModule> module;
+  std::vector<Literal> arguments;
+  const CheckOptions& check;
+  Literal ours;
+};
+
+// For XLA's code that is wrong, and not mended by leaving out `pass`.
+std::pair<Outcome, std::string> Blame(std::optional<bool> is_hlo_right,
+                                      const std::optional<std::string>& pass) {
+  if (is_hlo_right == true) {
+    return {Outcome::kCodeGeneration,
+            "The fault is in code generation: XLA's optimized HLO gives the right result, and its "
+            "compiled code does not."};
+  }
+  return {
+      Outcome::kDiffers,
+      absl::StrCat("XLA's result differs from hloscope's", pass ? ", also without " : "",
+                   pass.value_or(""),
+                   is_hlo_right ? ". So does that of its optimized HLO: compile the module with "
+                                  "this XLA, and bisect that."
+                                : ". Its optimized HLO cannot be evaluated, so the fault may be "
+                                  "in a pass or in code generation.")};
+}
+
+}  // namespace
+
+std::string XlaConfirmation::Describe() const {
+  std::string text =
+      absl::StrFormat("%s\nWith jaxlib %s, %s is:", summary, jaxlib_version, element);
+  for (const Result& result : results) {
+    absl::StrAppendFormat(&text, "\n  %-14s %s%s", result.value, result.of,
+                          result.is_right ? "" : " (differs)");
+  }
+  return text;
+}
+
+absl::string_view Spelling(Outcome outcome) {
+  constexpr absl::string_view kNames[] = {"agrees", "confirmed", "code_generation", "differs"};
+  return kNames[static_cast<size_t>(outcome)];
+}
+
+absl::StatusOr<XlaConfirmation> ConfirmWithXla(const Timeline& stages,
+                                               const std::optional<Bisection::Culprit>& culprit,
+                                               const InputRequest& request,
+                                               const CheckOptions& check, XlaOptions options) {
+  options.cancellation = check.eval.cancellation;
+  HLOSCOPE_ASSIGN_OR_RETURN(const StagePtr first, stages.Load(0));
+  if (HasErrors(first->problems)) return Invalid("the first stage does not verify");
+  Trial trial{first->module, {}, check};
+  std::optional<std::string> pass;
+  if (culprit) {
+    HLOSCOPE_ASSIGN_OR_RETURN(const StagePtr guilty, stages.Load(culprit->stage));
+    pass = XlaPassOf(*guilty);
+    if (culprit->witness) trial.arguments = culprit->witness->arguments;
+  }
+  if (!FitParameters(trial.arguments, *trial.module)) {
+    HLOSCOPE_ASSIGN_OR_RETURN(const Inputs inputs, stages.ChooseInputs(request, *trial.module, 1));
+    HLOSCOPE_ASSIGN_OR_RETURN(trial.arguments, inputs.Arguments(*trial.module, check.eval));
+  }
+  HLOSCOPE_ASSIGN_OR_RETURN(trial.ours, Evaluate(*trial.module, trial.arguments, check.eval));
+  HLOSCOPE_ASSIGN_OR_RETURN(const XlaRun with, RunWithXla(*trial.module, trial.arguments, options));
+  const std::optional<ResultElement> element = FurthestApart(trial.ours, with.result);
+  if (!element) return Invalid("the module has no result to compare");
+
+  XlaConfirmation answer{
+      .jaxlib_version = with.jaxlib_version,
+      .element = absl::StrCat("element ", element->position, " of output ", element->output),
+      .results = {{"hloscope", element->In(trial.ours)},
+                  {"XLA", element->In(with.result), trial.IsRight(with.result)}}};
+  std::string failure;
+  if (pass) {
+    options.disabled_passes.push_back(*pass);
+    const absl::StatusOr<XlaRun> without = RunWithXla(*trial.module, trial.arguments, options);
+    if (without.ok()) {
+      answer.results.push_back(
+          {"XLA without " + *pass, element->In(without->result), trial.IsRight(without->result)});
+    } else {
+      failure =
+          absl::StrCat(" Without ", *std::exchange(pass, {}), ", ", without.status().message());
+    }
+  }
+  if (answer.results[1].is_right) {
+    answer.summary = culprit ? "Not confirmed: this XLA's compiled code gives hloscope's result."
+                             : "XLA's compiled code gives hloscope's result.";
+  } else if (pass && answer.results.back().is_right) {
+    answer.outcome = Outcome::kConfirmed;
+    answer.summary = absl::StrCat("Confirmed: XLA's compiled code is wrong with ", *pass,
+                                  ", and right without it.");
+  } else {
+    std::tie(answer.outcome, answer.summary) = Blame(trial.IsRight(with.optimized), pass);
+  }
+  HLOSCOPE_RETURN_IF_ERROR(options.cancellation.Check());
+  answer.summary += failure;
+  return answer;
+}
+
+}  // namespace hloscope
