@@ -1,5 +1,6 @@
 #include <clocale>
 #include <cstdio>
+#include <cstdlib>
 #include <string>
 #include <vector>
 
@@ -40,7 +41,7 @@ void ScreenshotAndExit(MainWindow& window, const QString& path) {
     if (!error.ok()) return fail(Q("hloscope: error: ") + Q(error.message()));
     if (!window.grab().save(path, nullptr, kQuickCompression))
       return fail(QObject::tr("hloscope: error: cannot write %1").arg(path));
-    QApplication::exit(0);
+    std::_Exit(0);  // Nothing is left to save, and freeing a large module takes time.
   });
   poll->start(5);
 }

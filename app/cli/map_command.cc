@@ -50,7 +50,7 @@ class MapCommand final : public Command {
   static constexpr int kDefaultDepth = 4;
 
   static ExitCode PrintSummary(const ModuleSummary& summary, Console& console) {
-    Json answer = Json::object();
+    Json answer = {{"parameter_elements", summary.parameter_elements}};
     for (const auto& [key, rows] : {std::pair("parameters", &summary.parameters),
                                     {"types", &summary.types},
                                     {"collectives", &summary.collectives},

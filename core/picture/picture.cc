@@ -215,7 +215,11 @@ int32_t Picture::Opening() const {
       if (joined && Prominence(Info(graph_[vertex].any().opcode()).category) > 1) return vertex;
     }
   }
-  return sections_.front().vertices.front();
+  // In a small one, a loop is what the rest is there for.
+  const std::vector<int32_t>& first = sections_.front().vertices;
+  const auto loop = absl::c_find_if(
+      first, [&](int32_t vertex) { return graph_[vertex].any().opcode() == Opcode::kWhile; });
+  return loop != first.end() ? *loop : first.front();
 }
 
 }  // namespace hloscope

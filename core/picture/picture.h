@@ -63,7 +63,7 @@ class Picture {
   // The boxes of a computation, in the order in which they are cut and laid out.
   std::vector<int32_t> BoxesOf(VertexRange group) const;
   // What to look at first: the anchor of a focus, else the first change, else the first heavy op of
-  // a large computation, else the first box. kNoVertex if there is no box.
+  // a large computation, else the first loop, else the first box. kNoVertex if there is no box.
   int32_t Opening() const;
 
  private:

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 #include <vector>
 
 #include <absl/strings/str_cat.h>
@@ -17,40 +18,55 @@ using Path = std::vector<InstanceId>;
 constexpr size_t kScopeSamples = 40;
 constexpr size_t kMaxTitle = 64;
 
-// To the deepest instance that holds at least half of the vertices.
-Path SharedPath(const Graph& graph, const ModuleMap& map, absl::Span<const int32_t> vertices) {
-  std::map<InstanceId, size_t> counts;
-  size_t total = 0;
+// For some of the vertices, the way to the instance that holds it.
+std::vector<Path> SamplePaths(const Graph& graph, const ModuleMap& map,
+                              absl::Span<const int32_t> vertices) {
+  std::vector<Path> paths;
   for (size_t i = 0; i < vertices.size(); i += vertices.size() / kScopeSamples + 1) {
     const Op op = &graph[vertices[i]].any();
-    if (op->parent()->parent() != &map.module() || op->opcode() == Opcode::kParameter) continue;
-    ++total;
-    for (const InstanceId each : map.PathTo(map.InstanceOf(op))) ++counts[each];
+    if (op->parent()->parent() == &map.module() && op->opcode() != Opcode::kParameter)
+      paths.push_back(map.PathTo(map.InstanceOf(op)));
   }
-  const auto deepest = std::find_if(counts.rbegin(), counts.rend(), [&](const auto& each) {
-    return 2 * each.second >= total && map[map[each.first].block].kind != BlockKind::kOther;
-  });
-  return deepest == counts.rend() ? Path() : map.PathTo(deepest->first);
+  return paths;
+}
+
+// The child of `parent` that the most paths go through, and how many do.
+std::pair<InstanceId, size_t> CommonestChild(const ModuleMap& map, const std::vector<Path>& paths,
+                                             InstanceId parent) {
+  std::map<InstanceId, size_t> counts = {{parent, 0}};
+  for (const Path& path : paths) {
+    for (const InstanceId each : path) {
+      if (map[each].parent == parent && map[map[each].block].kind != BlockKind::kOther)
+        ++counts[each];
+    }
+  }
+  return *std::ranges::max_element(counts, {}, [](const auto& each) { return each.second; });
 }
 
 std::string BlockTitle(const Graph& graph, const ModuleMap& map,
                        absl::Span<const int32_t> vertices) {
-  const Path shared = SharedPath(graph, map, vertices);
-  const size_t end_size = vertices.size() / 10 + 1;
-  const Path first = SharedPath(graph, map, vertices.first(end_size));
-  const Path last = SharedPath(graph, map, vertices.last(end_size));
-  const size_t depth = shared.size();
-  const auto is_deeper = [&](const Path& path) {
-    return path.size() > depth && std::equal(shared.begin(), shared.end(), path.begin());
-  };
-  std::string title = absl::StrJoin(
-      shared, "/", [&](std::string* out, InstanceId each) { *out += map.NameOf(each); });
-  if (is_deeper(first) && is_deeper(last) && first[depth] != last[depth]) {
-    const bool are_repeats = map[first[depth]].block == map[last[depth]].block;
-    absl::StrAppend(&title, depth > 0 ? "/" : "", map.NameOf(first[depth]), " to ",
-                    are_repeats ? map[last[depth]].label : map.NameOf(last[depth]));
+  const std::vector<Path> paths = SamplePaths(graph, map, vertices);
+  std::vector<std::string> names;
+  InstanceId shared = InstanceId::kRoot;
+  while (true) {
+    const auto [child, count] = CommonestChild(map, paths, shared);
+    if (count == 0 || 2 * count < paths.size()) break;
+    names.push_back(map.NameOf(shared = child));
   }
-  return title;
+  const size_t end_size = vertices.size() / 10 + 1;
+  const InstanceId first =
+      CommonestChild(map, SamplePaths(graph, map, vertices.first(end_size)), shared).first;
+  const InstanceId last =
+      CommonestChild(map, SamplePaths(graph, map, vertices.last(end_size)), shared).first;
+  if (first != shared && last != shared && first != last) {
+    const bool are_repeats = map[first].block == map[last].block;
+    names.push_back(
+        absl::StrCat(map.NameOf(first), " to ", are_repeats ? map[last].label : map.NameOf(last)));
+  } else if (const InstanceId most = CommonestChild(map, paths, shared).first;
+             names.empty() && most != shared) {
+    names.push_back(map[map[most].block].name);
+  }
+  return absl::StrJoin(names, "/");
 }
 
 }  // namespace

@@ -68,6 +68,18 @@ TEST(FoldTest, JoinsAWideResultToTheUsersOfItsFoldedReads) {
   EXPECT_EQ(stack.layout(0)->edges.size(), 1);
 }
 
+TEST(FoldTest, ASmallComputationOpensOnItsLoop) {
+  const Picture picture(EntryOf(R"(
+    never { s = s32[] parameter(0)  ROOT no = pred[] constant(false) }
+    same { ROOT s = s32[] parameter(0) }
+    ENTRY main {
+      x = s32[] parameter(0)
+      y = s32[] negate(x)
+      loop = s32[] while(y), condition=never, body=same
+    })"));
+  EXPECT_EQ(picture.graph()[picture.Opening()].any().name(), "loop");
+}
+
 TEST(FoldTest, NamesASectionByTheScopeThatMostOfItIsIn) {
   std::string text = "ENTRY main {\n v0 = f32[4] parameter(0)\n";
   for (int i = 1; i <= 400; ++i) {
@@ -77,7 +89,7 @@ TEST(FoldTest, NamesASectionByTheScopeThatMostOfItIsIn) {
   }
   const Picture picture(EntryOf(text + "}"));
   ASSERT_EQ(picture.sections().size(), 2);
-  EXPECT_EQ(picture.sections()[0].title, "encoder");
+  EXPECT_EQ(picture.sections()[0].title, "encoder/layer1 to layer18");
   EXPECT_EQ(picture.sections()[1].title, "decoder");
 
   EXPECT_EQ(picture.MainOps(0, 1), "400 negate");

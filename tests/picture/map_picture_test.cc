@@ -3,6 +3,7 @@
 #include <absl/strings/str_replace.h>
 #include <gmock/gmock.h>
 
+#include "core/picture/html_report.h"
 #include "core/picture/map/map_scene.h"
 #include "tests/support/hlo.h"
 #include "tests/support/random_module.h"
@@ -53,6 +54,14 @@ TEST(MapPictureTest, ADiffsPlacesAreCountedOnTheirBlocks) {
   const std::vector<int32_t> places = CountPlaces(map, diff);
   for (const auto& [name, count] : {std::pair("layer", 1), {"mlp", 1}, {"attention", 0}})
     EXPECT_EQ(places[ToIndex(SearchBlocks(map, name).at(0))], count) << name;
+}
+
+TEST(MapPictureTest, TheReportOfALargeModuleOpensWithItsMap) {
+  const auto diff = std::make_shared<const ModuleDiff>(DiffByStructure(
+      Parse(ToyModelText({.layers = 40})), Parse(ToyModelText({.layers = 40, .odd_layer = 1}))));
+  LayoutWorker worker;
+  const std::string report = WriteHtmlReport({diff}, worker);
+  EXPECT_LT(report.find(">1 place</text>"), report.find("</svg>"));
 }
 
 TEST(MapPictureTest, ANameStaysText) {

@@ -40,10 +40,26 @@ class DumpTest : public WindowTest {
 
 TEST_F(DumpTest, ListsStagesByPipelineAndFoldsThoseThatChangedNothing) {
   OpenDump();
-  EXPECT_THAT(RowsOf("timeline"), testing::StartsWith("before optimizations 4\ntidy\nalgsimp -1"));
-  EXPECT_THAT(RowsOf("timeline"), HasSubstr("cut unreadable\nlate\nwrong"));
+  EXPECT_THAT(RowsOf("timeline"),
+              testing::StartsWith("before optimizations 4\ntidy\n0001 algsimp -1"));
+  EXPECT_THAT(RowsOf("timeline"), HasSubstr("cut unreadable\nlate\n0003 wrong"));
   Click("show-all-stages");
-  EXPECT_THAT(RowsOf("timeline"), HasSubstr("tidy\nidle\n"));
+  EXPECT_THAT(RowsOf("timeline"), HasSubstr("tidy\n0000 idle\n"));
+}
+
+TEST_F(DumpTest, TheLastStageIsListedEvenIfNothingChanged) {
+  Write("dump/module_0001.f.cpu_after_optimizations.txt", ModuleWith(kWrong));
+  OpenDump();
+  EXPECT_THAT(RowsOf("timeline"), HasSubstr("after optimizations"));
+}
+
+TEST_F(DumpTest, AnErrorGoesWithTheNextSuccess) {
+  OpenDump();
+  window_.Open({folder_.filePath(Q("missing.hlo"))});
+  Settle();
+  EXPECT_NE(TextOf("notice"), "(hidden)");
+  ClickRow("passes", "dce");
+  EXPECT_EQ(TextOf("notice"), "(hidden)");
 }
 
 TEST_F(DumpTest, ShowsWhatAPassDidAndKeepsTheSelection) {
@@ -66,6 +82,7 @@ TEST_F(DumpTest, HistoryLinksToTheDiffThatRemovedAnInstruction) {
   ClickNode("c");
   Press(Qt::Key_H);
   EXPECT_THAT(RowsOf("history-events"), HasSubstr("removed by algsimp"));
+  EXPECT_THAT(RowsOf("history-events"), HasSubstr("stage 0001"));
   auto& events = Find<RowList>("history-events");
   events.setFocus();
   Press(Qt::Key_End);

@@ -39,6 +39,8 @@ class Measurer final : public QObject {
   void FollowTimeline();
   void FollowFacts(std::shared_ptr<const StageFacts> facts);
 
+  // Whether it is working on figures that nobody has asked for.
+  bool is_measuring_unasked() const { return measuring_.running() && profile_ == nullptr; }
   // Null until they are ready.
   const std::shared_ptr<const Measurements>& get() const { return measurements_; }
   // Null also if the computation is of another stage.

@@ -34,6 +34,8 @@ void AddRows(InfoPage& page, Workspace& workspace, const ModuleSummary::Rows& ro
 void AddParameters(InfoPage& page, Workspace& workspace, const ModuleSummary& summary) {
   page.Heading(Tr("Parameters"));
   AddRows(page, workspace, summary.parameters, summary.parameters.size());
+  if (summary.parameters.size() > 1)
+    page.Fact(Tr("elements in all"), Q(HumanNumber(summary.parameter_elements)));
 }
 
 void AddCosts(InfoPage& page, const Workspace& workspace, const ModuleMap& map, BlockId id) {

@@ -40,7 +40,8 @@ void MapPane::Refresh() {
   const MapBrowser& map = workspace_.map;
   view_->Show(map.is_shown() || map.get() == view_->map() ? map.get() : nullptr, map.state(),
               map.is_fresh());
-  if (!map.is_shown() || map.get() == nullptr) return;
+  if (!map.is_shown()) return;
+  if (map.get() == nullptr) return view_->Prepare();
   MapMarks marks = {.places = map.places(),
                     .hits = workspace_.finder.blocks(),
                     .selected_block = map.selection(),

@@ -75,6 +75,15 @@ void MapView::Show(std::shared_ptr<const ModuleMap> map, const MapState& state, 
       });
 }
 
+void MapView::Prepare() {
+  preparing_.Start(
+      [engine = engine_](const Cancellation&) {
+        const std::lock_guard lock(engine->mutex);
+        return engine->worker.Rank(2, {{0, 1}}, {}).ok();
+      },
+      [](bool) {});  // If it failed, so will the layout, which says why.
+}
+
 void MapView::Arrive(MapLayout layout) {
   const bool is_first = layout_.cards.empty();
   const MapCard* old = SelectedCard();

@@ -27,6 +27,8 @@ class MapView final : public QWidget {
   // If `is_fresh`, it opens more of the map, as far as there is room, and emits opened(). The card
   // that is selected stays where it is on the screen.
   void Show(std::shared_ptr<const ModuleMap> map, const MapState& state, bool is_fresh);
+  // Starts Graphviz, while the map is still being made.
+  void Prepare();
   void SetMarks(MapMarks marks);
   // As soon as it is laid out.
   void RevealSelection();
@@ -95,6 +97,7 @@ class MapView final : public QWidget {
   bool is_clicking_ = false;
   QTimer frames_;
   JobSlot laying_out_;
+  JobSlot preparing_;
 };
 
 }  // namespace hloscope

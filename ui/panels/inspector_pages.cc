@@ -60,6 +60,7 @@ class Writer {
   InfoPage Of(Op op) && {
     page_.Title(Q(op->opcode_spelling()), Q(op->Ref()));
     page_.Sentence(Q(Info(op->opcode()).explanation), Tone::kMuted);
+    PythonLine(op);
     Problems(op);
     Reasons(op);
     Changes(op);
@@ -303,13 +304,22 @@ class Writer {
       page_.Code(text);
   }
 
+  void PythonLine(Op op) {
+    const std::vector<SourceFrame> stack = op->parent()->parent()->header().StackOf(op->metadata());
+    if (!stack.empty()) Frame(stack.front(), /*with_text=*/true);
+  }
+
   void Source(Op op) {
     const ModuleHeader& header = op->parent()->parent()->header();
     page_.Heading(tr("Source"));
-    const std::vector<SourceFrame> stack = header.StackOf(op->metadata());
-    for (int64_t i = 0; i < std::min(std::ssize(stack), kMaxItems); ++i)
-      Frame(stack[i], i < kMaxReasons);
-    More(std::ssize(stack));
+    // The innermost frame is at the top of the page, and a decorator's comes again and again.
+    std::set<std::pair<std::string, int32_t>> seen;
+    for (const SourceFrame& frame : header.StackOf(op->metadata())) {
+      const int64_t depth = std::ssize(seen);
+      if (seen.emplace(frame.file, frame.line).second && depth > 0 && depth < kMaxItems)
+        Frame(frame, depth < kMaxReasons);
+    }
+    More(std::ssize(seen));
     if (!op->metadata().op_name.empty()) page_.Fact(tr("scope"), Q(op->metadata().op_name));
 
     if (op->opcode() != Opcode::kFusion || op->callees().empty()) return;

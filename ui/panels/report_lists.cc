@@ -65,14 +65,19 @@ Row ProblemRow(const Diagnostic& problem, bool with_line) {
 RowList* NewHistoryList(Workspace& workspace) {
   auto* list = new RowList(QObject::tr("History of the instruction"), "history-events");
   HistoryTracer& tracer = workspace.history;
-  workspace.notifier.Listen(list, Change::kHistory, [list, &tracer] {
+  workspace.notifier.Listen(list, Change::kHistory, [list, &tracer, &workspace] {
+    const Timeline& timeline = workspace.document.timeline();
     std::vector<Row> rows;
     for (const HistoryEvent& event : tracer.history().value_or(History()).events) {
-      rows.push_back({.text = Q("%" + event.name),
-                      .is_code = true,
-                      .detail = Q(event.description) +
-                                (event.is_guess ? QObject::tr(" (a guess)") : QString()),
-                      .trailing = QObject::tr("stage %1").arg(event.stage)});
+      rows.push_back(
+          {.text = Q("%" + event.name),
+           .is_code = true,
+           .detail =
+               Q(event.description) + (event.is_guess ? QObject::tr(" (a guess)") : QString()),
+           .trailing = event.stage < timeline.recorded_count()
+                           ? QObject::tr("stage %1")
+                                 .arg(Q(timeline.recording()->step(event.stage).Number()))
+                           : QString()});
     }
     list->SetRows(std::move(rows));
   });

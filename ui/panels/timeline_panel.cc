@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <absl/algorithm/container.h>
+#include <absl/strings/strip.h>
 
 #include "core/base/wording.h"
 #include "core/timeline/save_timeline.h"
@@ -98,8 +99,10 @@ Row TimelinePanel::RecordedRow(int index) const {
   const StepSummary* summary = workspace_.summaries.Of(index);
   const bool is_ours = IsMadeByHloscope(step);
   Row row{.node = is_ours ? Row::Node::kFilled : Row::Node::kSquare,
-          .text = Q(step.Title()),
+          // Of a step inside a pass, the heading above has the pass's name.
+          .text = Q(absl::StripPrefix(step.Title(), step.pipeline + ": ")),
           .is_small = true};
+  if (step.step >= 0) row.mark = Q(step.Number());
   QString figures;
   if (summary != nullptr && !summary->error.ok()) {
     row.tone = Tone::kBad;
@@ -131,10 +134,10 @@ void TimelinePanel::Refresh(bool scroll) {
   for (int index = 0; index < timeline.size(); ++index) {
     const bool is_shown = index == document.current_index() || index == document.before_index();
     const bool is_recorded = index < timeline.recorded_count();
-    idle_count += workspace_.summaries.ChangedNothing(index);
-    if (workspace_.summaries.ChangedNothing(index) && !show_all_->isChecked() &&
-        index != document.current_index())
-      continue;
+    const bool is_end = is_recorded && timeline.recording()->step(index).step < 0;
+    const bool is_idle = workspace_.summaries.ChangedNothing(index) && !is_end;
+    idle_count += is_idle;
+    if (is_idle && !show_all_->isChecked() && index != document.current_index()) continue;
     const std::string group = is_recorded            ? timeline.recording()->step(index).pipeline
                               : timeline.recording() ? "Made by hloscope"
                                                      : "";

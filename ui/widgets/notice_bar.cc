@@ -28,6 +28,7 @@ NoticeBar::NoticeBar()
 }
 
 void NoticeBar::Show(const QString& text, const QString& offer, std::function<void()> accept) {
+  is_error_ = false;
   const auto lines = static_cast<int>(text.count(u'\n')) + 1;
   text_->setFont(lines > 1 ? CodeFont() : UiFont());
   text_->setLineWrapMode(lines > 1 ? QPlainTextEdit::NoWrap : QPlainTextEdit::WidgetWidth);

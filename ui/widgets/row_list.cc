@@ -120,7 +120,10 @@ class RowDelegate final : public QStyledItemDelegate {
     space.setLeft(space.left() + kIndent * std::min(row.indent, kMaxIndent));
     if (!row.mark.isEmpty()) {
       const int left = space.left();
-      DrawLeft(painter, space, row.mark, row.is_code ? CodeFont() : UiFont(11, QFont::Bold),
+      DrawLeft(painter, space, row.mark,
+               row.is_code                    ? CodeFont()
+               : row.node != Row::Node::kNone ? CodeFont(10)
+                                              : UiFont(11, QFont::Bold),
                row.mark_tone);
       space.setLeft(std::max(space.left(), left + (row.is_code ? 24 : 17)));
     }

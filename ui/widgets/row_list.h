@@ -17,7 +17,7 @@ namespace hloscope {
 // One line of a list:   mark  text  detail ............ trailing
 struct Row {
   enum class Kind : uint8_t { kItem, kHeading };
-  // A dot on a line that joins it to its neighbours, in place of the mark.
+  // A dot on a line that joins it to its neighbours, before the mark.
   enum class Node : uint8_t { kNone, kFilled, kHollow, kSquare };
 
   Kind kind = Kind::kItem;

@@ -68,10 +68,12 @@ MainWindow::MainWindow()
     if (changes & Change::kOpened) NoteOpened();
     ShowTitle();
   });
-  for (const auto signal : {&Activity::failed, &Activity::noticed}) {
-    connect(&workspace_.activity, signal, this,
-            [this](const QString& message) { notice_->Show(message); });
-  }
+  connect(&workspace_.activity, &Activity::failed, notice_, &NoticeBar::ShowError);
+  connect(&workspace_.activity, &Activity::noticed, this,
+          [this](const QString& message) { notice_->Show(message); });
+  connect(&workspace_.activity, &Activity::succeeded, notice_, &NoticeBar::HideError);
+  workspace_.notifier.Listen(this, Change::kView | Change::kRunFinished,
+                             [this] { notice_->HideError(); });
   connect(&workspace_.activity, &Activity::bisected, this, [this](const QString& message) {
     notice_->Show(message, tr("Confirm with XLA"), [this] { workspace_.ConfirmWithXla(); });
   });
@@ -250,7 +252,8 @@ bool MainWindow::IsSettled() const {
   if (workspace_.map.is_shown() ? !parts_.map->view().IsDrawn() : !parts_.graph->canvas().IsDrawn())
     return false;
   if (stage->module->instruction_count() > kSmallModule)
-    return running == (workspace_.review.checking() ? 1 : 0);
+    return running == workspace_.review.checking() +
+                          (workspace_.map.is_shown() && workspace_.measurer.is_measuring_unasked());
   return running == 0 && workspace_.counts.complete() && workspace_.summaries.complete();
 }
 

@@ -138,6 +138,7 @@ void GroupTidier::FoldRepeats(std::vector<Group>& groups) const {
     folded.insert(folded.end(), at(next), at(run.begin));
     const bool is_named = run.period == 1 && groups[run.begin].is_named;
     std::string name(run.period == 1 ? Stem(groups[run.begin].name) : "layer");
+    std::string plain_name = run.period == 1 ? groups[run.begin].plain_name : "";
     std::vector<Group> repeats;
     for (next = run.begin; next < run.end(); next += run.period) {
       repeats.push_back(run.period == 1 ? *at(next) : Enclose({at(next), at(next + run.period)}));
@@ -145,6 +146,7 @@ void GroupTidier::FoldRepeats(std::vector<Group>& groups) const {
       for (Group& part : repeats.back().children) part.name.resize(Stem(part.name).size());
     }
     folded.push_back(Repeat(std::move(name), is_named, std::move(repeats)));
+    folded.back().plain_name = std::move(plain_name);
   }
   folded.insert(folded.end(), at(next), at(groups.size()));
   groups = std::move(folded);

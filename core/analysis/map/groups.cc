@@ -142,9 +142,23 @@ class Grouper {
     Group& child = parent.children.emplace_back(Divided(std::move(ops), scope));
     if (child.is_named) return;
     child.name = RecogniseLayer(child.ops, roles_);
-    if (child.name.empty()) child.name = NameByWeights(child.ops, roles_);
     child.is_named = !child.name.empty();
-    if (!child.is_named) child.name = NameByOps(child.ops, roles_);
+    if (child.is_named) return;
+    child.name = NameByOps(child.ops, roles_);
+    NameAfterWeights(child);
+  }
+
+  // The name goes to the outermost group that deserves it.
+  void NameAfterWeights(Group& group) const {
+    std::string name = NameByWeights(group.ops, roles_);
+    if (name.empty()) return;
+    for (std::vector<Group*> pending = {&group}; !pending.empty();) {
+      Group& inside = *pending.back();
+      pending.pop_back();
+      if (inside.name == name && !inside.plain_name.empty()) inside.name = inside.plain_name;
+      for (Group& child : inside.children) pending.push_back(&child);
+    }
+    group.plain_name = std::exchange(group.name, std::move(name));
   }
 
   Group ForScope(Instructions ops, ScopeId id) {
@@ -199,9 +213,7 @@ class Grouper {
       group.kind = BlockKind::kLoop;
       group.loop = caller;
     }
-    if (!group.is_named) {
-      if (std::string name = NameByWeights(group.ops, roles_); !name.empty()) group.name = name;
-    }
+    if (!group.is_named) NameAfterWeights(group);
     return group;
   }
 

@@ -10,6 +10,7 @@
 
 #include "core/analysis/map/parameter_names.h"
 #include "core/ir/op/custom_calls.h"
+#include "core/ir/op/work.h"
 
 namespace hloscope {
 namespace {
@@ -105,6 +106,11 @@ ModuleSummary SummarizeModule(const HloModule& module) {
     }
   }
   if (module.entry() != nullptr) summary.parameters = GroupParameters(module.entry()->parameters());
+  for (const Op parameter : module.entry() ? module.entry()->parameters() : Instructions()) {
+    parameter->shape().ForEachLeaf([&](const ShapeIndex&, const Shape& leaf) {
+      if (leaf.is_array()) summary.parameter_elements += ElementsOf(leaf);
+    });
+  }
   summary.types = Ranked(types);
   summary.collectives = Ranked(collectives);
   summary.library_calls = Ranked(library_calls);

@@ -21,6 +21,7 @@ struct ModuleSummary {
 
   // By the beginnings of their names, as finely as fits a dozen rows; without names, by shape.
   Rows parameters;
+  double parameter_elements = 0;
   Rows types;  // Of the arrays that instructions give.
   Rows collectives;
   Rows library_calls;

@@ -11,8 +11,8 @@
 namespace hloscope {
 namespace {
 
-constexpr absl::string_view kDecorators[] = {"decorated", "inner", "wrapped", "wrapped_fn",
-                                             "wrapper"};
+constexpr absl::string_view kDecorators[] = {"decorated", "inner",      "scan_fn",
+                                             "wrapped",   "wrapped_fn", "wrapper"};
 constexpr absl::string_view kLayerMethods[] = {"__call__", "apply", "call", "forward"};
 // A closure with one of these names is better known by the function that made it.
 constexpr absl::string_view kBlandNames[] = {"apply_fn", "body", "body_fn", "f",
@@ -21,11 +21,11 @@ constexpr absl::string_view kBlandNames[] = {"apply_fn", "body", "body_fn", "f",
 std::optional<PythonCall> CallOf(absl::string_view qualified_name) {
   const std::vector<absl::string_view> parts = absl::StrSplit(qualified_name, '.');
   const absl::string_view last = parts.back();
-  if (last.empty() || last.front() == '<' || absl::c_linear_search(kDecorators, last)) return {};
-  if (parts.size() > 2 && parts.end()[-2] == "<locals>") {
-    return PythonCall{
-        std::string(absl::c_linear_search(kBlandNames, last) ? parts.end()[-3] : last)};
-  }
+  const bool is_closure = parts.size() > 2 && parts.end()[-2] == "<locals>";
+  const absl::string_view name =
+      is_closure && absl::c_linear_search(kBlandNames, last) ? parts.end()[-3] : last;
+  if (name.empty() || name.front() == '<' || absl::c_linear_search(kDecorators, name)) return {};
+  if (is_closure) return PythonCall{std::string(name)};
   if (parts.size() > 1 && absl::c_linear_search(kLayerMethods, last)) {
     return PythonCall{.name = std::string(parts.end()[-2]), .is_layer = true};
   }

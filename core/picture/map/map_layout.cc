@@ -346,7 +346,8 @@ absl::StatusOr<std::optional<MapLayout>> MapLayouter::SideBySide(
   }
   const std::vector<Arc> arcs = ShortestArcs(Ancestors(rest.size(), reach));
   for (int32_t i = 0; i + 1 < rest.size(); ++i) {
-    if (arcs.size() + 1 != rest.size() || arcs[i].tail != i) return std::nullopt;
+    if (arcs.size() + 1 != rest.size() || arcs[i].tail != i || arcs[i].head != i + 1)
+      return std::nullopt;
   }
   std::vector<InstanceId> instances;
   for (const MapLayout& part : parts) instances.push_back(part.cards.front().instance);
