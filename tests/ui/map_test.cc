@@ -78,6 +78,10 @@ TEST_F(MapWindowTest, ADiffsMapIsMarkedAndExports) {
   Settle();
   EXPECT_FALSE(view().isVisible());
   Click("show-map");
+  ClickAt(Card("mlp").rect);
+  Press(Qt::Key_M);
+  EXPECT_EQ(Selection(), "odd");
+  Press(Qt::Key_M);
   Trigger("export");
   ChooseFile(folder_.filePath(Q("map.svg")));
   EXPECT_THAT(Must(ReadFile(ToFilePath(folder_.filePath(Q("map.svg"))))),

@@ -111,9 +111,15 @@ void MapBrowser::Leave(Op op) {
 }
 
 void MapBrowser::Leave(BlockId block) {
+  selection_ = block;
+  if (const ModuleDiff* diff = navigator_.view().diff.get()) {
+    const auto change = absl::c_find_if(diff->instructions, [&](const InstructionDiff& entry) {
+      return entry.state != DiffState::kUnchanged && entry.after && map_->Holds(block, entry.after);
+    });
+    if (change != diff->instructions.end()) return Leave(change->after);
+  }
   const Instructions costliest =
       CostliestIn(*map_, ShownInstance(*map_, state_, block), facts_->costs, 1);
-  selection_ = block;
   Leave(costliest.empty() ? nullptr : costliest.front());
 }
 

@@ -45,7 +45,7 @@ class MapBrowser final : public QObject {
   // Shows the map, with the instance chosen and its block selected.
   void GoTo(InstanceId id);
   void GoTo(BlockId id) { GoTo(ShownInstance(*map_, state_, id)); }
-  // Shows it in the graph; of a block, its costliest instruction.
+  // Shows it in the graph; of a block, its first change or else its costliest instruction.
   void Leave(Op op);
   void Leave(BlockId block);
   void Toggle(BlockId block);

@@ -35,9 +35,13 @@ int Notability(Op op) {
 // Its opcode, what it calls, or the most notable op that it fuses.
 absl::string_view KindOf(Op op) {
   if (const auto* call = op->attributes().get_if<CustomCallAttributes>()) return call->target;
-  if (op->opcode() == Opcode::kFusion && !op->callees().empty() && op->callee()->root())
-    return (*std::ranges::max_element(op->callee()->instructions(), {}, Notability))
-        ->opcode_spelling();
+  if (op->opcode() == Opcode::kFusion && !op->callees().empty() && op->callee()->root()) {
+    Op most = op->callee()->root();
+    for (const Op inside : op->callee()->instructions()) {
+      if (Notability(inside) > Notability(most)) most = inside;
+    }
+    return most->opcode_spelling();
+  }
   if (op->opcode() == Opcode::kCall && !op->callees().empty()) {
     if (const absl::string_view stem = Stem(op->callee()->name()); !stem.empty()) return stem;
   }

@@ -141,8 +141,8 @@ class MapScene {
   void DrawPlaces(const Rect& rect, int32_t places) {
     const std::string text = Count(places, "place");
     const double width = EstimateTextWidth(text, Font::kChip) + 12;
-    const Rect pill = {rect.right() - width - 6, rect.y - 9, width, 15};
-    surface_.DrawRect(pill, 7.5, palette_.amber.ink, {});
+    const Rect pill = {rect.x + 8, rect.y - 9, width, 14};
+    surface_.DrawRect(pill, 7, palette_.amber.ink, {});
     surface_.DrawText(pill.middle() + Point{0, 3.5}, text,
                       {Font::kChip, palette_.card, Align::kCentre});
   }
