@@ -90,7 +90,7 @@ TEST(FoldTest, NamesASectionByTheScopeThatMostOfItIsIn) {
   const Picture picture(EntryOf(text + "}"));
   ASSERT_EQ(picture.sections().size(), 2);
   EXPECT_EQ(picture.sections()[0].title, "encoder/layer1 to layer18");
-  EXPECT_EQ(picture.sections()[1].title, "decoder");
+  EXPECT_EQ(picture.sections()[1].title, "decoder/layer22 to layer38");
 
   EXPECT_EQ(picture.MainOps(0, 1), "400 negate");
 }
