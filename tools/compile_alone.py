@@ -48,7 +48,10 @@ def main() -> int:
         path: unit
         for unit in read_units(build)
         for path in unit.inputs
-        if path.suffix == ".cc" and path.exists() and path != unit.source and not path.is_relative_to(build)
+        if path.suffix == ".cc"
+        and path.exists()
+        and path != unit.source
+        and not path.is_relative_to(build)
         if any(path.is_relative_to(part) for part in wanted or [ROOT])
     }
     CACHE.mkdir(parents=True, exist_ok=True)

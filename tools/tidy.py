@@ -72,7 +72,9 @@ def read_units(build: Path) -> list[Unit]:
             if word.startswith(("-I", "-D", "-std=", "-isystem")) or previous == "-isystem":
                 flags.append(word)
         precompiled = Path(words[words.index("-include") + 1]) if "-include" in words else None
-        contents = sorted(digest(path) for path in ours if "Unity" not in path.parts and path.exists())
+        contents = sorted(
+            digest(path) for path in ours if "Unity" not in path.parts and path.exists()
+        )
         identity = repr((checks, flags, contents)).replace(str(ROOT), "")
         key = hashlib.sha256(identity.encode()).hexdigest()
         units.append(
