@@ -45,6 +45,8 @@ class SectionScene {
   void DrawRings(const StyledBox& styled);
   void DrawFarCard(const StyledBox& styled, Tint tint);
   void DrawCard(const StyledBox& styled, Tint tint);
+  void DrawLitDimensions(const StyledBox& styled);
+  void DrawStepNote(const StyledBox& styled);
   void DrawWords(const StyledBox& styled);
   void DrawChip(const StyledBox& styled, const Chip& chip, const Rect& rect);
   bool HasProblem(const Vertex& vertex) const {
@@ -224,6 +226,8 @@ void SectionScene::DrawCard(const StyledBox& styled, Tint tint) {
     styled.ForEachChip([&](const Chip& chip, const Rect& place) {
       if (place.Intersects(visible_)) DrawChip(styled, chip, place);
     });
+    DrawLitDimensions(styled);
+    DrawStepNote(styled);
   } else {
     surface_.DrawRect({rect.x, rect.y, 10, stripe_height}, 0, stripe, {});
     const double fit = (rect.width - 28) / options_.measure(styled.label.opcode, Font::kTitle);
@@ -243,9 +247,31 @@ void SectionScene::DrawCard(const StyledBox& styled, Tint tint) {
   }
 }
 
+void SectionScene::DrawLitDimensions(const StyledBox& styled) {
+  const auto& lit = options_.marks.dimensions;
+  if (lit.empty()) return;
+  styled.ForEachDimension(graph_, options_, [&](const DimensionId& id, const Rect& rect) {
+    const auto found = lit.find(InstructionRef{id.instruction});
+    if (found == lit.end() || !absl::c_linear_search(found->second, id)) return;
+    surface_.DrawRect(rect, 3, Color::kNone, {palette_.amber.ink, 1.3});
+  });
+}
+
+// A tag on the top edge, where the operands arrive.
+void SectionScene::DrawStepNote(const StyledBox& styled) {
+  const StepMark* step = StepOf(options_.marks, graph_[styled.box.vertex]);
+  if (step == nullptr || step->note.empty()) return;
+  const Rect tag = {styled.card.x + card::kTextInset, styled.card.y - card::kChipHeight + 4,
+                    options_.measure(step->note, Font::kChip) + 2 * card::kChipPadding,
+                    card::kChipHeight};
+  surface_.DrawRect(tag, 4, palette_.green.fill, {palette_.green.ink});
+  surface_.DrawText(tag.corner() + Point{card::kChipPadding, card::kChipBaseline}, step->note,
+                    {Font::kChip, palette_.green.ink});
+}
+
 void SectionScene::DrawWords(const StyledBox& styled) {
   const Label& label = styled.label;
-  Point at = styled.card.corner() + Point{card::kTextInset, 19.5};
+  Point at = styled.card.corner() + Point{card::kTextInset, card::kTitleBaseline};
   surface_.DrawText(at, label.opcode, {Font::kTitle, palette_.text});
   if (!label.detail.empty()) {
     const double indent = options_.measure(label.opcode, Font::kTitle) + card::kWordGap;
@@ -307,7 +333,7 @@ void SectionScene::DrawChip(const StyledBox& styled, const Chip& chip, const Rec
       chip.StandsFor(picture_.location(options_.selected, Latest(styled.sides)).chip);
   const bool ringed = HasAttention(chip.vertex) || holds_selection;
   surface_.DrawRect(rect, 4, tint.fill, ringed ? Stroke{palette_.accent.ink, 1.4} : Stroke{});
-  surface_.DrawText(rect.corner() + Point{card::kChipPadding, 11.5}, chip.text,
+  surface_.DrawText(rect.corner() + Point{card::kChipPadding, card::kChipBaseline}, chip.text,
                     {Font::kChip, tint.ink});
 }
 

@@ -5,6 +5,8 @@
 
 #include <absl/algorithm/container.h>
 
+#include "core/picture/dimension_spans.h"
+
 namespace hloscope {
 namespace {
 
@@ -84,6 +86,31 @@ void StyledBox::ForEachChip(absl::FunctionRef<void(const Chip&, const Rect&)> vi
   }
 }
 
+void StyledBox::ForEachDimension(
+    const Graph& graph, const DrawOptions& options,
+    absl::FunctionRef<void(const DimensionId&, const Rect&)> visit) const {
+  const auto visit_text = [&](absl::string_view text, Font font, int32_t vertex, Point baseline) {
+    if (graph[vertex].after == nullptr || graph[vertex].sides() != kAfterSide) return;
+    for (const auto& [id, begin, end] : DimensionSpans(text, *graph[vertex].after)) {
+      const double left = options.measure(text.substr(0, begin), font);
+      const double right = options.measure(text.substr(0, end), font);
+      visit(id, {baseline.x + left - 1.5, baseline.y - 11, right - left + 3, 14.5});
+    }
+  };
+  if (!change) {
+    visit_text(
+        label.shape, Font::kShape, box.vertex,
+        card.corner() + Point{card::kTextInset, card::kTitleBaseline + card::kLineHeight + 1});
+  }
+  ForEachChip([&](const Chip& chip, const Rect& rect) {
+    const Op op = graph[chip.vertex].after;
+    if (chip.kind != Chip::Kind::kFolded || op == nullptr || op->opcode() != Opcode::kParameter)
+      return;
+    visit_text(chip.text, Font::kChip, chip.vertex,
+               rect.corner() + Point{card::kChipPadding, card::kChipBaseline});
+  });
+}
+
 std::optional<Hit> HitTest(const SectionStack& stack, const DrawOptions& options, Point point) {
   if (stack.section_count() == 0) return std::nullopt;
   const int32_t section = stack.SectionAt(point.y);
@@ -100,6 +127,10 @@ std::optional<Hit> HitTest(const SectionStack& stack, const DrawOptions& options
       if (!rect.Contains(point)) return;
       hit = {chip.vertex, chip.kind == Chip::Kind::kFolded ? Hit::Part::kChip : Hit::Part::kStub};
     });
+    styled.ForEachDimension(stack.picture().graph(), options,
+                            [&](const DimensionId& id, const Rect& rect) {
+                              if (rect.Contains(point)) hit.dimension = id;
+                            });
     return hit;
   }
   return std::nullopt;

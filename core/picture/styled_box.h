@@ -38,6 +38,9 @@ struct StyledBox {
 
   Rect icon() const;  // Where the mark of a box that calls computations is.
   void ForEachChip(absl::FunctionRef<void(const Chip&, const Rect&)> visit) const;
+  // The sizes in its own shape and in those of its chips, each with its place.
+  void ForEachDimension(const Graph& graph, const DrawOptions& options,
+                        absl::FunctionRef<void(const DimensionId&, const Rect&)> visit) const;
 
   const Box& box;
   Sides sides;  // That are shown and that it is on. If none, only its place is drawn.
@@ -53,6 +56,7 @@ struct Hit {
 
   int32_t vertex;  // For a chip or a stub, the one that it stands for.
   Part part;
+  std::optional<DimensionId> dimension;  // If the point is on its size.
 };
 
 std::optional<Hit> HitTest(const SectionStack& stack, const DrawOptions& options, Point point);

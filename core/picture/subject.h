@@ -14,6 +14,7 @@
 
 #include "core/diff/module_diff.h"
 #include "core/ir/module.h"
+#include "core/ir/while_shape/resize.h"
 
 namespace hloscope {
 
@@ -87,6 +88,7 @@ struct StepMark {
   StepState state = StepState::kPending;
   std::optional<Shape> new_shape;    // Its whole shape by now. The old one is then struck out.
   std::optional<InstructionId> via;  // The operand through which the change came.
+  std::string note;                  // What the plan has put there: "+ convert".
 };
 
 // What only restyles a picture. Marks on instructions that are not in it are ignored.
@@ -96,7 +98,8 @@ struct Marks {
   absl::flat_hash_set<InstructionRef> rewrite;  // Of the current rewrite: other changes recede.
   absl::flat_hash_set<InstructionRef> lit;      // A path, such as a loop slot's, with its edges.
   absl::flat_hash_set<InstructionRef> hits;     // Of a search.
-  absl::flat_hash_map<InstructionRef, float> heat;  // From 0 to 1.
+  absl::flat_hash_map<InstructionRef, std::vector<DimensionId>> dimensions;  // That are lit.
+  absl::flat_hash_map<InstructionRef, float> heat;                           // From 0 to 1.
 };
 
 }  // namespace hloscope

@@ -12,6 +12,7 @@
 
 #include "core/base/status_macros.h"
 #include "core/base/wording.h"
+#include "core/ir/inference/shape_agreement.h"
 #include "core/ir/verifier/verifier.h"
 #include "core/timeline/xla/xla_passes.h"
 #include "core/xla/one_pass.h"
@@ -131,9 +132,10 @@ StagePtr StageOfPasses(StagePtr parent, std::vector<std::string> passes, Pipelin
 }
 
 absl::StatusOr<StagePtr> PreviewWhileShape(StagePtr parent, const WhileShapePlan& plan) {
-  std::string label =
-      absl::StrCat(parent->module->Find(plan.request.loop)->Ref(), "[",
-                   absl::StrJoin(plan.request.index, ","), "] to ", plan.request.shape.ToString());
+  const ShapeIndex& index = plan.request.index;
+  std::string label = absl::StrCat(parent->module->Find(plan.request.loop)->Ref(),
+                                   index.empty() ? "" : "[" + absl::StrJoin(index, ",") + "]",
+                                   " to ", Brief(plan.request.shape));
   return PreviewEdit(std::move(parent), std::move(label),
                      [&](HloModule& module) { return ApplyWhileShapePlan(plan, module); });
 }

@@ -16,7 +16,7 @@ class ProposalTest : public WindowTest {
   void PlanALongerVector() {
     ClickTab("left-tabs", "Loops");
     ClickRow("slots", "1 f32[4]");
-    Find<QComboBox>("transformer").setCurrentIndex(0);
+    Find<QComboBox>("transformer").setCurrentIndex(1);
     Type("new-shape", "bf16[8]");
     Press(Qt::Key_Return);
   }
@@ -85,12 +85,12 @@ TEST_F(ProposalTest, OfTwoThatAreAskedForAtOnceTheLaterWins) {
   const WhileShapeRequest request{module().FindInstruction("outer")->id(),
                                   {1},
                                   module().FindInstruction("outer")->shape().Subshape({2})};
-  document.PlanShapeChange(request, DefaultTransformer());
+  document.PlanShapeChange(request, &DefaultTransformer());
   document.PreviewPasses({"dce"});
   Settle();
   EXPECT_EQ(TextOf("banner-title"), "Preview: hloscope's dce");
   document.PreviewPasses({"cse"});
-  document.PlanShapeChange(request, DefaultTransformer());
+  document.PlanShapeChange(request, &DefaultTransformer());
   Settle();
   EXPECT_THAT(TextOf("banner-title"), testing::StartsWith("Slot 1 of %outer"));
 }

@@ -17,7 +17,9 @@ class StepperTest : public WindowTest {
     ClickTab("left-tabs", "Loops");
   }
 
+  // By the default transformer.
   void Ask(const char* slot, const char* shape) {
+    Find<QComboBox>("transformer").setCurrentIndex(1);
     ClickRow("slots", slot);
     Type("new-shape", shape);
     Press(Qt::Key_Return);
@@ -26,9 +28,9 @@ class StepperTest : public WindowTest {
 
 TEST_F(StepperTest, ListsTheSlotsWithTheirRoles) {
   EXPECT_EQ(Find<QComboBox>("loops").currentText().toStdString(), "while %outer · 10 trips");
-  EXPECT_THAT(RowsOf("slots"), StartsWith("0 s32[] counter\n"));
+  EXPECT_THAT(RowsOf("slots"), StartsWith("0 s32[] counter\n1 f32[4] x updated\n"));
   EXPECT_THAT(RowsOf("slots"),
-              HasSubstr("2 f32[4,4] read only\n3 f32[] updated\n4 s32[2] carried"));
+              HasSubstr("2 f32[4,4] weights read only\n3 f32[] updated\n4 s32[2] label carried"));
   ClickRow("slots", "2 f32[4,4]");
   EXPECT_EQ(Selection(), "matrix");
 }

@@ -79,6 +79,7 @@ bool GraphView::event(QEvent* event) {
       return true;
     case QEvent::Leave:
       canvas_->SetHovered(kNoVertex);
+      emit dimensionPointed(std::nullopt);
       break;
     case QEvent::PaletteChange:
       canvas_->Restyle();
@@ -145,7 +146,8 @@ void GraphView::mouseMoveEvent(QMouseEvent* event) {
   } else {
     const std::optional<Canvas::Target> target = canvas_->TargetAt(FromQt(position));
     canvas_->SetHovered(target ? target->hit.vertex : kNoVertex);
-    const bool is_link = target && target->hit.part != Hit::Part::kCard;
+    emit dimensionPointed(target ? target->hit.dimension : std::nullopt);
+    const bool is_link = target && (target->hit.part != Hit::Part::kCard || target->hit.dimension);
     setCursor(is_link ? Qt::PointingHandCursor : Qt::ArrowCursor);
   }
 }
@@ -173,6 +175,7 @@ void GraphView::Click(QPointF position) {
   // First, so that a listener can note where the view was and come back to it.
   SetSelection(instruction);
   emit selected(instruction);
+  if (target->hit.dimension) emit dimensionChosen(*target->hit.dimension);
   if (opens) {
     ToggleOpened(instruction);
   } else if (part == Hit::Part::kIcon) {

@@ -77,6 +77,9 @@ class GraphView final : public QWidget {
  signals:
   // By a click on a node, a chip or a stub; none, by a click on the background.
   void selected(std::optional<hloscope::InstructionRef> instruction);
+  // The size in a shape that the pointer is on, if any; and a click on one.
+  void dimensionPointed(std::optional<hloscope::DimensionId> dimension);
+  void dimensionChosen(hloscope::DimensionId dimension);
   // By a double click or Enter, on an instruction that calls computations.
   void activated(hloscope::InstructionRef instruction);
   void contextMenuRequested(std::optional<hloscope::InstructionRef> instruction,

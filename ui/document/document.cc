@@ -8,6 +8,7 @@
 #include <absl/container/flat_hash_set.h>
 
 #include "core/base/status_macros.h"
+#include "core/ir/while_shape/least_invasive.h"
 #include "core/timeline/external_command.h"
 #include "core/timeline/xla/xla_passes.h"
 #include "ui/text.h"
@@ -245,16 +246,34 @@ void Document::Preview(MakeStage make, StagePtr beside) {
 }
 
 void Document::PlanShapeChange(const WhileShapeRequest& request,
-                               const ShapeTransformer& transformer) {
+                               const ShapeTransformer* transformer) {
+  ProposeShapeChange([stage = current_, request, transformer](
+                         const Cancellation& cancellation) -> absl::StatusOr<ShapeChange> {
+    HLOSCOPE_ASSIGN_OR_RETURN(ChosenPlan chosen, PlanWithAnyTransformer(*stage->module, request,
+                                                                        transformer, cancellation));
+    return ShapeChange{stage, chosen.transformer, std::move(chosen.plan), transformer == nullptr};
+  });
+}
+
+void Document::PlanResize(const ResizeRequest& request) {
+  ProposeShapeChange(
+      [stage = current_, request](const Cancellation& cancellation) -> absl::StatusOr<ShapeChange> {
+        HLOSCOPE_ASSIGN_OR_RETURN(WhileShapePlan plan,
+                                  hloscope::PlanResize(*stage->module, request, cancellation));
+        return ShapeChange{stage, &FollowTransformer(), std::move(plan), false, request};
+      });
+}
+
+void Document::ProposeShapeChange(
+    std::function<absl::StatusOr<ShapeChange>(const Cancellation&)> plan) {
   loading_.Cancel();
   proposing_.Start(
-      [stage = current_, request,
-       &transformer](const Cancellation& cancellation) -> absl::StatusOr<ShapeChangePtr> {
-        ShapeChange change{stage, &transformer};
-        HLOSCOPE_ASSIGN_OR_RETURN(
-            change.plan, PlanWhileShape(*stage->module, request, transformer, cancellation));
+      [plan = std::move(plan)](const Cancellation& cancellation) -> absl::StatusOr<ShapeChangePtr> {
+        HLOSCOPE_ASSIGN_OR_RETURN(ShapeChange change, plan(cancellation));
+        change.groups = GroupSteps(change.plan, change.module());
         if (!change.plan.blocked() && !change.plan.steps.empty()) {
-          HLOSCOPE_ASSIGN_OR_RETURN(change.result, PreviewWhileShape(stage, change.plan));
+          HLOSCOPE_ASSIGN_OR_RETURN(change.result, PreviewWhileShape(change.stage, change.plan));
+          change.effect = EffectOf(change.plan, change.module(), *change.result->module);
         }
         return std::make_shared<const ShapeChange>(std::move(change));
       },

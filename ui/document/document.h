@@ -72,7 +72,9 @@ class Document final : public QObject {
   void Preview(MakeStage make, StagePtr beside = nullptr);
   void PreviewPasses(std::vector<std::string> passes);
   void PreviewCommand(const QString& command);
-  void PlanShapeChange(const WhileShapeRequest& request, const ShapeTransformer& transformer);
+  // Without a transformer, in the least invasive way that gets through.
+  void PlanShapeChange(const WhileShapeRequest& request, const ShapeTransformer* transformer);
+  void PlanResize(const ResizeRequest& request);
   // Shows a change of shape as its steps, or as a diff if it has a result.
   void ShowSteps(bool steps);
 
@@ -103,6 +105,8 @@ class Document final : public QObject {
   void ShowOnceLoaded(std::function<absl::StatusOr<LoadedView>()> load, Then then);
   // The one place where the view and the proposal change. `changes` are those made already.
   void Show(LoadedView loaded, Proposal proposal = {}, Changes changes = {});
+  // Completes the change that `plan` gives, and proposes it.
+  void ProposeShapeChange(std::function<absl::StatusOr<ShapeChange>(const Cancellation&)> plan);
   StagePtr ProposedStage() const;
 
   Notifier& notifier_;

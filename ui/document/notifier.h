@@ -34,6 +34,7 @@ enum class Change : uint32_t {
   kSearch = 1 << 18,
   kSummaries = 1 << 19,
   kHistory = 1 << 20,
+  kDimension = 1 << 25,     // The one that is pointed at or chosen, or those that are tied to it.
   kMeasurements = 1 << 26,  // Of the stage that is shown, with their advice.
   kAdvice = 1 << 27,
   kProfile = 1 << 28,  // One was opened.

@@ -34,6 +34,7 @@ void Workspace::UpdateParts(Changes changes) {
     map.FollowFacts(facts.get());
     finder.FindBlocks();
   }
+  if (changes & (Change::kView | Change::kProposal)) dimensions.FollowView();
   if (changes & Change::kProposal) stepper.FollowProposal();
   if (changes & Change::kPlace) {
     loops.FollowSelection();
@@ -76,7 +77,7 @@ void Workspace::StartLesson() {
   const auto resolved = Resolve(*lesson.while_request, *document.current()->module);
   if (!resolved.ok()) return emit activity.failed(Q(resolved.status().message()));
   loops.Choose(resolved->request.loop, resolved->request.index);
-  document.PlanShapeChange(resolved->request, *resolved->transformer);
+  document.PlanShapeChange(resolved->request, resolved->transformer);
 }
 
 void Workspace::ChooseSlot(int index) {

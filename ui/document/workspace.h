@@ -2,6 +2,7 @@
 
 #include "ui/document/activity.h"
 #include "ui/document/bisector.h"
+#include "ui/document/dimension_choice.h"
 #include "ui/document/document.h"
 #include "ui/document/facts.h"
 #include "ui/document/finder.h"
@@ -37,7 +38,7 @@ struct Workspace {
   // The answer of the last bisection; without one, that XLA's code gives our result.
   void ConfirmWithXla() { xla.Confirm(bisector.culprit(), runner.inputs()); }
 
-  // Of the proposal or the diff; failing both, of the choice of slot.
+  // Of the proposal or the diff; failing both, of the choice of slot or dimension.
   void Discard();
   // To the next step of the plan, or the next rewrite, or failing both the next stage.
   void Step(int delta);
@@ -55,6 +56,7 @@ struct Workspace {
   Review review{document, navigator, runner, notifier, activity};
   PatternBrowser patterns{navigator, notifier, activity};
   LoopChoice loops{navigator, notifier, activity};
+  DimensionChoice dimensions{document, navigator, notifier, activity};
   Stepper stepper{document, navigator, notifier};
   MapBrowser map{navigator, notifier, activity};
   Finder finder{navigator, map, notifier, activity};

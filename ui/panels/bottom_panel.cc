@@ -16,7 +16,7 @@
 namespace hloscope {
 
 BottomPanel::BottomPanel(Workspace& workspace)
-    : workspace_(workspace), text_(new TextPane(workspace.navigator, workspace.notifier)) {
+    : workspace_(workspace), text_(new TextPane(workspace)) {
   setObjectName(Q("bottom-tabs"));
   tabBar()->setFont(UiFont(12));
   for (QWidget* content : std::initializer_list<QWidget*>{

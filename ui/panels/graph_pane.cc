@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "ui/panels/shapes/shape_marks.h"
 #include "ui/text.h"
 #include "ui/widgets/controls.h"
 
@@ -11,31 +12,9 @@ namespace hloscope {
 namespace {
 
 constexpr Changes kSubjectChanges = Change::kProposal | Change::kRun | Change::kReview;
-constexpr Changes kMarkChanges = Change::kProposal | Change::kStep | Change::kReview |
-                                 Change::kSlot | Change::kSearch | Change::kMeasurements;
-
-decltype(Subject::pinned) PinsOf(const WhileShapePlan& plan) {
-  decltype(Subject::pinned) pins;
-  for (const PlanStep& step : plan.steps) {
-    std::optional<Shape>& shape = pins[{step.instruction}];
-    if (step.ReshapesItsInstruction()) shape = step.new_shape;
-  }
-  return pins;
-}
-
-decltype(Marks::steps) StepMarksOf(const WhileShapePlan& plan, int current) {
-  decltype(Marks::steps) marks;
-  for (int i = 0; i < std::ssize(plan.steps); ++i) {
-    const PlanStep& step = plan.steps[i];
-    StepMark& mark = marks[{step.instruction}];
-    if (i > current && StateOfStep(plan, i, current) != StepState::kBlocked) continue;
-    if (mark.state != StepState::kBlocked) mark.state = StateOfStep(plan, i, current);
-    if (i > current) continue;
-    if (step.via) mark.via = step.via;
-    if (step.ReshapesItsInstruction()) mark.new_shape = step.new_shape;
-  }
-  return marks;
-}
+constexpr Changes kMarkChanges = Change::kDimension | Change::kProposal | Change::kStep |
+                                 Change::kReview | Change::kSlot | Change::kSearch |
+                                 Change::kMeasurements;
 
 }  // namespace
 
@@ -49,6 +28,8 @@ GraphPane::GraphPane(Workspace& workspace) : workspace_(workspace) {
   connect(canvas_, &GraphView::selected, this, [this](std::optional<InstructionRef> ref) {
     workspace_.navigator.Select(ref ? view_.Find(*ref) : nullptr);
   });
+  connect(canvas_, &GraphView::dimensionPointed, &workspace.dimensions, &DimensionChoice::Point);
+  connect(canvas_, &GraphView::dimensionChosen, &workspace.dimensions, &DimensionChoice::Choose);
   connect(canvas_, &GraphView::activated, this,
           [this](InstructionRef ref) { workspace_.navigator.Enter(view_.Find(ref)); });
 }
@@ -129,9 +110,10 @@ void GraphPane::ShowMarks() {
   if (view_.empty()) return;
   Marks marks;
   if (const ShapeChangePtr& steps = workspace_.document.view().steps) {
-    marks.steps = StepMarksOf(steps->plan, workspace_.stepper.index());
+    marks.steps = StepMarksOf(*steps, workspace_.stepper.index(), workspace_.navigator);
   } else if (view_.diff == nullptr) {
     for (const InstructionId id : workspace_.loops.slot_path()) marks.lit.insert({id});
+    LightDimensions(workspace_.dimensions.lit(), marks);
   }
   for (const Diagnostic& problem : view_.stage->problems) {
     if (problem.instruction) marks.problems.insert({*problem.instruction});

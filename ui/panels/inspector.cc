@@ -7,6 +7,7 @@
 #include "ui/map/map_pages.h"
 #include "ui/panels/entry_layout_editor.h"
 #include "ui/panels/inspector_pages.h"
+#include "ui/panels/shapes/dimension_card.h"
 #include "ui/panels/step_card.h"
 #include "ui/text.h"
 #include "ui/theme/theme.h"
@@ -20,6 +21,7 @@ Inspector::Inspector(Workspace& workspace, const LessonCard::Actions& lesson_act
   setMinimumWidth(220);
   QVBoxLayout* column = NewColumn(this);
   column->addWidget(new StepCard(workspace));
+  column->addWidget(new DimensionCard(workspace));
   column->addWidget(facts_, 1);
   column->addWidget(new EntryLayoutEditor(workspace));
   column->addWidget(new LessonCard(workspace, lesson_actions));

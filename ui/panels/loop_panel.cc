@@ -2,11 +2,8 @@
 
 #include <algorithm>
 
-#include <absl/strings/match.h>
 #include <absl/strings/str_join.h>
 
-#include "core/analysis/call_path.h"
-#include "core/base/wording.h"
 #include "core/io/text/parser.h"
 #include "ui/text.h"
 #include "ui/theme/theme.h"
@@ -16,60 +13,27 @@ namespace {
 
 constexpr int kTypingPauseMs = 350;
 constexpr int kSlotsBesideSteps = 5;
-constexpr Changes kShownChanges = Change::kLoop | Change::kSlot | Change::kProposal | Change::kStep;
+constexpr Changes kShownChanges = Change::kLoop | Change::kSlot | Change::kProposal;
 
 QString LoopTitle(const LoopEntry& entry, const HloModule& module) {
   return QString(2 * entry.depth, u' ') + Q("while " + module.Find(entry.loop)->Ref()) +
-         (entry.trip_count ? Q(" · " + Count(*entry.trip_count, "trip")) : QString());
+         (entry.max_trip_count ? Q(" · " + DescribeTrips(entry)) : QString());
 }
 
-QString StepText(const PlanStep& step, const HloModule& module) {
-  const HloInstruction* instruction = module.Find(step.instruction);
-  const absl::string_view op = instruction->opcode_spelling();
-  const bool names_its_op =
-      step.kind == PlanStep::Kind::kChanged || step.kind == PlanStep::Kind::kBlocked;
-  if (names_its_op && absl::StartsWith(instruction->name(), op)) return Q(instruction->Ref());
-  return Q(names_its_op ? op : Spelling(step.kind)) + u' ' + Q(instruction->Ref());
-}
-
-Row StepRow(const ShapeChange& change, int index, int current) {
-  const PlanStep& step = change.plan.steps[index];
-  const HloComputation* home = change.module().Find(step.instruction)->parent();
-  const std::string place = step.callers.empty()
-                                ? home->name()
-                                : CalleeRole(change.module().Find(step.callers.back()), home);
-  // By StepState: pending, done, current, blocked.
-  constexpr const char* kMarks[] = {"·", "✓", "▶", "!"};
-  constexpr Tone kMarkTones[] = {Tone::kMuted, Tone::kGood, Tone::kAccent, Tone::kBad};
-  constexpr Tone kTones[] = {Tone::kMuted, Tone::kNormal, Tone::kNormal, Tone::kBad};
-  const auto state = static_cast<int>(StateOfStep(change.plan, index, current));
-  const QString text = Q(place) + Q(": ") + StepText(step, change.module());
-  return {.indent = static_cast<int>(step.callers.size()),
-          .mark = Q(kMarks[state]),
-          .mark_tone = kMarkTones[state],
-          .text = text,
-          .tone = kTones[state],
-          .is_small = true,
-          .tooltip = text + u'\n' + Q(step.reason)};
-}
+// In the order of the choice. The first leaves it to the planner.
+constexpr absl::string_view kTransformers[] = {"", "default", "infer", "follow"};
 
 }  // namespace
 
-LoopPanel::LoopPanel(Workspace& workspace) : workspace_(workspace) {
-  slot_list_->SetEmptyText(tr("This stage has no while loops."));
-  QLabel* steps_heading = NewHeading(tr("Steps"));
-  steps_heading->setContentsMargins(16, 12, 0, 6);
-  QVBoxLayout* steps_column = NewColumn(steps_section_);
-  steps_column->addWidget(steps_heading);
-  steps_column->addWidget(steps_);
-
+LoopPanel::LoopPanel(Workspace& workspace)
+    : workspace_(workspace), steps_(new StepList(workspace)) {
   QVBoxLayout* column = NewColumn(this);
   QHBoxLayout* top = NewRow(nullptr, {12, 8, 12, 6});
   top->addWidget(loops_);
   column->addLayout(top);
   column->addWidget(slot_list_, 1);
   column->addWidget(form_ = NewRequestForm());
-  column->addWidget(steps_section_, 3);
+  column->addWidget(steps_, 3);
 
   connect(loops_, &QComboBox::activated, this, [this](int index) {
     workspace_.document.Discard();
@@ -77,7 +41,6 @@ LoopPanel::LoopPanel(Workspace& workspace) : workspace_(workspace) {
   });
   connect(slot_list_, &RowList::chosen, &workspace.loops,
           [this](int row) { workspace_.ChooseSlot(row); });
-  connect(steps_, &RowList::chosen, &workspace.stepper, &Stepper::GoToStep);
   workspace.notifier.Listen(this, kShownChanges, [this](Changes changes) { Refresh(changes); });
   Refresh(kShownChanges);
 }
@@ -85,8 +48,8 @@ LoopPanel::LoopPanel(Workspace& workspace) : workspace_(workspace) {
 void LoopPanel::Refresh(Changes changes) {
   if (changes & Change::kLoop) ShowLoop();
   if (changes & Change::kSlot) ShowSlot();
-  if (changes & (Change::kSlot | Change::kProposal)) ShowPlan();
-  ShowSteps();
+  ShowKept();
+  ShowPlan();
 }
 
 QWidget* LoopPanel::NewRequestForm() {
@@ -94,7 +57,22 @@ QWidget* LoopPanel::NewRequestForm() {
   shape_->setAccessibleName(tr("New shape"));
   shape_error_->setObjectName(Q("shape-error"));
   transformer_->addItems(
-      {tr("Tuples and nested loops (default)"), tr("Whatever shape inference accepts")});
+      {tr("The least that gets through"), tr("Tuples and nested loops (default)"),
+       tr("Whatever shape inference accepts"), tr("Every dimension that is tied to it")});
+  kept_text_->setObjectName(Q("kept-slots"));
+  another_ = NewButton(
+      tr("Change another slot too"), "another-slot", [this] { KeepForAnotherSlot(); }, "link");
+  forget_ = NewButton(
+      tr("Leave those as they are"), "forget-slots",
+      [this] {
+        kept_.clear();
+        ShowKept();
+        Plan();
+      },
+      "link");
+  connect(transformer_, &QComboBox::currentIndexChanged, adapt_,
+          [this](int index) { adapt_->setVisible(index > 0); });
+  adapt_->hide();
   adapt_->setObjectName(Q("adapt"));
   adapt_->setFont(UiFont(12));
   adapt_->setToolTip(tr("Puts in a convert, copy or reshape wherever that gets past a blocker"));
@@ -104,9 +82,11 @@ QWidget* LoopPanel::NewRequestForm() {
   QLabel* through = NewHeading(tr("Propagate through"));
   through->setContentsMargins(4, 8, 0, 0);
   shape_heading_->setContentsMargins(4, 0, 0, 0);
-  for (QWidget* each : std::initializer_list<QWidget*>{shape_heading_, shape_, shape_error_,
-                                                       through, transformer_, adapt_}) {
-    column->addWidget(each);
+  for (QWidget* each :
+       std::initializer_list<QWidget*>{shape_heading_, shape_, shape_error_, kept_text_, forget_,
+                                       another_, through, transformer_, adapt_}) {
+    column->addWidget(each, 0,
+                      each == forget_ || each == another_ ? Qt::AlignLeft : Qt::Alignment());
   }
 
   pause_in_typing_.setSingleShot(true);
@@ -131,17 +111,20 @@ void LoopPanel::ShowLoop() {
   for (const LoopEntry& entry : choice.loops())
     loops_->addItem(LoopTitle(entry, *choice.stage()->module));
   loops_->setCurrentIndex(choice.loop_index());
-  loops_->setVisible(choice.loop() != nullptr);
-  form_->setVisible(choice.loop() != nullptr);
+  kept_.clear();
+  slot_list_->SetEmptyText(choice.loop() != nullptr ? Q(WhyNoSlots(*choice.loop()))
+                                                    : tr("This stage has no while loops."));
   slot_list_->SetRows(
       choice.loop_slots().size(), choice.loop_slots(), [](const auto& all, int row) {
         const LoopSlot& slot = all[row];
-        return Row{.indent = std::max(static_cast<int>(slot.index.size()) - 1, 0),
-                   .mark = slot.index.empty() ? Q("·") : Q(absl::StrJoin(slot.index, ",")),
-                   .text = Q(slot.shape.ToStringWithoutLayout()),
-                   .is_code = true,
-                   .trailing = Q(Spelling(slot.role)),
-                   .tooltip = Q(slot.shape.ToString()).left(400)};
+        return Row{
+            .indent = std::max(static_cast<int>(slot.index.size()) - 1, 0),
+            .mark = slot.index.empty() ? Q("·") : Q(absl::StrJoin(slot.index, ",")),
+            .text = Q(slot.shape.ToStringWithoutLayout()),
+            .is_code = true,
+            .detail = Q(slot.name),
+            .trailing = Q(Spelling(slot.role)),
+            .tooltip = (Q(slot.name) + u'\n' + Q(slot.shape.ToString())).trimmed().left(400)};
       });
 }
 
@@ -160,25 +143,52 @@ void LoopPanel::ShowSlot() {
 
 void LoopPanel::ShowPlan() {
   const ShapeChangePtr change = workspace_.document.shape_change();
-  steps_section_->setVisible(change != nullptr);
+  const bool is_of_slot = change != nullptr && !change->resize;
+  const bool shows_loop = change == nullptr || is_of_slot;
+  steps_->setVisible(change != nullptr);
+  slot_list_->setVisible(shows_loop);
+  loops_->setVisible(shows_loop && workspace_.loops.loop() != nullptr);
+  form_->setVisible(shows_loop && slot_list_->count() > 0);
+  another_->setVisible(is_of_slot);
   const int slot_rows = std::min(slot_list_->count(), kSlotsBesideSteps);
   slot_list_->LimitHeight(change != nullptr ? std::optional(slot_rows) : std::nullopt);
   layout()->activate();
   slot_list_->SetCurrent(workspace_.loops.slot_index().value_or(-1));
   if (std::exchange(steps_wanted_, false) && change != nullptr) steps_->setFocus();
-  if (change == nullptr) return;
+  if (!is_of_slot) return;
   // The plan may have been asked for elsewhere: by an example, or from a blocker.
-  if (!shape_->isModified()) shape_->setText(Q(change->plan.request.shape.ToString()));
-  transformer_->setCurrentIndex(change->transformer == &InferTransformer() ? 1 : 0);
-  adapt_->setChecked(change->plan.request.adapt);
+  const WhileShapeRequest& request = change->plan.request;
+  if (!shape_->isModified() && kept_.empty()) shape_->setText(Q(request.shape.ToString()));
+  const absl::string_view name = change->is_least_invasive ? "" : NameOf(*change->transformer);
+  transformer_->setCurrentIndex(
+      static_cast<int>(std::ranges::find(kTransformers, name) - kTransformers));
+  adapt_->setChecked(request.adapt && !change->is_least_invasive);
 }
 
-void LoopPanel::ShowSteps() {
-  const Stepper& stepper = workspace_.stepper;
-  steps_->SetRows(stepper.step_count(),
-                  std::pair(workspace_.document.shape_change(), stepper.index()),
-                  [](const auto& data, int row) { return StepRow(*data.first, row, data.second); });
-  steps_->SetCurrent(stepper.index());
+void LoopPanel::KeepForAnotherSlot() {
+  const absl::StatusOr<Shape> shape = ParseShape(shape_->text().toStdString());
+  const LoopSlot* slot = workspace_.loops.slot();
+  if (slot == nullptr || !shape.ok()) return;
+  kept_ = SlotsWith({slot->index, *shape});
+  workspace_.document.Discard();
+  workspace_.loops.ChooseSlot(std::nullopt);
+}
+
+std::vector<SlotShape> LoopPanel::SlotsWith(SlotShape change) const {
+  std::vector<SlotShape> all = kept_;
+  std::erase_if(all, [&](const SlotShape& each) { return each.index == change.index; });
+  all.push_back(std::move(change));
+  return all;
+}
+
+void LoopPanel::ShowKept() {
+  QStringList lines;
+  for (const auto& [index, shape] : kept_) {
+    lines << tr("With slot %1 as %2").arg(Q(absl::StrJoin(index, ",")), Q(shape.ToString()));
+  }
+  kept_text_->setText(lines.join(u'\n'));
+  kept_text_->setVisible(!kept_.empty());
+  forget_->setVisible(!kept_.empty());
 }
 
 void LoopPanel::CheckShape() {
@@ -197,9 +207,13 @@ void LoopPanel::Plan() {
   if (choice.slot() == nullptr) return;
   Document& document = workspace_.document;
   if (!shape.ok() || !(shape_->isModified() || document.shape_change())) return document.Discard();
-  document.PlanShapeChange(
-      {choice.loop()->id(), choice.slot()->index, *shape, adapt_->isChecked()},
-      transformer_->currentIndex() == 1 ? InferTransformer() : DefaultTransformer());
+  absl::StatusOr<WhileShapeRequest> request =
+      RequestForSlots(*choice.loop(), SlotsWith({choice.slot()->index, *shape}));
+  if (!request.ok()) return emit workspace_.activity.failed(Q(request.status().message()));
+  const ShapeTransformer* transformer =
+      FindTransformer(kTransformers[transformer_->currentIndex()]);
+  request->adapt = transformer != nullptr && adapt_->isChecked();
+  document.PlanShapeChange(*request, transformer);
 }
 
 }  // namespace hloscope

@@ -1,10 +1,13 @@
 #pragma once
 
+#include <vector>
+
 #include <QCheckBox>
 #include <QTimer>
 #include <QWidget>
 
 #include "ui/document/workspace.h"
+#include "ui/panels/shapes/step_list.h"
 #include "ui/widgets/row_list.h"
 
 namespace hloscope {
@@ -20,7 +23,9 @@ class LoopPanel final : public QWidget {
   void ShowLoop();
   void ShowSlot();
   void ShowPlan();
-  void ShowSteps();
+  void KeepForAnotherSlot();
+  std::vector<SlotShape> SlotsWith(SlotShape change) const;
+  void ShowKept();
   void CheckShape();
   void Plan();
 
@@ -33,8 +38,11 @@ class LoopPanel final : public QWidget {
   QLabel* shape_error_ = NewParagraph("error");
   QComboBox* transformer_ = NewChoice(tr("Propagate through"), "transformer");
   QCheckBox* adapt_ = new QCheckBox(tr("Adapt at blockers"));
-  QWidget* steps_section_ = new QWidget;
-  RowList* steps_ = new RowList(tr("Steps"), "steps");
+  std::vector<SlotShape> kept_;  // Other slots of the loop, which change in the same plan.
+  QLabel* kept_text_ = NewParagraph("muted");
+  QPushButton* another_ = nullptr;
+  QPushButton* forget_ = nullptr;
+  StepList* steps_;
   QTimer pause_in_typing_;
   bool steps_wanted_ = false;  // Enter hands the keys to the steps, once there are some.
 };

@@ -11,7 +11,7 @@
 namespace hloscope {
 namespace {
 
-enum Column { kIndex, kShape, kBytes, kRole, kFirstValue, kWriter, kReaders };
+enum Column { kIndex, kShape, kBytes, kRole, kSlotName, kFirstValue, kWriter, kReaders };
 
 Cell SlotCell(const std::pair<StagePtr, std::vector<LoopSlot>>& data, int row, int column) {
   const LoopSlot& slot = data.second[row];
@@ -26,6 +26,8 @@ Cell SlotCell(const std::pair<StagePtr, std::vector<LoopSlot>>& data, int row, i
       return {Q(HumanBytes(static_cast<double>(slot.bytes))), slot.bytes};
     case kRole:
       return {Q(Spelling(slot.role))};
+    case kSlotName:
+      return {Q(slot.name)};
     case kFirstValue:
       return {Q(name(slot.first_value))};
     case kWriter:
@@ -39,10 +41,10 @@ Cell SlotCell(const std::pair<StagePtr, std::vector<LoopSlot>>& data, int row, i
 }  // namespace
 
 QWidget* NewSlotTable(Workspace& workspace) {
-  auto* table =
-      new RecordTable(QObject::tr("Slots of the loop"), "slot-table",
-                      QObject::tr("Slot,Shape,Bytes,Role,First value,Writer,Readers").split(u','),
-                      {56, 200, 84, 128, 140, 140});
+  auto* table = new RecordTable(
+      QObject::tr("Slots of the loop"), "slot-table",
+      QObject::tr("Slot,Shape,Bytes,Role,Name,First value,Writer,Readers").split(u','),
+      {56, 200, 84, 128, 160, 140, 140});
   auto* title = new ElidedLabel;
   title->setFont(UiFont(12));
   QLineEdit* filter = NewField(QObject::tr("Filter slots"), "slot-filter");
@@ -58,6 +60,9 @@ QWidget* NewSlotTable(Workspace& workspace) {
       table->SetRecords(all.size(), std::pair(choice.stage(), all), SlotCell);
     table->SetCurrent(choice.slot_index().value_or(-1));
     if (const HloInstruction* loop = choice.loop()) {
+      if (const std::string why = WhyNoSlots(*loop); !why.empty()) {
+        return title->SetText(Q(why).simplified(), Tone::kBad);
+      }
       title->SetText(Q("while " + loop->Ref() + " · " + Count(std::ssize(all), "slot") + " · " +
                        HumanBytes(static_cast<double>(loop->shape().ByteSize()))),
                      Tone::kMuted);

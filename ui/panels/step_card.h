@@ -1,5 +1,8 @@
 #pragma once
 
+#include <utility>
+#include <vector>
+
 #include <QWidget>
 
 #include "ui/document/workspace.h"
@@ -8,7 +11,8 @@
 
 namespace hloscope {
 
-// The reason for the current step of a plan; and its blocker, with the ways to get past it.
+// The reason for the current step of a plan; its blocker, with the ways to get past it; and what
+// the plan as a whole costs.
 class StepCard final : public QWidget {
  public:
   explicit StepCard(Workspace& workspace);
@@ -17,6 +21,8 @@ class StepCard final : public QWidget {
   const ShapeChangePtr& shown() const { return workspace_.document.view().steps; }
   void Refresh();
   InfoPage StepPage() const;
+  InfoPage PlanPage() const;
+  QWidget* NewOtherWays();
   void Retry(const ShapeTransformer& transformer, bool adapt);
 
   Workspace& workspace_;
@@ -27,6 +33,10 @@ class StepCard final : public QWidget {
   QPushButton* infer_;
   QPushButton* adapt_;
   QPushButton* next_blocker_;
+  InfoView* plan_ = new InfoView;
+  QWidget* other_ways_;
+  std::vector<std::pair<const ShapeTransformer*, QPushButton*>> way_links_;
+  QPushButton* adapters_link_;
 };
 
 }  // namespace hloscope

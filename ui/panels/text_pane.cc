@@ -1,10 +1,12 @@
 #include "ui/panels/text_pane.h"
 
+#include <QMouseEvent>
 #include <QScrollBar>
 #include <absl/algorithm/container.h>
 
 #include "core/base/wording.h"
 #include "core/io/text/printer.h"
+#include "core/picture/dimension_spans.h"
 #include "ui/text.h"
 
 namespace hloscope {
@@ -28,13 +30,20 @@ CodeLine LineOf(const AlignedText& diff, const TextRow& row) {
 
 }  // namespace
 
-TextPane::TextPane(Navigator& navigator, Notifier& notifier) : navigator_(navigator) {
+TextPane::TextPane(Workspace& workspace) : workspace_(workspace), navigator_(workspace.navigator) {
   setObjectName(Q("text"));
   setAccessibleName(tr("HLO text"));
-  notifier.Listen(this, Change::kPlace, [this](Changes changes) {
-    if (changes & Change::kPicture) ShowPicture();
+  viewport()->setMouseTracking(true);
+  constexpr Changes kPlanChanges = Change::kProposal | Change::kStep;
+  workspace.notifier.Listen(this, Change::kPlace | kPlanChanges, [=, this](Changes changes) {
+    if (changes & Change::kPicture) {
+      ShowPicture();
+    } else if (changes & kPlanChanges && diff_ == nullptr && !navigator_.view().empty()) {
+      ShowComputation();
+    }
     FollowSelection();
   });
+  workspace.notifier.Listen(this, Change::kDimension, [this] { viewport()->update(); });
   connect(this, &CodeView::chosen, this, &TextPane::Choose);
   connect(this, &CodeView::activated, this,
           [this](int row) { navigator_.Enter(InstructionAt(row)); });
@@ -49,14 +58,61 @@ void TextPane::ShowPicture() {
     return ShowDiffRows();
   }
   diff_ = nullptr;
-  const HloComputation* computation = navigator_.computation();
-  instructions_.assign(computation->instructions().begin(), computation->instructions().end());
-  const CodeLine header{CodeLine::Kind::kHeader, Q(PrintComputationHeader(*computation))};
-  SetLines(static_cast<int>(instructions_.size()) + 1, [this, header](int row) {
-    if (row == 0) return header;
-    return CodeLine{.text = Q(PrintInstruction(*InstructionAt(row), PrintOptions::Brief()))};
-  });
+  ShowComputation();
 }
+
+void TextPane::ShowComputation() {
+  const HloComputation& computation = *navigator_.computation();
+  const ShapeChangePtr& change = workspace_.document.view().steps;
+  lines_ = InstructionLines(computation, change == nullptr
+                                             ? PlanProgress()
+                                             : change->ProgressAt(workspace_.stepper.index(),
+                                                                  computation, navigator_.path()));
+  const CodeLine header{CodeLine::Kind::kHeader, Q(PrintComputationHeader(computation))};
+  // The lines may be of the plan's result, which must last as long.
+  SetLines(static_cast<int>(lines_.size()) + 1,
+           [this, header, change](int row) { return row == 0 ? header : LineOfComputation(row); });
+}
+
+CodeLine TextPane::LineOfComputation(int row) const {
+  const InstructionLine& source = lines_[row - 1];
+  const std::string text = source.Text();
+  CodeLine line{source.kind, Q(text)};
+  std::vector<DimensionId> lit;
+  for (const TiedDimension& each : workspace_.dimensions.lit()) {
+    if (each.id.instruction == source.anchor->id()) lit.push_back(each.id);
+  }
+  if (lit.empty()) return line;
+  for (const auto& [id, begin, end] : DimensionSpans(text, *source.anchor)) {
+    if (absl::c_linear_search(lit, id)) line.ringed.emplace_back(begin, end);
+  }
+  return line;
+}
+
+std::optional<DimensionId> TextPane::DimensionAt(const QMouseEvent* event) const {
+  const int row = RowAt(event);
+  if (!workspace_.dimensions.CanChoose() || InstructionAt(row) == nullptr) return std::nullopt;
+  const double column = ColumnAt(event);
+  for (const auto& [id, begin, end] : DimensionSpans(lines_[row - 1].Text(), *InstructionAt(row))) {
+    if (begin - 0.5 <= column && column < end + 0.5) return id;
+  }
+  return std::nullopt;
+}
+
+void TextPane::mouseMoveEvent(QMouseEvent* event) {
+  CodeView::mouseMoveEvent(event);
+  const std::optional<DimensionId> dimension = DimensionAt(event);
+  viewport()->setCursor(dimension ? Qt::PointingHandCursor : Qt::ArrowCursor);
+  workspace_.dimensions.Point(dimension);
+}
+
+void TextPane::mousePressEvent(QMouseEvent* event) {
+  const std::optional<DimensionId> dimension = DimensionAt(event);
+  CodeView::mousePressEvent(event);
+  if (dimension && event->button() == Qt::LeftButton) workspace_.dimensions.Choose(dimension);
+}
+
+void TextPane::leaveEvent(QEvent*) { workspace_.dimensions.Point(std::nullopt); }
 
 void TextPane::ShowDiffRows() {
   SetLines(static_cast<int>(diff_->rows().size()),
@@ -66,7 +122,7 @@ void TextPane::ShowDiffRows() {
 const HloInstruction* TextPane::InstructionAt(int row) const {
   if (row < 0) return nullptr;
   if (diff_ != nullptr) return diff_->InstructionOf(diff_->rows()[row]);
-  return row > 0 ? instructions_[row - 1] : nullptr;
+  return row > 0 && row <= std::ssize(lines_) ? lines_[row - 1].anchor : nullptr;
 }
 
 void TextPane::FollowSelection() {
@@ -74,8 +130,10 @@ void TextPane::FollowSelection() {
   if (selection == InstructionAt(current())) return;
   if (selection == nullptr) return SetCurrent(-1);
   if (diff_ == nullptr) {
-    return SetCurrent(
-        static_cast<int>(absl::c_find(instructions_, selection) - instructions_.begin()) + 1);
+    const auto line = absl::c_find_if(lines_, [&](const InstructionLine& each) {
+      return each.anchor == selection && each.is_own;
+    });
+    return SetCurrent(line == lines_.end() ? -1 : static_cast<int>(line - lines_.begin()) + 1);
   }
   std::optional<size_t> row = diff_->Find(selection);
   if (row && diff_->rows()[*row].kind == TextRow::Kind::kCollapsed) {
@@ -103,7 +161,10 @@ QString TextPane::SelectedText() const {
     if (first != last && line.kind == CodeLine::Kind::kRemoved) text += Q("- ");
     if (first != last && line.kind == CodeLine::Kind::kAdded) text += Q("+ ");
     const HloInstruction* instruction = InstructionAt(row);
-    text += (instruction != nullptr ? Q(PrintInstruction(*instruction)) : line.text) + u'\n';
+    const bool is_planned = diff_ == nullptr && line.kind == CodeLine::Kind::kAdded;
+    text +=
+        (instruction != nullptr && !is_planned ? Q(PrintInstruction(*instruction)) : line.text) +
+        u'\n';
   }
   return text;
 }

@@ -89,6 +89,15 @@ QPoint CodeView::PositionOf(int row) const {
   return {2 * kMargin, (row - verticalScrollBar()->value()) * kLineHeight + kLineHeight / 2};
 }
 
+QPoint CodeView::PositionOf(int row, int column) const {
+  return {kMargin + kGutter - horizontalScrollBar()->value() + qRound((column + 0.5) * pitch()),
+          PositionOf(row).y()};
+}
+
+double CodeView::ColumnAt(const QMouseEvent* event) const {
+  return (event->position().x() + horizontalScrollBar()->value() - kMargin - kGutter) / pitch();
+}
+
 void CodeView::paintEvent(QPaintEvent*) {
   QPainter painter(viewport());
   painter.fillRect(viewport()->rect(), CurrentTheme().surface);
@@ -113,7 +122,7 @@ void CodeView::PaintLine(QPainter& painter, int row, const QRect& box) {
   if (is_selected) painter.fillRect(QRect(0, box.top(), 3, box.height()), theme.accent);
 
   // The font is fixed-pitch, so a character's place follows from its index.
-  const double pitch = QFontMetricsF(font()).horizontalAdvance(u'0');
+  const double pitch = this->pitch();
   const int margin = kMargin - horizontalScrollBar()->value();
   const int left = margin + (line.kind == CodeLine::Kind::kHeader ? 0 : kGutter);
   const auto x_of = [&](qsizetype index) { return left + pitch * static_cast<double>(index); };
@@ -125,6 +134,12 @@ void CodeView::PaintLine(QPainter& painter, int row, const QRect& box) {
   for (const auto& [begin, end] : line.marked) {
     painter.fillRect(QRectF(x_of(begin), box.top() + 2, pitch * (end - begin), kLineHeight - 4),
                      ink);
+  }
+  for (const auto& [begin, end] : line.ringed) {
+    const QRectF ring(x_of(begin) - 1.5, box.top() + 2, pitch * (end - begin) + 3, kLineHeight - 4);
+    painter.fillRect(ring, theme.warning_fill);
+    painter.setPen(theme.warning);
+    painter.drawRect(ring);
   }
   const std::vector<ColouredSpan> spans =
       line.kind == CodeLine::Kind::kNote

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <QAbstractScrollArea>
+#include <QFontMetricsF>
 #include <QString>
 
 namespace hloscope {
@@ -15,6 +16,7 @@ struct CodeLine {
   Kind kind = Kind::kPlain;
   QString text;
   std::vector<std::pair<int, int>> marked;  // Stretches of the text, as start and end.
+  std::vector<std::pair<int, int>> ringed;  // Likewise.
 };
 
 // Lines of HLO, coloured. It asks only for the lines in sight and draws only the start of a very
@@ -33,7 +35,8 @@ class CodeView : public QAbstractScrollArea {
   int current() const { return current_; }
   // The first and last highlighted line. Shift extends them.
   std::pair<int, int> SelectedRange() const { return std::minmax(anchor_, current_); }
-  QPoint PositionOf(int row) const;  // In the viewport.
+  QPoint PositionOf(int row) const;              // In the viewport.
+  QPoint PositionOf(int row, int column) const;  // Of a character of an instruction's line.
 
  signals:
   void chosen(int row);
@@ -47,8 +50,11 @@ class CodeView : public QAbstractScrollArea {
   void mouseDoubleClickEvent(QMouseEvent* event) override;
   void keyPressEvent(QKeyEvent* event) override;
 
- private:
   int RowAt(const QMouseEvent* event) const;
+  double ColumnAt(const QMouseEvent* event) const;  // In characters, on an instruction's line.
+
+ private:
+  double pitch() const { return QFontMetricsF(font()).horizontalAdvance(u'0'); }
   int visible_rows() const;
   void MoveTo(int row, bool extend);
   void ScrollTo(int row);

@@ -50,7 +50,8 @@ OpRoles::OpRoles(const HloModule& module, const ScopeIndex& scopes)
   if (module.entry() != nullptr) Trace(*module.entry(), {}, tracer);
   for (const HloComputation* computation : module.computations()) {
     for (const Op op : computation->instructions()) {
-      if (op->opcode() == Opcode::kWhile) roles_[ToIndex(op->id())].trips = TripCount(*op, tracer);
+      if (op->opcode() == Opcode::kWhile)
+        roles_[ToIndex(op->id())].trips = MaxTripCount(*op, tracer);
     }
   }
 }

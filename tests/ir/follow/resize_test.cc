@@ -175,6 +175,15 @@ TEST_F(ResizeTest, AReshapeSplitsOutWhatAnotherMerged) {
   EXPECT_EQ(ShapeAt("back"), "f32[4,10,2,3]");
 }
 
+TEST_F(ResizeTest, AReshapeThatGuessedItsWayIntoAnObstacleChoosesAgain) {
+  ResizeEntry(R"(
+    x = f32[8] parameter(0)  a = f32[1,4] parameter(1)  b = f32[1,4] parameter(2)
+    pair = f32[2,4] concatenate(a, b), dimensions={0}  flat = f32[8] reshape(pair)
+    ROOT y = add(x, flat))",
+              0, 16);
+  EXPECT_EQ(ShapeAt("pair"), "f32[2,8]");
+}
+
 TEST_F(ResizeTest, ABatchOfOneGrowsByBroadcastingWhatWasOnlyReshaped) {
   EXPECT_THAT(
       ResizeEntry(R"(

@@ -119,7 +119,8 @@ class Regrouping {
   }
 
   void Place(const Factor& factor) {
-    const std::vector<size_t> candidates = Candidates(factor);
+    std::vector<size_t> candidates = Candidates(factor);
+    absl::c_stable_partition(candidates, [&](size_t j) { return !target_[j].has_failed; });
     if (absl::c_any_of(candidates, [&](size_t j) { return target_[j].is_settled; })) return;
     for (const size_t j : candidates) {
       Size& size = target_[j];

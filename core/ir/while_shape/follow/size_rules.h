@@ -37,7 +37,8 @@ struct Size {
   bool is_settled = false;  // It has its new size already, and a rule may not give it another.
   Factors factors;          // None means that it changes as a whole.
   bool is_one_place =
-      false;  // It is the one element that a slice takes from an array, or gives it.
+      false;                // It is the one element that a slice takes from an array, or gives it.
+  bool has_failed = false;  // Changing it led to an obstacle in an earlier round.
 };
 using Sizes = absl::InlinedVector<Size, 3>;
 

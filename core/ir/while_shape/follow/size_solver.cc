@@ -124,6 +124,10 @@ void SizeSolver::Round(absl::Span<const SizeChange> requests) {
 bool SizeSolver::PutOffHastyRelations() {
   const size_t before = put_off_.size();
   for (const auto& [troubled, suspect] : suspects_) put_off_.insert(suspect);
+  for (const SizeChange& change : changes_) {
+    if (!change.cause.guess.empty() && put_off_.contains(change.cause.by))
+      failed_.insert(change.axis);
+  }
   return put_off_.size() > before;
 }
 
@@ -301,6 +305,7 @@ void SizeSolver::Compute(const Pending& pending) {
   for (const int side : {0, 1}) {
     for (const Axis& axis : axes[side]) {
       Size& size = sizes[side].emplace_back(Size{axis.old_size(), axis.old_size()});
+      size.has_failed = failed_.contains(axis);
       size.is_one_place = kind == DimensionRelation::Kind::kRegrouped && IsOnePlace(axis);
       const std::optional<int32_t> number = ChangeOf(axis);
       if (!number) continue;

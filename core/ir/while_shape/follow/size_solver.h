@@ -6,7 +6,7 @@
 // Dimensions that must be equal are followed first, to the end. Only then comes one relation that
 // takes arithmetic: forwards in the order of the text, then backwards, and last those that take a
 // guess. If a relation turns out to have been used too early, another round starts afresh and puts
-// it off.
+// it off. A reshape that had a choice then makes another.
 
 #include <cstdint>
 #include <map>
@@ -157,6 +157,7 @@ class SizeSolver {
   absl::node_hash_map<Op, std::optional<std::vector<DimensionRelation>>> relations_;
   absl::flat_hash_map<const HloComputation*, bool> has_indexing_;
   absl::flat_hash_set<RelationId> put_off_;
+  absl::flat_hash_set<Axis> failed_;  // That those changed before they were put off.
 
   // These start afresh with each round.
   std::vector<SizeChange> changes_;
