@@ -41,6 +41,8 @@ inline constexpr FurtherAmount kFurtherAmounts[] = {
 struct DiffReports {
   Reports before;
   Reports after;
+  // Without XLA's buffer assignments. It takes half as long again as all else about the patterns.
+  bool estimates_peak = true;
 };
 
 struct Totals {

@@ -40,7 +40,6 @@ TEST_F(DiffTest, PrintsTotalsPatternsTheAlignedTextAndTheLosses) {
 instructions  3 → 4        +33%
 flops         4 → 6        +50%
 bytes         40 B → 56 B  +40%
-peak memory   24 B         the same
 
 #  places  change                                             flops  bytes
 1     1 ×  sine(a) → negate(sine(a)); sine lost its sharding     +2  +16 B
@@ -59,8 +58,9 @@ warning: sine: lost its sharding {replicated} (%b)
 }
 
 TEST_F(DiffTest, PrintsThePatternsAloneOrThePlacesOfOne) {
-  EXPECT_THAT(RunCli({"diff", before_, after_, "--brief"}).out,
-              AllOf(HasSubstr("1 ×  sine(a)"), Not(HasSubstr("%b"))));
+  EXPECT_THAT(
+      RunCli({"diff", before_, after_, "--brief"}).out,
+      AllOf(HasSubstr("1 ×  sine(a)"), HasSubstr("peak memory   24 B"), Not(HasSubstr("%b"))));
   EXPECT_THAT(RunCli({"diff", before_, after_, "--pattern", "1"}).out,
               HasSubstr("place 1 of 1, in %f: +2 flops, +16 B read and written\n- %y = "));
   EXPECT_THAT(RunCli({"diff", before_, after_, "--pattern", "2"}).out,

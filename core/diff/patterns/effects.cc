@@ -83,11 +83,14 @@ Amounts& Amounts::operator+=(const Amounts& other) {
   return *this;
 }
 
-CostedSide::CostedSide(const HloModule& module, Reports reports, const Reports& other_side)
+CostedSide::CostedSide(const HloModule& module, Side side, const DiffReports& both)
     : module_(module), costs_(module) {
-  if (other_side.buffers == nullptr) reports.buffers = nullptr;
-  if (other_side.profile == nullptr) reports.profile = nullptr;
+  Reports reports = side == Side::kBefore ? both.before : both.after;
+  if (both.before.buffers == nullptr || both.after.buffers == nullptr) reports.buffers = nullptr;
+  if (both.before.profile == nullptr || both.after.profile == nullptr) reports.profile = nullptr;
   for (const FurtherAmount& further : kFurtherAmounts) {
+    if (further.kind == MetricKind::kMemory && reports.buffers == nullptr && !both.estimates_peak)
+      continue;
     absl::StatusOr<Metric> metric = Measure(further.kind, module, costs_, reports);
     if (metric.ok()) metrics_.emplace_back(further.of, *std::move(metric));
   }

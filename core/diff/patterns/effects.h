@@ -11,7 +11,7 @@ namespace hloscope {
 // One module of a diff, and its costs.
 class CostedSide {
  public:
-  CostedSide(const HloModule& module, Reports reports, const Reports& other_side);
+  CostedSide(const HloModule& module, Side side, const DiffReports& both);
 
   Amounts Of(Op op) const;  // Nothing for null.
   double RunsOf(const HloComputation* computation) const { return costs_.RunsOf(*computation); }

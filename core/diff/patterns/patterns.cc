@@ -87,8 +87,8 @@ DiffPatterns FindPatterns(const ModuleDiff& diff, const DiffReports& reports) {
         JoinHalves(diff, all.places);
         for (const Place& place : all.places) rules.push_back(RuleOf(diff, place));
       },
-      [&] { before.emplace(*diff.before, reports.before, reports.after); },
-      [&] { after.emplace(*diff.after, reports.after, reports.before); }};
+      [&] { before.emplace(*diff.before, Side::kBefore, reports); },
+      [&] { after.emplace(*diff.after, Side::kAfter, reports); }};
   ParallelFor(std::ssize(jobs), [&](int64_t i) { jobs[i](); });
   std::vector<double> weights = WeightsOf(diff, all, AddEffects(diff, *before, *after, all));
 
