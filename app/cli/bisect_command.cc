@@ -16,6 +16,7 @@
 #include "core/base/status_macros.h"
 #include "core/base/wording.h"
 #include "core/timeline/dump_bisection.h"
+#include "core/timeline/recording.h"
 #include "core/timeline/timeline.h"
 #include "core/timeline/xla/confirmation.h"
 
@@ -58,11 +59,16 @@ Json ToJson(const ModuleBisection& result) {
     if (culprit->witness) answer["witness"] = ToJson(*culprit->witness);
   }
   answer["agreeing_count"] = bisection.agreeing_count;
+  if (const auto& places = bisection.places) {
+    answer["places"] = {{"checked", places->checked}, {"total", places->total}};
+  }
   answer["skipped"] = Json::array();
   for (const Bisection::Skipped& skipped : bisection.skipped) {
     answer["skipped"]
         .emplace_back(ToJson(stages[skipped.stage]))
-        .update({{"reason", skipped.reason}, {"covered", skipped.is_covered}});
+        .update({{"reason", skipped.reason},
+                 {"covered", skipped.is_covered},
+                 {"unchecked_places", ToJson(skipped.unchecked_places)}});
   }
   answer["remarks"] = Json::array();
   for (const auto& [stage, text] : bisection.remarks) {
@@ -75,7 +81,14 @@ Json ToJson(const DumpBisection& all) {
   Json answer = ToJson(all.deciding());
   answer["outcome"] = std::string(Spelling(all.outcome));
   answer["summary"] = all.summary;
-  for (const ModuleBisection& each : all.modules) answer["modules"].push_back(ToJson(each));
+  Verdict::Places sum;
+  for (const ModuleBisection& each : all.modules) {
+    answer["modules"].push_back(ToJson(each));
+    if (const auto& places = each.bisection.places) {
+      answer["places"] = {{"checked", sum.checked += places->checked},
+                          {"total", sum.total += places->total}};
+    }
+  }
   return answer;
 }
 
@@ -83,10 +96,11 @@ void Print(const ModuleBisection& result, bool with_detail, std::ostream& out) {
   const Bisection& bisection = result.bisection;
   const std::vector<DumpStage>& stages = result.module->stages;
   absl::string_view last_reason;
-  for (const auto& [stage, reason, is_covered] : bisection.skipped) {
+  for (const auto& [stage, reason, is_covered, unchecked_places] : bisection.skipped) {
     if (reason != std::exchange(last_reason, reason)) out << "skipped: " << reason << '\n';
     out << absl::StrFormat("  %-5s  %s%s\n", stages[stage].Number(), stages[stage].Title(),
                            is_covered ? " (covered: the stages around it agree)" : "");
+    if (!is_covered) PrintUnchecked(unchecked_places, out);
   }
   for (const auto& [stage, text] : bisection.remarks) {
     out << "remark on stage " << stages[stage].Number() << ": " << text << '\n';
@@ -135,6 +149,10 @@ class BisectCommand final : public DumpCommand {
     flags_.DeclareForCheck(*app);
     app->add_flag("--confirm", confirm_, "Then run real XLA, with and without the guilty pass");
     DeclareXlaFlags(*app, xla_);
+    app->add_option("--reproducer", reproducer_,
+                    "Write the place at fault into this new or empty folder, as two small modules "
+                    "with inputs")
+        ->type_name("DIR");
     return app;
   }
 
@@ -158,7 +176,12 @@ class BisectCommand final : public DumpCommand {
     const ExitCode of_xla =
         confirm_ ? Confirm(dump, all.deciding(), console, answer) : ExitCode::kYes;
     if (console.wants_json()) console.PrintJson(answer);
-    if (all.outcome == Bisection::Outcome::kFound) return ExitCode::kNo;
+    if (all.outcome == Bisection::Outcome::kFound) {
+      if (!reproducer_.empty()) HLOSCOPE_RETURN_IF_ERROR(WriteReproducer(all.deciding(), console));
+      return ExitCode::kNo;
+    }
+    if (!reproducer_.empty())
+      console.err() << "note: no fault was found, so there is no reproducer\n";
     if (of_xla != ExitCode::kYes) return of_xla;
     return all.outcome == Bisection::Outcome::kAgree ? ExitCode::kYes : ExitCode::kTrouble;
   }
@@ -182,9 +205,20 @@ class BisectCommand final : public DumpCommand {
                                                                       : ExitCode::kNo;
   }
 
+  absl::Status WriteReproducer(const ModuleBisection& found, Console& console) const {
+    const absl::StatusOr<Reproducer> reproducer =
+        ReproducerOf(found.bisection, Recording(*found.module), flags_.limits());
+    if (!reproducer.ok())
+      return Invalid("there is no reproducer: %s", reproducer.status().message());
+    HLOSCOPE_RETURN_IF_ERROR(reproducer->Write(reproducer_));
+    console.err() << "note: wrote a reproducer to " << reproducer_ << '\n';
+    return absl::OkStatus();
+  }
+
   bool confirm_ = false;
   XlaOptions xla_;
   EvalFlags flags_;
+  std::string reproducer_;
 };
 
 }  // namespace

@@ -7,6 +7,7 @@
 
 #include <CLI/CLI.hpp>
 #include <absl/strings/str_cat.h>
+#include <absl/strings/strip.h>
 #include <nlohmann/json.hpp>
 
 #include "app/cli/command.h"
@@ -15,6 +16,7 @@
 #include "core/eval/inputs.h"
 #include "core/eval/inspection.h"
 #include "core/eval/nan_search.h"
+#include "core/eval/pull/element_sources.h"
 #include "core/io/output_folder.h"
 #include "core/io/text/printer.h"
 #include "core/ir/devices/groups.h"
@@ -106,6 +108,33 @@ std::string ToText(const Literal& output) {
                       is_small ? PrintLiteral(output) : ValueSummary::Of(output).ToString());
 }
 
+Json ToJson(const ElementSources& sources) {
+  Json answer = {{"rule", sources.rule}, {"operands", Json::array()}};
+  for (const ElementSources::Operand& operand : sources.operands) {
+    Json elements = Json::array();
+    for (const auto& [index, value] : operand.elements) {
+      elements.push_back({{"index", ListOf(index)}, {"value", value}});
+    }
+    answer["operands"].push_back({{"operand", operand.name},
+                                  {"steers", operand.steers},
+                                  {"count", operand.count},
+                                  {"elements", elements}});
+  }
+  return answer;
+}
+
+void PrintSources(const ElementSources& sources, std::ostream& out) {
+  out << sources.rule << '\n';
+  for (const ElementSources::Operand& operand : sources.operands) {
+    for (const auto& [index, value] : operand.elements) {
+      out << "  " << operand.name << IndexText(index) << " = " << value
+          << (operand.steers ? " (chooses)\n" : "\n");
+    }
+    const int64_t rest = operand.count - std::ssize(operand.elements);
+    if (rest > 0) out << "  and " << rest << " more of " << operand.name << '\n';
+  }
+}
+
 class RunCommand final : public Command {
  public:
   CLI::App* Declare(CLI::App& program) override {
@@ -118,6 +147,17 @@ class RunCommand final : public Command {
         ->type_name("N");
     app->add_flag("--per-device", is_stacked_,
                   "Arrays without a sharding have a row for each replica and partition");
+    CLI::Option* sources =
+        app->add_option("--sources", traced_,
+                        "Say which operand elements an element of this instruction came from")
+            ->type_name("NAME")
+            ->excludes("--find-nan", "--output-dir");
+    app->add_option("--element", element_,
+                    "Its index, as 2,0; for a tuple, after the array's number")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->type_name("I,J")
+        ->needs(sources);
     return app;
   }
 
@@ -149,6 +189,8 @@ class RunCommand final : public Command {
     options.device = device_.value_or(0);
     HLOSCOPE_ASSIGN_OR_RETURN(std::vector<Literal> arguments,
                               chosen.inputs.Arguments(module, options));
+
+    if (!traced_.empty()) return Trace(module, arguments, options, console);
 
     const auto start = std::chrono::steady_clock::now();
     NanSearch run;
@@ -184,6 +226,20 @@ class RunCommand final : public Command {
     return run.origin ? ExitCode::kNo : ExitCode::kYes;
   }
 
+  absl::StatusOr<ExitCode> Trace(const HloModule& module, const std::vector<Literal>& arguments,
+                                 const EvalOptions& options, Console& console) const {
+    const Op op = module.FindInstruction(absl::StripPrefix(traced_, "%"));
+    if (op == nullptr) return Invalid("%s has no instruction %s", module.name(), traced_);
+    const size_t skipped = op->shape().is_tuple() && !element_.empty();
+    HLOSCOPE_ASSIGN_OR_RETURN(
+        const ElementSources sources,
+        SourcesOfElement(module, arguments, op->id(), skipped ? element_[0] : 0,
+                         DimSpan(element_).subspan(skipped), {}, options));
+    console.wants_json() ? console.PrintJson(ToJson(sources))
+                         : PrintSources(sources, console.out());
+    return ExitCode::kYes;
+  }
+
   absl::Status Write(const std::vector<Literal>& outputs) const {
     for (size_t i = 0; i < outputs.size(); ++i) {
       HLOSCOPE_RETURN_IF_ERROR(CheckKeepsModules(OutputPath(output_folder_, i), {path_}));
@@ -194,6 +250,8 @@ class RunCommand final : public Command {
   std::string path_;
   std::string output_folder_;
   bool find_nan_ = false;
+  std::string traced_;
+  std::vector<int64_t> element_;
   std::optional<int64_t> device_;
   bool is_stacked_ = false;
   EvalFlags flags_;

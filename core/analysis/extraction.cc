@@ -5,9 +5,10 @@
 #include <utility>
 
 #include <absl/algorithm/container.h>
-#include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
 #include <absl/strings/match.h>
+
+#include "core/analysis/instruction_copier.h"
 
 namespace hloscope {
 namespace {
@@ -24,43 +25,6 @@ bool NeedsItsStart(Op instruction) {
   const absl::string_view spelling = instruction->opcode_spelling();
   return absl::EndsWith(spelling, "-done") || instruction->opcode() == Opcode::kAsyncUpdate;
 }
-
-// Copies instructions into another module, and on demand the computations that they call.
-class Copier {
- public:
-  explicit Copier(HloModule& target) : target_(target) {}
-
-  void Substitute(Op original, Op stand_in) { copies_[original] = stand_in; }
-  Op CopyOf(Op original) const { return copies_.at(original); }
-
-  void Copy(Op original, const HloComputation* into) {
-    InstructionSpec spec = original->Spec();
-    for (Op& operand : spec.operands) operand = CopyOf(operand);
-    for (const HloComputation*& callee : spec.callees) callee = Copy(callee);
-    const Op copy = copies_[original] = target_.AddInstruction(into, std::move(spec));
-    for (const Op predecessor : original->control_predecessors()) {
-      if (copies_.contains(predecessor)) {
-        target_.Mutable(copy).AddControlPredecessor(CopyOf(predecessor));
-      }
-    }
-  }
-
- private:
-  const HloComputation* Copy(const HloComputation* original) {
-    if (const auto found = computations_.find(original); found != computations_.end()) {
-      return found->second;
-    }
-    const HloComputation* copy = computations_[original] = target_.AddComputation(original->name());
-    target_.SetExecutionThread(copy, original->execution_thread());
-    for (const Op instruction : original->instructions()) Copy(instruction, copy);
-    target_.SetRoot(CopyOf(original->root()));
-    return copy;
-  }
-
-  HloModule& target_;
-  absl::flat_hash_map<Op, Op> copies_;
-  absl::flat_hash_map<const HloComputation*, const HloComputation*> computations_;
-};
 
 absl::flat_hash_set<Op> Between(InstructionSpan inputs, InstructionSpan outputs) {
   const absl::flat_hash_set<Op> boundary(inputs.begin(), inputs.end());
@@ -112,7 +76,7 @@ std::unique_ptr<HloModule> ExtractRegion(InstructionSpan inputs, InstructionSpan
   module->mutable_header().stack_frames = header.stack_frames;
 
   const HloComputation* entry = module->AddComputation(source->name());
-  Copier copier(*module);
+  InstructionCopier copier(*module);
   for (const Op input : inputs) {
     InstructionSpec parameter{.name = input->name(),
                               .opcode = Opcode::kParameter,

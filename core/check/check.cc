@@ -8,6 +8,7 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/strings/str_cat.h>
 
+#include "core/check/by_places.h"
 #include "core/check/compute_the_same.h"
 #include "core/check/devices/collectives.h"
 #include "core/eval/compare/comparer.h"
@@ -80,6 +81,15 @@ std::function<Op(Op)> SameConstants(const ModuleChange& change, const CheckOptio
   };
 }
 
+void NoteAssumption(const ModuleChange& change, Verdict& verdict) {
+  if (change.is_compiler_step && !ElidedConstants(*change.after.module).empty()) {
+    verdict.assumption =
+        "An elided constant that keeps its name is taken to keep its value. With "
+        "--xla_dump_large_constants, values are compared too.";
+    absl::StrAppend(&verdict.detail, " ", *verdict.assumption);
+  }
+}
+
 // None if there is something to run.
 std::optional<Verdict> ProveTheSame(const ModuleChange& change, const CheckOptions& options) {
   const std::function<Op(Op)> same_constant = SameConstants(change, options);
@@ -91,13 +101,52 @@ std::optional<Verdict> ProveTheSame(const ModuleChange& change, const CheckOptio
   }
   Verdict same = {Verdict::Outcome::kSame, "same results: the same ops on the same values",
                   "Both apply the same ops to the same values, so they agree on every input."};
-  if (change.is_compiler_step && !ElidedConstants(*change.after.module).empty()) {
-    same.assumption =
-        "An elided constant that keeps its name is taken to keep its value. With "
-        "--xla_dump_large_constants, values are compared too.";
-    absl::StrAppend(&same.detail, " ", *same.assumption);
-  }
+  NoteAssumption(change, same);
   return same;
+}
+
+CheckOptions OptionsFor(const ModuleChange& change, LazyDiff& diff, CheckOptions options) {
+  options.match_of = [&change, &diff](Op each) -> Op {
+    const Op own = change.after.module->Find(each->id());
+    return own == nullptr ? nullptr : diff.Get().Of(own).before;
+  };
+  if (change.log != nullptr) {
+    options.related_by_id = true;
+    options.original_of = OriginalsIn(*change.log);
+  }
+  return options;
+}
+
+// Whether all the styles of input would take more than the budget.
+bool IsSlowToRun(const ModuleChange& change, CheckOptions options) {
+  options.work_budget /= static_cast<double>(AllInputStyles().size());
+  return !eval::FitsTheBudget(*change.before.module, options) ||
+         !eval::FitsTheBudget(*change.after.module, options);
+}
+
+Verdict JudgePlaces(const ModuleChange& change, LazyDiff& diff, const CheckOptions& options) {
+  Verdict verdict = CheckByPlaces(diff.Get(), options, SameConstants(change, options));
+  if (verdict.places) NoteAssumption(change, verdict);
+  return verdict;
+}
+
+// Of a whole run that found no fault but fell short, and a check by places.
+Verdict MoreTelling(Verdict whole, Verdict by_places, const CheckOptions& options) {
+  if (by_places.outcome == Verdict::Outcome::kDifferent) return by_places;
+  const bool has_run = whole.outcome != Verdict::Outcome::kNotChecked;
+  if (!by_places.places || (has_run && !by_places.agrees())) return whole;
+  if (by_places.outcome == Verdict::Outcome::kNotChecked) {
+    absl::StrAppend(&whole.detail, " ", by_places.detail);
+    whole.places = std::move(by_places.places);
+    return whole;
+  }
+  if (options.inputs.given.empty()) return by_places;
+  if (has_run) return whole;
+  // The user's inputs outrank seeded ones, and they were not tried.
+  if (by_places.agrees()) by_places.summary = "partly checked: not on the given input";
+  by_places.outcome = Verdict::Outcome::kPartlyChecked;
+  absl::StrAppend(&by_places.detail, " The given input needs a whole run. ", whole.detail);
+  return by_places;
 }
 
 // None if both verify.
@@ -130,24 +179,31 @@ Checker::~Checker() = default;
 Verdict Checker::Check(const ModuleChange& change) {
   if (std::optional<Verdict> verdict = JudgeProblems(change)) return *std::move(verdict);
   LazyDiff diff(change);
-  CheckOptions options = options_;
-  options.match_of = [&](Op each) -> Op {
-    const Op own = change.after.module->Find(each->id());
-    return own == nullptr ? nullptr : diff.Get().Of(own).before;
-  };
-  if (change.log != nullptr) {
-    options.related_by_id = true;
-    options.original_of = OriginalsIn(*change.log);
-  }
-  if (change.is_compiler_step) {
+  const CheckOptions options = OptionsFor(change, diff, options_);
+  const bool goes_by_places = options.input_count > 0;
+  std::optional<Verdict> by_places;
+  const bool is_slow =
+      goes_by_places && options.inputs.given.empty() && IsSlowToRun(change, options);
+  if (change.is_compiler_step || is_slow) {
     if (std::optional<Verdict> same = ProveTheSame(change, options)) return *std::move(same);
+  }
+  if (is_slow) {
+    by_places = JudgePlaces(change, diff, options);
+    if (by_places->agrees()) return *std::move(by_places);
   }
   Verdict whole = Compare(change, options);
   if (whole.agrees() || whole.outcome == Verdict::Outcome::kDifferent) return whole;
-  if (!change.is_compiler_step) {
+  if (!change.is_compiler_step && !is_slow) {
     if (std::optional<Verdict> same = ProveTheSame(change, options)) return *std::move(same);
   }
-  return whole;
+  if (!goes_by_places) return whole;
+  if (!by_places) by_places = JudgePlaces(change, diff, options);
+  return MoreTelling(std::move(whole), *std::move(by_places), options);
+}
+
+Verdict Checker::CheckPlaces(const ModuleChange& change) const {
+  LazyDiff diff(change);
+  return JudgePlaces(change, diff, OptionsFor(change, diff, options_));
 }
 
 Verdict Checker::Compare(const ModuleChange& change, const CheckOptions& options) {

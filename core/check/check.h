@@ -44,7 +44,10 @@ class Checker {
   explicit Checker(CheckOptions options, WholeArrays arrays = {});
   ~Checker();
 
+  // Runs the modules whole if that is quick, and otherwise checks the places where they differ.
   Verdict Check(const ModuleChange& change);
+  // By places in any case. Both modules must verify.
+  Verdict CheckPlaces(const ModuleChange& change) const;
 
   // What is run for a module that verifies: itself or, if it is for several devices, a clone that
   // takes and gives the arrays of all of them. Ask for stages in order, since it learns from each.

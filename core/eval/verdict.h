@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -34,6 +36,21 @@ struct Verdict {
     std::vector<Literal> arguments;  // Empty if they were never built whole.
     std::optional<int64_t> output;   // None if the second module does not finish.
     Dims element;
+    // If a place differs: its two sides as modules, of which the rest of this speaks.
+    std::array<std::shared_ptr<const HloModule>, 2> place;
+  };
+
+  // How far a check by places got.
+  struct Places {
+    struct Unchecked {
+      std::optional<InstructionId> instruction;  // That gives its value, in the second module.
+      std::string name;                          // Of that instruction.
+      std::string reason;                        // Whole sentences.
+    };
+
+    int64_t checked = 0;
+    int64_t total = 0;
+    std::vector<Unchecked> unchecked;
   };
 
   // Whether all of it was compared, and they mean the same.
@@ -51,6 +68,8 @@ struct Verdict {
   std::string detail;   // Whole sentences: what was compared, what differs, or why not.
   std::optional<InstructionId> first_difference;  // In the second module.
   std::optional<Witness> witness;
+  bool has_open_elements = false;  // Some were not compared, since HLO leaves them open.
+  std::optional<Places> places;    // None if the modules were run whole, or proved the same.
   // Sentences, also in `detail`, on a difference that is no fault.
   std::optional<std::string> non_finite_difference;
   std::optional<std::string> last_bits_difference;  // On a given input.
@@ -78,6 +97,7 @@ struct CheckOptions {
   // Seeded inputs of each style. Small modules get this many, and large ones one. With 0, only the
   // given inputs are tried.
   int input_count = 4;
+  std::vector<InputStyle> styles;  // If there are any, no others are tried.
   Tolerances tolerances;
   // For both sides and all inputs together, in the unit of EvalOptions::max_work. Inputs that do
   // not fit are left out and named. Runs that look into a difference come on top.

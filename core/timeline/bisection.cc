@@ -101,14 +101,26 @@ class StageWalk {
     }
     if (runnable_ && runnable_->index == index - 1) runnable_->index = index;
     valid_->index = index;
+    if (options_.on_verdict) {
+      options_.on_verdict(index, {Verdict::Outcome::kSame, "same results: nothing changed"});
+    }
     CountAgreeing();
   }
 
   void Compare(const Visited& before, const Visited& after) {
     const Verdict verdict = checker_.Check(ChangeBetween(*before.stage, *after.stage));
+    if (options_.on_verdict) options_.on_verdict(after.index, verdict);
+    if (verdict.places) {
+      Verdict::Places& all = result_.places ? *result_.places : result_.places.emplace();
+      all.checked += verdict.places->checked;
+      all.total += verdict.places->total;
+    }
     if (verdict.outcome == Verdict::Outcome::kDifferent) return Accuse(before, after, verdict);
     has_compared_ |= verdict.outcome != Verdict::Outcome::kNotChecked;
-    if (!verdict.agrees()) return Skip(after.index, verdict.detail);
+    if (!verdict.agrees()) {
+      return Skip(after.index, verdict.detail,
+                  verdict.places.value_or(Verdict::Places()).unchecked);
+    }
     for (Bisection::Skipped& skipped : result_.skipped) {
       skipped.is_covered |= !result_.culprit && skipped.stage > before.index;
     }
@@ -128,8 +140,9 @@ class StageWalk {
 
   // What follows a culprit is looked at only for a better one.
   void CountAgreeing() { result_.agreeing_count += !result_.culprit; }
-  void Skip(int index, std::string reason) {
-    if (!result_.culprit) result_.skipped.push_back({index, std::move(reason)});
+  void Skip(int index, std::string reason, std::vector<Verdict::Places::Unchecked> places = {}) {
+    if (!result_.culprit)
+      result_.skipped.push_back({index, std::move(reason), false, std::move(places)});
   }
 
   void Remark(int index, absl::string_view what, absl::string_view detail) {
@@ -204,10 +217,14 @@ class StageWalk {
       return;
     }
     const std::string agreeing = Count(result_.agreeing_count, "stage");
+    const std::string places =
+        result_.places ? absl::StrCat("; ", GroupDigits(result_.places->checked), " of ",
+                                      Count(result_.places->total, "place"), " checked")
+                       : "";
     if (uncovered > 0) {
       result_.outcome = Bisection::Outcome::kPartlyChecked;
       result_.summary = absl::StrCat("partly checked: ", GroupDigits(uncovered), " of ",
-                                     Count(stages_.size(), "stage"), " not covered");
+                                     Count(stages_.size(), "stage"), " not covered", places);
       result_.detail = absl::StrCat("No fault was found in ", agreeing,
                                     ", but one may lie in those that were skipped.");
       return;
@@ -217,6 +234,7 @@ class StageWalk {
     if (!result_.skipped.empty()) {
       absl::StrAppend(&result_.summary, ", across ", result_.skipped.size(), " skipped");
     }
+    result_.summary += places;
     result_.detail = absl::StrFormat(
         "Each stage gives the results of the one before it%s, on %sseeded inputs or by applying "
         "the same ops to the same values. That does not clear the compiler: a fault may lie in "
@@ -253,6 +271,18 @@ absl::string_view Spelling(Bisection::Culprit::Kind kind) {
 
 absl::StatusOr<Bisection> Bisect(const StageSequence& stages, const BisectOptions& options) {
   return StageWalk(stages, options).Run();
+}
+
+absl::StatusOr<Reproducer> ReproducerOf(const Bisection& bisection, const StageSequence& stages,
+                                        const CheckOptions& options) {
+  const std::optional<Bisection::Culprit>& culprit = bisection.culprit;
+  if (!culprit || !culprit->witness) return Invalid("no two stages give different results");
+  HLOSCOPE_ASSIGN_OR_RETURN(const StagePtr before, stages.Load(culprit->last_agreeing));
+  HLOSCOPE_ASSIGN_OR_RETURN(const StagePtr after, stages.Load(culprit->stage));
+  const std::string at = culprit->instruction ? ", at %" + culprit->instruction_name : "";
+  return Reproducer::Of(
+      ChangeBetween(*before, *after), *culprit->witness,
+      absl::StrCat("In ", after->module->name(), ", ", bisection.summary, at, "."), options);
 }
 
 }  // namespace hloscope

@@ -8,6 +8,7 @@
 
 #include <absl/status/statusor.h>
 
+#include "core/check/reproducer.h"
 #include "core/eval/verdict.h"
 #include "core/timeline/stage_sequence.h"
 
@@ -15,6 +16,8 @@ namespace hloscope {
 
 struct BisectOptions : CheckOptions {
   std::function<void(int stage)> on_stage;  // Called as work on each begins.
+  // Called when a stage has been compared with an earlier one, or has been found to repeat it.
+  std::function<void(int stage, const Verdict&)> on_verdict;
 };
 
 struct Bisection {
@@ -29,6 +32,7 @@ struct Bisection {
     int stage = 0;
     std::string reason;       // Whole sentences.
     bool is_covered = false;  // The stages on both sides of it agree.
+    std::vector<Verdict::Places::Unchecked> unchecked_places;
   };
   struct Culprit {
     // Where there are several, the later kind in this list is the answer.
@@ -59,6 +63,7 @@ struct Bisection {
   int agreeing_count = 0;
   std::vector<Skipped> skipped;  // In order, up to the culprit.
   std::vector<Remark> remarks;
+  std::optional<Verdict::Places> places;  // The counts of all stages that went by places.
 };
 
 // "partly_checked", "given_input".
@@ -68,5 +73,9 @@ absl::string_view Spelling(Bisection::Culprit::Kind kind);
 // Checks each stage against the one before it, on the same inputs. It goes in order rather than by
 // halves, since a later pass can hide a fault again. The only error is being cancelled.
 absl::StatusOr<Bisection> Bisect(const StageSequence& stages, const BisectOptions& options = {});
+
+// The fault that a bisection of these stages found, made small.
+absl::StatusOr<Reproducer> ReproducerOf(const Bisection& bisection, const StageSequence& stages,
+                                        const CheckOptions& options = {});
 
 }  // namespace hloscope

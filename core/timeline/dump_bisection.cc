@@ -82,7 +82,8 @@ const ModuleBisection& DumpBisection::deciding() const {
 absl::StatusOr<DumpBisection> BisectModules(
     absl::Span<const DumpModule* const> modules, const InputRequest& request,
     const CheckOptions& limits,
-    const std::function<void(const DumpModule& module, int stage)>& on_stage) {
+    const std::function<void(const DumpModule& module, int stage)>& on_stage,
+    const std::function<void(const DumpModule& module, int stage, const Verdict&)>& on_verdict) {
   // Files that fit nothing are refused before the long work begins.
   const auto takes_files = [&](const DumpModule* module) {
     return InputsFor(Recording(*module), request).ok();
@@ -99,6 +100,7 @@ absl::StatusOr<DumpBisection> BisectModules(
     BisectOptions options = {limits};
     HLOSCOPE_ASSIGN_OR_RETURN(options.inputs, std::move(inputs));
     if (on_stage) options.on_stage = [&](int stage) { on_stage(*module, stage); };
+    if (on_verdict) options.on_verdict = std::bind_front(on_verdict, std::cref(*module));
     all.modules.push_back({module, options.inputs.source, options.inputs.warnings});
     HLOSCOPE_ASSIGN_OR_RETURN(all.modules.back().bisection, BisectRecording(recording, options));
   }

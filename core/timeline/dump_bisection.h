@@ -32,10 +32,12 @@ struct DumpBisection {
 };
 
 // Input files go to the modules that they fit, and it is an error if they fit none. Of `limits`,
-// the inputs are not used. `on_stage` is called as work on each stage begins.
+// the inputs are not used. `on_stage` and `on_verdict` are as in BisectOptions.
 absl::StatusOr<DumpBisection> BisectModules(
     absl::Span<const DumpModule* const> modules, const InputRequest& request,
     const CheckOptions& limits,
-    const std::function<void(const DumpModule& module, int stage)>& on_stage = nullptr);
+    const std::function<void(const DumpModule& module, int stage)>& on_stage = nullptr,
+    const std::function<void(const DumpModule& module, int stage, const Verdict&)>& on_verdict =
+        nullptr);
 
 }  // namespace hloscope

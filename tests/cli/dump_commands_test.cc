@@ -69,6 +69,31 @@ TEST_F(DumpCommandsTest, BisectNamesTheFile) {
   EXPECT_EQ(RunCli({"bisect", folder_.Path(), "--module", "g"}).exit_code, 2);
 }
 
+TEST_F(DumpCommandsTest, BisectWritesAReproducerButReplacesNothing) {
+  const ScratchFolder out;
+  EXPECT_EQ(RunCli({"bisect", folder_.Path(), "--reproducer", out.Path()}).exit_code, 1);
+  EXPECT_EQ(RunCli({"diff", out.Path("before.hlo"), out.Path("after.hlo"), "--check", "--json"})
+                .Json()["check"]["outcome"],
+            "different");
+  EXPECT_THAT(RunCli({"bisect", folder_.Path(), "--reproducer", out.Path()}).err,
+              HasSubstr("not empty"));
+}
+
+TEST(DumpFolderCommandsTest, BisectCountsThePlacesOfAModuleThatCannotBeRun) {
+  const ScratchFolder folder;
+  const auto with = [](const std::string& op) {
+    return "HloModule f\nENTRY e {\nx = f32[9000000000] parameter(0)\nROOT r = f32[9000000000] " +
+           op + "\n}";
+  };
+  WriteDump(folder, with("maximum(x, x)"),
+            {{"fine", with("minimum(x, x)")},
+             {"opaque", with(R"(custom-call(x), custom_call_target="k")")}});
+  const nlohmann::json answer = RunCli({"bisect", folder.Path(), "--json"}).Json();
+  EXPECT_EQ(answer["outcome"], "partly_checked");
+  EXPECT_EQ(answer["places"], nlohmann::json({{"checked", 1}, {"total", 2}}));
+  EXPECT_EQ(answer["skipped"][0]["unchecked_places"][0]["instruction"], "r");
+}
+
 TEST_F(DumpCommandsTest, BisectReadsInputFiles) {
   const auto ones = Parse(EntryWith("ROOT k = f32[4] constant({1, 1, 1, 1})"));
   const std::string input = folder_.Write("ones.npy", ToNpy(*ones->entry()->root()->literal()));

@@ -119,5 +119,24 @@ TEST(RunTest, FlagsSetTheLimits) {
   EXPECT_EQ(RunCli({"run", kLoop, "--max-loop-trips", "-1"}).exit_code, 2);
 }
 
+TEST(RunSourcesTest, SaysWhereAnElementCameFrom) {
+  const ScratchFolder folder;
+  const std::string file = folder.Write("m.hlo", R"(HloModule m
+    body { p = f32[3] parameter(0) r = f32[3] reverse(p), dimensions={0} ROOT a = f32[3] add(p, r) }
+    ENTRY main {
+      x = f32[3] constant({1, 2, 3})
+      d = f32[] dot(x, x), lhs_contracting_dims={0}, rhs_contracting_dims={0}
+      ROOT f = f32[3] fusion(x), kind=kLoop, calls=body
+    })");
+  EXPECT_EQ(RunCli({"run", file, "--sources", "f", "--element", "2"}).out,
+            "%f[2] is computed from these.\n  %x[0] = 1\n  %x[2] = 3\n");
+  EXPECT_EQ(RunCli({"run", file, "--sources", "r", "--element", "0", "--json"})
+                .Json()["operands"][0]["elements"][0]["value"],
+            "3");
+  EXPECT_THAT(RunCli({"run", file, "--sources", "d"}).out, testing::HasSubstr("sum of 3 products"));
+  EXPECT_THAT(RunCli({"run", file, "--sources", "f", "--element", "3"}).err,
+              testing::HasSubstr("no element [3]"));
+}
+
 }  // namespace
 }  // namespace hloscope

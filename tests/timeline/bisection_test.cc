@@ -99,7 +99,7 @@ TEST(BisectionTest, ASkippedStageIsCoveredOnlyIfTheStagesAroundItAgree) {
 
   const Bisection open = Must(BisectDump(Using("add(x, y)"), {steps[1], steps[0]}));
   EXPECT_EQ(open.outcome, Outcome::kPartlyChecked);
-  EXPECT_EQ(open.summary, "partly checked: 1 of 3 stages not covered");
+  EXPECT_EQ(open.summary, "partly checked: 1 of 3 stages not covered; 0 of 1 place checked");
 }
 
 TEST(BisectionTest, AModuleThatStaysInvalidIsAFault) {

@@ -102,7 +102,7 @@ TEST_F(StageTest, AResultThatDoesNotVerifyIsAFault) {
             "different: the result is invalid");
 }
 
-TEST_F(StageTest, DISABLED_FindsAWrongRewriteWhereTheWholeCannotRun) {
+TEST_F(StageTest, FindsAWrongRewriteWhereTheWholeCannotRun) {
   const StagePtr wrong = Preview(OpenUnrunnable(), "swap");
   EXPECT_EQ(CheckStage(*wrong).outcome, Verdict::Outcome::kDifferent);
   EXPECT_EQ(Must(FindFaultyRewrite(*wrong)), 2);

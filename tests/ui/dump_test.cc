@@ -96,6 +96,14 @@ TEST_F(DumpTest, BisectOpensTheDiffAtFault) {
   EXPECT_THAT(TextOf("notice"), HasSubstr("Skipped cut"));
   EXPECT_EQ(TextOf("banner-title"), "algsimp → wrong");
   EXPECT_EQ(Selection(), "y");
+  EXPECT_THAT(RowsOf("timeline"), HasSubstr("✓ algsimp"));
+  EXPECT_THAT(RowsOf("timeline"), HasSubstr("! wrong"));
+
+  const QString saved = folder_.filePath(Q("reproducer"));
+  QDir().mkdir(saved);
+  Trigger("save-reproducer");
+  ChooseFile(saved);
+  EXPECT_THAT(Must(ReadFile(ToFilePath(saved) / "after.hlo")), HasSubstr("subtract"));
 }
 
 TEST_F(DumpTest, OurPassOnARecordedStageIsSavedWithTheTimeline) {

@@ -47,6 +47,23 @@ TEST_F(RunningTest, GoesToWhereTheNanIsBornAndShowsOtherTrips) {
   EXPECT_EQ(Find<GraphView>("canvas").subject().values.at(left), "{7, 7, 1, 3}");
 }
 
+TEST_F(RunningTest, ShowsWhereAnElementCameFrom) {
+  window_.Open({Write("gather.hlo", R"(HloModule m
+    ENTRY main {
+      x = f32[3,2] constant({{1, 2}, {3, 4}, {5, 6}})
+      i = s32[2] constant({2, 0})
+      ROOT g = f32[2,2] gather(x, i), offset_dims={1}, collapsed_slice_dims={0}, start_index_map={0},
+        index_vector_dim=1, slice_sizes={1,2}
+    })")});
+  Settle();
+  Press(Qt::Key_F5);
+  auto& table = Find<QTableView>("values");
+  table.setCurrentIndex(table.model()->index(0, 1));
+  Settle();
+  EXPECT_THAT(TextOf("element-sources"), HasSubstr("%x[2,1] = 6"));
+  EXPECT_THAT(TextOf("element-sources"), HasSubstr("chosen by %i[0] = 2"));
+}
+
 TEST_F(RunningTest, ShowsAnyPlaneOfAnArray) {
   OpenText(R"(ENTRY main {
     flat = s32[12] iota(), iota_dimension=0

@@ -18,7 +18,7 @@ QString Explanation(const Bisection& bisection, const StageSequence& stages) {
   QString text = Q(bisection.detail);
   for (const Bisection::Remark& remark : bisection.remarks) text += u' ' + Q(remark.text);
   std::vector<std::string> reasons;
-  for (const auto& [stage, reason, is_covered] : bisection.skipped) {
+  for (const auto& [stage, reason, is_covered, unchecked_places] : bisection.skipped) {
     if (is_covered || reasons.size() == kMostReasons || std::ranges::count(reasons, reason) > 0)
       continue;
     reasons.push_back(reason);
@@ -40,18 +40,30 @@ class Bisector::Progress {
     const std::scoped_lock lock(mutex_);
     return label_;
   }
+  void Add(int module, int stage, const Verdict& verdict) {
+    const std::scoped_lock lock(mutex_);
+    Verdict& kept = verdicts_[module][stage] = verdict;
+    kept.witness.reset();
+  }
+  std::map<int, Verdict> TakeVerdicts(int module) {
+    const std::scoped_lock lock(mutex_);
+    return std::exchange(verdicts_[module], {});
+  }
 
  private:
   mutable std::mutex mutex_;
+  std::map<int, std::map<int, Verdict>> verdicts_;  // By module, and then by stage.
   QString label_ = tr("Bisecting");
 };
 
-Bisector::Bisector(Document& document, Navigator& navigator, Activity& activity)
-    : document_(document), navigator_(navigator), activity_(activity) {
+Bisector::Bisector(Document& document, Navigator& navigator, Notifier& notifier, Activity& activity)
+    : document_(document), navigator_(navigator), notifier_(notifier), activity_(activity) {
   activity.Watch(bisecting_);
   ticking_.setInterval(200);
-  connect(&ticking_, &QTimer::timeout, this,
-          [this] { activity_.Relabel(bisecting_, progress_->label()); });
+  connect(&ticking_, &QTimer::timeout, this, [this] {
+    activity_.Relabel(bisecting_, progress_->label());
+    CatchUp();
+  });
   connect(&bisecting_, &JobSlot::runningChanged, this,
           [this] { bisecting_.running() ? ticking_.start() : ticking_.stop(); });
 }
@@ -61,8 +73,11 @@ absl::StatusOr<Bisector::Answer> Bisector::BisectTimeline(const Timeline& timeli
                                                           const InputRequest& inputs,
                                                           const CheckOptions& limits,
                                                           Progress& progress) {
-  BisectOptions options = {
-      limits, [&](int stage) { progress.Set(current.name(), stage, timeline.size()); }};
+  BisectOptions options = {limits,
+                           [&](int stage) { progress.Set(current.name(), stage, timeline.size()); },
+                           [&](int stage, const Verdict& verdict) {
+                             progress.Add(timeline.module_index(), stage, verdict);
+                           }};
   HLOSCOPE_ASSIGN_OR_RETURN(options.inputs, timeline.ChooseInputs(inputs, current));
   HLOSCOPE_ASSIGN_OR_RETURN(const Bisection bisection, hloscope::Bisect(timeline, options));
   return Answer{timeline.module_index(), bisection.culprit,
@@ -77,11 +92,15 @@ absl::StatusOr<Bisector::Answer> Bisector::BisectFolder(const Timeline& timeline
   std::vector<const DumpModule*> modules = timeline.folder()->LargestFirst();
   std::ranges::stable_partition(
       modules, [&](const DumpModule* each) { return each == first + timeline.module_index(); });
-  HLOSCOPE_ASSIGN_OR_RETURN(
-      const DumpBisection all,
-      BisectModules(modules, inputs, limits, [&](const DumpModule& module, int stage) {
-        progress.Set(module.name, stage, std::ssize(module.stages));
-      }));
+  HLOSCOPE_ASSIGN_OR_RETURN(const DumpBisection all,
+                            BisectModules(
+                                modules, inputs, limits,
+                                [&](const DumpModule& module, int stage) {
+                                  progress.Set(module.name, stage, std::ssize(module.stages));
+                                },
+                                [&](const DumpModule& module, int stage, const Verdict& verdict) {
+                                  progress.Add(static_cast<int>(&module - first), stage, verdict);
+                                }));
   const ModuleBisection& deciding = all.deciding();
   QString text = Explanation(deciding.bisection, Recording(*deciding.module));
   if (modules.size() > 1 && all.outcome != Bisection::Outcome::kAgree) {
@@ -92,7 +111,27 @@ absl::StatusOr<Bisector::Answer> Bisector::BisectFolder(const Timeline& timeline
                 tr("Bisect: %1. %2").arg(Q(all.summary), text)};
 }
 
+void Bisector::Cancel() {
+  bisecting_.Cancel();
+  culprit_.reset();
+  verdicts_.clear();
+  notifier_.Notify(Change::kVerdicts);
+}
+
+const Verdict* Bisector::VerdictOf(int stage) const {
+  const auto found = verdicts_.find(stage);
+  return found == verdicts_.end() ? nullptr : &found->second;
+}
+
+void Bisector::CatchUp() {
+  std::map<int, Verdict> reached = progress_->TakeVerdicts(document_.timeline().module_index());
+  if (reached.empty()) return;
+  verdicts_.merge(reached);
+  notifier_.Notify(Change::kVerdicts);
+}
+
 void Bisector::Bisect(const InputRequest& inputs) {
+  Cancel();
   progress_ = std::make_shared<Progress>();
   activity_.Relabel(bisecting_, progress_->label());
   bisecting_.Start(
@@ -113,12 +152,8 @@ void Bisector::Bisect(const InputRequest& inputs) {
       });
 }
 
-void Bisector::Cancel() {
-  bisecting_.Cancel();
-  culprit_.reset();
-}
-
 void Bisector::Show(const Answer& answer) {
+  CatchUp();
   culprit_ = answer.culprit;
   emit activity_.bisected(answer.text);
   const std::optional<Bisection::Culprit>& culprit = answer.culprit;

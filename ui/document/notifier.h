@@ -37,9 +37,10 @@ enum class Change : uint32_t {
   kDimension = 1 << 25,     // The one that is pointed at or chosen, or those that are tied to it.
   kMeasurements = 1 << 26,  // Of the stage that is shown, with their advice.
   kAdvice = 1 << 27,
-  kProfile = 1 << 28,  // One was opened.
-  kTotals = 1 << 29,   // Of the charted metric.
-  kMap = 1 << 30,      // Whether it is shown, or what is open or selected on it.
+  kProfile = 1 << 28,    // One was opened.
+  kTotals = 1 << 29,     // Of the charted metric.
+  kMap = 1 << 30,        // Whether it is shown, or what is open or selected on it.
+  kVerdicts = 1U << 31,  // Those that a bisection has reached.
 };
 Q_DECLARE_FLAGS(Changes, Change)
 Q_DECLARE_OPERATORS_FOR_FLAGS(Changes)

@@ -18,6 +18,7 @@ Runner::Runner(const Document& document, Navigator& navigator, Notifier& notifie
   activity.Watch(summarizing_, tr("Running"));
   activity.Watch(searching_, tr("Looking for the first NaN"));
   activity.Watch(fetching_, tr("Evaluating the selection"));
+  activity.Watch(tracing_, tr("Tracing an element"));
 }
 
 template <typename Work, typename Done>
@@ -46,7 +47,7 @@ void Runner::Evaluate(JobSlot& slot, Work work, Done done) {
 }
 
 void Runner::Clear() {
-  for (JobSlot* slot : {&summarizing_, &searching_, &fetching_}) slot->Cancel();
+  for (JobSlot* slot : {&summarizing_, &searching_, &fetching_, &tracing_}) slot->Cancel();
   stage_ = nullptr;
   iterations_.clear();
   device_ = 0;
@@ -136,6 +137,19 @@ void Runner::FindNan() {
   });
 }
 
+void Runner::FindSources(int array, Dims index,
+                         std::function<void(absl::StatusOr<ElementSources>)> done) {
+  if (!value_ || !value_->ok()) return;
+  Evaluate(
+      tracing_,
+      [id = navigator_.selection()->id(), array, index = std::move(index), focus = summary_focus_](
+          const HloModule& module, const std::vector<Literal>& arguments,
+          const EvalOptions& options) {
+        return SourcesOfElement(module, arguments, id, array, index, focus, options);
+      },
+      std::move(done));
+}
+
 const ValueSummary* Runner::SummaryOf(const HloInstruction* instruction) const {
   if (!summary_ || instruction->parent()->parent() != stage_->module.get()) return nullptr;
   const auto found = summary_->instructions.find(instruction->id());
@@ -166,6 +180,7 @@ void Runner::FollowNavigator() {
   if (!summary_) return;
   value_.reset();
   fetching_.Cancel();
+  tracing_.Cancel();
   const HloInstruction* selection = navigator_.selection();
   if (Focus() != summary_focus_) {
     Summarize(/*announce=*/false);

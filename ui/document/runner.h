@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -12,6 +13,7 @@
 #include "core/eval/inputs.h"
 #include "core/eval/inspection.h"
 #include "core/eval/nan_search.h"
+#include "core/eval/pull/element_sources.h"
 #include "ui/document/navigator.h"
 
 namespace hloscope {
@@ -48,6 +50,9 @@ class Runner final : public QObject {
 
   // The selection's value, or why there is none. None while it is being evaluated.
   const std::optional<absl::StatusOr<Literal>>& value() const { return value_; }
+  // Where an element of one array of that value came from. `done` is not called if the selection or
+  // the run changes first.
+  void FindSources(int array, Dims index, std::function<void(absl::StatusOr<ElementSources>)> done);
 
  private:
   // Starts `work(module, arguments, options)` in the background. The module is the stage's, made
@@ -72,6 +77,7 @@ class Runner final : public QObject {
   JobSlot summarizing_;
   JobSlot searching_;
   JobSlot fetching_;
+  JobSlot tracing_;
 };
 
 }  // namespace hloscope

@@ -8,12 +8,15 @@
 #include "core/base/file.h"
 #include "core/base/status_macros.h"
 #include "core/base/wording.h"
+#include "core/check/reproducer.h"
 #include "core/io/proto/hlo_proto.h"
 #include "core/io/text/printer.h"
 #include "core/picture/html_report.h"
 #include "core/picture/html_steps.h"
 #include "core/timeline/save_timeline.h"
+#include "core/timeline/stage_check.h"
 #include "core/timeline/xla/xla_passes.h"
+#include "ui/document/settings.h"
 #include "ui/text.h"
 
 namespace hloscope {
@@ -52,6 +55,24 @@ void Saver::SaveModule(std::shared_ptr<const HloModule> module, const QString& p
     return absl::StrJoin(written.losses, " ");
   };
   Start(path, write, {std::move(module)});
+}
+
+void Saver::SaveReproducer(const View& view, const Verdict::Witness& witness,
+                           const QString& folder) {
+  Start(folder,
+        [before = view.before, after = view.stage, witness, folder,
+         saved = EvaluationLimits()](const Cancellation& cancellation) -> Remark {
+          CheckOptions limits = saved;
+          limits.eval.cancellation = cancellation;
+          const std::string title =
+              "In " + after->module->name() + ", results differ at " + after->label + ".";
+          HLOSCOPE_ASSIGN_OR_RETURN(
+              const Reproducer reproducer,
+              Reproducer::Of(ChangeBetween(*before, *after), witness, title, limits));
+          HLOSCOPE_RETURN_IF_ERROR(reproducer.Write(ToFilePath(folder)));
+          return std::string();
+        },
+        {});
 }
 
 void Saver::SaveTimeline(const QString& folder) {

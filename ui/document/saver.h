@@ -26,6 +26,8 @@ class Saver final : public QObject {
 
   // As a proto if the path ends in ".pb", and otherwise as text.
   void SaveModule(std::shared_ptr<const HloModule> module, const QString& path);
+  // Of the diff in `view`, whose verdict has this witness.
+  void SaveReproducer(const View& view, const Verdict::Witness& witness, const QString& folder);
   void SaveTimeline(const QString& folder);
   // `view` is a diff.
   void SaveReport(const View& view, const std::optional<Verdict>& verdict, const QString& path);

@@ -62,7 +62,7 @@ struct Workspace {
   Finder finder{navigator, map, notifier, activity};
   StepSummaries summaries{document, notifier};
   HistoryTracer history{document, navigator, notifier, activity};
-  Bisector bisector{document, navigator, activity};
+  Bisector bisector{document, navigator, notifier, activity};
   XlaJobs xla{document, notifier, activity};
   Saver saver{document, activity};
 

@@ -343,6 +343,14 @@ class Writer {
     if (!verdict || (verdict->outcome == Verdict::Outcome::kSame && verdict->is_clean())) return;
     page_.Heading(tr("Check of the results"));
     page_.Sentence(Q(verdict->detail), verdict->is_clean() ? Tone::kMuted : ToneOf(*verdict));
+    if (!verdict->places) return;
+    page_.Heading(tr("Places that were not checked"));
+    for (const auto& place : absl::MakeSpan(verdict->places->unchecked).subspan(0, kMaxItems)) {
+      const Op at = place.instruction ? view_.stage->module->Find(*place.instruction) : nullptr;
+      at != nullptr ? Link(tr("at"), at) : page_.Fact(tr("at"), Q("%" + place.name));
+      page_.Sentence(Q(place.reason), Tone::kMuted);
+    }
+    More(std::ssize(verdict->places->unchecked));
   }
 
   void EntryLayout(const HloComputation* entry) {

@@ -10,6 +10,7 @@
 #include "core/base/wording.h"
 #include "core/timeline/save_timeline.h"
 #include "core/timeline/xla/xla_passes.h"
+#include "ui/panels/banner.h"
 #include "ui/text.h"
 #include "ui/theme/theme.h"
 
@@ -30,6 +31,14 @@ Row RowOf(const Stage& stage) {
           .tone = HasErrors(stage.problems) ? Tone::kBad : Tone::kNormal,
           .trailing = Q(stage.diff() ? ChangeSummary(stage.diff()->counts) : GroupDigits(size)),
           .tooltip = Hint(Q(TitleOf(stage)), Q(Count(size, "instruction")))};
+}
+
+void Mark(const Verdict& verdict, Row& row) {
+  row.mark_tone = ToneOf(verdict);
+  const bool differs = verdict.outcome == Verdict::Outcome::kDifferent;
+  row.text.prepend(Q(differs ? "! " : verdict.agrees() ? "✓ " : "? "));
+  if (differs) row.tone = Tone::kBad;
+  row.tooltip.prepend(Q(verdict.summary + "\n\n"));
 }
 
 }  // namespace
@@ -70,7 +79,8 @@ TimelinePanel::TimelinePanel(Workspace& workspace)
   });
   connect(show_all_, &QCheckBox::clicked, this, [this] { Refresh(/*scroll=*/true); });
   workspace.notifier.Listen(
-      this, Change::kTimeline | Change::kView | Change::kSummaries | Change::kTotals,
+      this,
+      Change::kTimeline | Change::kView | Change::kSummaries | Change::kTotals | Change::kVerdicts,
       [this](Changes changes) {
         if (changes & Change::kOpened) ShowFolder();
         Refresh(/*scroll=*/changes.testFlag(Change::kView));
@@ -146,6 +156,7 @@ void TimelinePanel::Refresh(bool scroll) {
     }
     add(is_recorded ? RecordedRow(index) : RowOf(*timeline.InMemory(index)), index);
     rows.back().mark_tone = is_shown ? Tone::kAccent : Tone::kFaint;
+    if (const Verdict* verdict = workspace_.bisector.VerdictOf(index)) Mark(*verdict, rows.back());
   }
   auto shown = static_cast<int>(absl::c_find(stages_, document.current_index()) - stages_.begin());
   if (const StagePtr preview = document.preview()) {

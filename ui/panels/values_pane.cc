@@ -61,6 +61,27 @@ QString Describe(const ArrayStatistics& statistics) {
   return parts.join(Q(" · "));
 }
 
+InfoPage PageOf(const absl::StatusOr<ElementSources>& sources) {
+  InfoPage page;
+  if (!sources.ok()) {
+    page.Sentence(QObject::tr("No sources: %1.").arg(Q(sources.status().message())), Tone::kMuted);
+    return page;
+  }
+  page.Sentence(Q(sources->rule));
+  for (const ElementSources::Operand& operand : sources->operands) {
+    QStringList elements;
+    for (const auto& [index, value] : operand.elements) {
+      elements << Q(operand.name + IndexText(index) + "\u00a0=\u00a0" + value);
+    }
+    const int64_t rest = operand.count - std::ssize(operand.elements);
+    if (rest > 0) elements << QObject::tr("and %1 more").arg(Q(GroupDigits(rest)));
+    const QString list = elements.join(Q(", "));
+    page.Sentence(operand.steers ? QObject::tr("chosen by %1").arg(list) : list,
+                  operand.steers ? Tone::kMuted : Tone::kAccent);
+  }
+  return page;
+}
+
 }  // namespace
 
 ValuesPane::ValuesPane(Workspace& workspace)
@@ -119,12 +140,17 @@ QWidget* ValuesPane::NewArrayPage() {
   histogram_->setAccessibleName(tr("Histogram of the array"));
   connect(heat_map_, &HeatMap::picked, this,
           [this](int row, int column) { table_->setCurrentIndex(model_.index(row, column)); });
+  connect(table_->selectionModel(), &QItemSelectionModel::currentChanged, this,
+          &ValuesPane::ShowSourcesOf);
+  sources_->setObjectName(Q("element-sources"));
+  sources_->setAccessibleName(tr("Where the element came from"));
 
   auto* page = new QWidget;
   QHBoxLayout* row = NewRow(page, {}, 14);
   row->addWidget(table_, 7);
   row->addWidget(heat_map_, 2);
   row->addWidget(histogram_, 2);
+  row->addWidget(sources_, 6);
   return page;
 }
 
@@ -278,7 +304,22 @@ void ValuesPane::Show(ArraySummary summary) {
   histogram_->SetHistogram(std::move(summary.histogram));
   heat_map_->setVisible(statistics.count > 1);
   histogram_->setVisible(statistics.count > 1);
+  sources_->hide();
   pages_->setCurrentIndex(kArray);
+}
+
+void ValuesPane::ShowSourcesOf(const QModelIndex& cell) {
+  if (!cell.isValid()) return;
+  Dims index = slice_.index;
+  if (slice_.row_dimension) index[*slice_.row_dimension] = cell.row();
+  if (slice_.column_dimension) index[*slice_.column_dimension] = cell.column();
+  workspace_.runner.FindSources(
+      array_index_, std::move(index), [this](absl::StatusOr<ElementSources> sources) {
+        if (!table_->currentIndex().isValid()) return;  // Another plane is shown by now.
+        sources_->Show([sources = std::move(sources)] { return PageOf(sources); });
+        histogram_->hide();
+        sources_->show();
+      });
 }
 
 }  // namespace hloscope

@@ -7,13 +7,14 @@
 #include "ui/document/workspace.h"
 #include "ui/panels/value_charts.h"
 #include "ui/widgets/controls.h"
+#include "ui/widgets/info_page.h"
 #include "ui/widgets/table.h"
 
 namespace hloscope {
 
 // The value of the selected instruction in a run: a table of one plane of it, a heat map of that
 // plane and a histogram of the whole, with a choice of plane and of the trip of each loop around
-// it.
+// it. Choosing an element shows where it came from, in place of the histogram.
 class ValuesPane final : public QWidget {
  public:
   explicit ValuesPane(Workspace& workspace);
@@ -36,6 +37,7 @@ class ValuesPane final : public QWidget {
   void RebuildSliceControls();
   void StartSummary();
   void Show(ArraySummary summary);
+  void ShowSourcesOf(const QModelIndex& cell);
 
   Workspace& workspace_;
   ElidedLabel* title_ = new ElidedLabel;
@@ -49,6 +51,7 @@ class ValuesPane final : public QWidget {
   QTableView* table_ = new QTableView;
   HeatMap* heat_map_ = new HeatMap;
   HistogramChart* histogram_ = new HistogramChart;
+  InfoView* sources_ = new InfoView;
 
   Instructions controlled_loops_;
   Shape sliced_shape_;  // That the choices below are for.

@@ -119,6 +119,15 @@ void AskToSaveTimeline(MainWindow& window) {
                });
 }
 
+void AskToSaveReproducer(MainWindow& window) {
+  Workspace& workspace = window.workspace();
+  AskForFolder(window, Tr("Save a reproducer into a new or empty folder"),
+               [&workspace, view = workspace.document.view(),
+                witness = *workspace.review.verdict()->witness](const QStringList& paths) {
+                 workspace.saver.SaveReproducer(view, witness, paths.front());
+               });
+}
+
 void AskToExportReport(MainWindow& window) {
   Workspace& workspace = window.workspace();
   AskForTarget(window, Tr("Export a report of this diff"), Tr("Web page (*.html)"),

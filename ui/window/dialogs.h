@@ -12,6 +12,7 @@ void AskToCompareFolder(MainWindow& window);
 void AskToOpenProfile(MainWindow& window);
 void AskToSave(MainWindow& window);
 void AskToSaveTimeline(MainWindow& window);
+void AskToSaveReproducer(MainWindow& window);
 void AskToExportReport(MainWindow& window);
 void AskToExportSteps(MainWindow& window);
 void AskForCommand(MainWindow& window);

@@ -311,6 +311,10 @@ class Menus final : public QObject {
         [this] { w_.bisector.Bisect(w_.runner.inputs()); },
         [this] { return w_.document.timeline().size() > 1 || w_.document.timeline().folder(); });
     Add(
+        menu, "save-reproducer", tr("Save a Re&producer…"), "",
+        [this] { AskToSaveReproducer(window_); },
+        [this] { return w_.review.verdict() && w_.review.verdict()->witness; });
+    Add(
         menu, "clear-run", tr("&Hide Values"), "", [this] { w_.runner.Clear(); },
         [this] { return w_.runner.summary() != nullptr; });
     menu->addSeparator();

@@ -6,6 +6,7 @@
 
 #include <absl/algorithm/container.h>
 #include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
 #include <absl/hash/hash.h>
 
 #include "core/check/devices/collectives.h"
@@ -19,15 +20,6 @@ using Kind = Value::Kind;
 
 // How many more instructions than the modules have may come of walking each call.
 constexpr int64_t kMostRepeatedInstructions = 2'000'000;
-
-// Whether code that we cannot see may read its layouts and its configuration.
-bool IsForeign(const HloInstruction& op) {
-  return op.opcode() == Opcode::kCustomCall || op.HasUnknownParts();
-}
-
-bool LayoutsMatter(const HloInstruction& op) {
-  return op.opcode() == Opcode::kBitcast || IsForeign(op);
-}
 
 // Everything about a value but its operands.
 struct Operation {
@@ -72,6 +64,7 @@ class GraphBuilder {
     const ValueId root = Walk(*module.entry(), Parameters(*module.entry(), Kind::kInput));
     if (budget_ < 0) return false;
     AppendLeaves(root, numbered.results);
+    numbered.end = graph_.size();
     numbered.effects = std::exchange(effects_, {});
     return true;
   }
@@ -196,11 +189,21 @@ class GraphBuilder {
         return Loop(op, operands[0]);
       case Opcode::kConditional:
         return Choice(op, operands);
+      case Opcode::kGetDimensionSize:
+        return SizeOf(op, operands);
       case Opcode::kCopyDone:
         return At(operands[0], {0});
       default:
         return Opaque(op, operands);
     }
+  }
+
+  // A static size does not depend on the array.
+  ValueId SizeOf(const HloInstruction& op, const ValueIds& operands) {
+    const Shape& array = op.operand(0)->shape();
+    if (array.is_dynamic() || graph_[operands[0]].shape.is_dynamic()) return Opaque(op, operands);
+    const int64_t size = array.dimension(op.attributes<DimensionAttributes>().dimension);
+    return Intern({Kind::kOp, op.shape(), {0, size + 1}, &op}, {}, &op);
   }
 
   ValueId ElidedConstant(const HloInstruction& constant) {
@@ -284,7 +287,8 @@ class GraphBuilder {
     const ValueId loop = Append({.operation = Number({Kind::kOp, {}, {graph_.size()}}),
                                  .operands = {first},
                                  .shape = op.shape(),
-                                 .instruction = &op});
+                                 .instruction = &op,
+                                 .index = depth_});
     const auto slot_value = [&](Kind kind, const Shape& leaf, int32_t number, ValueIds operands) {
       return Append(
           {kind, Number({kind, leaf, {depth_}}), std::move(operands), leaf, &op, number, loop});
@@ -318,7 +322,7 @@ class GraphBuilder {
   const Counterpart& same_constant_;
   int64_t budget_;
   Side side_ = Side::kBefore;
-  int64_t depth_ = 0;
+  int32_t depth_ = 0;
   ValueTracer tracer_;
   absl::flat_hash_map<Operation, int32_t> operations_;
   absl::flat_hash_map<std::pair<int32_t, ValueIds>, ValueId> ids_;
@@ -329,6 +333,12 @@ class GraphBuilder {
 };
 
 }  // namespace
+
+// Code that we cannot see may read them.
+bool LayoutsMatter(const HloInstruction& op) {
+  return op.opcode() == Opcode::kBitcast || op.opcode() == Opcode::kCustomCall ||
+         op.HasUnknownParts();
+}
 
 absl::StatusOr<ValueGraph> ValueGraph::Of(const HloModule& before, const HloModule& after,
                                           const Counterpart& same_constant) {
@@ -375,6 +385,29 @@ absl::StatusOr<std::vector<ValuePair>> ValueGraph::Outcomes() const {
   }
   if (left[0].empty() && left[1].empty()) return pairs;
   return absl::FailedPreconditionError("the modules have different side effects");
+}
+
+// Each module's loops have states of their own, so what follows a loop has two numbers. A pair is
+// taken to be equal while its operands are looked at, which for a state is induction over trips.
+bool ValueGraph::AreMadeAlike(std::vector<ValuePair> waiting) const {
+  absl::flat_hash_set<ValuePair> seen;
+  while (!waiting.empty()) {
+    const ValuePair pair = waiting.back();
+    waiting.pop_back();
+    if (pair.before == pair.after || !seen.insert(pair).second) continue;
+    const Value& ours = values[pair.before];
+    const Value& theirs = values[pair.after];
+    if (ours.operation != theirs.operation || ours.hash != theirs.hash ||
+        ours.operands.size() != theirs.operands.size()) {
+      return false;
+    }
+    ValueIds operands = theirs.operands;
+    if (ours.commutes() && values[ours.operands[0]].hash != values[operands[0]].hash) {
+      std::swap(operands[0], operands[1]);
+    }
+    for (size_t i = 0; i < operands.size(); ++i) waiting.push_back({ours.operands[i], operands[i]});
+  }
+  return true;
 }
 
 }  // namespace hloscope::places

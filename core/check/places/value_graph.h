@@ -50,9 +50,9 @@ struct Value {
   ValueIds operands;
   Shape shape;
   Op instruction = nullptr;  // The first that gave it, in either module.
-  int32_t index = 0;
-  ValueId loop = kNoValue;  // The `while`, as a kOp of its first state.
-  size_t hash = 0;          // Alike for values that are made alike, even in different loops.
+  int32_t index = 0;         // Of a `while`: how many loops are around it.
+  ValueId loop = kNoValue;   // The `while`, as a kOp of its first state.
+  size_t hash = 0;           // Alike for values that are made alike, even in different loops.
 };
 
 struct ValuePair {
@@ -67,12 +67,16 @@ struct ValuePair {
   ValueId after = kNoValue;
 };
 
+// Whether the layouts of its operands and result are part of what it does.
+bool LayoutsMatter(const HloInstruction& op);
+
 // For an instruction of the second module, one of the first, or null.
 using Counterpart = std::function<Op(Op)>;
 
 struct ValueGraph {
   struct Module {
     const HloModule* module = nullptr;
+    ValueId end = 0;  // Its values have lower ids. The second may share those of the first.
     std::vector<ValueId> results;  // The arrays and tokens, depth first.
     std::vector<ValueId> effects;
     // By the id of an instruction: its value in each call of its computation.
@@ -91,6 +95,9 @@ struct ValueGraph {
   // What must be equal for the modules to agree: each result, and each side effect. Fails if they
   // do not pair up.
   absl::StatusOr<std::vector<ValuePair>> Outcomes() const;
+
+  // Whether each pair applies the same ops to the same inputs.
+  bool AreMadeAlike(std::vector<ValuePair> pairs) const;
 
   std::vector<Value> values;
   std::array<Module, 2> modules;

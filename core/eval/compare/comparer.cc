@@ -99,8 +99,9 @@ void Comparer::PrepareInputs(const std::shared_ptr<const HloModule>& before, con
     return;
   }
   const double rounds = std::min<double>(std::max(kWorkOfRounds / work, 1.0), options.input_count);
-  inputs_ = std::make_shared<const InputSet>(
-      before, after, options.inputs, static_cast<int>(rounds), options.eval.max_live_bytes / 2);
+  inputs_ =
+      std::make_shared<const InputSet>(before, after, options.inputs, static_cast<int>(rounds),
+                                       options.eval.max_live_bytes / 2, options.styles);
   programs_.clear();
 }
 

@@ -1,5 +1,6 @@
 #include "core/eval/compare/input_set.h"
 
+#include <algorithm>
 #include <filesystem>
 #include <utility>
 
@@ -14,7 +15,8 @@ std::string Input::Describe() const {
 }
 
 InputSet::InputSet(std::shared_ptr<const HloModule> module, const HloModule& other,
-                   const Inputs& inputs, int rounds, int64_t room_in_bytes)
+                   const Inputs& inputs, int rounds, int64_t room_in_bytes,
+                   absl::Span<const InputStyle> only)
     : module_(std::move(module)), maker_(*module_) {
   maker_.AddConstantsOf(*module_);
   maker_.AddConstantsOf(other);
@@ -27,6 +29,7 @@ InputSet::InputSet(std::shared_ptr<const HloModule> module, const HloModule& oth
 
   std::vector<InputStyle> styles;
   for (const InputStyleInfo& info : AllInputStyles()) {
+    if (!only.empty() && std::ranges::count(only, info.style) == 0) continue;
     if (maker_.HasUseFor(info.style)) styles.push_back(info.style);
   }
   if (module_->entry()->parameter_count() == 0) rounds = std::min(rounds, 1);

@@ -30,9 +30,10 @@ struct Input {
 // every style that the parameters have a use for. Any thread may use it.
 class InputSet {
  public:
-  // Values suit their use in `module`, and lie around the constants of `other` too.
+  // Values suit their use in `module`, and lie around the constants of `other` too. With
+  // `only`, no other styles are drawn.
   InputSet(std::shared_ptr<const HloModule> module, const HloModule& other, const Inputs& inputs,
-           int rounds, int64_t room_in_bytes);
+           int rounds, int64_t room_in_bytes, absl::Span<const InputStyle> only = {});
 
   const HloModule& module() const { return *module_; }
   const InputMaker& maker() const { return maker_; }

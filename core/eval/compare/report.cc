@@ -103,7 +103,9 @@ class Agreement {
     if (compared_.empty()) return NotChecked(findings_.front().obstacle);
     if (absl::c_count(coverage_, Finding::Coverage::kCompared) == 0) {
       const Gap gap = GapOf(0);
-      return NotChecked(gap.reason, gap.why);
+      verdict_ = NotChecked(gap.reason, gap.why);
+      verdict_.has_open_elements = coverage_[0] == Finding::Coverage::kOpen;
+      return std::move(verdict_);
     }
     DescribeAgreement();
     DescribeRemarks();
@@ -187,6 +189,7 @@ class Agreement {
 
   void DescribeRemarks() {
     if (absl::c_any_of(findings_, std::mem_fn(&Finding::has_open_elements))) {
+      verdict_.has_open_elements = true;
       verdict_.detail += " Elements that depend on what HLO leaves open were not compared.";
     }
     for (size_t i = 0; i < findings_.size(); ++i) {
