@@ -9,42 +9,14 @@
 #include <absl/strings/str_cat.h>
 #include <nlohmann/json.hpp>
 
+#include "app/cli/text_table.h"
 #include "core/base/wording.h"
 #include "core/diff/patterns/figures.h"
 
 namespace hloscope {
 namespace {
 
-using Cells = std::vector<std::string>;
-
-// A longer cell pushes the rest of its own row along.
 constexpr size_t kMaxColumnWidth = 56;
-
-size_t CharactersIn(const std::string& text) {
-  return std::ranges::count_if(text, [](char byte) { return (byte & 0xC0) != 0x80; });
-}
-
-// `alignments` has < or > for each column. One that is empty from `first_value` on is left out.
-void PrintColumns(const std::vector<Cells>& rows, absl::string_view alignments, size_t first_value,
-                  std::ostream& out) {
-  std::vector<size_t> widths(alignments.size());
-  std::vector<bool> is_used(alignments.size());
-  for (size_t row = 0; row < rows.size(); ++row) {
-    for (size_t i = 0; i < widths.size(); ++i) {
-      widths[i] = std::max(widths[i], std::min(CharactersIn(rows[row][i]), kMaxColumnWidth));
-      if (row >= first_value && !rows[row][i].empty()) is_used[i] = true;
-    }
-  }
-  for (const Cells& cells : rows) {
-    std::string line;
-    for (size_t i = 0; i < widths.size(); ++i) {
-      if (!is_used[i]) continue;
-      const std::string pad(widths[i] - std::min(widths[i], CharactersIn(cells[i])), ' ');
-      absl::StrAppend(&line, alignments[i] == '>' ? pad + cells[i] : cells[i] + pad, "  ");
-    }
-    out << absl::StripTrailingAsciiWhitespace(line) << '\n';
-  }
-}
 
 absl::string_view SignOf(const TextRow& row, const ModuleDiff& diff) {
   if (row.kind == TextRow::Kind::kComputation) return "";
@@ -75,14 +47,14 @@ Json ToJson(const Totals& totals) {
 }  // namespace
 
 void PrintPatterns(const DiffPatterns& patterns, size_t limit, std::ostream& out) {
-  std::vector<Cells> totals;
+  TextTable totals;
   for (TotalLine& line : DescribeTotals(patterns)) {
     totals.push_back({std::move(line.label), std::move(line.values), std::move(line.change)});
   }
-  PrintColumns(totals, "<<<", 0, out);
+  PrintTable(totals, "lll", out, {.indent = "", .has_titles = false, .max_width = kMaxColumnWidth});
   if (patterns.patterns.empty()) return;
 
-  std::vector<Cells> rows = {
+  TextTable rows = {
       {"#", "places", "change", "mostly from", "flops", "bytes", "loop state"}};
   for (const FurtherAmount& each : kFurtherAmounts) rows[0].emplace_back(each.label);
   int64_t places_left_out = 0;
@@ -98,7 +70,7 @@ void PrintPatterns(const DiffPatterns& patterns, size_t limit, std::ostream& out
       rows.back().push_back(Signed(each, pattern.effect));
   }
   out << '\n';
-  PrintColumns(rows, ">><<>>>" + std::string(std::size(kFurtherAmounts), '>'), 1, out);
+  PrintTable(rows, "rrllrrr" + std::string(std::size(kFurtherAmounts), 'r'), out, {.indent = "", .max_width = kMaxColumnWidth});
   if (places_left_out > 0) {
     out << "and " << Count(static_cast<int64_t>(patterns.patterns.size() - limit), "more pattern")
         << " in " << Count(places_left_out, "place") << "; --brief lists them all\n";
