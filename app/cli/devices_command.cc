@@ -11,6 +11,7 @@
 
 #include "app/cli/command.h"
 #include "core/analysis/communication/communication.h"
+#include "core/analysis/metric/source_lines.h"
 #include "core/base/status_macros.h"
 #include "core/base/wording.h"
 
@@ -58,7 +59,7 @@ class DevicesCommand final : public Command {
     std::string text = DescribeTraffic(module, costs, collectives) + "\n";
     for (const Collective& each : absl::MakeSpan(collectives).subspan(0, top_)) {
       const Op op = each.instruction;
-      const std::string source = SourceOf(*op);
+      const std::string source = SourceLineOf(*op);
       answer["collectives"].push_back({{"instruction", op->name()},
                                        {"opcode", std::string(op->opcode_spelling())},
                                        {"bytes_sent", each.bytes},

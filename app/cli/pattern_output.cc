@@ -54,8 +54,7 @@ void PrintPatterns(const DiffPatterns& patterns, size_t limit, std::ostream& out
   PrintTable(totals, "lll", out, {.indent = "", .has_titles = false, .max_width = kMaxColumnWidth});
   if (patterns.patterns.empty()) return;
 
-  TextTable rows = {
-      {"#", "places", "change", "mostly from", "flops", "bytes", "loop state"}};
+  TextTable rows = {{"#", "places", "change", "mostly from", "flops", "bytes", "loop state"}};
   for (const FurtherAmount& each : kFurtherAmounts) rows[0].emplace_back(each.label);
   int64_t places_left_out = 0;
   for (const Pattern& pattern : patterns.patterns) {
@@ -70,7 +69,8 @@ void PrintPatterns(const DiffPatterns& patterns, size_t limit, std::ostream& out
       rows.back().push_back(Signed(each, pattern.effect));
   }
   out << '\n';
-  PrintTable(rows, "rrllrrr" + std::string(std::size(kFurtherAmounts), 'r'), out, {.indent = "", .max_width = kMaxColumnWidth});
+  PrintTable(rows, "rrllrrr" + std::string(std::size(kFurtherAmounts), 'r'), out,
+             {.indent = "", .max_width = kMaxColumnWidth});
   if (places_left_out > 0) {
     out << "and " << Count(static_cast<int64_t>(patterns.patterns.size() - limit), "more pattern")
         << " in " << Count(places_left_out, "place") << "; --brief lists them all\n";

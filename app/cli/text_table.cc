@@ -16,7 +16,8 @@ size_t WidthOf(const std::string& text) {
 
 }  // namespace
 
-void PrintTable(const TextTable& rows, absl::string_view alignment, std::ostream& out, const TableStyle& style) {
+void PrintTable(const TextTable& rows, absl::string_view alignment, std::ostream& out,
+                const TableStyle& style) {
   std::vector<size_t> widths(alignment.size());
   for (auto row = rows.rbegin(); row != rows.rend(); ++row) {
     for (size_t i = 0; i < row->size(); ++i) {

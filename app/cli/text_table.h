@@ -17,7 +17,8 @@ struct TableStyle {
   size_t max_width = SIZE_MAX;  // A longer cell pushes the rest of its own row along.
 };
 
-// `alignment` has an 'l' or an 'r' for each column. A column with nothing under its title is left out.
+// `alignment` has an 'l' or an 'r' for each column. A column with nothing under its title is left
+// out.
 void PrintTable(const TextTable& rows, absl::string_view alignment, std::ostream& out,
                 const TableStyle& style = {});
 

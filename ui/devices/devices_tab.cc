@@ -1,5 +1,6 @@
 #include "ui/devices/devices_tab.h"
 
+#include "core/analysis/metric/source_lines.h"
 #include "core/base/wording.h"
 #include "ui/text.h"
 #include "ui/theme/theme.h"
@@ -13,9 +14,10 @@ Cell BytesCell(double bytes) { return {Q(HumanBytes(bytes)), bytes}; }
 
 Cell CollectiveCell(const SharedFacts& facts, int row, int column) {
   const Collective& each = facts->collectives[row];
-  const Cell cells[] = {{Q(each.instruction->Ref())},     {Q(each.instruction->opcode_spelling())},
-                        BytesCell(each.total_bytes()),    {Q(HumanNumber(each.runs)), each.runs},
-                        {Q(SourceOf(*each.instruction))}, {Q(each.groups)}};
+  const Cell cells[] = {
+      {Q(each.instruction->Ref())},         {Q(each.instruction->opcode_spelling())},
+      BytesCell(each.total_bytes()),        {Q(HumanNumber(each.runs)), each.runs},
+      {Q(SourceLineOf(*each.instruction))}, {Q(each.groups)}};
   return cells[column];
 }
 
@@ -25,7 +27,7 @@ Cell ReplicatedCell(const SharedFacts& facts, int row, int column) {
                         {Q(each.instruction->opcode_spelling())},
                         BytesCell(static_cast<double>(each.shape.ByteSize())),
                         {Q(GroupDigits(each.copies)), static_cast<double>(each.copies)},
-                        {Q(SourceOf(*each.instruction))},
+                        {Q(SourceLineOf(*each.instruction))},
                         {Q(each.shape.ToStringWithoutLayout())}};
   return cells[column];
 }

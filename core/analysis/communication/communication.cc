@@ -165,12 +165,6 @@ std::vector<Placement> PlacementsOf(const HloInstruction& instruction, size_t co
   return Placements(instruction, count, IsPartitioned(*instruction.parent()->parent()));
 }
 
-std::string SourceOf(const HloInstruction& instruction) {
-  const auto stack = instruction.parent()->parent()->header().StackOf(instruction.metadata());
-  if (stack.empty()) return "";
-  return absl::StrCat(stack[0].file.substr(stack[0].file.rfind('/') + 1), ":", stack[0].line);
-}
-
 std::string DeviceList(DimSpan devices) {
   if (devices.size() < 3) return absl::StrJoin(devices, ", ");
   const int64_t step = devices[1] - devices[0];

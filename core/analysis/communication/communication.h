@@ -54,9 +54,6 @@ struct Placement {
 // Of the arrays that have a sharding, the first `count`.
 std::vector<Placement> PlacementsOf(const HloInstruction& instruction, size_t count);
 
-// "train.py:42", or empty.
-std::string SourceOf(const HloInstruction& instruction);
-
 // "0–3", "0, 4", "0, 8 … 504".
 std::string DeviceList(DimSpan devices);
 
