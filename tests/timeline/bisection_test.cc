@@ -141,6 +141,13 @@ TEST(BisectionTest, ARecordedResultThatTheHloDoesNotGivePointsPastThePasses) {
   EXPECT_THAT(result.detail, testing::AllOf(HasSubstr("second.pb"), HasSubstr("after the passes")));
 }
 
+TEST(BisectionTest, ARecordedNumberIsNotTheNanThatTheHloGives) {
+  const std::string ratio = EntryWith("ROOT r = f32[4] divide(x, y)");
+  BisectOptions options;
+  options.inputs.given = {{"run.pb", {FourOf(0), FourOf(0)}, FourOf(1)}};
+  EXPECT_EQ(Must(BisectDump(ratio, {{"idle", ratio}}, options)).outcome, Outcome::kFound);
+}
+
 TEST(BisectionTest, NamesTheStageThatFirstMovesTheLastBits) {
   const auto with = [](const std::string& op, const std::string& value) {
     return EntryWith("k = f32[] constant(" + value +

@@ -412,10 +412,12 @@ std::optional<std::string> DifferenceFromRecorded(Program& program, const InputS
     explainer.TryNoise(program, 0, noise, draw);
   }
   explainer.TryAllChoices(program, /*random_bits_too=*/true);
-  for (size_t i = 0; i < outputs.size(); ++i) {
-    const auto elements = outputs[i].Unexplained(/*finite=*/true, options.tolerances.margin);
-    if (elements.count == 0) continue;
-    return DescribeElements(i, outputs[i], elements, "by the HLO", "as recorded");
+  for (const bool finite : {true, false}) {
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      const auto elements = outputs[i].Unexplained(finite, options.tolerances.margin);
+      if (elements.count == 0) continue;
+      return DescribeElements(i, outputs[i], elements, "by the HLO", "as recorded");
+    }
   }
   return std::nullopt;
 }

@@ -70,10 +70,8 @@ std::optional<ResultElement> FurthestApart(const Literal& ours, const Literal& t
 
 // One module on one set of arguments.
 struct Trial {
-  // By the rules for a result that a snapshot recorded, but NaN and infinity count too.
+  // By the rules for a result that a snapshot recorded.
   bool IsRight(const Literal& result) const {
-    const std::optional<ResultElement> furthest = FurthestApart(ours, result);
-    if (furthest && std::isinf(furthest->distance)) return false;
     CheckOptions options = check;
     options.work_budget = std::numeric_limits<double>::infinity();
     options.input_count = 0;
