@@ -13,7 +13,8 @@ from timing import answer_of
 ADD = "add { a = f32[] parameter(0) b = f32[] parameter(1) ROOT c = f32[] add(a, b) }"
 CONTRACT = "lhs_contracting_dims={1}, rhs_contracting_dims={0}"
 GEMM = (
-    'custom_call_target="__cublas$lt$matmul", backend_config={"alpha_real":1,"dot_dimension_numbers":'
+    'custom_call_target="__cublas$lt$matmul", backend_config={"alpha_real":1,'
+    '"dot_dimension_numbers":'
     '{"lhs_contracting_dimensions":[1],"rhs_contracting_dimensions":[0]}}'
 )
 WINDOW = "window={size=3x3 pad=1_1x1_1}, dim_labels=b01f_01io->b01f"
@@ -65,7 +66,9 @@ def pairs() -> dict[str, tuple[str, str]]:
         ),
         "Convolution as a cuDNN call": (
             binary(image, kernel, f"ROOT r = {image} convolution(a, b), {WINDOW}"),
-            binary(image, kernel, library(image, f'{WINDOW}, custom_call_target="__cudnn$convForward"')),
+            binary(
+                image, kernel, library(image, f'{WINDOW}, custom_call_target="__cudnn$convForward"')
+            ),
         ),
         "4 wide layers on 8 devices": (layers(512, 512, 2048, 4, 1), layers(512, 512, 2048, 4, 8)),
         "64 narrow layers on 8 devices": (layers(128, 64, 256, 64, 1), layers(128, 64, 256, 64, 8)),
@@ -82,13 +85,16 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         files = [Path(folder, "plain.hlo"), Path(folder, "other.hlo")]
         for name, texts in pairs().items():
-            for file, text in zip(files, texts):
+            for file, text in zip(files, texts, strict=True):
                 file.write_text(text)
             rounds = [
-                [answer_of(arguments.cli, "run", file, "--device=0", "--json")["seconds"] for file in files]
+                [
+                    answer_of(arguments.cli, "run", file, "--device=0", "--json")["seconds"]
+                    for file in files
+                ]
                 for _ in range(arguments.runs)
             ]
-            plain, other = map(min, zip(*rounds))
+            plain, other = map(min, zip(*rounds, strict=True))
             print(f"| {name} | {other * 1e3:.1f} ms | {plain * 1e3:.1f} ms | {other / plain:.2f} |")
 
 
