@@ -256,7 +256,8 @@ class Trial {
       if (first.outputs[i] == second.outputs[i]) continue;
       for (const double distance : Distances(first.outputs[i], second.outputs[i])) {
         if (distance == 0) continue;
-        Finding::Error& error = finding_.error ? *finding_.error : finding_.error.emplace();
+        Finding::Error& error =
+            finding_.error ? *finding_.error : finding_.error.emplace(Finding::Error());
         const double relative = distance / std::max({-values.min, values.max, distance});
         if (relative > error.relative) error = {static_cast<int64_t>(i), distance, relative};
       }
