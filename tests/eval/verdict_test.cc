@@ -189,6 +189,16 @@ TEST(VerdictTest, TheTiesOfAnUnstableSortAreOpenAndThoseOfAStableOneAreNot) {
             Outcome::kDifferent);
 }
 
+TEST(VerdictTest, AnOpenOutputThatIsEqualOnceByChanceIsNotCovered) {
+  constexpr char kStart[] = R"(x = f32[] parameter(0) z = f32[] constant(0) one = f32[] constant(1)
+    shut = compare(x, z), direction=EQ )";
+  EXPECT_FALSE(
+      Check(absl::StrCat(kStart,
+                         "u = f32[] rng(z, one), distribution=rng_uniform r = select(shut, z, u)"),
+            absl::StrCat(kStart, "r = select(shut, z, one)"))
+          .agrees());
+}
+
 TEST(VerdictTest, WeightsHaveBothSignsEvenUnderALogarithm) {
   const auto module = ModuleOf(R"(x = f32[8,64] parameter(0) w = f32[64,8] parameter(1)
     d = dot(x, w), lhs_contracting_dims={1}, rhs_contracting_dims={0} r = log(d))");

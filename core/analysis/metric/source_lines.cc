@@ -9,6 +9,7 @@
 #include <absl/strings/str_cat.h>
 
 #include "core/analysis/cost.h"
+#include "core/ir/flow/value_flow.h"
 
 namespace hloscope {
 namespace {
@@ -29,11 +30,6 @@ int Weight(Op op) {
     default:
       return 0;
   }
-}
-
-bool OnlyRearranges(const HloInstruction& op) {
-  return op.opcode() == kBitcast || op.opcode() == kReshape || op.opcode() == kBroadcast ||
-         op.opcode() == kTranspose;
 }
 
 }  // namespace
@@ -93,7 +89,7 @@ Op SourceLines::AuthorOf(const ValuePart& array, Op call) {
     if (maker->opcode() == kDynamicUpdateSlice) {
       goes_on = true;
       value = value.Operand(1);
-    } else if (OnlyRearranges(*maker)) {
+    } else if (KeepsElements(*maker)) {
       value = value.Operand(0);
     } else {
       const Op found = HasLine(maker) || value.callers.empty() ? maker : value.callers.back();

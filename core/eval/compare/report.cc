@@ -96,6 +96,13 @@ class Agreement {
       if (pair.inputs[compared_.back()].style == InputStyle::kNonFinite) continue;
       std::ranges::transform(coverage_, findings[i].outputs, coverage_.begin(), std::ranges::max);
     }
+    // An output that is open on most inputs was equal on the others by chance.
+    for (size_t output = 0; output < coverage_.size(); ++output) {
+      const size_t open = absl::c_count_if(compared_, [&](int input) {
+        return findings[input].outputs[output] == Finding::Coverage::kOpen;
+      });
+      if (2 * open > compared_.size()) coverage_[output] = Finding::Coverage::kOpen;
+    }
   }
 
   Verdict Report() && {

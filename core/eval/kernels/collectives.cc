@@ -59,15 +59,6 @@ Literal Combined(const ScalarFunction& function, const Column& column) {
   return sum;
 }
 
-Literal BlockOf(const Literal& array, int64_t dimension, int64_t block, int64_t count) {
-  if (count == 1) return array;
-  Dims sizes = array.shape().dimensions();
-  View view = View::RowMajor(sizes);
-  sizes[dimension] /= count;
-  view.offset = block * sizes[dimension] * view.strides[dimension];
-  return ReadBox(array, view, sizes);
-}
-
 Literal EndToEnd(const Column& blocks, int64_t dimension) {
   if (blocks.size() == 1) return blocks[0];
   const Dims& sizes = blocks[0].shape().dimensions();

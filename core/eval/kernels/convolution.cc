@@ -64,16 +64,6 @@ void ConvolveGroup(const Op& op, const Window& window, const Literal& input, con
   });
 }
 
-// One of `count` equal parts of the array along a dimension.
-Literal Part(const Literal& array, int64_t dimension, int64_t part, int64_t count) {
-  if (count == 1) return array;
-  Dims sizes = array.shape().dimensions();
-  View view = View::RowMajor(sizes);
-  sizes[dimension] /= count;
-  view.offset = part * sizes[dimension] * view.strides[dimension];
-  return ReadBox(array, view, sizes);
-}
-
 }  // namespace
 
 Literal Convolution(const Op& op) {
@@ -103,8 +93,8 @@ Literal Convolution(const Op& op) {
   const int64_t groups = convolution.feature_group_count * convolution.batch_group_count;
   const int64_t grouped = convolution.batch_group_count > 1 ? 0 : last;
   for (int64_t group = 0; group < groups && !op.cancelled(); ++group) {
-    ConvolveGroup(op, window, Part(input, grouped, group, groups),
-                  Part(kernel, last, group, groups), result,
+    ConvolveGroup(op, window, BlockOf(input, grouped, group, groups),
+                  BlockOf(kernel, last, group, groups), result,
                   group * (kernel.shape().dimension(last) / groups));
   }
   return Transposed(std::move(result), InversePermutation(order));

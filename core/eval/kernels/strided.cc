@@ -170,6 +170,15 @@ Literal ReadBox(const Literal& from, const View& view, DimSpan sizes) {
   return box;
 }
 
+Literal BlockOf(const Literal& array, int64_t dimension, int64_t block, int64_t count) {
+  if (count == 1) return array;
+  Dims sizes = array.shape().dimensions();
+  View view = View::RowMajor(sizes);
+  sizes[dimension] /= count;
+  view.offset = block * sizes[dimension] * view.strides[dimension];
+  return ReadBox(array, view, sizes);
+}
+
 Literal Filled(const Literal& scalar, DimSpan dimensions) {
   Literal array = Literal::Uninitialized(Shape::Array(scalar.element_type(), dimensions));
   Fill(scalar, array.mutable_bytes().data(), array.element_count());

@@ -79,6 +79,8 @@ void CopyBox(DimSpan sizes, const Literal& from, const View& from_view, Literal&
              const View& to_view);
 // A new array of what the view shows.
 Literal ReadBox(const Literal& from, const View& view, DimSpan sizes);
+// One of `count` equal blocks of the array along a dimension.
+Literal BlockOf(const Literal& array, int64_t dimension, int64_t block, int64_t count);
 // A new array, all of whose elements are the first of `scalar`.
 Literal Filled(const Literal& scalar, DimSpan dimensions);
 void Fill(const Literal& scalar, std::byte* to, int64_t count);

@@ -136,7 +136,8 @@ double TapsOnData(const WindowDimension& window, int64_t input, int64_t output) 
     const int64_t last = std::min(count - 1, (end - start) / step);
     const int64_t give_up = first + period;
     while (first < give_up && (start + first * step) % window.base_dilation != 0) ++first;
-    if (first < give_up && first <= last) taps += static_cast<double>(1 + (last - first) / period);
+    const auto count = first < give_up && first <= last ? 1 + (last - first) / period : 0;
+    taps += static_cast<double>(count);
   }
   return taps;
 }

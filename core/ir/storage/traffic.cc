@@ -34,17 +34,11 @@ bool TakesPartOf(const HloInstruction& op, int64_t operand) {
 
 // Whether each element of its result needs one element of an operand, which no other needs.
 bool GoesElementByElement(const HloInstruction& op) {
-  switch (op.opcode()) {
-    case kBitcast:
-    case kBitcastConvert:
-    case kCopy:
-    case kReshape:
-    case kReverse:
-    case kTranspose:
-      return true;
-    default:
-      return IsElementwise(op.opcode());
-  }
+  const bool reorders = Info(op.opcode()).category == OpCategory::kMovement &&
+                        op.operand_count() == 1 &&
+                        op.operand(0)->shape().element_count() == op.shape().element_count();
+  return reorders || IsElementwise(op.opcode()) || op.opcode() == kBitcast ||
+         op.opcode() == kBitcastConvert || op.opcode() == kCopy;
 }
 
 // Whether the layouts of a transpose undo it.

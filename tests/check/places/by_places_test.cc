@@ -286,10 +286,9 @@ TEST(ByPlacesTest, AgreesWithWholeRunsOnRandomFaults) {
     after->Mutable(chosen).SetOperand(0, chosen->operand(1));
     const Verdict whole = CheckSameResults(*module, *after);
     const Verdict by_places = CheckByPlaces(DiffByStructure(module, after));
-    // Where x / x hides a fault but at 0 / 0, even a whole run finds it on some seeds only.
-    const bool is_luck = absl::StrContains(whole.detail, "nan after");
-    EXPECT_FALSE(whole.outcome == kDifferent && !is_luck && by_places.agrees())
+    EXPECT_FALSE(whole.outcome == kDifferent && by_places.is_clean())
         << seed << ": " << whole.detail << "\n"
+        << by_places.summary << ": " << by_places.detail << "\n"
         << chosen->name() << " of " << PrintModule(*module);
     EXPECT_FALSE(whole.agrees() && by_places.outcome == kDifferent)
         << seed << ": " << by_places.detail;
