@@ -94,8 +94,8 @@ class ReportWriter {
     ChooseComputations();
     WriteHeader();
     WriteLosses();
-    if (!diff_.empty()) WritePatterns();
     WriteMap();
+    if (!diff_.empty()) WritePatterns();
     WriteContents();
     return WriteParts();
   }

@@ -111,7 +111,8 @@ class StageWalk {
     const Verdict verdict = checker_.Check(ChangeBetween(*before.stage, *after.stage));
     if (options_.on_verdict) options_.on_verdict(after.index, verdict);
     if (verdict.places) {
-      Verdict::Places& all = result_.places ? *result_.places : result_.places.emplace();
+      Verdict::Places& all =
+          result_.places ? *result_.places : result_.places.emplace(Verdict::Places());
       all.checked += verdict.places->checked;
       all.total += verdict.places->total;
     }

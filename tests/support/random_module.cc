@@ -84,6 +84,14 @@ class Grower {
     }
   }
 
+  void CallALibrary() {
+    const Op x = b_.Convert(b_.Convert(values_.back(), kS32), ElementType::kU32);
+    const Op key = Noise(ElementType::kU32, x->shape().dimensions());
+    const Op bits = b_.CustomCall("cu_threefry2x32_ffi", {key, x, x, key},
+                                  Shape::Tuple({x->shape(), x->shape()}));
+    Keep(b_.GetTupleElement(bits, 1));
+  }
+
   // A value of the shape that depends on the latest one.
   Op Result(const Shape& shape) {
     const Op all = ReduceBy(kMaximum, values_.back(), IotaDims(values_.back()->shape().rank()));
@@ -467,6 +475,7 @@ std::unique_ptr<HloModule> RandomModule(uint32_t seed) {
     entry.Keep(entry.builder().Parameter(with_layouts ? shape.WithDefaultLayouts() : shape));
   }
   entry.Grow(25);
+  if (seed % 16 == 2) entry.CallALibrary();
   Must(entry.builder().FinishAsEntry(entry.builder().Tuple(entry.Ends())));
   return module;
 }
