@@ -50,8 +50,8 @@ TEST_F(PatternsWindowTest, ALargeDiffOpensOnItsTotalsAndItsFirstPattern) {
 
 TEST_F(PatternsWindowTest, APlaceIsDrawnAloneInTheMiddleOfEachSide) {
   const int pane = canvas().width() / 2;
-  EXPECT_NEAR(NodePosition("m2", Side::kBefore).x(), pane / 2, 20);
-  EXPECT_NEAR(NodePosition("v2").x(), pane + pane / 2, 20);
+  EXPECT_NEAR(NodePosition("m2", Side::kBefore).x(), pane * 0.5, 20);
+  EXPECT_NEAR(NodePosition("v2").x(), pane + pane * 0.5, 20);
   EXPECT_TRUE(canvas().rect().contains(NodePosition("s2", Side::kBefore)));
   EXPECT_TRUE(canvas().rect().contains(NodePosition("v2", Side::kBefore)));
   EXPECT_FALSE(canvas().PositionOf({module().FindInstruction("v3")->id()}));
