@@ -30,17 +30,22 @@ def main() -> None:
     for path in args.files:
         with tempfile.TemporaryDirectory() as scratch:
             dump = Path(scratch) / "dump"
-            xla = seconds_for(*args.oracle, "dump", path, "-o", dump) - seconds_for(*args.oracle, "print", path)
+            xla = seconds_for(*args.oracle, "dump", path, "-o", dump) - seconds_for(
+                *args.oracle, "print", path
+            )
             start = time.perf_counter()
             with subprocess.Popen(
-                [args.bin / "hloscope-cli", "bisect", dump, "--json"], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+                [args.bin / "hloscope-cli", "bisect", dump, "--json"],
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
             ) as child:
                 assert child.stdout is not None
                 places = json.load(child.stdout).get("places", {})
                 usage = os.wait4(child.pid, 0)[2]
             seconds = time.perf_counter() - start
         print(
-            f"{path.stem[:20]:20} {xla:6.1f} {seconds:9.1f} {usage.ru_utime + usage.ru_stime:6.1f} {seconds / xla:6.1f}"
+            f"{path.stem[:20]:20} {xla:6.1f} {seconds:9.1f}"
+            f" {usage.ru_utime + usage.ru_stime:6.1f} {seconds / xla:6.1f}"
             f" {usage.ru_maxrss / 1024:5.0f}  {places.get('checked')} of {places.get('total')}"
         )
 
