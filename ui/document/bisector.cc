@@ -16,13 +16,13 @@ namespace {
 QString Explanation(const Bisection& bisection, const StageSequence& stages) {
   constexpr size_t kMostReasons = 3;
   QString text = Q(bisection.detail);
-  for (const Bisection::Remark& remark : bisection.remarks) text += u' ' + Q(remark.text);
+  for (const Bisection::Remark& remark : bisection.remarks) text += u'\n' + Q(remark.text);
   std::vector<std::string> reasons;
   for (const auto& [stage, reason, is_covered, unchecked_places] : bisection.skipped) {
     if (is_covered || reasons.size() == kMostReasons || std::ranges::count(reasons, reason) > 0)
       continue;
     reasons.push_back(reason);
-    text += Bisector::tr(" Skipped %1: %2").arg(Q(stages.Label(stage)), Q(reason));
+    text += Bisector::tr("\nSkipped %1: %2").arg(Q(stages.Label(stage)), Q(reason));
   }
   return text;
 }

@@ -17,6 +17,14 @@
 namespace hloscope {
 namespace {
 
+// Long counts would leave no room for the name of the pass, so they are summed.
+std::string ShortSummary(const DiffCounts& counts) {
+  constexpr size_t kLongest = 11;
+  const std::string each = ChangeSummary(counts);
+  const int64_t total = counts.added + counts.removed + counts.changed + counts.moved;
+  return each.size() <= kLongest ? each : "±" + GroupDigits(total);
+}
+
 QString Hint(const QString& title, const QString& figures) {
   return QObject::tr(
              "%1\n%2\n\nClick again for the stage alone, or for what it changed.\n"
@@ -120,7 +128,7 @@ Row TimelinePanel::RecordedRow(int index) const {
     figures = Q(summary->error.message());
   } else if (summary != nullptr) {
     row.tone = summary->changed_nothing ? Tone::kFaint : Tone::kNormal;
-    row.trailing = Q(summary->compared_with ? ChangeSummary(summary->counts)
+    row.trailing = Q(summary->compared_with ? ShortSummary(summary->counts)
                                             : GroupDigits(summary->instruction_count));
     if (workspace_.measurer.charted()) row.trailing = chart_->Describe(index, index - 1);
     figures = (is_ours ? tr("Made by hloscope: %1") : tr("Recorded by XLA: %1"))

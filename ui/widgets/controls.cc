@@ -149,7 +149,7 @@ QSize ElidedLabel::sizeHint() const {
 }
 
 QSize ElidedLabel::minimumSizeHint() const {
-  return sizeHint().boundedTo({is_pill_ ? 170 : 60, QWIDGETSIZE_MAX});
+  return sizeHint().boundedTo({is_pill_ ? 205 : 60, QWIDGETSIZE_MAX});
 }
 
 void ElidedLabel::paintEvent(QPaintEvent*) {
