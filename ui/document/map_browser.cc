@@ -27,8 +27,8 @@ void MapBrowser::FollowView() {
     opened_names_.clear();
     state_ = {};
   }
-  if ((std::exchange(was_plain_, is_plain) && !is_plain) || view.steps != nullptr)
-    is_shown_ = false;
+  const bool leaves_plain = std::exchange(was_plain_, is_plain) && !is_plain;
+  if (leaves_plain || view.steps != nullptr || !NeedsMap(*view.stage->module)) is_shown_ = false;
   NotePlace();
   CountPlacesOfDiff();
   notifier_.Notify(Change::kMap);
