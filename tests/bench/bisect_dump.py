@@ -8,24 +8,18 @@ is the wall time of the first less that of the second, which leaves out starting
 
 from __future__ import annotations
 
-import argparse
 import json
 import os
-import shlex
 import subprocess
 import tempfile
 import time
 from pathlib import Path
 
-from timing import seconds_for
+from timing import parser_with_oracle, seconds_for
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(usage=__doc__)
-    parser.add_argument("files", nargs="+", type=Path)
-    parser.add_argument("--oracle", required=True, type=shlex.split)
-    parser.add_argument("--bin", type=Path, default=Path("build/release/bin"))
-    args = parser.parse_args()
+    args = parser_with_oracle(__doc__).parse_args()
     print(f"{'module':20} {'XLA s':>6} {'bisect s':>9} {'CPU s':>6} {'ratio':>6} {'MB':>5}  places")
     for path in args.files:
         with tempfile.TemporaryDirectory() as scratch:

@@ -11,11 +11,16 @@ from typing import Any
 Word = str | Path
 
 
-def arguments_with_oracle(usage: str) -> argparse.Namespace:
+def parser_with_oracle(usage: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(usage=usage)
     parser.add_argument("files", nargs="+", type=Path)
     parser.add_argument("--oracle", required=True, type=shlex.split)
     parser.add_argument("--bin", type=Path, default=Path("build/release/bin"))
+    return parser
+
+
+def arguments_with_oracle(usage: str) -> argparse.Namespace:
+    parser = parser_with_oracle(usage)
     parser.add_argument("--runs", type=int, default=5)
     return parser.parse_args()
 
