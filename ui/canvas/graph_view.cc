@@ -1,40 +1,21 @@
 #include "ui/canvas/graph_view.h"
 
-#include <cmath>
 #include <utility>
 
-#include <QApplication>
 #include <QContextMenuEvent>
-#include <QGestureEvent>
 #include <QHelpEvent>
 #include <QKeyEvent>
 #include <QMouseEvent>
-#include <QNativeGestureEvent>
-#include <QPinchGesture>
 #include <QToolTip>
-#include <QWheelEvent>
 
 #include "ui/canvas/canvas.h"
-#include "ui/canvas/wheel.h"
 #include "ui/text.h"
 
 namespace hloscope {
-namespace {
 
-bool IsNear(QPointF a, QPointF b) {
-  return (a - b).manhattanLength() < QApplication::startDragDistance();
-}
-
-}  // namespace
-
-GraphView::GraphView(QWidget* parent) : QWidget(parent), canvas_(std::make_unique<Canvas>(*this)) {
+GraphView::GraphView(QWidget* parent)
+    : PannableView(parent), canvas_(std::make_unique<Canvas>(*this)) {
   setAccessibleName(tr("Graph"));
-  setAttribute(Qt::WA_OpaquePaintEvent);
-  setFocusPolicy(Qt::StrongFocus);
-  setMouseTracking(true);
-  setMinimumSize(200, 120);
-  setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Expanding);
-  grabGesture(Qt::PinchGesture);
 }
 
 GraphView::~GraphView() = default;
@@ -52,6 +33,8 @@ void GraphView::Fit() { canvas_->Fit(); }
 void GraphView::ZoomIn() { canvas_->GlideToZoom(canvas_->destination_zoom() * kZoomStep); }
 void GraphView::ZoomOut() { canvas_->GlideToZoom(canvas_->destination_zoom() / kZoomStep); }
 void GraphView::ResetZoom() { canvas_->GlideToZoom(1); }
+void GraphView::Pan(Point pixels) { canvas_->Pan(pixels); }
+void GraphView::ZoomAt(Point position, double factor) { canvas_->ZoomAt(position, factor); }
 GraphView::Camera GraphView::camera() const { return canvas_->camera(); }
 void GraphView::RestoreCamera(const Camera& camera) { canvas_->RestoreCamera(camera); }
 const absl::Status& GraphView::error() const { return canvas_->error(); }
@@ -84,23 +67,10 @@ bool GraphView::event(QEvent* event) {
     case QEvent::PaletteChange:
       canvas_->Restyle();
       break;
-    case QEvent::NativeGesture: {  // A touchpad.
-      const auto* gesture = static_cast<QNativeGestureEvent*>(event);
-      if (gesture->gestureType() != Qt::ZoomNativeGesture) break;
-      canvas_->ZoomAt(FromQt(gesture->position()), 1 + gesture->value());
-      return true;
-    }
-    case QEvent::Gesture: {  // A touch screen.
-      QGesture* gesture = static_cast<QGestureEvent*>(event)->gesture(Qt::PinchGesture);
-      const auto* pinch = static_cast<QPinchGesture*>(gesture);
-      if (pinch == nullptr) break;
-      canvas_->ZoomAt(FromQt(mapFromGlobal(pinch->centerPoint())), pinch->scaleFactor());
-      return true;
-    }
     default:
       break;
   }
-  return QWidget::event(event);
+  return PannableView::event(event);
 }
 
 void GraphView::ShowTooltip(const QHelpEvent& event) {
@@ -124,38 +94,23 @@ void GraphView::paintEvent(QPaintEvent*) {
 void GraphView::resizeEvent(QResizeEvent*) { canvas_->Resized(); }
 
 void GraphView::mousePressEvent(QMouseEvent* event) {
-  press_position_ = last_position_ = event->position();
-  if (event->button() == Qt::MiddleButton) gesture_ = Gesture::kPan;
-  if (event->button() != Qt::LeftButton) return;
-  gesture_ = canvas_->GrabMinimap(FromQt(press_position_)) ? Gesture::kMinimap : Gesture::kClick;
-  if (gesture_ == Gesture::kMinimap) canvas_->DragMinimap(FromQt(press_position_));
+  const Point position = FromQt(event->position());
+  holds_minimap_ = event->button() == Qt::LeftButton && canvas_->GrabMinimap(position);
+  holds_minimap_ ? canvas_->DragMinimap(position) : PannableView::mousePressEvent(event);
 }
 
 void GraphView::mouseMoveEvent(QMouseEvent* event) {
-  const QPointF position = event->position();
-  if (event->buttons() == Qt::NoButton) gesture_ = Gesture::kNone;
-  if (gesture_ == Gesture::kClick) {
-    if (IsNear(position, press_position_)) return;
-    gesture_ = Gesture::kPan;
-  }
-  if (gesture_ == Gesture::kPan) {
-    setCursor(Qt::ClosedHandCursor);
-    canvas_->Pan(FromQt(position - std::exchange(last_position_, position)));
-  } else if (gesture_ == Gesture::kMinimap) {
-    canvas_->DragMinimap(FromQt(position));
-  } else {
-    const std::optional<Canvas::Target> target = canvas_->TargetAt(FromQt(position));
-    canvas_->SetHovered(target ? target->hit.vertex : kNoVertex);
-    emit dimensionPointed(target ? target->hit.dimension : std::nullopt);
-    const bool is_link = target && (target->hit.part != Hit::Part::kCard || target->hit.dimension);
-    setCursor(is_link ? Qt::PointingHandCursor : Qt::ArrowCursor);
-  }
+  holds_minimap_ &= event->buttons() != Qt::NoButton;
+  holds_minimap_ ? canvas_->DragMinimap(FromQt(event->position()))
+                 : PannableView::mouseMoveEvent(event);
 }
 
-void GraphView::mouseReleaseEvent(QMouseEvent*) {
-  const Gesture ended = std::exchange(gesture_, Gesture::kNone);
-  if (ended == Gesture::kPan) unsetCursor();
-  if (ended == Gesture::kClick) Click(press_position_);
+void GraphView::Hover(QPointF position) {
+  const std::optional<Canvas::Target> target = canvas_->TargetAt(FromQt(position));
+  canvas_->SetHovered(target ? target->hit.vertex : kNoVertex);
+  emit dimensionPointed(target ? target->hit.dimension : std::nullopt);
+  const bool is_link = target && (target->hit.part != Hit::Part::kCard || target->hit.dimension);
+  setCursor(is_link ? Qt::PointingHandCursor : Qt::ArrowCursor);
 }
 
 void GraphView::Click(QPointF position) {
@@ -200,12 +155,6 @@ void GraphView::mouseDoubleClickEvent(QMouseEvent* event) {
   }
   const std::optional<Canvas::Target> target = canvas_->TargetAt(FromQt(event->position()));
   if (target && target->hit.part == Hit::Part::kCard) Activate(target->instruction);
-}
-
-void GraphView::wheelEvent(QWheelEvent* event) {
-  const WheelMove move = ReadWheel(*event);
-  move.zoom != 1 ? canvas_->ZoomAt(FromQt(event->position()), move.zoom)
-                 : canvas_->Pan(move.pixels);
 }
 
 void GraphView::keyPressEvent(QKeyEvent* event) {

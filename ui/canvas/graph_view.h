@@ -6,11 +6,11 @@
 #include <QPoint>
 #include <QPointF>
 #include <QString>
-#include <QWidget>
 #include <absl/status/status.h>
 
 #include "core/picture/subject.h"
 #include "ui/canvas/export.h"
+#include "ui/canvas/pannable_view.h"
 
 class QHelpEvent;
 
@@ -21,7 +21,7 @@ class Canvas;
 // The canvas: one computation, or both sides of one in a diff under a shared camera. It folds, cuts
 // and lays out in the background, and shows progress and errors in place. It follows the palette
 // from light to dark. The mouse, the wheel and pinching are its own; of the keys, only Enter is.
-class GraphView final : public QWidget {
+class GraphView final : public PannableView {
   Q_OBJECT
 
  public:
@@ -91,25 +91,21 @@ class GraphView final : public QWidget {
   void resizeEvent(QResizeEvent* event) override;
   void mousePressEvent(QMouseEvent* event) override;
   void mouseMoveEvent(QMouseEvent* event) override;
-  void mouseReleaseEvent(QMouseEvent* event) override;
   void mouseDoubleClickEvent(QMouseEvent* event) override;
-  void wheelEvent(QWheelEvent* event) override;
   void keyPressEvent(QKeyEvent* event) override;
   void contextMenuEvent(QContextMenuEvent* event) override;
 
  private:
-  // What a press of the left button began.
-  enum class Gesture { kNone, kClick, kPan, kMinimap };
-
-  void Click(QPointF position);
+  void Pan(Point pixels) override;
+  void ZoomAt(Point position, double factor) override;
+  void Click(QPointF position) override;
+  void Hover(QPointF position) override;
   void Activate(InstructionRef instruction);
   void ShowTooltip(const QHelpEvent& event);
 
   std::unique_ptr<Canvas> canvas_;
 
-  Gesture gesture_ = Gesture::kNone;
-  QPointF press_position_;
-  QPointF last_position_;
+  bool holds_minimap_ = false;
   // The last click, which may be the first half of a double click.
   std::optional<QPointF> click_position_;
   std::optional<InstructionRef> clicked_card_;

@@ -5,7 +5,6 @@
 #include <mutex>
 #include <utility>
 
-#include <QApplication>
 #include <QMouseEvent>
 #include <QToolTip>
 
@@ -35,9 +34,6 @@ struct MapView::Engine {
 MapView::MapView() : engine_(std::make_shared<Engine>()) {
   engine_->measure = MeasurerOf(fonts_);
   setAccessibleName(tr("Map"));
-  setAttribute(Qt::WA_OpaquePaintEvent);
-  setFocusPolicy(Qt::StrongFocus);
-  setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Expanding);
   connect(&frames_, &QTimer::timeout, this, [this] {
     viewport_.Advance();
     if (!viewport_.gliding()) frames_.stop();
@@ -154,11 +150,11 @@ void MapView::Pan(Point pixels) {
   update();
 }
 
-void MapView::ZoomAt(Point in_pane, double factor) {
-  const Point held = viewport_.FromPane(in_pane);
+void MapView::ZoomAt(Point position, double factor) {
+  const Point held = viewport_.FromPane(position);
   viewport_.JumpTo(
       {viewport_.pose().middle, std::clamp(viewport_.zoom() * factor, kMinZoom, kMaxZoom)});
-  Pan(in_pane - viewport_.ToPane(held));
+  Pan(position - viewport_.ToPane(held));
 }
 
 std::function<absl::StatusOr<std::string>(const Cancellation&)> MapView::ToExport(
@@ -185,12 +181,7 @@ bool MapView::event(QEvent* event) {
     }
     return true;
   }
-  if (event->type() == QEvent::NativeGesture) {  // A touchpad.
-    const auto* gesture = static_cast<QNativeGestureEvent*>(event);
-    if (gesture->gestureType() == Qt::ZoomNativeGesture)
-      ZoomAt(FromQt(gesture->position()), 1 + gesture->value());
-  }
-  return QWidget::event(event);
+  return PannableView::event(event);
 }
 
 void MapView::paintEvent(QPaintEvent*) {
@@ -224,56 +215,28 @@ void MapView::Activate(const MapCard& card) {
   if (card.can_open) emit toggled(BlockOf(card));
 }
 
-// Says whether a card has a control there.
-bool MapView::PressControl(Point point) {
+void MapView::Click(QPointF position) {
+  const Point point = viewport_.FromPane(FromQt(position));
   const MapCard* card = layout_.CardAt(point);
-  if (card == nullptr) return false;
-  if (card->can_open && card->toggle().Contains(point)) {
-    emit toggled(BlockOf(*card));
-    return true;
-  }
-  const int delta = card->next().Contains(point) - card->previous().Contains(point);
-  if (card->repeat.empty() || delta == 0) return false;
-  emit repeatStepped(BlockOf(*card), delta);
-  return true;
+  if (card == nullptr) return emit blockSelected(std::nullopt);
+  if (card->HasToggleAt(point)) return emit toggled(BlockOf(*card));
+  const int step = card->StepAt(point);
+  step != 0 ? emit repeatStepped(BlockOf(*card), step) : Select(*card);
 }
 
-void MapView::mousePressEvent(QMouseEvent* event) {
-  last_position_ = event->position();
-  is_clicking_ = event->button() == Qt::LeftButton;
-  is_dragging_ = event->button() == Qt::MiddleButton;
-}
-
-void MapView::mouseMoveEvent(QMouseEvent* event) {
-  const QPointF way = event->position() - last_position_;
-  if (is_clicking_ && way.manhattanLength() >= QApplication::startDragDistance()) {
-    is_clicking_ = false;
-    is_dragging_ = true;
-  }
-  if (!is_dragging_) return;
-  last_position_ = event->position();
-  Pan(FromQt(way));
-}
-
-void MapView::mouseReleaseEvent(QMouseEvent* event) {
-  is_dragging_ = false;
-  const Point point = viewport_.FromPane(FromQt(event->position()));
-  if (!std::exchange(is_clicking_, false) || layout_.cards.empty() || PressControl(point)) return;
+void MapView::Hover(QPointF position) {
+  const Point point = viewport_.FromPane(FromQt(position));
   const MapCard* card = layout_.CardAt(point);
-  card ? Select(*card) : emit blockSelected(std::nullopt);
+  const bool is_control = card && (card->HasToggleAt(point) || card->StepAt(point) != 0);
+  setCursor(is_control ? Qt::PointingHandCursor : Qt::ArrowCursor);
 }
 
 void MapView::mouseDoubleClickEvent(QMouseEvent* event) {
   const Point point = viewport_.FromPane(FromQt(event->position()));
   const MapCard* card = layout_.CardAt(point);
-  // The first click has opened it already.
-  if (card == nullptr || (card->can_open && card->toggle().Contains(point))) return;
-  if (event->button() == Qt::LeftButton && !PressControl(point)) Activate(*card);
-}
-
-void MapView::wheelEvent(QWheelEvent* event) {
-  const WheelMove move = ReadWheel(*event);
-  move.zoom != 1 ? ZoomAt(FromQt(event->position()), move.zoom) : Pan(move.pixels);
+  // The first click on a toggle has opened the block already.
+  if (event->button() != Qt::LeftButton || card == nullptr || card->HasToggleAt(point)) return;
+  card->StepAt(point) != 0 ? Click(event->position()) : Activate(*card);
 }
 
 void MapView::keyPressEvent(QKeyEvent* event) {

@@ -5,20 +5,19 @@
 #include <optional>
 
 #include <QTimer>
-#include <QWidget>
 
 #include "core/picture/map/map_scene.h"
 #include "ui/canvas/export.h"
 #include "ui/canvas/painter_surface.h"
+#include "ui/canvas/pannable_view.h"
 #include "ui/canvas/viewport.h"
-#include "ui/canvas/wheel.h"
 #include "ui/document/jobs.h"
 
 namespace hloscope {
 
 // Shows a map, which it lays out in the background. It tells what is asked of it by mouse and keys,
 // and changes nothing but its camera.
-class MapView final : public QWidget {
+class MapView final : public PannableView {
   Q_OBJECT
 
  public:
@@ -59,11 +58,7 @@ class MapView final : public QWidget {
   bool event(QEvent* event) override;
   void paintEvent(QPaintEvent* event) override;
   void resizeEvent(QResizeEvent* event) override;
-  void mousePressEvent(QMouseEvent* event) override;
-  void mouseMoveEvent(QMouseEvent* event) override;
-  void mouseReleaseEvent(QMouseEvent* event) override;
   void mouseDoubleClickEvent(QMouseEvent* event) override;
-  void wheelEvent(QWheelEvent* event) override;
   void keyPressEvent(QKeyEvent* event) override;
 
  private:
@@ -73,13 +68,14 @@ class MapView final : public QWidget {
   Viewport::Pose FittingPose() const;
   void GlideTo(const Viewport::Pose& pose);
   void ZoomBy(double factor);
-  void Pan(Point pixels);
-  void ZoomAt(Point in_pane, double factor);
+  void Pan(Point pixels) override;
+  void ZoomAt(Point position, double factor) override;
+  void Click(QPointF position) override;
+  void Hover(QPointF position) override;
   const MapCard* SelectedCard() const;
   BlockId BlockOf(const MapCard& card) const { return (*map_)[card.instance].block; }
   void Select(const MapCard& card);
   void Activate(const MapCard& card);
-  bool PressControl(Point point);
 
   Fonts fonts_ = PictureFonts();
   Typesetter typesetter_{fonts_};
@@ -92,9 +88,6 @@ class MapView final : public QWidget {
   Viewport viewport_;
   bool is_fitted_ = true;  // Until the user moves the camera, it follows the size of the window.
   bool reveals_ = false;
-  QPointF last_position_;
-  bool is_dragging_ = false;
-  bool is_clicking_ = false;
   QTimer frames_;
   JobSlot laying_out_;
   JobSlot preparing_;

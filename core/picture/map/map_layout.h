@@ -42,6 +42,11 @@ struct MapCard {
   Rect toggle() const { return {rect.x, rect.y, 26, kSlimHeight}; }
   Rect previous() const { return {rect.x + chooser_x, rect.y, 18, kSlimHeight}; }
   Rect next() const { return previous().Moved({chooser_width - 18, 0}); }
+  bool HasToggleAt(Point point) const { return can_open && toggle().Contains(point); }
+  // 1 on `next`, -1 on `previous`, and else 0.
+  int StepAt(Point point) const {
+    return repeat.empty() ? 0 : next().Contains(point) - previous().Contains(point);
+  }
 
   Rect rect;
   InstanceId instance{};
