@@ -32,6 +32,26 @@ TEST(VerifierTest, ListsEveryProblemInTextOrderWithItsPlace) {
   EXPECT_THAT(problems[1].notes, ElementsAre("%x is f32[4], but %fine is f32[5]"));
 }
 
+TEST(VerifierTest, ChecksAnInstructionThatIsNearlyLikeASoundOne) {
+  const auto module = Parse(R"(
+  sum { a = f32[] parameter(0)  b = f32[] parameter(1)  ROOT c = f32[] add(a, b) }
+  unary { ROOT a = f32[] parameter(0) }
+  ENTRY main {
+    x = f32[4] parameter(0)
+    zero = f32[] constant(0)
+    fine.1 = f32[2] slice(x), slice={[0:2]}
+    other_attributes = f32[2] slice(x), slice={[0:3]}
+    fine.2 = f32[] reduce(x, zero), dimensions={0}, to_apply=sum
+    other_callee = f32[] reduce(x, zero), dimensions={0}, to_apply=unary
+    wrong = f32[5] negate(x)
+    wrong_again = f32[5] negate(x)
+  })");
+  std::vector<std::string> names;
+  for (const Diagnostic& problem : Verify(*module))
+    names.push_back(module->Find(*problem.instruction)->name());
+  EXPECT_THAT(names, ElementsAre("other_attributes", "other_callee", "wrong", "wrong_again"));
+}
+
 TEST(VerifierTest, IgnoresLayoutsAndBoundMarksWhenComparing) {
   EXPECT_EQ(ProblemsOf(R"(ENTRY main {
     x = f32[<=4,2]{0,1} parameter(0)

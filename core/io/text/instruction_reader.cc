@@ -63,7 +63,8 @@ const HloInstruction* ModuleReader::ReadOperation(absl::string_view name,
   InstructionTail tail = has_attributes ? attributes_.Read(written, scalar_operand)
                                         : attributes_.ReadNone(written, scalar_operand);
   spec.attributes = std::move(tail.attributes);
-  if (spec.opcode == Opcode::kParameter) {
+  if (spec.opcode == Opcode::kParameter &&
+      !spec.attributes.get<ParameterAttributes>().replication.empty()) {
     spec.attributes = ParameterAttributes{positional->get<ParameterAttributes>().number,
                                           spec.attributes.get<ParameterAttributes>().replication};
   } else if (positional) {
@@ -106,6 +107,7 @@ std::optional<Attributes> ModuleReader::ReadArguments(const WrittenOpcode& writt
     in_.Expect(')');
     return attributes;
   }
+  spec.operands.reserve(3);
   in_.List('(', ')', [&] { spec.operands.push_back(ReadOperand()); });
   if (spec.opcode == Opcode::kUnknown) return UnknownOpAttributes{std::string(written.word)};
   return std::nullopt;

@@ -130,6 +130,7 @@ const HloComputation* ModuleReader::ReadComputation() {
 
 void ModuleReader::ReadBody(const HloComputation* computation) {
   Scope scope{.computation = computation};
+  scope.instructions.reserve(7);  // Most computations are small reducers and fusions.
   Scope* outer = std::exchange(scope_, &scope);
   const absl::string_view outer_subject = in_.subject();
   const char* start = in_.Start();

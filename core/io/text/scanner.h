@@ -57,7 +57,7 @@ class Scanner {
 
   // The next character that is not space, or 0 at the end.
   char Peek() {
-    while (next_ != text_.end() && *next_ == ' ') ++next_;
+    while (next_ != text_.end() && (*next_ == ' ' || *next_ == '\n')) ++next_;
     if (next_ != text_.end() && *next_ > ' ' && *next_ != '/') return *next_;
     SkipSpace();
     return Touching();

@@ -250,8 +250,11 @@ absl::Status CheckWellFormed(const Shape& shape) {
 }
 
 void CheckInstruction(const HloInstruction& instruction, bool allow_mixed_float_widths,
-                      ProblemList& problems) {
-  problems.Check(instruction, CheckWellFormed(instruction.shape()));
+                      CheckedShapes& checked, ProblemList& problems) {
+  const bool is_repeat = checked.HasOneLike(instruction, allow_mixed_float_widths);
+  const absl::Status well_formed =
+      is_repeat ? absl::OkStatus() : CheckWellFormed(instruction.shape());
+  problems.Check(instruction, well_formed);
   if (instruction.opcode() == kUnknown) {
     problems.Check(instruction, Invalid("has an opcode that hloscope does not know"));
     return;
@@ -261,8 +264,10 @@ void CheckInstruction(const HloInstruction& instruction, bool allow_mixed_float_
     problems.Check(instruction, Invalid("has the unknown attribute '%s'", attribute.key));
   }
   // An unknown attribute may name computations, which would throw the count of callees out.
-  if (annotations.unknown.empty() || instruction.callees().empty()) {
-    problems.Check(instruction, CheckShape(instruction, allow_mixed_float_widths));
+  if (!is_repeat && (annotations.unknown.empty() || instruction.callees().empty())) {
+    const absl::Status follows = CheckShape(instruction, allow_mixed_float_widths);
+    problems.Check(instruction, follows);
+    if (well_formed.ok() && follows.ok()) checked.Add(instruction, allow_mixed_float_widths);
   }
   problems.Check(instruction, CheckOwnRules(instruction));
   if (annotations.sharding) {

@@ -9,6 +9,7 @@
 
 #include "core/base/diagnostic.h"
 #include "core/ir/module.h"
+#include "core/ir/verifier/checked_shapes.h"
 
 namespace hloscope::verifier {
 
@@ -34,7 +35,7 @@ class ProblemList {
 absl::Status CheckWellFormed(const Shape& shape);
 // Everything that can be told from one instruction and its neighbours.
 void CheckInstruction(const HloInstruction& instruction, bool allow_mixed_float_widths,
-                      ProblemList& problems);
+                      CheckedShapes& checked, ProblemList& problems);
 // The entry layout, aliases and donors.
 void CheckHeader(const HloModule& module, ProblemList& problems);
 

@@ -74,7 +74,7 @@ class ModuleVerifier {
       }
       CheckOrder(*instruction);
       positions_[ToIndex(instruction->id())] = next_position_++;
-      CheckInstruction(*instruction, mixed, problems_);
+      CheckInstruction(*instruction, mixed, checked_shapes_, problems_);
       for (const HloComputation* callee : instruction->callees()) {
         problems_.Check(*instruction, CheckCall(*instruction, *callee));
         depth = std::max(depth, depths_[ToIndex(callee->id())] + 1);
@@ -127,6 +127,7 @@ class ModuleVerifier {
 
   const HloModule& module_;
   ProblemList problems_;
+  verifier::CheckedShapes checked_shapes_;
   int32_t next_position_ = 0;
   std::vector<int32_t> positions_;  // By instruction id: where it stands in the text.
   std::vector<int32_t> depths_;     // By computation id: the longest chain of calls from it.
