@@ -14,7 +14,8 @@ target_compile_options(hloscope_cli PRIVATE -O0)
 
 add_executable(hloscope-cli cli_main.cc)
 # The linker keeps the first copy of each inline function, which must be an optimised one.
-target_link_libraries(hloscope-cli PRIVATE hloscope_ir hloscope_io hloscope_eval hloscope_passes
+target_link_libraries(hloscope-cli PRIVATE hloscope_ir hloscope_io hloscope_eval hloscope_analysis
+                      hloscope_passes hloscope_diff hloscope_check hloscope_timeline hloscope_picture
                       hloscope_cli)
 
 # Only the worker links Graphviz.

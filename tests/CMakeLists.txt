@@ -2,9 +2,6 @@ find_package(GTest REQUIRED)
 
 # Test code is slow to optimise, and the work is done in the libraries that it calls.
 add_compile_options(-O0)
-if(HLOSCOPE_SANITIZED)
-  add_compile_options(-fno-sanitize=fuzzer-no-link)
-endif()
 # Programs would be -fPIE, and could then not share a precompiled header with libraries.
 add_compile_options(-fPIC)
 hloscope_add_precompiled_header(test HEADERS <gmock/gmock.h> <random> LIBRARIES GTest::gmock)

@@ -7,6 +7,7 @@
 #include <ostream>
 
 #include <CLI/CLI.hpp>
+#include <absl/strings/match.h>
 #include <nlohmann/json.hpp>
 
 #include "app/cli/command.h"
@@ -18,6 +19,18 @@ namespace hloscope {
 #undef HLOSCOPE_COMMAND
 
 namespace {
+
+// The command that `word` names, or else all of them. Declaring the flags of all would be a third
+// of the time that the program takes to start.
+std::vector<std::unique_ptr<Command>> CommandsFor(std::string word) {
+  std::erase(word, '-');
+  std::vector<std::unique_ptr<Command>> named, others;
+#define HLOSCOPE_COMMAND(Name) \
+  (absl::EqualsIgnoreCase(word, #Name) ? named : others).push_back(Make##Name##Command());
+#include "app/cli/commands.def"
+#undef HLOSCOPE_COMMAND
+  return std::move(named.empty() ? others : named);
+}
 
 ExitCode RunWithinMemory(Command& command, Console& console) {
   try {
@@ -42,11 +55,8 @@ void DeclareStageChoice(CLI::App& command, StageChoice& choice) {
 }  // namespace
 
 int RunCommandLine(std::vector<std::string> arguments, std::ostream& out, std::ostream& err) {
-  std::vector<std::unique_ptr<Command>> commands;
-#define HLOSCOPE_COMMAND(Name) commands.push_back(Make##Name##Command());
-#include "app/cli/commands.def"
-#undef HLOSCOPE_COMMAND
-
+  const std::vector<std::unique_ptr<Command>> commands =
+      CommandsFor(arguments.empty() ? "" : arguments[0]);
   CLI::App program("Checks, transforms, runs and draws XLA's HLO.", "hloscope-cli");
   program.set_version_flag("--version", HLOSCOPE_VERSION);
   program.require_subcommand(0, 1);
