@@ -7,8 +7,8 @@
 #include <nlohmann/json.hpp>
 
 #include "app/cli/command.h"
+#include "app/cli/module_output.h"
 #include "core/analysis/extraction.h"
-#include "core/base/file.h"
 #include "core/base/status_macros.h"
 #include "core/io/text/printer.h"
 
@@ -39,7 +39,7 @@ class ExtractCommand final : public Command {
     const std::unique_ptr<HloModule> small = ExtractInstruction(instruction, depth_);
     const std::string text = PrintModule(*small);
     if (output_ != "-") {
-      const absl::Status status = WriteFileAtomically(output_, text);
+      const absl::Status status = WriteModuleTo(output_, *small, path_, console);
       if (!status.ok()) return console.Trouble(status);
     }
     if (console.wants_json()) {

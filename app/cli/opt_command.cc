@@ -16,13 +16,13 @@
 
 #include "app/cli/command.h"
 #include "app/cli/eval_flags.h"
+#include "app/cli/module_output.h"
 #include "app/cli/verdict_output.h"
 #include "core/base/file.h"
 #include "core/base/status_macros.h"
 #include "core/base/wording.h"
 #include "core/eval/verdict.h"
-#include "core/io/proto/hlo_proto.h"
-#include "core/io/text/printer.h"
+#include "core/io/module_writer.h"
 #include "core/ir/verifier/verifier.h"
 #include "core/passes/pipeline.h"
 #include "core/picture/html_steps.h"
@@ -158,7 +158,7 @@ class Opt final : public Command {
         ->excludes(proto)
         ->excludes("--steps");
     app->add_option("-o,--output", output_,
-                    "Write the module to this file; a proto if it ends in .pb");
+                    "Write the module to this file; a proto if it ends in .pb or .pbtxt");
     app->add_flag("--list-passes", list_passes_, "List hloscope's passes")->excludes(file);
     app->add_flag("--list-xla-passes", list_xla_passes_, "List real XLA's")->excludes(file);
     return app;
@@ -170,8 +170,9 @@ class Opt final : public Command {
     if (path_.empty()) return console.Trouble(Invalid("opt needs a file, or --list-passes"));
     std::erase(passes_, "");
     const bool to_file = !output_.empty() && output_ != "-";
-    emit_proto_ |= output_.ends_with(".pb");
-    if (emit_proto_ && split_) return console.Trouble(Invalid("a .pb file holds only one module"));
+    if (format() != ModuleFormat::kText && split_) {
+      return console.Trouble(Invalid("a proto holds only one module"));
+    }
     if (emit_proto_ && console.wants_json() && !to_file) {
       return console.Trouble(Invalid("JSON cannot hold a proto; write that to a file with -o"));
     }
@@ -276,16 +277,16 @@ class Opt final : public Command {
     return OpenStage({.name = file.name, .text = file.text, .module = file.module->Clone()});
   }
 
+  ModuleFormat format() const { return emit_proto_ ? ModuleFormat::kProto : FormatOfName(output_); }
+
   absl::StatusOr<std::string> Serialize(const HloModule& module, const ModuleFile& file,
                                         Console& console, Json& answer) const {
-    if (!emit_proto_) return PrintModule(module);
-    WrittenProto proto = WriteHloProto(module);
-    for (const std::string& loss : proto.losses)
-      console.err() << file.name << ": warning: " << loss << '\n';
-    if (!proto.losses.empty())
-      HLOSCOPE_RETURN_IF_ERROR(CheckKeepsModules(output_, {path_, file.name}));
-    answer["not_written"] = proto.losses;
-    return std::move(proto.bytes);
+    WrittenProto written = WriteModule(module, format());
+    HLOSCOPE_RETURN_IF_ERROR(WarnOfLosses(written.losses, output_, {path_, file.name}, console));
+    if (format() != ModuleFormat::kText || !written.losses.empty()) {
+      answer["not_written"] = written.losses;
+    }
+    return std::move(written.bytes);
   }
 
   // Checks as the window does.

@@ -13,12 +13,11 @@
 #include <absl/strings/strip.h>
 #include <nlohmann/json.hpp>
 
+#include "app/cli/module_output.h"
 #include "core/analysis/loops/plan_effect.h"
 #include "core/analysis/loops/step_groups.h"
-#include "core/base/file.h"
 #include "core/base/status_macros.h"
 #include "core/base/wording.h"
-#include "core/io/text/printer.h"
 #include "core/ir/verifier/verifier.h"
 
 namespace hloscope {
@@ -113,18 +112,15 @@ struct Applied {
 };
 
 absl::StatusOr<Applied> ApplyAndWrite(const WhileShapePlan& plan, const HloModule& module,
-                                      const std::string& output, std::ostream& out) {
+                                      const std::string& input, const std::string& output,
+                                      Console& console) {
   if (plan.blocked()) return Applied{plan.remarks};
   const std::unique_ptr<HloModule> changed = module.Clone();
   HLOSCOPE_ASSIGN_OR_RETURN(const RewriteLog log, ApplyWhileShapePlan(plan, *changed));
   if (const std::vector<Diagnostic> problems = Verify(*changed); !problems.empty()) {
     return absl::InternalError("the changed module does not verify: " + problems[0].message);
   }
-  if (output == "-") {
-    out << PrintModule(*changed);
-  } else if (!output.empty()) {
-    HLOSCOPE_RETURN_IF_ERROR(WriteFileAtomically(output, PrintModule(*changed)));
-  }
+  if (!output.empty()) HLOSCOPE_RETURN_IF_ERROR(WriteModuleTo(output, *changed, input, console));
   if (log.rewrites.empty()) return Applied();
   return Applied{log.rewrites[0].remarks, EffectOf(plan, module, *changed)};
 }
@@ -169,11 +165,12 @@ std::ostream& PlanOutput::Text(Console& console) const {
 }
 
 ExitCode PlanOutput::Report(const WhileShapePlan& plan, const ShapeTransformer& transformer,
-                            const HloModule& module, Console& console) const {
+                            const HloModule& module, const std::string& input,
+                            Console& console) const {
   if (output_ == "-" && console.wants_json()) {
     return console.Trouble(Invalid("--json takes standard output; give -o a file"));
   }
-  const absl::StatusOr<Applied> applied = ApplyAndWrite(plan, module, output_, console.out());
+  const absl::StatusOr<Applied> applied = ApplyAndWrite(plan, module, input, output_, console);
   if (!applied.ok()) return console.Trouble(applied.status());
   if (console.wants_json()) {
     Json answer = ToJson(plan, module);

@@ -25,7 +25,7 @@ class PlanOutput {
   std::ostream& Text(Console& console) const;
   // Tells of the plan's steps and effect, and unless it is blocked writes the changed module.
   ExitCode Report(const WhileShapePlan& plan, const ShapeTransformer& transformer,
-                  const HloModule& module, Console& console) const;
+                  const HloModule& module, const std::string& input, Console& console) const;
 
  private:
   bool all_steps_ = false;

@@ -45,7 +45,7 @@ class ResizeCommand final : public Command {
     if (!size_) return ListTied(module, *target, console);
     const absl::StatusOr<WhileShapePlan> plan = PlanResize(module, {*target, *size_, adapt_});
     if (!plan.ok()) return console.Trouble(plan.status());
-    return output_.Report(*plan, FollowTransformer(), module, console);
+    return output_.Report(*plan, FollowTransformer(), module, path_, console);
   }
 
  private:

@@ -45,7 +45,7 @@ class WhileShapeCommand final : public Command {
       output_.Text(console) << "With --transformer " << NameOf(*chosen->transformer)
                             << (chosen->plan.request.adapt ? " --adapt:\n" : ":\n");
     }
-    return output_.Report(chosen->plan, *chosen->transformer, *file->module, console);
+    return output_.Report(chosen->plan, *chosen->transformer, *file->module, path_, console);
   }
 
  private:

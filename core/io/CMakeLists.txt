@@ -2,7 +2,7 @@ find_package(Protobuf REQUIRED)
 find_package(ZLIB REQUIRED)
 
 # The generated code is large and simple, so it is a library of its own, and lightly optimised.
-add_library(hloscope_wire STATIC proto/values.proto proto/module.proto)
+add_library(hloscope_wire STATIC proto/values.proto proto/module.proto proto/kept_fields.proto)
 protobuf_generate(TARGET hloscope_wire IMPORT_DIRS ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(hloscope_wire SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(hloscope_wire SYSTEM INTERFACE

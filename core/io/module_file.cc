@@ -16,6 +16,7 @@
 #include "core/io/reports/profile.h"
 #include "core/io/text/excerpts.h"
 #include "core/io/text/parser.h"
+#include "core/io/text/saved_text.h"
 
 namespace hloscope {
 namespace {
@@ -25,6 +26,12 @@ ModuleFile Unreadable(std::string name, absl::string_view message,
   return {.name = std::move(name),
           .diagnostics = {{.message = std::string(message), .notes = std::move(notes)}},
           .unreadable = true};
+}
+
+bool StartsLikeText(absl::string_view contents) {
+  return absl::c_none_of(contents.substr(0, 1024), [](unsigned char c) {
+    return c < ' ' && c != '\x1B' && !absl::ascii_isspace(c);
+  });
 }
 
 // Says what contents that failed to read are instead, if they are not even text.
@@ -40,11 +47,7 @@ std::optional<ModuleFile> ExplainBinary(const std::string& name, absl::string_vi
   }
   if (starts("\x93NUMPY")) return Unreadable(name, "this is a numpy array, not a module");
   if (starts("PK\x03\x04")) return Unreadable(name, "this is a zip archive; unpack it first");
-  const auto is_control = [](unsigned char c) {
-    return c < ' ' && c != '\x1B' && !absl::ascii_isspace(c);
-  };
-  if (starts("HloModule") || absl::c_none_of(contents.substr(0, 1024), is_control))
-    return std::nullopt;
+  if (starts("HloModule") || StartsLikeText(contents)) return std::nullopt;
   return Unreadable(name, "this is a binary file, and not an HLO proto",
                     {"hloscope reads HLO text, HloModuleProto, HloProto and HLO snapshots"});
 }
@@ -170,6 +173,7 @@ std::vector<ModuleFile> ReadModules(std::string name, std::string contents) {
     }
     contents = *std::move(inflated);
   }
+  if (StartsLikeText(contents)) MendLineEnds(contents);
   if (std::optional<std::string> plain = Unquoted(contents)) contents = *std::move(plain);
   // Within one module the separator is only a comment, so the whole is tried first.
   const bool has_separator = absl::StrContains(contents, "// -----");

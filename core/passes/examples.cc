@@ -13,13 +13,12 @@
 
 #include "core/base/status_macros.h"
 #include "core/io/text/parser.h"
+#include "core/io/text/saved_text.h"
 
 namespace hloscope {
 namespace {
 
 using Pair = std::pair<absl::string_view, absl::string_view>;
-
-constexpr absl::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 // Names and contents.
 constexpr Pair kFiles[] = {
@@ -97,12 +96,12 @@ std::optional<absl::string_view> TakeComment(absl::string_view& text) {
 }  // namespace
 
 bool HasLesson(absl::string_view contents) {
-  contents = absl::StripLeadingAsciiWhitespace(absl::StripPrefix(contents, kByteOrderMark));
+  contents = absl::StripLeadingAsciiWhitespace(WithoutByteOrderMark(contents));
   return absl::StartsWith(TakeComment(contents).value_or(""), "title: ");
 }
 
 absl::StatusOr<Example> ParseExample(absl::string_view name, absl::string_view contents) {
-  contents = absl::StripLeadingAsciiWhitespace(absl::StripPrefix(contents, kByteOrderMark));
+  contents = absl::StripLeadingAsciiWhitespace(WithoutByteOrderMark(contents));
   Example example{.name = std::string(name)};
   std::optional<absl::string_view> line;
   while ((line = TakeComment(contents)) && !line->empty()) {

@@ -12,6 +12,7 @@
 
 #include "core/base/status_macros.h"
 #include "core/base/wording.h"
+#include "core/io/proto/hlo_proto.h"
 #include "core/ir/inference/shape_agreement.h"
 #include "core/ir/verifier/verifier.h"
 #include "core/timeline/xla/xla_passes.h"
@@ -108,6 +109,7 @@ absl::StatusOr<StagePtr> OpenRecordedStage(const DumpStage& step) {
 }
 
 absl::StatusOr<StagePtr> PreviewModule(StagePtr parent, ModuleFile file) {
+  if (file.module != nullptr) CopyProtoFields(*parent->module, *file.module);
   std::string label = file.name;
   return StageOf(std::move(file), std::move(label), Stage::FromParent{std::move(parent)});
 }

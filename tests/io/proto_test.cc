@@ -1,10 +1,13 @@
 #include <random>
 #include <string>
 
+#include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_format.h>
 
 #include "core/base/file.h"
+#include "core/io/module_file.h"
+#include "core/io/module_writer.h"
 #include "core/io/proto/hlo_proto.h"
 #include "core/io/text/printer.h"
 #include "tests/support/hlo.h"
@@ -49,6 +52,105 @@ TEST(ProtoTest, EveryKindOfAttributeSurvivesTheRoundTrip) {
 TEST(ProtoTest, ReadsWhatXlaWrites) {
   EXPECT_EQ(Text(Must(ReadFile("tests/data/every_attribute.xla.pb"))),
             Must(ReadFile("tests/data/every_attribute.hlo")));
+}
+
+TEST(ProtoTest, WritesTheTextFormat) {
+  const std::string text = Must(ReadFile("tests/data/every_attribute.hlo"));
+  const WrittenProto proto = WriteModule(*Parse(text), FormatOfName("m.pbtxt"));
+  EXPECT_THAT(proto.losses, ElementsAre());
+  EXPECT_THAT(proto.bytes, testing::StartsWith("name: "));
+  EXPECT_EQ(Text(proto.bytes), text);
+}
+
+// A field with a number that no message has.
+std::string FutureField(const std::string& value) { return "\xC2" + Field(7, value); }
+
+std::string WithFutureFields() {
+  const std::string shape = "\x10\x04" + Field(5, FutureField("of the layout"));
+  const std::string instruction = Field(1, "x") + Field(2, "parameter") + Field(3, shape) +
+                                  Field(7, FutureField("of the metadata")) +
+                                  FutureField("of the instruction");
+  const std::string computation =
+      Field(1, "e") + Field(2, instruction) + FutureField("of the computation");
+  return Field(1, "m") + Field(3, computation) + FutureField("of the module");
+}
+
+TEST(ProtoTest, KeepsUnknownFieldsAtEveryLevel) {
+  std::string bytes = WithFutureFields();
+  for (int trip = 0; trip < 2; ++trip) {
+    const auto module = Must(ReadHloProto(bytes)).module->Clone();
+    EXPECT_THAT(WriteModule(*module, ModuleFormat::kText).losses,
+                ElementsAre(testing::EndsWith(
+                    "field 936 of HloComputationProto, field 936 of HloInstructionProto, field 936 "
+                    "of HloModuleProto, field 936 of LayoutProto, field 936 of OpMetadata")));
+    EXPECT_EQ(WriteHloTextProto(*module).losses, ProtoFieldsLostInText(*module));
+    const WrittenProto written = WriteHloProto(*module);
+    EXPECT_THAT(written.losses, ElementsAre());
+    bytes = written.bytes;
+  }
+  for (const char* place : {"layout", "metadata", "instruction", "computation", "module"}) {
+    EXPECT_THAT(bytes, HasSubstr(FutureField(absl::StrCat("of the ", place))));
+  }
+}
+
+TEST(ProtoTest, FieldsOutliveAnEditOfTheTextUnlessTheirInstructionChanges) {
+  const auto edited = Parse("ENTRY e { x = f32[2] parameter(0) }");
+  CopyProtoFields(*Must(ReadHloProto(WithFutureFields())).module, *edited);
+  const WrittenProto written = WriteHloProto(*edited);
+  EXPECT_THAT(written.bytes, HasSubstr("of the computation"));
+  EXPECT_THAT(written.bytes, testing::Not(HasSubstr("of the layout")));
+  EXPECT_THAT(written.losses, ElementsAre(HasSubstr("field 936 of LayoutProto")));
+  EXPECT_TRUE(written.is_whole);
+}
+
+TEST(ProtoTest, KeepsFieldsThatTextHasNoPlaceFor) {
+  const std::string proto =
+      Module(Instruction("x", "future-op",
+                         "dimensions: 77 metadata { size_of_generated_code_in_bytes: 5 }"),
+             "use_auto_spmd_partitioning: true cross_program_prefetches { offset: 3 } invented: 1 "
+             "device_assignment { replica_count: 1 computation_count: 1 "
+             "computation_devices { replica_device_ids: 6 } }");
+  const auto module = Must(ReadHloProto(proto)).module;
+  EXPECT_THAT(PrintModule(*module), testing::Not(HasSubstr("proto")));
+  const WrittenProto binary = WriteHloProto(*module);
+  EXPECT_THAT(binary.losses, ElementsAre(testing::EndsWith("are not written: invented")));
+  const std::string text = WriteHloTextProto(*Must(ReadHloProto(binary.bytes)).module).bytes;
+  for (const char* field : {"dimensions: 77", "code_in_bytes: 5", "partitioning: true", "offset: 3",
+                            "replica_device_ids: 6"}) {
+    EXPECT_THAT(text, HasSubstr(field));
+  }
+}
+
+TEST(ProtoTest, SaysThatOnlyTheModuleOfALargerMessageIsWritten) {
+  const std::string module = WriteHloProto(*Parse("x = f32[] parameter(0)")).bytes;
+  const auto losses = [](const std::string& proto) {
+    return WriteHloProto(*Must(ReadHloProto(proto)).module).losses;
+  };
+  EXPECT_THAT(losses(Field(1, module)), ElementsAre());
+  EXPECT_THAT(losses(Field(1, module) + Field(3, Field(1, ""))),
+              ElementsAre(HasSubstr("beside the module")));
+}
+
+TEST(ProtoTest, ATopKIsUnstableUnlessItSaysSoOrMayBeFromAnOlderXla) {
+  const auto is_unstable = [](const std::string& instructions) {
+    return absl::StrContains(Text(Module(instructions)), "is_stable=false");
+  };
+  EXPECT_TRUE(is_unstable(Instruction("t", "topk")));
+  EXPECT_FALSE(is_unstable(Instruction("t", "topk", "is_stable: true")));
+  const std::string by_xla = Instruction("t", "topk", "statistics_viz {}");
+  EXPECT_FALSE(is_unstable(by_xla));
+  EXPECT_TRUE(
+      is_unstable(by_xla + Instruction("u", "topk", "id: 1 is_stable: true statistics_viz {}")));
+}
+
+TEST(ProtoTest, EveryStringIsWrittenAsUtf8AndBytesAreLeftAlone) {
+  const WrittenProto written = WriteHloProto(*Parse(R"(ENTRY e {
+    c = f32[] custom-call(), custom_call_target="a\351", backend_config="b\351", metadata={scheduling_name="c\351"}, sharding={replicated metadata={op_name="d\351"}}
+  })"));
+  EXPECT_THAT(written.losses, ElementsAre(HasSubstr("3 strings")));
+  for (const char* bytes : {"a\uFFFD", "b\351", "c\uFFFD", "d\uFFFD"}) {
+    EXPECT_THAT(written.bytes, HasSubstr(bytes));
+  }
 }
 
 TEST(ProtoTest, RandomModulesSurviveTheRoundTrip) {

@@ -3,14 +3,14 @@
 #include <utility>
 
 #include <absl/algorithm/container.h>
+#include <absl/strings/ascii.h>
 #include <absl/strings/str_join.h>
 
 #include "core/base/file.h"
 #include "core/base/status_macros.h"
 #include "core/base/wording.h"
 #include "core/check/reproducer.h"
-#include "core/io/proto/hlo_proto.h"
-#include "core/io/text/printer.h"
+#include "core/io/module_writer.h"
 #include "core/picture/html_report.h"
 #include "core/picture/html_steps.h"
 #include "core/timeline/save_timeline.h"
@@ -29,6 +29,14 @@ absl::Status WriteUnlessCancelled(const QString& path, absl::string_view bytes,
   return WriteFileAtomically(ToFilePath(path), bytes);
 }
 
+std::string AsSentences(std::vector<std::string> losses) {
+  for (std::string& loss : losses) {
+    loss[0] = absl::ascii_toupper(loss[0]);
+    loss += '.';
+  }
+  return absl::StrJoin(losses, " ");
+}
+
 }  // namespace
 
 void Saver::Start(const QString& path, std::function<Remark(const Cancellation&)> write,
@@ -37,22 +45,20 @@ void Saver::Start(const QString& path, std::function<Remark(const Cancellation&)
   if (job == jobs_.end()) activity_.Watch(*(job = jobs_.emplace(jobs_.end())), tr("Saving"));
   job->Start(std::move(write), [this, path, saved = std::move(saved)](const Remark& remark) {
     if (!remark.ok()) return emit activity_.failed(Q(remark.status().message()));
-    if (remark->empty()) {
+    if (remark->is_whole) {
       for (const auto& module : saved) document_.NoteSaved(module);
     }
     const QString done = tr("Saved %1.").arg(path);
-    remark->empty() ? emit activity_.succeeded(done)
-                    : emit activity_.noticed(done + u' ' + Q(*remark));
+    remark->text.empty() ? emit activity_.succeeded(done)
+                         : emit activity_.noticed(done + u' ' + Q(remark->text));
   });
 }
 
 void Saver::SaveModule(std::shared_ptr<const HloModule> module, const QString& path) {
   const auto write = [module, path](const Cancellation& cancellation) -> Remark {
-    const WrittenProto written = ToFilePath(path).extension() == ".pb"
-                                     ? WriteHloProto(*module)
-                                     : WrittenProto{PrintModule(*module)};
+    const WrittenProto written = WriteModule(*module, FormatOfName(ToFilePath(path)));
     HLOSCOPE_RETURN_IF_ERROR(WriteUnlessCancelled(path, written.bytes, cancellation));
-    return absl::StrJoin(written.losses, " ");
+    return LeftOut{AsSentences(written.losses), written.is_whole};
   };
   Start(path, write, {std::move(module)});
 }
@@ -70,7 +76,7 @@ void Saver::SaveReproducer(const View& view, const Verdict::Witness& witness,
               const Reproducer reproducer,
               Reproducer::Of(ChangeBetween(*before, *after), witness, title, limits));
           HLOSCOPE_RETURN_IF_ERROR(reproducer.Write(ToFilePath(folder)));
-          return std::string();
+          return LeftOut();
         },
         {});
 }
@@ -85,9 +91,11 @@ void Saver::SaveTimeline(const QString& folder) {
                       target = ToFilePath(folder)](const Cancellation& cancellation) -> Remark {
     HLOSCOPE_ASSIGN_OR_RETURN(const int count,
                               hloscope::SaveTimeline(timeline, target, cancellation));
-    return count == timeline.size()
-               ? ""
-               : "It lacks " + Count(timeline.size() - count, "unreadable stage") + ".";
+    if (count < timeline.size()) {
+      return LeftOut{"It lacks " + Count(timeline.size() - count, "unreadable stage") + ".", false};
+    }
+    HLOSCOPE_ASSIGN_OR_RETURN(const StagePtr first, timeline.Load(0));
+    return LeftOut{AsSentences(ProtoFieldsLostInText(*first->module))};
   };
   Start(folder, write, std::move(modules));
 }
@@ -122,7 +130,7 @@ void Saver::SaveFile(const QString& path, MakeText contents) {
   Start(path, [contents = std::move(contents), path](const Cancellation& cancellation) -> Remark {
     HLOSCOPE_ASSIGN_OR_RETURN(const std::string bytes, contents(cancellation));
     HLOSCOPE_RETURN_IF_ERROR(WriteUnlessCancelled(path, bytes, cancellation));
-    return "";
+    return LeftOut();
   });
 }
 

@@ -24,7 +24,7 @@ class Saver final : public QObject {
 
   Saver(Document& document, Activity& activity) : document_(document), activity_(activity) {}
 
-  // As a proto if the path ends in ".pb", and otherwise as text.
+  // As a proto if the path ends in ".pb" or ".pbtxt", and otherwise as text.
   void SaveModule(std::shared_ptr<const HloModule> module, const QString& path);
   // Of the diff in `view`, whose verdict has this witness.
   void SaveReproducer(const View& view, const Verdict::Witness& witness, const QString& folder);
@@ -39,8 +39,11 @@ class Saver final : public QObject {
   bool is_saving() const;
 
  private:
-  // What had to be left out of what was written, if anything. Then it does not count as saved.
-  using Remark = absl::StatusOr<std::string>;
+  struct LeftOut {
+    std::string text;      // Empty if nothing was.
+    bool is_whole = true;  // Unless the user's work is all there, it does not count as saved.
+  };
+  using Remark = absl::StatusOr<LeftOut>;
 
   void Start(const QString& path, std::function<Remark(const Cancellation&)> write,
              std::vector<std::shared_ptr<const HloModule>> saved = {});

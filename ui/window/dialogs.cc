@@ -106,8 +106,8 @@ void AskToSave(MainWindow& window) {
   const bool is_by_one_pass = stage->passes().size() == 1;
   const QString name = QFileInfo(document.name()).completeBaseName() + u'.' +
                        (is_by_one_pass ? Q(stage->label) : Q("changed")) + Q(".hlo");
-  AskForTarget(window, Tr("Save this stage"), Tr("HLO text (*.hlo);;HloModuleProto (*.pb)"), name,
-               [&window, stage](const QString& path) {
+  AskForTarget(window, Tr("Save this stage"), Tr("HLO text (*.hlo);;HloModuleProto (*.pb *.pbtxt)"),
+               name, [&window, stage](const QString& path) {
                  window.workspace().saver.SaveModule(stage->module, path);
                });
 }

@@ -67,9 +67,7 @@ class FieldReader {
 
   void Read(bool* target) {
     const auto [message, access, field] = Locate();
-    if (!field->has_presence() || access.HasField(message, field)) {
-      *target = access.GetBool(message, field);
-    }
+    *target = access.GetBool(message, field);
   }
 
   void Read(std::string* target) {

@@ -5,12 +5,13 @@
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include <absl/functional/function_ref.h>
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_format.h>
-#include <absl/strings/strip.h>
+#include <absl/strings/str_split.h>
 #include <google/protobuf/arena.h>
 #include <google/protobuf/io/coded_stream.h>
 #include <google/protobuf/io/tokenizer.h>
@@ -20,8 +21,10 @@
 #include "core/base/limits.h"
 #include "core/base/status_macros.h"
 #include "core/io/proto/hlo_proto.h"
+#include "core/io/proto/kept_fields.h"
 #include "core/io/proto/module_from_proto.h"
 #include "core/io/proto/value_proto.h"
+#include "core/io/text/saved_text.h"
 
 namespace hloscope {
 namespace {
@@ -126,24 +129,31 @@ std::optional<Form> Recognise(absl::string_view contents) {
   if (const absl::string_view first = TakePrefixed(in, contents); IsModule(FirstField(first, 1))) {
     return Form{Container::kHolder, false, first, contents.substr(in.CurrentPosition())};
   }
-  const absl::string_view text = absl::StripPrefix(contents, "\xEF\xBB\xBF");
+  const absl::string_view text = WithoutByteOrderMark(contents);
   if (const auto container = RecogniseText(text)) return Form{*container, true, text};
   return std::nullopt;
 }
 
-class FirstError final : public google::protobuf::io::ErrorCollector {
+class TextProblems final : public google::protobuf::io::ErrorCollector {
  public:
   void AddError(int line, int column, const std::string& message) override {
     status.Update(
         Invalid("line %d, column %d of the text proto: %s", line + 1, column + 1, message));
   }
+  // Such as: Message type "M" has no field named "f".
+  void AddWarning(int /*line*/, int /*column*/, const std::string& message) override {
+    const std::vector<std::string> parts = absl::StrSplit(message, '"');
+    if (parts.size() >= 3) skipped.insert(parts[parts.size() - 2]);
+  }
 
   absl::Status status;
+  FieldNames skipped;
 };
 
-absl::Status Decode(const Form& form, google::protobuf::Message& message) {
+// In text format, a field that our schema lacks has no number to be kept by, and is `skipped`.
+absl::Status Decode(const Form& form, google::protobuf::Message& message, FieldNames& skipped) {
   if (form.is_text) {
-    FirstError errors;
+    TextProblems errors;
     google::protobuf::TextFormat::Parser parser;
     parser.RecordErrorsTo(&errors);
     parser.AllowUnknownField(true);
@@ -151,6 +161,7 @@ absl::Status Decode(const Form& form, google::protobuf::Message& message) {
     google::protobuf::io::ArrayInputStream in(form.message.data(),
                                               static_cast<int>(form.message.size()));
     if (!parser.Parse(&in, &message)) errors.status.Update(Invalid("the text proto is malformed"));
+    skipped = std::move(errors.skipped);
     return errors.status;
   }
   CodedInputStream in = StreamOf(form.message);
@@ -206,6 +217,38 @@ absl::StatusOr<ProtoContents> ReadSnapshot(const wire::HloUnoptimizedSnapshot& s
                            [&](int i) { return FromProto(first.arguments(i)); });
 }
 
+absl::StatusOr<ProtoContents> ReadForm(const Form& form, FieldNames& skipped) {
+  constexpr char kBesideTheModule[] = "what stands beside the module";
+  google::protobuf::Arena arena;
+  const auto make = [&]<typename Message>(const Message& prototype) -> Message& {
+    return *prototype.New(&arena);
+  };
+  if (form.container == Container::kModule) {
+    auto& module = make(wire::HloModuleProto::default_instance());
+    HLOSCOPE_RETURN_IF_ERROR(Decode(form, module, skipped));
+    return ReadModuleProto(module);
+  }
+  if (form.container == Container::kSnapshot) {
+    auto& snapshot = make(wire::HloSnapshot::default_instance());
+    HLOSCOPE_RETURN_IF_ERROR(Decode(form, snapshot, skipped));
+    skipped.insert(kBesideTheModule);
+    return ReadSnapshot(snapshot);
+  }
+  // Field 2 of a holder is a snapshot's partitions, or a config, which seldom decodes as those.
+  auto& snapshot = make(wire::HloUnoptimizedSnapshot::default_instance());
+  if (!Decode(form, snapshot, skipped).ok()) {
+    auto& holder = make(wire::HloProto::default_instance());
+    HLOSCOPE_RETURN_IF_ERROR(Decode(form, holder, skipped));
+    skipped.insert(kBesideTheModule);
+    return ReadModuleProto(holder.hlo_module());
+  }
+  if (!snapshot.partitions().empty() ||
+      !snapshot.GetReflection()->GetUnknownFields(snapshot).empty()) {
+    skipped.insert(kBesideTheModule);
+  }
+  return ReadSnapshot(snapshot, form.raw_arguments);
+}
+
 }  // namespace
 
 bool IsHloProto(absl::string_view contents) { return Recognise(contents).has_value(); }
@@ -219,28 +262,10 @@ absl::string_view BinaryHloProtoIn(absl::string_view contents) {
 absl::StatusOr<ProtoContents> ReadHloProto(absl::string_view contents) {
   const std::optional<Form> form = Recognise(contents);
   if (!form) return Invalid("this is not an HLO proto");
-  google::protobuf::Arena arena;
-  const auto make = [&]<typename Message>(const Message& prototype) -> Message& {
-    return *prototype.New(&arena);
-  };
-  if (form->container == Container::kModule) {
-    auto& module = make(wire::HloModuleProto::default_instance());
-    HLOSCOPE_RETURN_IF_ERROR(Decode(*form, module));
-    return ReadModuleProto(module);
-  }
-  if (form->container == Container::kSnapshot) {
-    auto& snapshot = make(wire::HloSnapshot::default_instance());
-    HLOSCOPE_RETURN_IF_ERROR(Decode(*form, snapshot));
-    return ReadSnapshot(snapshot);
-  }
-  // Field 2 of a holder is a snapshot's partitions, or a config, which seldom decodes as those.
-  auto& snapshot = make(wire::HloUnoptimizedSnapshot::default_instance());
-  if (!Decode(*form, snapshot).ok()) {
-    auto& holder = make(wire::HloProto::default_instance());
-    HLOSCOPE_RETURN_IF_ERROR(Decode(*form, holder));
-    return ReadModuleProto(holder.hlo_module());
-  }
-  return ReadSnapshot(snapshot, form->raw_arguments);
+  FieldNames skipped;
+  HLOSCOPE_ASSIGN_OR_RETURN(ProtoContents read, ReadForm(*form, skipped));
+  NoteSkippedFields(skipped, *read.module);
+  return read;
 }
 
 }  // namespace hloscope

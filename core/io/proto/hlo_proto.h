@@ -29,10 +29,18 @@ struct ProtoContents {
 absl::StatusOr<ProtoContents> ReadHloProto(absl::string_view contents);
 
 struct WrittenProto {
-  std::string bytes;                // A binary HloModuleProto.
-  std::vector<std::string> losses;  // A sentence for each thing that has no place in it.
+  std::string bytes;
+  std::vector<std::string> losses;  // A sentence for each thing that has no place in them.
+  bool is_whole = true;             // Nothing is lost that the module's text has.
 };
-// Names that repeat between computations get a number, as the format requires.
+// An HloModuleProto, binary or in text format. Names that repeat between computations get a number,
+// as the format requires. Fields that were read and not understood are written back.
 WrittenProto WriteHloProto(const HloModule& module);
+WrittenProto WriteHloTextProto(const HloModule& module);
+
+// HLO text has no place for those fields. This gives a sentence that names them, if there are any.
+std::vector<std::string> ProtoFieldsLostInText(const HloModule& module);
+// Hands them on to a module that was made from the text of `from`.
+void CopyProtoFields(const HloModule& from, HloModule& to);
 
 }  // namespace hloscope

@@ -15,6 +15,7 @@
 #include "core/base/wording.h"
 #include "core/io/proto/annotation_proto.h"
 #include "core/io/proto/attribute_proto.h"
+#include "core/io/proto/kept_fields.h"
 #include "core/io/proto/value_proto.h"
 #include "core/io/text/attribute_reader.h"
 #include "core/io/text/scanner.h"
@@ -84,6 +85,19 @@ absl::Status ReadHeader(const wire::HloModuleProto& proto, ModuleHeader& header)
   return absl::OkStatus();
 }
 
+// A topk without is_stable is unstable. But XLA 0.10.2 has only stable ones and never sets the
+// field, so a proto that may be from that version is read as it meant it. XLA's own protos are
+// known by the statistics_viz on every instruction, and later ones by using what has come since.
+bool MayPredateUnstableTopK(const wire::HloModuleProto& module) {
+  const auto may_be_old = [](const InstructionProto& op) {
+    return op.has_statistics_viz() && !op.has_backend_config_payload() &&
+           !(op.is_stable() && op.opcode() == Spelling(Opcode::kTopK));
+  };
+  return std::ranges::all_of(module.computations(), [&](const ComputationProto& computation) {
+    return std::ranges::all_of(computation.instructions(), may_be_old);
+  });
+}
+
 class ProtoReader {
  public:
   explicit ProtoReader(const wire::HloModuleProto& proto) : proto_(proto) {}
@@ -118,6 +132,8 @@ class ProtoReader {
     }
     module_->SetEntry(entry->second.computation);
     HLOSCOPE_RETURN_IF_ERROR(ReadHeader(proto_, module_->mutable_header()));
+    keeper_.Keep(proto_, {module_.get()});
+    keeper_.StoreIn(*module_);
     return ProtoContents{.module = std::move(module_), .warnings = std::move(warnings_)};
   }
 
@@ -180,6 +196,7 @@ class ProtoReader {
       return Within(proto.name(), Invalid("no instruction has the root's id, %d", proto.root_id()));
     }
     module_->SetRoot(root->second);
+    keeper_.Keep(proto, {module_.get(), current.computation});
     computations_[proto.id()] = current;
     return absl::OkStatus();
   }
@@ -230,6 +247,9 @@ class ProtoReader {
       spec.attributes = WithoutDefaultType(spec.attributes.get<CompareAttributes>(),
                                            spec.operands[0]->shape().element_type());
     }
+    if (spec.opcode == Opcode::kTopK && topk_is_always_stable_) {
+      spec.attributes = TopKAttributes{.k = proto.k(), .largest = proto.largest()};
+    }
     const auto* constant = spec.attributes.get_if<ConstantAttributes>();
     if (constant && constant->literal && !Compatible(constant->literal->shape(), spec.shape)) {
       return Invalid("it is %s, but its literal is %s", spec.shape.ToString(),
@@ -267,6 +287,7 @@ class ProtoReader {
     const HloInstruction* added = module_->AddInstruction(parent.computation, std::move(spec));
     for (const HloInstruction* each : predecessors)
       module_->Mutable(added).AddControlPredecessor(each);
+    keeper_.Keep(proto, {module_.get(), parent.computation, added});
     instructions_[LocalId(proto.id())] = added;
     return absl::OkStatus();
   }
@@ -277,6 +298,8 @@ class ProtoReader {
   absl::flat_hash_map<int64_t, const wire::HloScheduleProto::Sequence*> sequences_;
   absl::flat_hash_map<int64_t, Callable> computations_;  // Those that are read to their end.
   NameUniquer computation_names_;
+  FieldKeeper keeper_;
+  const bool topk_is_always_stable_ = MayPredateUnstableTopK(proto_);
   size_t payload_bytes_ = 0;
   absl::flat_hash_map<uint32_t, const HloInstruction*> instructions_;  // Of the current one.
   absl::flat_hash_set<Shape> shapes_;                                  // So that equal ones share.

@@ -6,11 +6,13 @@
 #include <absl/container/flat_hash_set.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_format.h>
+#include <google/protobuf/text_format.h>
 
 #include "core/base/wording.h"
 #include "core/io/proto/annotation_proto.h"
 #include "core/io/proto/attribute_proto.h"
 #include "core/io/proto/hlo_proto.h"
+#include "core/io/proto/kept_fields.h"
 #include "core/io/proto/utf8.h"
 #include "core/io/proto/value_proto.h"
 #include "core/io/text/callee_keys.h"
@@ -76,21 +78,31 @@ bool WriteDeviceCounts(const ModuleHeader& header, wire::HloModuleProto& proto) 
 
 class ProtoWriter {
  public:
-  explicit ProtoWriter(const HloModule& module) : module_(module) {}
+  explicit ProtoWriter(const HloModule& module) : module_(module), restorer_(module) {}
 
-  WrittenProto Write() && {
+  WrittenProto Write(bool as_text) && {
     for (const HloComputation* computation : module_.computations()) {
       all_names_.Take(computation->name());
       for (const HloInstruction* each : computation->instructions()) all_names_.Take(each->name());
     }
     WriteHeader(module_.header());
     for (const HloComputation* computation : module_.computations()) WriteComputation(*computation);
+    restorer_.Restore(proto_, {&module_});
     if (const int64_t count = MendStrings(proto_); count > 0) {
       losses_.push_back(
           absl::StrCat("bytes that are not UTF-8, which XLA refuses, became U+FFFD in ",
                        Count(count, "string")));
     }
-    return {proto_.SerializeAsString(), std::move(losses_)};
+    WrittenProto written{.losses = losses_, .is_whole = losses_.empty()};
+    FieldNames missing = restorer_.Missing();
+    if (as_text) {
+      missing.merge(DropNamelessFields(proto_));
+      google::protobuf::TextFormat::PrintToString(proto_, &written.bytes);
+    } else {
+      written.bytes = proto_.SerializeAsString();
+    }
+    for (std::string& loss : LossOf(missing)) written.losses.push_back(std::move(loss));
+    return written;
   }
 
  private:
@@ -145,8 +157,11 @@ class ProtoWriter {
     }
     WriteSignature(computation.Signature(), proto->mutable_program_shape());
     for (const HloInstruction* instruction : computation.instructions()) {
-      WriteInstruction(*instruction, proto->add_instructions());
+      wire::HloInstructionProto* written = proto->add_instructions();
+      WriteInstruction(*instruction, written);
+      restorer_.Restore(*written, {&module_, &computation, instruction});
     }
+    restorer_.Restore(*proto, {&module_, &computation});
     if (!module_.header().is_scheduled || computation.IsFusionBody()) return;
     wire::HloScheduleProto::Entry* sequence = proto_.mutable_schedule()->add_sequences();
     sequence->set_key(IdOf(&computation));
@@ -200,6 +215,7 @@ class ProtoWriter {
   }
 
   const HloModule& module_;
+  FieldRestorer restorer_;
   wire::HloModuleProto proto_;
   std::vector<std::string> losses_;
   NameUniquer all_names_;
@@ -208,6 +224,12 @@ class ProtoWriter {
 
 }  // namespace
 
-WrittenProto WriteHloProto(const HloModule& module) { return ProtoWriter(module).Write(); }
+WrittenProto WriteHloProto(const HloModule& module) {
+  return ProtoWriter(module).Write(/*as_text=*/false);
+}
+
+WrittenProto WriteHloTextProto(const HloModule& module) {
+  return ProtoWriter(module).Write(/*as_text=*/true);
+}
 
 }  // namespace hloscope

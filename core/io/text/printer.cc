@@ -9,6 +9,7 @@
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_join.h>
 
+#include "core/io/proto_fields_key.h"
 #include "core/io/text/annotation_spellings.h"
 #include "core/io/text/callee_keys.h"
 #include "core/io/text/value_printer.h"
@@ -192,7 +193,9 @@ std::vector<KeyValue> PrintHeaderAttributes(const ModuleHeader& header) {
   if (!header.frontend_attributes.empty()) {
     pairs.push_back({"frontend_attributes", PrintFrontendAttributes(header.frontend_attributes)});
   }
-  pairs.insert(pairs.end(), header.other_attributes.begin(), header.other_attributes.end());
+  for (const KeyValue& other : header.other_attributes) {
+    if (other.key != kProtoFieldsKey) pairs.push_back(other);
+  }
   return pairs;
 }
 

@@ -85,6 +85,16 @@ void KeepLoggedModule(Lines& lines) {
 
 }  // namespace
 
+absl::string_view WithoutByteOrderMark(absl::string_view text) {
+  return absl::StripPrefix(text, kByteOrderMark);
+}
+
+void MendLineEnds(std::string& text) {
+  // Among lines that end in LF, a CR is part of a CRLF or of a progress bar.
+  if (absl::StrContains(absl::StripTrailingAsciiWhitespace(text), '\n')) return;
+  absl::c_replace(text, '\r', '\n');
+}
+
 std::optional<std::string> CleanSavedText(absl::string_view text) {
   const auto is_marked = [](absl::string_view line) {
     return absl::EndsWith(line, "\r") || absl::StartsWith(line, kByteOrderMark) || IsFence(line) ||
@@ -99,7 +109,7 @@ std::optional<std::string> CleanSavedText(absl::string_view text) {
   Lines kept = whole;
   bool is_log = false;
   for (absl::string_view& line : kept) {
-    line = absl::StripSuffix(absl::StripPrefix(line, kByteOrderMark), "\r");
+    line = absl::StripSuffix(WithoutByteOrderMark(line), "\r");
     line.remove_prefix(std::min(line.find_first_not_of(kBlanked), line.size()));
     const size_t prefix = LogPrefixSize(line);
     line.remove_prefix(prefix);

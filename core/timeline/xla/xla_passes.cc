@@ -9,6 +9,7 @@
 #include <absl/strings/strip.h>
 
 #include "core/base/status_macros.h"
+#include "core/io/proto/hlo_proto.h"
 #include "core/xla/compile.h"
 #include "core/xla/one_pass.h"
 
@@ -60,6 +61,9 @@ absl::StatusOr<StagePtr> PreviewWithXlaPasses(StagePtr parent, std::vector<std::
     HLOSCOPE_ASSIGN_OR_RETURN(
         XlaPassRun run,
         RunXlaPass(*latest->module, pass.substr(kXlaPrefix.size()), options.cancellation));
+    for (const ModuleFile* file : {&run.before, &run.after}) {
+      if (file->module != nullptr) CopyProtoFields(*latest->module, *file->module);
+    }
     if (std::optional<std::string> note = CompanyNote(pass, run)) notes.push_back(*std::move(note));
     HLOSCOPE_ASSIGN_OR_RETURN(const StagePtr imported, ImportStage(latest, run));
     if (const std::string change = ChangeSummary(imported->diff()->counts); !change.empty()) {
