@@ -38,7 +38,11 @@ void Console::Report(const ModuleFile& file, absl::Span<const Diagnostic> proble
 }
 
 absl::StatusOr<DumpModule> Console::ChosenModule(const std::filesystem::path& folder) const {
-  HLOSCOPE_ASSIGN_OR_RETURN(const DumpFolder dump, ListDumpFolder(folder));
+  if (!listed_.contains(folder)) {
+    HLOSCOPE_ASSIGN_OR_RETURN(DumpFolder dump, ListDumpFolder(folder));
+    listed_.emplace(folder, std::move(dump));
+  }
+  const DumpFolder& dump = listed_.at(folder);
   HLOSCOPE_ASSIGN_OR_RETURN(const DumpModule* module,
                             choice_.module ? dump.Find(*choice_.module) : &dump.Largest());
   return *module;

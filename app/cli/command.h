@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <initializer_list>
 #include <iosfwd>
+#include <map>
 #include <optional>
 #include <string>
 #include <utility>
@@ -71,6 +72,7 @@ class Console {
   std::ostream& err_;
   bool json_;
   StageChoice choice_;
+  mutable std::map<std::filesystem::path, DumpFolder> listed_;
 };
 
 Json ToJson(const Diagnostic& diagnostic, const ModuleFile& file);

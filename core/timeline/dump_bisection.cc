@@ -85,17 +85,21 @@ absl::StatusOr<DumpBisection> BisectModules(
     const std::function<void(const DumpModule& module, int stage)>& on_stage,
     const std::function<void(const DumpModule& module, int stage, const Verdict&)>& on_verdict) {
   // Files that fit nothing are refused before the long work begins.
-  const auto takes_files = [&](const DumpModule* module) {
-    return InputsFor(Recording(*module), request).ok();
-  };
-  if (!request.files.empty() && absl::c_none_of(modules, takes_files)) {
-    return InputsFor(Recording(*modules.front()), request).status();
+  std::vector<absl::StatusOr<Inputs>> from_files;
+  if (!request.files.empty()) {
+    for (const DumpModule* module : modules) {
+      from_files.push_back(InputsFor(Recording(*module), request));
+      if (from_files.back().ok()) break;
+    }
+    if (!from_files.back().ok()) return from_files.front().status();
   }
   DumpBisection all;
   for (const DumpModule* module : modules) {
     // Each stage is visited once, in order, so the smallest cache will do.
     const Recording recording(*module, /*cache_bytes=*/0);
-    absl::StatusOr<Inputs> inputs = InputsFor(recording, request);
+    const size_t index = all.modules.size();
+    absl::StatusOr<Inputs> inputs =
+        index < from_files.size() ? std::move(from_files[index]) : InputsFor(recording, request);
     if (!inputs.ok()) inputs = InputsFor(recording, {.seed = request.seed});
     BisectOptions options = {limits};
     HLOSCOPE_ASSIGN_OR_RETURN(options.inputs, std::move(inputs));
