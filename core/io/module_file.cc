@@ -176,13 +176,14 @@ std::vector<ModuleFile> ReadModules(std::string name, std::string contents) {
   if (StartsLikeText(contents)) MendLineEnds(contents);
   if (std::optional<std::string> plain = Unquoted(contents)) contents = *std::move(plain);
   // Within one module the separator is only a comment, so the whole is tried first.
-  const bool has_separator = absl::StrContains(contents, "// -----");
-  const std::string whole = has_separator ? contents : "";
   files.push_back(ReadOne(name, std::move(contents), 1));
-  const std::vector<Part> parts = Split(whole);
-  if (files.front().module != nullptr || (parts.empty() && files.front().unreadable)) return files;
+  if (files.front().module != nullptr) return files;
+  const std::string& whole = files.front().text;
+  const std::vector<Part> parts =
+      absl::StrContains(whole, "// -----") ? Split(whole) : std::vector<Part>();
   if (parts.empty()) {
-    std::vector<ModuleFile> found = ReadExcerpts(name, files.front().text);
+    if (files.front().unreadable) return files;
+    std::vector<ModuleFile> found = ReadExcerpts(name, whole);
     return std::move(found.empty() ? files : found);
   }
   std::vector<ModuleFile> apart;

@@ -20,8 +20,8 @@ constexpr absl::string_view kByteOrderMark = "\xEF\xBB\xBF";
 // 12:04:45.883483: I dir/file.cc:186] " at the start of `line`, or 0.
 size_t LogPrefixSize(absl::string_view line) {
   constexpr size_t kLongest = 300;
-  const size_t time = line.empty() || !absl::StrContains("IWEF", line[0]) ? 0 : 1;
-  if (line.size() < 5 || !absl::c_all_of(line.substr(time, 4), absl::ascii_isdigit)) return 0;
+  if (line.size() < 5 || !absl::c_all_of(line.substr(1, 3), absl::ascii_isdigit)) return 0;
+  if (!absl::ascii_isdigit(line[absl::StrContains("IWEF", line[0]) ? 4 : 0])) return 0;
   const size_t bracket = line.substr(0, kLongest).find(']');
   if (bracket == absl::string_view::npos) return 0;
   const size_t colon = line.find_last_not_of("0123456789", bracket - 1);
@@ -97,8 +97,9 @@ void MendLineEnds(std::string& text) {
 
 std::optional<std::string> CleanSavedText(absl::string_view text) {
   const auto is_marked = [](absl::string_view line) {
-    return absl::EndsWith(line, "\r") || absl::StartsWith(line, kByteOrderMark) || IsFence(line) ||
-           LogPrefixSize(line) > 0;
+    if (absl::EndsWith(line, "\r")) return true;
+    if (absl::StartsWith(line, "  %")) return false;  // Nearly every line of a dump.
+    return absl::StartsWith(line, kByteOrderMark) || IsFence(line) || LogPrefixSize(line) > 0;
   };
   std::optional<std::string> plain;
   if (absl::StrContains(text, kColourStart[0])) text = plain.emplace(WithoutColours(text));
