@@ -1,12 +1,12 @@
 #include "core/diff/places.h"
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
 
 #include <absl/algorithm/container.h>
 #include <absl/container/flat_hash_map.h>
 
+#include "core/base/disjoint_sets.h"
 #include "core/diff/comparison.h"
 #include "core/diff/place_boundary.h"
 
@@ -15,21 +15,6 @@ namespace {
 
 // A piece with more entries than this is cut.
 constexpr int32_t kMaxUncutEntries = 24;
-
-class DisjointSets {
- public:
-  explicit DisjointSets(size_t count) : parents_(count) {
-    std::iota(parents_.begin(), parents_.end(), 0);
-  }
-  int32_t Find(int32_t node) {
-    while (parents_[node] != node) node = parents_[node] = parents_[parents_[node]];
-    return node;
-  }
-  void Join(int32_t a, int32_t b) { parents_[Find(a)] = Find(b); }
-
- private:
-  std::vector<int32_t> parents_;
-};
 
 // Whether it is at most a few steps, each of one operand, from something that `is_start`.
 template <typename IsStart>

@@ -1,5 +1,6 @@
 #include "core/ir/flow/dimension_relations.h"
 
+#include <algorithm>
 #include <utility>
 
 #include <absl/algorithm/container.h>
@@ -226,8 +227,9 @@ class RelationLister {
     const Opcode opcode = op_.opcode();
     const bool keeps_operands = opcode == kAllGatherStart || opcode == kCollectivePermuteStart;
     const int64_t count = op_.operand_count();
+    const auto* permute = op_.attributes().get_if<CollectivePermuteAttributes>();
     if (!IsCollective(opcode) || opcode == kRaggedAllToAll || OnlyHandsOn(op_, 0) ||
-        (count > 1 && (opcode == kCollectivePermute || opcode == kCollectivePermuteStart)) ||
+        (permute != nullptr && !permute->slice_sizes.empty()) ||
         op_.shape().LeafCount() < (keeps_operands ? 2 * count : count)) {
       return false;
     }
@@ -443,7 +445,19 @@ std::optional<std::vector<DimensionRelation>> DimensionRelations(const HloInstru
   return RelationLister(op).List();
 }
 
+bool DropOnes(const HloInstruction& op, DimensionRelation& group) {
+  for (OpDimensions* side : {&group.from, &group.to}) {
+    side->erase(std::remove_if(side->begin(), side->end(),
+                               [&](OpDimension each) { return each.SizeIn(op) == 1; }),
+                side->end());
+  }
+  return group.from.size() == 1 && group.to.size() == 1;
+}
+
 const WindowDimension& WindowOf(const HloInstruction& op, int32_t position) {
+  if (const auto* call = op.attributes().get_if<CustomCallAttributes>()) {
+    return call->window[position];
+  }
   const auto* convolution = op.attributes().get_if<ConvolutionAttributes>();
   return (convolution ? convolution->window : op.attributes<WindowAttributes>().window)[position];
 }

@@ -69,7 +69,12 @@ struct DimensionRelation {
 // `op` must verify. There is no description of custom calls, transfers, calls, loops and tuples.
 std::optional<std::vector<DimensionRelation>> DimensionRelations(const HloInstruction& op);
 
-// The window at `position` of a convolution, a reduce-window or a select-and-scatter.
+// Takes the dimensions of size 1 out of a kRegrouped. Gives whether one is left on each side, so
+// that it only hands that one on.
+bool DropOnes(const HloInstruction& op, DimensionRelation& group);
+
+// The window at `position` of a convolution, also a library's, a reduce-window or a
+// select-and-scatter.
 const WindowDimension& WindowOf(const HloInstruction& op, int32_t position);
 
 }  // namespace hloscope

@@ -22,7 +22,10 @@ using Routes = absl::InlinedVector<Route, 2>;
 // The start of an asynchronous op keeps its operands in element 0, in a tuple if that is one.
 bool KeepsOperandsInATuple(const HloInstruction& start) {
   return start.opcode() == kAsyncStart ||
-         (start.opcode() == kAllGatherStart && start.operand_count() > 1);
+         (start.operand_count() > 1 &&
+          (start.opcode() == kAllGatherStart ||
+           (start.opcode() == kCollectivePermuteStart &&
+            start.attributes<CollectivePermuteAttributes>().slice_sizes.empty())));
 }
 
 Routes RoutesOf(const HloInstruction& op, int64_t operand) {

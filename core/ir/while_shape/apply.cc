@@ -100,6 +100,10 @@ class Applier {
         return Fill(instruction, planned);
       case PlannedEdits::Kind::kSetTripCount:
         return SetTripCount(instruction, planned.trips);
+      case PlannedEdits::Kind::kSlice:
+        return Slice(instruction, planned.shape);
+      case PlannedEdits::Kind::kSetConfig:
+        return SetConfig(instruction, planned.config);
       case PlannedEdits::Kind::kBroadcast:
         return Broadcast(instruction, planned.attributes->get<DimensionsAttributes>().dimensions);
     }
@@ -114,11 +118,20 @@ class Applier {
                                        reshape->shape()));
   }
 
+  void Slice(Op user, const Shape& shape) {
+    HloBuilder builder = edit_.builder().Before(user);
+    edit_.SetOperand(user, 0, while_shape::BuildAdapter(builder, user->operand(0), shape));
+  }
+
+  void SetConfig(Op op, std::string config) {
+    Annotations annotations = op->annotations();
+    annotations.backend_config = std::move(config);
+    edit_.SetAnnotations(op, std::move(annotations));
+  }
+
   void SetTripCount(Op loop, std::optional<int64_t> trips) {
-    Annotations annotations = loop->annotations();
-    std::string& config = annotations.backend_config;
-    config = WithKnownTripCount(WithKnownTripCount(config, std::nullopt), trips);
-    edit_.SetAnnotations(loop, std::move(annotations));
+    const std::string& config = loop->annotations().backend_config;
+    SetConfig(loop, WithKnownTripCount(WithKnownTripCount(config, std::nullopt), trips));
     if (trips) return;
     edit_.Remark(absl::StrFormat(
         "The known trip count of %s is dropped: its condition reads a slot that changes.",

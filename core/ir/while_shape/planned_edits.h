@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "core/base/ids.h"
@@ -30,6 +31,8 @@ struct PlannedEdits {
     kRemake,        // Likewise.
     kFill,          // An operand of `instruction`, with `number` in every element.
     kSetTripCount,  // Of `instruction`, to `trips`. With none it is dropped.
+    kSlice,         // The operand of `instruction`, to its start: as much as `shape` has.
+    kSetConfig,     // The backend_config of `instruction`, to `config`.
     kBroadcast,     // In place of `instruction`, a reshape: a broadcast with `attributes`.
   };
   // In place of an operand's number: `instruction` itself, as its computation's result.
@@ -44,6 +47,7 @@ struct PlannedEdits {
     std::optional<Attributes> attributes;
     double number = 0;
     std::optional<int64_t> trips;
+    std::string config;
   };
 
   std::vector<Scope> scopes;

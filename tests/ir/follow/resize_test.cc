@@ -142,6 +142,18 @@ TEST_F(ResizeTest, TheGradientOfAMeanFollowsAsAGuess) {
   EXPECT_THAT(Remarks(), HasSubstr("A guess, at %weights"));
 }
 
+TEST_F(ResizeTest, TheGradientOfAMeanSquareFollowsWithItsExponentFoldedIn) {
+  ResizeEntry(R"hlo(
+    x = f32[8] parameter(0)  zero = f32[] constant(0)  eight = f32[] constant(8)
+    squares = multiply(x, x)  total = f32[] reduce(squares, zero), dimensions={0}, to_apply=sum
+    loss = divide(total, eight)
+    weight = f32[] constant(0.25)  weights = f32[8] broadcast(weight), dimensions={}
+    gradient = multiply(weights, x), metadata={op_name="transpose(jvp(f))/mul"}
+    ROOT out = tuple(loss, gradient))hlo",
+              0, 32);
+  EXPECT_EQ(NumberAt("gradient", 0), 0.0625);
+}
+
 TEST_F(ResizeTest, ARingsNextPlaceGoesRoundAtTheNewSize) {
   ResizeEntry(R"(
     x = f32[8] parameter(0)  i = s32[] parameter(1)
@@ -259,6 +271,98 @@ TEST_F(ResizeTest, TrueObstaclesSayWhatWouldGetPastThem) {
               HasSubstr("Choose a size that divides"));
   EXPECT_THAT(ResizeEntry("ROOT x = f32[8,1000000] parameter(0)", 0, int64_t{1} << 47),
               HasSubstr("Choose a smaller size"));
+}
+
+TEST_F(ResizeTest, OnlyJaxsSqueezeOfOneElementIsTakenForItsFirst) {
+  EXPECT_THAT(ResizeEntry(R"(x = f32[1] parameter(0)  squeeze.1 = f32[] reshape(x)
+                             squeeze.2 = f32[] reshape(x)  ROOT y = add(squeeze.1, squeeze.2))",
+                          0, 3),
+              HasSubstr("f32[1] slice(%x), slice={[0:1]}"));
+  EXPECT_THAT(Remarks(), HasSubstr("%squeeze.1, %squeeze.2. It is taken to be x[0]"));
+  EXPECT_THAT(ResizeEntry(R"(x = f32[1] parameter(0)
+                             ROOT squeeze = f32[] reshape(x), metadata={op_name="f/reduce_sum"})",
+                          0, 3),
+              HasSubstr("size: The reshape %squeeze turns [1] into []"));
+  // Here one element of a table is stretched over x, and must not become three of them.
+  EXPECT_THAT(ResizeEntry(R"(x = f32[1] parameter(0)  table = f32[4] parameter(1)
+                             entry = f32[1] slice(table), slice={[0:1]}  y = add(x, entry)
+                             squeeze = f32[] reshape(entry)  ROOT out = tuple(y, squeeze))",
+                          0, 3),
+              HasSubstr("size: The reshape %squeeze turns [1] into []"));
+}
+
+TEST_F(ResizeTest, ArraysThatArePermutedTogetherKeepTheirOwnSizes) {
+  ResizeEntry(R"(
+    a = f32[4] parameter(0)  x = f32[4] parameter(1)
+    start = ((f32[4], f32[4]), (f32[4], f32[4])) collective-permute-start(a, x), source_target_pairs={{0,1}}
+    ROOT done = (f32[4], f32[4]) collective-permute-done(start))",
+              0, 6);
+  EXPECT_EQ(ShapeAt("done"), "(f32[4], f32[6])");
+}
+
+TEST_F(ResizeTest, ACublasProductTakesNewFeaturesWithItsBiasAndStride) {
+  EXPECT_THAT(ResizeEntry(R"(
+    a = f32[8,8] parameter(0)  x = f32[8,8] parameter(1)  bias = f32[8] parameter(2)
+    ROOT y = (f32[8,8], s8[8]) custom-call(a, x, bias), custom_call_target="__cublas$lt$matmul",
+      backend_config={"gemm_backend_config":{"alpha_real":1,"epilogue":"BIAS","lhs_stride":"64",
+        "rhs_stride":"64","dot_dimension_numbers":{"lhs_contracting_dimensions":["1"],
+        "rhs_contracting_dimensions":["0"]}}})",
+                          1, 5),
+              HasSubstr(R"("lhs_stride":"64","rhs_stride":"40")"));
+  EXPECT_EQ(module_->header().entry_layout.ToString(),
+            "(f32[8,8], f32[8,5], f32[5])->(f32[8,5], s8[8])");
+  EXPECT_THAT(Remarks(), HasSubstr("%y. Its scratch space"));
+}
+
+TEST_F(ResizeTest, CudnnsGradientsFollowTheImageOfTheirForwardConvolution) {
+  const std::string text = absl::StrReplaceAll(
+      R"(
+    x = f32[2,9,4] parameter(0)  w = f32[6,3,2] parameter(1)
+    f = (f32[2,4,6], u8[0]) custom-call(x, w), CONV Forward"
+    y = get-tuple-element(f), index=0
+    dx = (f32[2,9,4], u8[0]) custom-call(y, w), CONV BackwardInput"
+    dw = (f32[6,3,2], u8[0]) custom-call(x, y), CONV BackwardFilter"
+    image = get-tuple-element(dx), index=0  moved = add(x, image)
+    ROOT out = tuple(moved, dw))",
+      {{"CONV ",
+        "window={size=3 stride=2}, dim_labels=b0f_o0i->b0f, feature_group_count=2, "
+        "custom_call_target=\"__cudnn$conv"}});
+  ResizeEntry(text, 1, 14);
+  EXPECT_EQ(ShapeAt("y"), "f32[2,6,6]");
+  EXPECT_EQ(ShapeAt("out"), "(f32[2,14,4], (f32[6,3,2], u8[0]))");
+  ResizeEntry(text, 2, 8);
+  EXPECT_EQ(ShapeAt("out"), "(f32[2,9,8], (f32[6,3,4], u8[0]))");
+}
+
+TEST_F(ResizeTest, CudnnsAttentionTakesLongerKeysButNotHeadsThatDoNotDivide) {
+  constexpr absl::string_view kAttention = R"(
+    q = f32[2,4,8,8] parameter(0)  x = f32[2,2,8,8] parameter(1)  v = f32[2,2,8,8] parameter(2)
+    ROOT y = (f32[2,4,8,8], u8[0]) custom-call(q, x, v), custom_call_target="__cudnn$fmhaSoftmax",
+      backend_config={"cudnn_fmha_backend_config":{"fmha_scale":1,
+        "intermediate_tensor_shape":{"dimensions":["2","4","8","8"]},
+        "bmm1_dot_dimension_numbers":{"lhs_contracting_dimensions":["3"],
+          "rhs_contracting_dimensions":["3"],"lhs_batch_dimensions":["0","1"],
+          "rhs_batch_dimensions":["0","1"]},
+        "bmm2_dot_dimension_numbers":{"rhs_contracting_dimensions":["2"],
+          "rhs_batch_dimensions":["0","1"]}}})";
+  EXPECT_THAT(ResizeEntry(kAttention, 2, 20), HasSubstr(R"("dimensions":["2","4","8","20"])"));
+  EXPECT_EQ(module_->header().entry_layout.ToString(),
+            "(f32[2,4,8,8], f32[2,2,20,8], f32[2,2,20,8])->(f32[2,4,8,8], u8[0])");
+  EXPECT_THAT(ResizeEntry(kAttention, 1, 3),
+              HasSubstr("size: At the new size, the library call %y"));
+}
+
+TEST_F(ResizeTest, SolversAndSortsKeepTheirBatchApartFromTheirRows) {
+  constexpr absl::string_view kFactor = R"(x = f32[4,4,4] parameter(0)
+    ROOT y = (f32[4,4,4], s32[4,4], s32[4]) custom-call(x), custom_call_target="cusolver_getrf_ffi",
+      operand_layout_constraints={f32[4,4,4]{1,2,0}})";
+  EXPECT_THAT(ResizeEntry(kFactor, 2, 6), HasSubstr("constraints={f32[4,6,6]{1,2,0}}"));
+  EXPECT_THAT(ShapeAt("y"), HasSubstr("s32[4,6]"));
+  EXPECT_THAT(ResizeEntry(R"(x = f32[4,4] parameter(0)
+    ROOT y = (f32[4,4], u8[4]) custom-call(x), custom_call_target="xla.gpu.ext.cub_sort_keys",
+      backend_config="{descending = true, batch_size = 4 : i64}")",
+                          0, 7),
+              AllOf(HasSubstr("(f32[7,4], u8[4])"), HasSubstr("batch_size = 7 : i64")));
 }
 
 TEST(ResizePropertyTest, AnyDimensionOfARandomModuleIsBlockedOrVerifies) {

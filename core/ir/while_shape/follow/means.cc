@@ -136,7 +136,10 @@ class MeanFinder {
     // Where the gradient is a constant, the quotient has been folded.
     const std::optional<double> value = tracer_.UniformOf(spread);
     if (!value) return;
-    for (const Terms& terms : {all, Times({}, axis, {axis.dimension})}) {
+    std::vector<Terms> divisors = {all, Times({}, axis, {axis.dimension})};
+    // In that of a mean square, XLA folds the exponent in too.
+    if (counts_.contains(all.old_count)) divisors.push_back({all.old_count / 2, all.count / 2});
+    for (const Terms& terms : divisors) {
       if (!IsReciprocal(*value, terms.old_count, broadcast->shape().element_type())) continue;
       for (const auto& [user, operand] : broadcast->uses()) {
         const CalledValue called = axis.frame->Called(user);

@@ -7,6 +7,8 @@
 #include <absl/strings/str_format.h>
 
 #include "core/ir/inference/shape_agreement.h"
+#include "core/ir/library/library_call.h"
+#include "core/ir/while_shape/follow/resized_library_call.h"
 
 namespace hloscope::while_shape {
 namespace {
@@ -148,6 +150,17 @@ OpShapes NewShapesOf(SizeSolver& solver, SizeFrame& frame, Op op) {
     }
     shapes.callees[k].result = callee->ShapeOf(callee->computation->root());
   }
+  if (const auto* call = op->attributes().get_if<CustomCallAttributes>();
+      call != nullptr && call->operand_layout_constraints) {
+    CustomCallAttributes constrained = *call;
+    for (size_t i = 0; i < shapes.operands.size(); ++i) {
+      Shape& wanted = constrained.operand_layout_constraints->at(i);
+      for (int64_t d = 0; d < wanted.rank(); ++d) {
+        wanted = WithSize(wanted, d, shapes.operands[i].dimension(d));
+      }
+    }
+    shapes.attributes = std::move(constrained);
+  }
   return shapes;
 }
 
@@ -162,6 +175,33 @@ bool FitToRelations(SizeSolver& solver, SizeFrame& frame, Op op, OpShapes& shape
     return std::nullopt;
   };
   return FitAttributes(*op, *solver.RelationsOf(op), split_start, shapes);
+}
+
+ResizedOp ResizeLibraryCall(SizeSolver& solver, SizeFrame& frame, Op call, OpShapes shapes) {
+  if (FitToRelations(solver, frame, call, shapes)) {
+    return Blocked("size", absl::StrFormat("The library call %s would need other padding. Choose a "
+                                           "size that its strides divide in the same way.",
+                                           call->Ref()));
+  }
+  const auto scratch = [](const Shape& results) { return results.elements().back(); };
+  if (HasScratch(*call) && scratch(*shapes.declared) != scratch(call->shape())) {
+    return Blocked(
+        "kernel",
+        absl::StrFormat("Only its library knows how much scratch space %s needs.", call->Ref()));
+  }
+  absl::StatusOr<std::string> config = ConfigOfResizedCall(*call, shapes);
+  if (!config.ok()) {
+    return Blocked("size", absl::StrFormat("At the new size, the library call %s %s.", call->Ref(),
+                                           config.status().message()));
+  }
+  ResizedOp resized;
+  if (shapes.attributes != call->attributes()) resized.attributes = std::move(shapes.attributes);
+  if (*config != call->annotations().backend_config) resized.backend_config = *std::move(config);
+  if (HasScratch(*call)) {
+    resized.guess =
+        "Its scratch space, and any algorithm that was chosen, are taken to suit the new size.";
+  }
+  return resized;
 }
 
 }  // namespace
@@ -206,9 +246,12 @@ ResizedOp ResizeOp(SizeSolver& solver, SizeFrame& frame, Op op, bool adapt) {
     }
     resized.guess = std::string(outcome->guess);
     resized.broadcasts_along = outcome->broadcasts_along;
+    resized.reads_first_element = outcome->reads_first_element;
   }
-  if (IsKernel(*op)) resized.guess = "The backend is taken to have this fusion at any size.";
+  if (resized.reads_first_element) return resized;
   OpShapes shapes = NewShapesOf(solver, frame, op);
+  if (IsLibraryCall(*op)) return ResizeLibraryCall(solver, frame, op, std::move(shapes));
+  if (IsKernel(*op)) resized.guess = "The backend is taken to have this fusion at any size.";
   if (!resized.broadcasts_along.empty()) {
     for (const int64_t d : resized.broadcasts_along)
       shapes.declared = WithSize(*shapes.declared, d, 1);

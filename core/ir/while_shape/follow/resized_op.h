@@ -15,9 +15,12 @@ namespace hloscope::while_shape {
 struct ResizedOp {
   bool is_blocked() const { return !rule.empty(); }
 
-  std::optional<Attributes> attributes;  // If they change.
-  std::string guess;                     // A sentence, if it took one.
-  Dims broadcasts_along;                 // As in RuleOutcome.
+  std::optional<Attributes> attributes;       // If they change.
+  std::optional<std::string> backend_config;  // Likewise.
+  std::string guess;                          // A sentence, if it took one.
+  // As in RuleOutcome.
+  Dims broadcasts_along;
+  bool reads_first_element = false;
   // Of a blocker.
   absl::string_view rule;
   std::string reason;

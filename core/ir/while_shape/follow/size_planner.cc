@@ -210,6 +210,13 @@ class SizePlanner {
                               .shape = shape,
                               .attributes = resized.attributes});
     }
+    if (resized.backend_config) {
+      edits_.edits.push_back({.kind = EditKind::kSetConfig,
+                              .scope = frame.scope,
+                              .instruction = op->id(),
+                              .config = *resized.backend_config});
+    }
+    if (resized.reads_first_element) return AddFirstElement(frame, op, resized.guess);
     if (!resized.broadcasts_along.empty()) {
       edits_.edits.push_back(
           {.kind = EditKind::kBroadcast,
@@ -227,6 +234,19 @@ class SizePlanner {
     if (resized.guess.empty()) return;
     absl::StrAppend(&step.reason, " ", resized.guess);
     NoteGuess(op, resized.guess);
+  }
+
+  void AddFirstElement(SizeFrame& frame, Op reshape, const std::string& guess) {
+    const Op array = reshape->operand(0);
+    edits_.edits.push_back({EditKind::kSlice, frame.scope, reshape->id(), array->shape()});
+    PlanStep& step = AddStep(
+        frame, StepKind::kAdapter, reshape, OperandShape(solver_, frame, reshape, 0),
+        array->shape(),
+        absl::StrFormat("%s made a scalar of the one element of %s, and now gets a slice. %s",
+                        reshape->Ref(), array->Ref(), guess));
+    step.via = array->id();
+    step.is_choice = true;
+    NoteGuess(reshape, guess);
   }
 
   void AddBlocker(SizeFrame& frame, Op op, ResizedOp resized) {

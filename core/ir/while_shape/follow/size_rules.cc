@@ -8,6 +8,7 @@
 
 #include <absl/algorithm/container.h>
 #include <absl/numeric/int128.h>
+#include <absl/strings/match.h>
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_join.h>
 
@@ -191,6 +192,19 @@ RuleOutcome Regroup(Sizes& from, Sizes& to, bool may_broadcast) {
           : "Choose a size that divides in the same way"));
 }
 
+// JAX writes x[0] as a slice and a squeeze, and leaves the slice out if x has one element. Any
+// other reshape to a scalar may be a sum, or NumPy's stretching, and is not taken for it.
+bool IsFirstOfOneElement(const HloInstruction& op) {
+  if (op.opcode() != Opcode::kReshape || !op.shape().is_scalar()) return false;
+  const Opcode maker = op.operand(0)->opcode();
+  if (maker == Opcode::kSlice || maker == Opcode::kDynamicSlice || maker == Opcode::kGather) {
+    return false;
+  }
+  const std::string& origin = op.metadata().op_name;
+  return origin.empty() ? absl::StartsWith(op.name(), "squeeze")
+                        : absl::EndsWith(origin, "squeeze");
+}
+
 int64_t LengthOf(const SliceRange& range) {
   return (range.limit - range.start + range.stride - 1) / range.stride;
 }
@@ -347,24 +361,36 @@ class AttributeFitter {
     Change<WindowAttributes>([&](auto& each) { FitWindow(relations, each.window); });
     Change<ConvolutionAttributes>([&](auto& convolution) {
       FitWindow(relations, convolution.window);
-      const ConvolutionDimensionNumbers& labels = convolution.dimensions;
-      const auto count_groups = [&](int64_t& groups, int64_t whole, int64_t member) {
-        if (groups > 1 && member > 0) groups = resized_.operands[0].dimension(whole) / member;
-      };
-      count_groups(convolution.feature_group_count, labels.input_feature,
-                   resized_.operands[1].dimension(labels.kernel_input_feature));
-      count_groups(convolution.batch_group_count, labels.input_batch, result[labels.output_batch]);
+      CountGroups(convolution, convolution.dimensions, Array({0}), Array({1}), Array({}));
+    });
+    Change<CustomCallAttributes>([&](auto& call) {
+      FitWindow(relations, call.window);
+      const auto slides =
+          std::ranges::find(relations, RelationKind::kWindowed, &DimensionRelation::kind);
+      if (slides == relations.end()) return;
+      CountGroups(call, *call.dimensions, Array(slides->from[0]), Array(slides->from[1]),
+                  Array(slides->to[0]));
     });
   }
 
  private:
   template <typename Kind, typename Edit>
   void Change(const Edit& edit) {
-    const Kind* old = op_.attributes().get_if<Kind>();
+    const Kind* old = resized_.attributes.get_if<Kind>();
     if (old == nullptr) return;
     Kind attributes = *old;
     edit(attributes);
     resized_.attributes = std::move(attributes);
+  }
+
+  static void CountGroups(auto& convolution, const ConvolutionDimensionNumbers& labels,
+                          const Shape& input, const Shape& kernel, const Shape& output) {
+    const auto count = [&](int64_t& groups, int64_t whole, int64_t member) {
+      if (groups > 1 && member > 0) groups = input.dimension(whole) / member;
+    };
+    count(convolution.feature_group_count, labels.input_feature,
+          kernel.dimension(labels.kernel_input_feature));
+    count(convolution.batch_group_count, labels.input_batch, output.dimension(labels.output_batch));
   }
 
   // Of a result that is a tuple, the first.
@@ -428,6 +454,10 @@ RuleOutcome ApplySizeRule(RelationKind kind, const HloInstruction& op,
     case RelationKind::kJoined:
       return Join(from, to[0]);
     case RelationKind::kRegrouped:
+      if (IsFirstOfOneElement(op)) {
+        return {.guess = "It is taken to be x[0], so it reads none of the new elements.",
+                .reads_first_element = true};
+      }
       return Regroup(from, to, op.opcode() == Opcode::kReshape);
     case RelationKind::kSliced:
       return Slice(op.attributes<SliceAttributes>().ranges[relation.position], from[0], to[0]);

@@ -49,6 +49,8 @@ struct RuleOutcome {
   std::string obstacle;
   bool needs_other_attributes = false;  // The sizes fit only if the padding changes.
   Dims broadcasts_along;  // Of a reshape that has to become a broadcast: its new dimensions.
+  bool reads_first_element =
+      false;  // Of a reshape to a scalar, which then needs a slice before it.
 };
 
 // Gives new sizes to those that are not settled, where the relation needs it. The pieces of a split

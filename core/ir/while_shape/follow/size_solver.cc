@@ -5,6 +5,9 @@
 #include <absl/algorithm/container.h>
 #include <absl/strings/str_format.h>
 
+#include "core/ir/flow/library_relations.h"
+#include "core/ir/library/library_call.h"
+
 namespace hloscope::while_shape {
 namespace {
 
@@ -31,21 +34,16 @@ HloInstruction::Use UseBehind(const ValuePart& array, const Hop& hop) {
 void MergeGroups(const HloInstruction& op, std::vector<DimensionRelation>& relations) {
   if (relations.empty() || relations[0].kind != DimensionRelation::Kind::kRegrouped) return;
   DimensionRelation all{.kind = relations[0].kind, .role = relations[0].role};
+  std::vector<DimensionRelation> merged;
   for (DimensionRelation& group : relations) {
     all.from.insert(all.from.end(), group.from.begin(), group.from.end());
     all.to.insert(all.to.end(), group.to.begin(), group.to.end());
-    for (OpDimensions* side : {&group.from, &group.to}) {
-      side->erase(std::remove_if(side->begin(), side->end(),
-                                 [&](OpDimension each) { return each.SizeIn(op) == 1; }),
-                  side->end());
+    if (DropOnes(op, group)) {
+      merged.push_back({DimensionRelation::Kind::kSame, group.from, group.to, "keeps"});
     }
-    group.kind = DimensionRelation::Kind::kSame;
-    group.role = "keeps";
   }
-  std::erase_if(relations, [](const DimensionRelation& group) {
-    return group.from.size() != 1 || group.to.size() != 1;
-  });
-  relations.push_back(std::move(all));
+  merged.push_back(std::move(all));
+  relations = std::move(merged);
 }
 
 bool IsIndexing(Op op) {
@@ -365,7 +363,7 @@ const std::vector<DimensionRelation>* SizeSolver::RelationsOf(Op op) {
   const auto [entry, is_new] = relations_.try_emplace(op);
   std::optional<std::vector<DimensionRelation>>& relations = entry->second;
   if (is_new && !op->HasUnknownParts() && IsSound(op)) {
-    relations = DimensionRelations(*op);
+    relations = IsLibraryCall(*op) ? LibraryRelations(*op) : DimensionRelations(*op);
     if (relations) MergeGroups(*op, *relations);
   }
   return relations ? &*relations : nullptr;
