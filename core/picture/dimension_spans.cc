@@ -7,10 +7,11 @@
 
 namespace hloscope {
 
-std::vector<DimensionSpan> DimensionSpans(absl::string_view text, const HloInstruction& op) {
+std::vector<DimensionSpan> DimensionSpans(absl::string_view text, const HloInstruction& op,
+                                          const ShapeIndex& part) {
   std::vector<DimensionSpan> spans;
   size_t at = 0;
-  op.shape().ForEachLeaf([&](const ShapeIndex& index, const Shape& leaf) {
+  op.shape().Subshape(part).ForEachLeaf([&](const ShapeIndex& index, const Shape& leaf) {
     if (at >= text.size()) return;
     const std::string printed = leaf.ToStringWithoutLayout();
     const size_t open = std::min(text.find('[', at), text.size());
@@ -19,7 +20,7 @@ std::vector<DimensionSpan> DimensionSpans(absl::string_view text, const HloInstr
     at = is_next ? open + 1 : text.size();
     for (int64_t d = 0; is_next && d < leaf.rank(); ++d) {
       const size_t end = text.find_first_of(",]", at);
-      spans.push_back({{op.id(), index, d}, at, end});
+      spans.push_back({{op.id(), Joined({part, index}), d}, at, end});
       at = end + 1;
     }
   });

@@ -19,6 +19,7 @@ struct DimensionSpan {
 };
 
 // The first shape in `text` is that of `op`. Where it is cut short, so is the answer.
-std::vector<DimensionSpan> DimensionSpans(absl::string_view text, const HloInstruction& op);
+std::vector<DimensionSpan> DimensionSpans(absl::string_view text, const HloInstruction& op,
+                                          const ShapeIndex& part = {});
 
 }  // namespace hloscope

@@ -32,7 +32,8 @@ Graph::Graph(const Subject& subject) {
     by_id_[1].assign(subject.diff->after->instruction_id_limit(), kNoVertex);
   } else if (subject.module != nullptr) {
     computation = subject.module->Find(subject.computation);
-    by_id_[1].assign(subject.module->instruction_id_limit(), kNoVertex);
+    by_id_[1].assign((subject.planned ? subject.planned : subject.module)->instruction_id_limit(),
+                     kNoVertex);
   }
   if (computation != nullptr) top_ = AddComputation(subject, computation, kNoVertex);
   if (!subject.opened.empty()) OpenInPlace(subject);
@@ -45,7 +46,12 @@ Graph::Graph(const Subject& subject) {
 
   inputs_.starts.push_back(0);
   for (int32_t vertex = 0; vertex < size(); ++vertex) {
-    AddInputs(vertex, /*control=*/false);
+    const auto planned = subject.operands.find(vertices_[vertex].any().id());
+    if (planned != subject.operands.end()) {
+      AddPlannedInputs(vertex, planned->second);
+    } else {
+      AddInputs(vertex, /*control=*/false);
+    }
     AddInputs(vertex, /*control=*/true);
     inputs_.starts.push_back(static_cast<int32_t>(inputs_.links.size()));
   }
@@ -68,6 +74,9 @@ VertexRange Graph::AddComputation(const Subject& subject, const HloComputation* 
   if (subject.diff == nullptr) {
     for (const HloInstruction* instruction : computation->instructions()) {
       add(nullptr, instruction, DiffState::kUnchanged);
+    }
+    for (const InstructionId id : subject.added) {
+      if (container == kNoVertex) add(nullptr, subject.planned->Find(id), DiffState::kAdded);
     }
     return {begin, size()};
   }
@@ -113,6 +122,13 @@ void Graph::AddInputs(int32_t vertex, bool control) {
       add(was, kBeforeSide);
       add(is, kAfterSide);
     }
+  }
+}
+
+void Graph::AddPlannedInputs(int32_t vertex, absl::Span<const InstructionId> operands) {
+  for (int32_t i = 0; i < operands.size(); ++i) {
+    const int32_t from = Find({operands[i]});
+    if (from != kNoVertex) inputs_.links.push_back({from, vertex, i, kAfterSide});
   }
 }
 

@@ -92,6 +92,7 @@ class Graph {
                              int32_t container);
   void OpenInPlace(const Subject& subject);
   void AddInputs(int32_t vertex, bool control);
+  void AddPlannedInputs(int32_t vertex, absl::Span<const InstructionId> operands);
   void IndexOutputs();
 
   std::vector<Vertex> vertices_;

@@ -72,6 +72,11 @@ struct Subject {
   // Instructions that are never folded, with room for a second shape if one is given: the whole
   // shape that a plan leaves them with. These maps may name instructions of other computations.
   absl::flat_hash_map<InstructionRef, std::optional<Shape>> pinned;
+  // What a plan has added to the computation by now: instructions of the `planned` module, and the
+  // operands that those and their users have.
+  std::shared_ptr<const HloModule> planned;
+  std::vector<InstructionId> added;
+  absl::flat_hash_map<InstructionId, std::vector<InstructionId>> operands;
   // A short line to show on a node, such as its value in a run.
   absl::flat_hash_map<InstructionRef, std::string> values;
   std::optional<Focus> focus;
@@ -88,7 +93,7 @@ struct StepMark {
   StepState state = StepState::kPending;
   std::optional<Shape> new_shape;    // Its whole shape by now. The old one is then struck out.
   std::optional<InstructionId> via;  // The operand through which the change came.
-  std::string note;                  // What the plan has put there: "+ convert".
+  std::string note;                  // What the plan has done there: "now 16".
 };
 
 // What only restyles a picture. Marks on instructions that are not in it are ignored.

@@ -9,6 +9,7 @@
 #include <absl/strings/str_replace.h>
 
 #include "core/analysis/loops/loop_slots.h"
+#include "core/analysis/loops/slot_names.h"
 #include "core/base/file.h"
 #include "core/ir/flow/trip_count.h"
 #include "core/ir/known_trip_count.h"
@@ -228,6 +229,9 @@ TEST(LoopSlotsTest, NamesASlotAfterItsParameterOrItsWriter) {
   EXPECT_EQ(slots[0].name, "attn, model.py:13");
   EXPECT_EQ(slots[2].name, "key_cache");
   EXPECT_EQ(slots[4].name, "params['wk']");
+  EXPECT_EQ(ShortName(slots[4].name), "wk");
+  EXPECT_EQ(ShortName("params['mlp']['wi_0']['kernel']"), "wi_0.kernel");
+  EXPECT_EQ(ShortName("state['cache']['cached_key']"), "cached_key");
 }
 
 TEST(LoopSlotsTest, SaysWhereTheShapesOfALoopDisagree) {

@@ -114,7 +114,7 @@ TEST(ResizeCommandTest, ALongPlanShowsOnlyItsDecisions) {
   const ScratchFolder folder;
   std::vector<std::string> command = {"resize", folder.Write("long.hlo", text + "}"),
                                       "--instruction=v0", "--dimension=0", "--size=5"};
-  EXPECT_THAT(RunCli(command).out, AllOf(HasSubstr("main · layer0: 201 steps"), HasSubstr("%v0"),
+  EXPECT_THAT(RunCli(command).out, AllOf(HasSubstr("layer0: 201 steps"), HasSubstr("%v0"),
                                          testing::Not(HasSubstr("%v150"))));
   command.push_back("--all-steps");
   EXPECT_THAT(RunCli(command).out, HasSubstr("%v150"));

@@ -2,6 +2,8 @@
 #include <absl/strings/str_format.h>
 
 #include "tests/ui/window_test.h"
+#include "ui/canvas/graph_view.h"
+#include "ui/panels/shapes/dimension_overlay.h"
 #include "ui/text.h"
 #include "ui/widgets/code_view.h"
 
@@ -32,6 +34,16 @@ class ResizingTest : public WindowTest {
     while (!text.LineAt(row).text.startsWith(start)) ++row;
     QTest::mouseClick(text.viewport(), Qt::LeftButton, {},
                       text.PositionOf(row, static_cast<int>(start.size())));
+    Settle();
+  }
+
+  // Clicks the dimension that comes so many after the first in sight.
+  void ClickDimension(const char* view, size_t number) {
+    auto& area = Find<QAbstractScrollArea>(view);
+    const auto* overlay =
+        static_cast<DimensionOverlay*>(area.findChild<QWidget*>(Q(view) + Q("-dimensions")));
+    QTest::mouseClick(area.viewport(), Qt::LeftButton, {},
+                      overlay->spots().at(number).rect.center().toPoint());
     Settle();
   }
 
@@ -71,6 +83,33 @@ TEST_F(ResizingTest, TheTextGetsAnAdapterWhenItsStepComes) {
   EXPECT_THAT(TextPaneLines(), Not(HasSubstr("bf16")));
 }
 
+TEST_F(ResizingTest, TheGraphGetsAnAdaptersBoxWhenItsStepComes) {
+  AskFor("2 f32[2,8,8]", "bf16[2,8,8]");
+  const auto& canvas = Find<GraphView>("canvas");
+  ClickRow("steps", "%old_keys");
+  EXPECT_TRUE(canvas.subject().added.empty());
+  ClickRow("steps", "adapter %keys");
+  ASSERT_EQ(canvas.subject().added.size(), 1);
+  const InstructionId convert = canvas.subject().added[0];
+  EXPECT_EQ(canvas.subject().planned->Find(convert)->opcode(), Opcode::kConvert);
+  const int y = canvas.PositionOf({convert}).value().y();
+  EXPECT_LT(NodePosition("key").y(), y);
+  EXPECT_LT(y, NodePosition("keys").y());
+  ClickRow("steps", "%old_keys");
+  EXPECT_FALSE(canvas.PositionOf({convert}).has_value());
+}
+
+TEST_F(ResizingTest, ADimensionCanBeChosenInTheSlotsAndInTheInspector) {
+  ClickDimension("slots", 3);
+  EXPECT_THAT(TextOf("dimension"), HasSubstr("%decode {2} f32[2,‹8›,8]"));
+  ClickTab("bottom-tabs", "Slots");
+  ClickDimension("slot-table", 0);
+  EXPECT_THAT(TextOf("dimension"), HasSubstr("%decode {1} f32[‹2›,8]"));
+  ClickRow("slots", "2 f32[2,8,8]");
+  ClickDimension("inspector", 2);
+  EXPECT_THAT(TextOf("dimension"), HasSubstr("%old_keys f32[2,8,‹8›]"));
+}
+
 TEST_F(ResizingTest, SeveralSlotsChangeInOnePlan) {
   AskFor("2 f32[2,8,8]", "bf16[2,8,8]");
   Click("another-slot");
@@ -108,7 +147,7 @@ TEST_F(ResizingTest, ALongPlanIsGroupedWithItsPlumbingFolded) {
   ClickTextAfter(Q("%v0 = f32["));
   Type("new-size", "6");
   Click("resize");
-  EXPECT_THAT(RowsOf("steps"), AllOf(HasSubstr("▸ main · part1"), Not(HasSubstr("%v120"))));
+  EXPECT_THAT(RowsOf("steps"), AllOf(HasSubstr("▸ part1"), Not(HasSubstr("%v120"))));
   ClickRow("steps", "part1");
   ClickRow("steps", "%v120");
   EXPECT_EQ(Selection(), "v120");

@@ -78,6 +78,8 @@ void GraphView::ShowTooltip(const QHelpEvent& event) {
   if (!target) return QToolTip::hideText();
   const HloInstruction& instruction = *canvas_->Find(target->instruction);
   QString text = Q(Tooltip(instruction));
+  if (target->hit.dimension && subject().pinned.empty() && subject().diff == nullptr)
+    text = tr("Click to change this size");
   if (target->hit.part == Hit::Part::kIcon) {
     text = CanOpenInPlace(instruction)
                ? tr("Open or close in place. Double-click the box to enter.")

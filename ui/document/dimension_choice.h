@@ -27,6 +27,7 @@ class DimensionChoice final : public QObject {
   // Proposes that size for the chosen one.
   void Resize(int64_t size);
 
+  const std::optional<DimensionId>& pointed() const { return pointed_.dimension; }
   const std::optional<DimensionId>& chosen() const { return chosen_.dimension; }
   // Each is empty until they are found.
   const Tied& tied_to_chosen() const { return chosen_.tied; }

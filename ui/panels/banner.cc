@@ -105,8 +105,11 @@ void Banner::ShowPlan() {
     badge_->SetText(count > 0 ? tr("✓ nothing blocks it") : tr("nothing changes"),
                     count > 0 ? Tone::kGood : Tone::kMuted);
   }
-  ShowPosition(count > 0 ? tr("step %1 of %2").arg(stepper.index() + 1).arg(count) : QString(),
-               stepper.index() > 0, stepper.index() + 1 < count);
+  ShowPosition(
+      count > 0
+          ? tr("step %1 of %2").arg(Q(GroupDigits(stepper.index() + 1)), Q(GroupDigits(count)))
+          : QString(),
+      stepper.index() > 0, stepper.index() + 1 < count);
 }
 
 void Banner::ShowTitle() {

@@ -11,7 +11,8 @@
 namespace hloscope {
 namespace {
 
-constexpr Changes kSubjectChanges = Change::kProposal | Change::kRun | Change::kReview;
+constexpr Changes kSubjectChanges =
+    Change::kProposal | Change::kStep | Change::kRun | Change::kReview;
 constexpr Changes kMarkChanges = Change::kDimension | Change::kProposal | Change::kStep |
                                  Change::kReview | Change::kSlot | Change::kSearch |
                                  Change::kMeasurements;
@@ -47,6 +48,11 @@ void GraphPane::Refresh(Changes changes) {
   }
   if (changes & Change::kPlace) FollowSelection();
   if (changes & Change::kReveal && selection_ != nullptr) canvas_->Reveal(view_.RefTo(selection_));
+  if (const ShapeChangePtr& steps = workspace_.document.view().steps;
+      steps && changes & Change::kStep) {
+    const auto added = AddedByStep(*steps, workspace_.stepper.index(), workspace_.navigator);
+    if (added) canvas_->Reveal({*added});
+  }
 }
 
 void GraphPane::ShowPicture() {
@@ -93,7 +99,7 @@ void GraphPane::ShowSubject() {
   subject.focus = focus_;
   if (const std::optional<Subject>& place = workspace_.patterns.subject()) subject = *place;
   if (const ShapeChangePtr& steps = workspace_.document.view().steps)
-    subject.pinned = PinsOf(steps->plan);
+    AddPlan(*steps, workspace_.stepper.index(), workspace_.navigator, subject);
   const HloComputation* after = view_.diff ? view_.diff->Of(computation_).after : computation_;
   if (after != nullptr && workspace_.runner.summary() != nullptr) {
     for (const HloInstruction* instruction : after->instructions()) {

@@ -8,6 +8,7 @@
 #include "ui/panels/entry_layout_editor.h"
 #include "ui/panels/inspector_pages.h"
 #include "ui/panels/shapes/dimension_card.h"
+#include "ui/panels/shapes/dimension_overlay.h"
 #include "ui/panels/step_card.h"
 #include "ui/text.h"
 #include "ui/theme/theme.h"
@@ -18,6 +19,7 @@ Inspector::Inspector(Workspace& workspace, const LessonCard::Actions& lesson_act
     : workspace_(workspace) {
   facts_->setObjectName(Q("inspector"));
   facts_->setAccessibleName(tr("Inspector"));
+  PointAtSelectedShape(workspace, facts_);
   setMinimumWidth(220);
   QVBoxLayout* column = NewColumn(this);
   column->addWidget(new StepCard(workspace));

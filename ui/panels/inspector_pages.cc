@@ -215,12 +215,6 @@ class Writer {
     const QString text = Q(op->shape().ToString());
     page_.Code(text.size() > 240 ? text.left(240) + Q(" …") : text);
     page_.Sentence(Q(absl::StrJoin(ExplainShape(op->shape()), " ")), Tone::kMuted);
-    for (int64_t d = 0; w_.dimensions.CanChoose() && d < op->shape().rank(); ++d) {
-      if (op->shape().dimension(d) == Shape::kUnbounded) continue;
-      page_.Fact(
-          tr("dimension %1").arg(d), QString::number(op->shape().dimension(d)),
-          [choice = &w_.dimensions, id = DimensionId{op->id(), {}, d}] { choice->Choose(id); });
-    }
     const StageFacts* facts = w_.facts.Of(op->parent());
     if (facts == nullptr) return;
     const absl::Span<const DynamicDimension> dynamic = facts->dynamic_dimensions.Of(op);

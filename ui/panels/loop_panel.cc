@@ -4,7 +4,9 @@
 
 #include <absl/strings/str_join.h>
 
+#include "core/analysis/loops/slot_names.h"
 #include "core/io/text/parser.h"
+#include "ui/panels/shapes/dimension_overlay.h"
 #include "ui/text.h"
 #include "ui/theme/theme.h"
 
@@ -13,11 +15,26 @@ namespace {
 
 constexpr int kTypingPauseMs = 350;
 constexpr int kSlotsBesideSteps = 5;
+constexpr int kSlotRowCharacters = 27;  // Beyond that, the role gives way to the shape.
 constexpr Changes kShownChanges = Change::kLoop | Change::kSlot | Change::kProposal;
 
 QString LoopTitle(const LoopEntry& entry, const HloModule& module) {
   return QString(2 * entry.depth, u' ') + Q("while " + module.Find(entry.loop)->Ref()) +
          (entry.max_trip_count ? Q(" · " + DescribeTrips(entry)) : QString());
+}
+
+Row SlotRow(const std::vector<LoopSlot>& all, int row) {
+  const LoopSlot& slot = all[row];
+  const QString shape = Q(slot.shape.ToStringWithoutLayout());
+  const QString role = Q(Spelling(slot.role));
+  return {
+      .indent = std::max(static_cast<int>(slot.index.size()) - 1, 0),
+      .mark = slot.index.empty() ? Q("·") : Q(absl::StrJoin(slot.index, ",")),
+      .text = shape,
+      .is_code = true,
+      .detail = Q(ShortName(slot.name)),
+      .trailing = shape.size() + role.size() > kSlotRowCharacters ? QString() : role,
+      .tooltip = (Q(slot.name + '\n' + slot.shape.ToString()).left(400) + u'\n' + role).trimmed()};
 }
 
 // In the order of the choice. The first leaves it to the planner.
@@ -34,6 +51,7 @@ LoopPanel::LoopPanel(Workspace& workspace)
   column->addWidget(slot_list_, 1);
   column->addWidget(form_ = NewRequestForm());
   column->addWidget(steps_, 3);
+  PointAtSlotShapes(workspace, slot_list_, 0, std::bind_front(&RowList::TextRect, slot_list_));
 
   connect(loops_, &QComboBox::activated, this, [this](int index) {
     workspace_.document.Discard();
@@ -82,9 +100,10 @@ QWidget* LoopPanel::NewRequestForm() {
   QLabel* through = NewHeading(tr("Propagate through"));
   through->setContentsMargins(4, 8, 0, 0);
   shape_heading_->setContentsMargins(4, 0, 0, 0);
+  slot_name_->setContentsMargins(4, 0, 0, 0);
   for (QWidget* each :
-       std::initializer_list<QWidget*>{shape_heading_, shape_, shape_error_, kept_text_, forget_,
-                                       another_, through, transformer_, adapt_}) {
+       std::initializer_list<QWidget*>{shape_heading_, slot_name_, shape_, shape_error_, kept_text_,
+                                       forget_, another_, through, transformer_, adapt_}) {
     column->addWidget(each, 0,
                       each == forget_ || each == another_ ? Qt::AlignLeft : Qt::Alignment());
   }
@@ -114,18 +133,7 @@ void LoopPanel::ShowLoop() {
   kept_.clear();
   slot_list_->SetEmptyText(choice.loop() != nullptr ? Q(WhyNoSlots(*choice.loop()))
                                                     : tr("This stage has no while loops."));
-  slot_list_->SetRows(
-      choice.loop_slots().size(), choice.loop_slots(), [](const auto& all, int row) {
-        const LoopSlot& slot = all[row];
-        return Row{
-            .indent = std::max(static_cast<int>(slot.index.size()) - 1, 0),
-            .mark = slot.index.empty() ? Q("·") : Q(absl::StrJoin(slot.index, ",")),
-            .text = Q(slot.shape.ToStringWithoutLayout()),
-            .is_code = true,
-            .detail = Q(slot.name),
-            .trailing = Q(Spelling(slot.role)),
-            .tooltip = (Q(slot.name) + u'\n' + Q(slot.shape.ToString())).trimmed().left(400)};
-      });
+  slot_list_->SetRows(choice.loop_slots().size(), choice.loop_slots(), SlotRow);
 }
 
 void LoopPanel::ShowSlot() {
@@ -135,6 +143,8 @@ void LoopPanel::ShowSlot() {
                                ? tr("New shape of slot %1").arg(Q(absl::StrJoin(slot->index, ",")))
                                : tr("New shape"))
                               .toUpper());
+  slot_name_->setText(slot ? Q(ShortName(slot->name)).left(80) : QString());
+  slot_name_->setVisible(!slot_name_->text().isEmpty());
   shape_->setEnabled(slot != nullptr);
   shape_->setPlaceholderText(slot ? QString() : tr("Choose a slot above"));
   shape_->setText(slot ? Q(slot->shape.ToStringWithoutLayout()) : QString());

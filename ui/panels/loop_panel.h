@@ -34,6 +34,7 @@ class LoopPanel final : public QWidget {
   RowList* slot_list_ = new RowList(tr("Slots"), "slots");
   QWidget* form_ = nullptr;
   QLabel* shape_heading_ = NewHeading({});
+  QLabel* slot_name_ = NewParagraph("muted");
   QLineEdit* shape_ = NewField({}, "new-shape");
   QLabel* shape_error_ = NewParagraph("error");
   QComboBox* transformer_ = NewChoice(tr("Propagate through"), "transformer");

@@ -2,7 +2,9 @@
 
 #include <absl/strings/str_join.h>
 
+#include "core/analysis/loops/slot_names.h"
 #include "core/base/wording.h"
+#include "ui/panels/shapes/dimension_overlay.h"
 #include "ui/text.h"
 #include "ui/theme/theme.h"
 #include "ui/widgets/controls.h"
@@ -27,7 +29,8 @@ Cell SlotCell(const std::pair<StagePtr, std::vector<LoopSlot>>& data, int row, i
     case kRole:
       return {Q(Spelling(slot.role))};
     case kSlotName:
-      return {Q(slot.name)};
+      return {Q(ShortName(slot.name) == slot.name ? slot.name
+                                                  : ShortName(slot.name) + " · " + slot.name)};
     case kFirstValue:
       return {Q(name(slot.first_value))};
     case kWriter:
@@ -49,6 +52,8 @@ QWidget* NewSlotTable(Workspace& workspace) {
   title->setFont(UiFont(12));
   QLineEdit* filter = NewField(QObject::tr("Filter slots"), "slot-filter");
   filter->setMaximumWidth(220);
+
+  PointAtSlotShapes(workspace, table, kShape, std::bind_front(&RecordTable::TextRect, table));
 
   const LoopChoice& choice = workspace.loops;
   QObject::connect(filter, &QLineEdit::textChanged, table, &RecordTable::SetFilter);

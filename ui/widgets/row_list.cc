@@ -18,6 +18,7 @@ constexpr int kRowHeight = 26;
 constexpr int kIndent = 10;
 constexpr int kMaxIndent = 8;
 constexpr int kGap = 8;
+constexpr QMargins kRowMargins(18, 0, 16, 0);
 
 // Draws `text` at the left of `space`, cut to fit, and takes its width off `space`.
 void DrawLeft(QPainter& painter, QRect& space, const QString& text, const QFont& font, Tone tone,
@@ -77,7 +78,7 @@ class RowDelegate final : public QStyledItemDelegate {
   void paint(QPainter* painter, const QStyleOptionViewItem& option,
              const QModelIndex& index) const override {
     const Row row = model_.RowAt(index.row());
-    QRect space = option.rect.adjusted(18, 0, -16, 0);
+    QRect space = option.rect.marginsRemoved(kRowMargins);
     painter->save();
     painter->setRenderHint(QPainter::Antialiasing);
     if (row.kind == Row::Kind::kHeading) {
@@ -89,6 +90,25 @@ class RowDelegate final : public QStyledItemDelegate {
       DrawItem(*painter, space, row, index.row(), option.state.testFlag(QStyle::State_Selected));
     }
     painter->restore();
+  }
+
+  // Draws what stands on either side of the text, and gives the space between.
+  QRect DrawSides(QPainter& painter, QRect space, const Row& row, int index, bool selected) const {
+    if (!row.trailing.isEmpty()) DrawTrailing(painter, space, row, selected);
+    if (row.node != Row::Node::kNone) {
+      DrawNode(painter, space, row, HasNode(index - 1), HasNode(index + 1));
+    }
+    space.setLeft(space.left() + kIndent * std::min(row.indent, kMaxIndent));
+    if (!row.mark.isEmpty()) {
+      const int left = space.left();
+      DrawLeft(painter, space, row.mark,
+               row.is_code                    ? CodeFont()
+               : row.node != Row::Node::kNone ? CodeFont(10)
+                                              : UiFont(11, QFont::Bold),
+               row.mark_tone);
+      space.setLeft(std::max(space.left(), left + (row.is_code ? 24 : 17)));
+    }
+    return space;
   }
 
  private:
@@ -113,20 +133,7 @@ class RowDelegate final : public QStyledItemDelegate {
   }
 
   void DrawItem(QPainter& painter, QRect space, const Row& row, int index, bool selected) const {
-    if (!row.trailing.isEmpty()) DrawTrailing(painter, space, row, selected);
-    if (row.node != Row::Node::kNone) {
-      DrawNode(painter, space, row, HasNode(index - 1), HasNode(index + 1));
-    }
-    space.setLeft(space.left() + kIndent * std::min(row.indent, kMaxIndent));
-    if (!row.mark.isEmpty()) {
-      const int left = space.left();
-      DrawLeft(painter, space, row.mark,
-               row.is_code                    ? CodeFont()
-               : row.node != Row::Node::kNone ? CodeFont(10)
-                                              : UiFont(11, QFont::Bold),
-               row.mark_tone);
-      space.setLeft(std::max(space.left(), left + (row.is_code ? 24 : 17)));
-    }
+    space = DrawSides(painter, space, row, index, selected);
     const QFont::Weight weight =
         selected && row.trailing_is_badge ? QFont::DemiBold : QFont::Normal;
     DrawLeft(painter, space, row.text,
@@ -189,6 +196,14 @@ void RowList::Reset(int count, std::function<Row(int)> row_at) {
 void RowList::SetRows(std::vector<Row> rows) {
   const int count = static_cast<int>(rows.size());
   Reset(count, [rows = std::move(rows)](int index) { return rows[index]; });
+}
+
+QRect RowList::TextRect(const QModelIndex& index) const {
+  QImage nowhere(1, 1, QImage::Format_RGB32);
+  QPainter painter(&nowhere);
+  return static_cast<const RowDelegate*>(itemDelegate())
+      ->DrawSides(painter, visualRect(index).marginsRemoved(kRowMargins), RowAt(index.row()),
+                  index.row(), false);
 }
 
 void RowList::LimitHeight(std::optional<int> rows) {

@@ -105,6 +105,17 @@ void RecordTable::SetCurrent(int record) {
   setCurrentIndex(proxy_.mapFromSource(model_.index(record, 0)));
 }
 
+QRect RecordTable::TextRect(const QModelIndex& cell) const {
+  QStyleOptionViewItem option;
+  initViewItemOption(&option);
+  option.rect = visualRect(cell);
+  option.features |= QStyleOptionViewItem::HasDisplay;
+  const int margin = style()->pixelMetric(QStyle::PM_FocusFrameHMargin, nullptr, this) + 1;
+  return style()
+      ->subElementRect(QStyle::SE_ItemViewItemText, &option, this)
+      .adjusted(margin, 0, -margin, 0);
+}
+
 QWidget* NewTablePage(QWidget* title, QWidget* control, RecordTable* table) {
   auto* page = new QWidget;
   QHBoxLayout* top = NewRow(nullptr, {16, 0, 12, 4}, 12);

@@ -60,7 +60,8 @@ class RecordTable final : public QTableView {
   }
   void Clear() { SetRecords(0, nullptr, nullptr); }
   void SetFilter(const QString& text);
-  void SetCurrent(int record);  // Does not emit chosen().
+  void SetCurrent(int record);                    // Does not emit chosen().
+  QRect TextRect(const QModelIndex& cell) const;  // In the viewport.
 
  signals:
   void chosen(int record);

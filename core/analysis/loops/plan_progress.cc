@@ -97,7 +97,14 @@ PlanProgress ProgressOf(const WhileShapePlan& plan, int32_t step_count,
   if (changed == nullptr) return progress;
   const Results results = ResultsIn(computation, *changed, applied);
   absl::flat_hash_set<Op> known;
-  for (const auto& [id, result] : results) known.insert(result);
+  absl::flat_hash_map<Op, InstructionId> old_ids;
+  for (const Op op : computation.instructions()) {
+    if (const auto result = results.find(op->id()); result != results.end()) {
+      known.insert(result->second);
+      old_ids.emplace(result->second, op->id());
+    }
+  }
+  const auto id_of = [&](Op each) { return old_ids.contains(each) ? old_ids[each] : each->id(); };
   for (const Op op : computation.instructions()) {
     const auto result = results.find(op->id());
     if (result == results.end() || !(supplied.contains(op) || progress.contains(op->id())))
@@ -109,6 +116,13 @@ PlanProgress ProgressOf(const WhileShapePlan& plan, int32_t step_count,
     const InstructionSpan operands = result->second->operands();
     entry.added = TakeNew({operands.begin(), operands.end()}, known);
     if (op->is_root()) entry.added_after = TakeNew({changed->root()}, known);
+    for (const Instructions& some :
+         {Instructions{result->second}, entry.added, entry.added_after}) {
+      for (const Op each : some) {
+        std::vector<InstructionId>& ids = entry.operands[id_of(each)];
+        for (const Op operand : each->operands()) ids.push_back(id_of(operand));
+      }
+    }
   }
   return progress;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include <absl/container/flat_hash_map.h>
 
@@ -14,6 +15,8 @@ struct InstructionProgress {
   Op result = nullptr;       // As it is in the changed module, once it has no steps to come.
   Instructions added;        // Of that module: the adapters and remade values that it now takes.
   Instructions added_after;  // Likewise, for a root: those that take it.
+  // The operands of itself and of those, if there are any. What is not new has its old id.
+  absl::flat_hash_map<InstructionId, std::vector<InstructionId>> operands;
 };
 using PlanProgress = absl::flat_hash_map<InstructionId, InstructionProgress>;
 

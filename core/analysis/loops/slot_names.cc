@@ -5,6 +5,7 @@
 
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_replace.h>
+#include <absl/strings/str_split.h>
 
 #include "core/analysis/scopes/op_names.h"
 
@@ -39,6 +40,15 @@ std::string NameOfSlot(const HloInstruction& loop, const LoopSlot& slot, ValueTr
   if (name.empty()) name = PlaceInProgram(*first);
   if (name.empty() && !slot.readers.empty()) name = PlaceInProgram(*module.Find(slot.readers[0]));
   return name;
+}
+
+std::string ShortName(absl::string_view name) {
+  constexpr size_t kTellingLength = 7;  // "kernel", "bias" and "scale" are every layer's.
+  const std::vector<absl::string_view> keys =
+      absl::StrSplit(name, absl::ByAnyChar("[]'\\"), absl::SkipEmpty());
+  if (keys.size() < 2 || name.back() != ']') return std::string(name);
+  if (keys.size() == 2 || keys.back().size() >= kTellingLength) return std::string(keys.back());
+  return absl::StrCat(keys.end()[-2], ".", keys.back());
 }
 
 }  // namespace hloscope

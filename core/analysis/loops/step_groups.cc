@@ -55,7 +55,10 @@ std::vector<StepGroup> GroupAtDepth(const WhileShapePlan& plan, const std::vecto
         numbers.try_emplace({sites[i].outermost->parent(), scope}, groups.size());
     if (is_new) {
       const std::string path = scopes.Path(scope);
-      groups.push_back({absl::StrCat(sites[i].Home(), path.empty() ? "" : " · ", path)});
+      const std::string home = sites[i].Home();
+      groups.push_back({path.empty()                ? home
+                        : sites[i].owner == nullptr ? path
+                                                    : absl::StrCat(home, " · ", path)});
     }
     groups[number->second].steps.push_back(i);
     if (IsDecision(plan.steps[i])) groups[number->second].decisions.push_back(i);

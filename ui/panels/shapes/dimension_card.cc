@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/analysis/loops/slot_names.h"
 #include "core/base/wording.h"
 #include "core/ir/inference/shape_agreement.h"
 #include "ui/text.h"
@@ -67,7 +68,10 @@ InfoPage DimensionCard::Page() const {
   const HloModule& module = *workspace_.document.view().stage->module;
   const auto describe = [&](const DimensionId& id) {
     const Op op = module.Find(id.instruction);
-    page.Fact(Q(op->Ref() + (id.index.empty() ? "" : " " + Braced(id.index))).right(48),
+    const std::string& authors = op->metadata().op_name;
+    const bool has_keys = op->opcode() == Opcode::kParameter && ShortName(authors) != authors;
+    const std::string name = has_keys ? ShortName(authors) : op->Ref();
+    page.Fact(Q(name + (id.index.empty() ? "" : " " + Braced(id.index))).right(48),
               WithDimensionMarked(op->shape().Subshape(id.index), id.dimension),
               [go = &workspace_.navigator, op] { go->GoTo(op); });
   };

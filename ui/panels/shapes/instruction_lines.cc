@@ -30,7 +30,7 @@ std::vector<InstructionLine> InstructionLines(const HloComputation& computation,
       lines.push_back({op, op});
       continue;
     }
-    const auto& [shape, result, added, added_after] = found->second;
+    const auto& [shape, result, added, added_after, operands] = found->second;
     const bool changes = result != nullptr ? !ReadsAlike(*op, *result) : shape != op->shape();
     if (changes) lines.push_back({op, op, kRemoved, false});
     for (const Op each : added) lines.push_back({op, each, kAdded, false});

@@ -13,41 +13,43 @@
 namespace hloscope {
 namespace {
 
-QString StepText(const PlanStep& step, const HloModule& module) {
-  const HloInstruction* instruction = module.Find(step.instruction);
+QString StepText(const PlanStep& step, const ShapeChange& change) {
+  const Op instruction = change.module().Find(step.instruction);
+  QString text = Q(instruction->Ref());
+  if (step.kind != PlanStep::Kind::kChanged && step.kind != PlanStep::Kind::kBlocked) {
+    return Q(Spelling(step.kind)) + u' ' + text;
+  }
   const absl::string_view op = instruction->opcode_spelling();
-  const bool names_its_op =
-      step.kind == PlanStep::Kind::kChanged || step.kind == PlanStep::Kind::kBlocked;
-  if (names_its_op && absl::StartsWith(instruction->name(), op)) return Q(instruction->Ref());
-  return Q(names_its_op ? op : Spelling(step.kind)) + u' ' + Q(instruction->Ref());
+  if (!absl::StartsWith(instruction->name(), op)) text.prepend(Q(op) + u' ');
+  if (!change.groups.empty()) return text;
+  const HloComputation* home = instruction->parent();
+  return Q(step.callers.empty() ? home->name()
+                                : CalleeRole(change.module().Find(step.callers.back()), home)) +
+         Q(": ") + text;
 }
 
 Row StepRow(const ShapeChange& change, int index, int current) {
   const PlanStep& step = change.plan.steps[index];
-  const HloComputation* home = change.module().Find(step.instruction)->parent();
-  const std::string place = step.callers.empty()
-                                ? home->name()
-                                : CalleeRole(change.module().Find(step.callers.back()), home);
   // By StepState: pending, done, current, blocked.
   constexpr const char* kMarks[] = {"·", "✓", "▶", "!"};
   constexpr Tone kMarkTones[] = {Tone::kMuted, Tone::kGood, Tone::kAccent, Tone::kBad};
   constexpr Tone kTones[] = {Tone::kMuted, Tone::kNormal, Tone::kNormal, Tone::kBad};
   const auto state = static_cast<int>(StateOfStep(change.plan, index, current));
-  const QString text =
-      (change.groups.empty() ? Q(place + ": ") : QString()) + StepText(step, change.module());
+  const QString text = StepText(step, change);
   return {.indent = change.groups.empty() ? static_cast<int>(step.callers.size()) : 1,
           .mark = Q(kMarks[state]),
           .mark_tone = kMarkTones[state],
           .text = text,
           .tone = kTones[state],
           .is_small = true,
+          .trailing = step.new_value ? Q("→ %1").arg(*step.new_value) : QString(),
           .tooltip = text + u'\n' + Q(step.reason)};
 }
 
 Row GroupRow(const StepGroup& group, bool is_unfolded) {
   // The end of a scope says the most, and the list is narrow.
   const QString title = Q(group.title);
-  const bool is_deep = title.count(u'/') > 1;
+  const bool is_deep = title.contains(u'/');
   return {.mark = Q(is_unfolded ? "▾" : "▸"),
           .text = is_deep ? title.section(u'/', -1) : title,
           .is_small = true,
