@@ -1,12 +1,13 @@
 #include "core/picture/section_stack.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <utility>
 
 #include <absl/algorithm/container.h>
 
-#include "core/base/status_macros.h"
+#include "core/base/parallel.h"
 
 namespace hloscope {
 namespace {
@@ -36,15 +37,20 @@ void SectionStack::Put(int32_t section, std::shared_ptr<const SectionLayout> lay
 
 absl::Status SectionStack::Complete(const TextMeasurer& measure, LayoutWorker& worker,
                                     const Cancellation& cancellation) {
-  for (int32_t section = 0; section < section_count(); ++section) {
-    if (layouts_[section] != nullptr) continue;
-    HLOSCOPE_RETURN_IF_ERROR(cancellation.Check());
-    HLOSCOPE_ASSIGN_OR_RETURN(SectionLayout layout,
-                              LayOutSection(*picture_, section, measure, worker, cancellation));
-    layouts_[section] = std::make_shared<const SectionLayout>(std::move(layout));
-  }
+  std::atomic<bool> has_failed = false;
+  absl::Status error;
+  ParallelFor(section_count(), [&](int64_t section) {
+    if (layouts_[section] != nullptr || has_failed || !cancellation.Check().ok()) return;
+    absl::StatusOr<SectionLayout> layout =
+        LayOutSection(*picture_, static_cast<int32_t>(section), measure, worker, cancellation);
+    if (layout.ok()) {
+      layouts_[section] = std::make_shared<const SectionLayout>(*std::move(layout));
+    } else if (!has_failed.exchange(true)) {
+      error = layout.status();
+    }
+  });
   Restack();
-  return absl::OkStatus();
+  return error.ok() ? cancellation.Check() : error;
 }
 
 void SectionStack::Restack() {

@@ -33,7 +33,7 @@ class SectionStack {
 
   // Moves the sections below it.
   void Put(int32_t section, std::shared_ptr<const SectionLayout> layout);
-  // Lays out every section that is not yet.
+  // Lays out every section that is not yet, on all cores.
   absl::Status Complete(const TextMeasurer& measure, LayoutWorker& worker,
                         const Cancellation& cancellation = {});
 

@@ -32,6 +32,19 @@ TEST(LayoutWorkerTest, KeepsOneProcessAndAsksNothingTwice) {
   EXPECT_EQ(worker.process_id(), process);
 }
 
+TEST(LayoutWorkerTest, ThreadsThatAskAtOnceEachGetTheirOwnAnswer) {
+  LayoutWorker worker;
+  const auto ask = [&](int32_t first) {
+    for (int32_t width = first; width < first + 40; width += 2) {
+      const std::vector<int32_t> xs =
+          Must(worker.Place({9, width, width}, 20, {{0, 1}, {0, 2}}, {}));
+      EXPECT_EQ(std::abs(xs[1] - xs[2]), width + 20);
+    }
+  };
+  const std::jthread others[] = {std::jthread(ask, 100), std::jthread(ask, 200)};
+  ask(300);
+}
+
 TEST(LayoutWorkerTest, KillingItCostsARetry) {
   LayoutWorker worker;
   Must(worker.Rank(2, {{0, 1}}, {}));

@@ -1,6 +1,5 @@
 #include "ui/canvas/section_loader.h"
 
-#include <mutex>
 #include <utility>
 
 #include "core/base/status_macros.h"
@@ -10,14 +9,12 @@ namespace hloscope {
 struct SectionLoader::Engine {
   absl::StatusOr<Layout> LayOut(const Picture& picture, int32_t section,
                                 const Cancellation& cancellation) {
-    const std::lock_guard lock(mutex);
     HLOSCOPE_ASSIGN_OR_RETURN(SectionLayout layout,
                               LayOutSection(picture, section, measure, worker, cancellation));
     return std::make_shared<const SectionLayout>(std::move(layout));
   }
 
   TextMeasurer measure;
-  std::mutex mutex;  // A cancelled job may still have the worker.
   LayoutWorker worker;
 };
 

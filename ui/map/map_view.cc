@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <mutex>
 #include <utility>
 
 #include <QMouseEvent>
@@ -27,7 +26,6 @@ const Palette& MapPalette() { return CurrentTheme().dark ? Palette::Dark() : Pal
 
 struct MapView::Engine {
   TextMeasurer measure;
-  std::mutex mutex;  // A cancelled job may still have the worker.
   LayoutWorker worker;
 };
 
@@ -56,7 +54,6 @@ void MapView::Show(std::shared_ptr<const ModuleMap> map, const MapState& state, 
                      (height() - 2 * kMapViewMargin) / kLeastOpeningZoom};
   laying_out_.Start(
       [engine = engine_, map = map_, state, is_fresh, room](const Cancellation& cancellation) {
-        const std::lock_guard lock(engine->mutex);
         MapLayouter layouter(*map, engine->measure, engine->worker, cancellation);
         MapState shown = state;
         absl::StatusOr<MapLayout> layout =
@@ -73,10 +70,7 @@ void MapView::Show(std::shared_ptr<const ModuleMap> map, const MapState& state, 
 
 void MapView::Prepare() {
   preparing_.Start(
-      [engine = engine_](const Cancellation&) {
-        const std::lock_guard lock(engine->mutex);
-        return engine->worker.Rank(2, {{0, 1}}, {}).ok();
-      },
+      [engine = engine_](const Cancellation&) { return engine->worker.Rank(2, {{0, 1}}, {}).ok(); },
       [](bool) {});  // If it failed, so will the layout, which says why.
 }
 
@@ -122,12 +116,18 @@ void MapView::RevealSelection() {
 }
 
 Viewport::Pose MapView::FittingPose() const {
-  const auto fit = [](double room, double length) {
-    return (room - 2 * kMapViewMargin) / std::max(length, 1.0);
+  const auto zoom_within = [&](double room_below) {
+    const double zoom =
+        std::min((width() - 2 * kMapViewMargin) / std::max(layout_.size.width, 1.0),
+                 (height() - 2 * kMapViewMargin - room_below) / std::max(layout_.size.height, 1.0));
+    return std::clamp(zoom, kMinZoom, 1.0);
   };
-  const double zoom =
-      std::min(fit(width(), layout_.size.width), fit(height(), layout_.size.height));
-  return {Rect::At({}, layout_.size).middle(), std::clamp(zoom, kMinZoom, 1.0)};
+  // A map that is too wide to pass beside the widget in the corner ends above it.
+  const QRect corner = childrenRect();
+  const bool passes = (width() + layout_.size.width * zoom_within(0)) / 2 < corner.left();
+  const double room_below = passes ? 0 : corner.height();
+  const double zoom = zoom_within(room_below);
+  return {Rect::At({}, layout_.size).middle() + Point{0, room_below / 2 / zoom}, zoom};
 }
 
 void MapView::GlideTo(const Viewport::Pose& pose) {

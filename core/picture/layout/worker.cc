@@ -65,36 +65,55 @@ absl::StatusOr<std::vector<int32_t>> LayoutWorker::Place(absl::Span<const int32_
   return Ask(Encode(/*ranks_only=*/false, widths, gap, arcs), widths.size(), cancellation);
 }
 
+pid_t LayoutWorker::process_id() const {
+  const std::scoped_lock lock(mutex_);
+  return idle_.empty() ? 0 : idle_.back()->id();
+}
+
+int64_t LayoutWorker::request_count() const {
+  const std::scoped_lock lock(mutex_);
+  return request_count_;
+}
+
 absl::StatusOr<std::vector<int32_t>> LayoutWorker::Ask(std::string request, size_t node_count,
                                                        const Cancellation& cancellation) {
+  std::unique_lock lock(mutex_);
   if (const auto known = cache_.find(request); known != cache_.end()) return known->second;
   HLOSCOPE_RETURN_IF_ERROR(cancellation.Check());
   ++request_count_;
-  absl::StatusOr<std::vector<int32_t>> answer = Exchange(request, node_count, cancellation);
+  std::unique_ptr<Subprocess> process;
+  if (!idle_.empty()) {
+    process = std::move(idle_.back());
+    idle_.pop_back();
+  }
+  lock.unlock();
+
+  absl::StatusOr<std::vector<int32_t>> answer =
+      Exchange(process, request, node_count, cancellation);
   if (absl::IsUnavailable(answer.status())) {
-    process_.reset();
-    answer = Exchange(request, node_count, cancellation);
+    process.reset();
+    answer = Exchange(process, request, node_count, cancellation);
   }
-  if (!answer.ok()) {
-    process_.reset();
-    return answer;
-  }
+  if (!answer.ok()) return answer;
+
+  lock.lock();
+  idle_.push_back(std::move(process));
   if (cache_.size() >= kMaxCachedAnswers) cache_.clear();
   cache_.emplace(std::move(request), *answer);
   return answer;
 }
 
-absl::StatusOr<std::vector<int32_t>> LayoutWorker::Exchange(const std::string& request,
-                                                            size_t node_count,
-                                                            const Cancellation& cancellation) {
-  if (process_ == nullptr) {
-    HLOSCOPE_ASSIGN_OR_RETURN(process_, Subprocess::Start({program_.string()}));
+absl::StatusOr<std::vector<int32_t>> LayoutWorker::Exchange(
+    std::unique_ptr<Subprocess>& process, const std::string& request, size_t node_count,
+    const Cancellation& cancellation) const {
+  if (process == nullptr) {
+    HLOSCOPE_ASSIGN_OR_RETURN(process, Subprocess::Start({program_.string()}));
   }
   std::optional<wire::LayoutReply> reply;
   const auto is_whole = [&](absl::string_view bytes) {
     return (reply = Decode(bytes)).has_value();
   };
-  HLOSCOPE_RETURN_IF_ERROR(process_->Ask(request, is_whole, kLayoutTimeout, cancellation).status());
+  HLOSCOPE_RETURN_IF_ERROR(process->Ask(request, is_whole, kLayoutTimeout, cancellation).status());
   if (reply->positions_size() != node_count) {
     return absl::InternalError(absl::StrCat("Graphviz failed: ", reply->error()));
   }

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <vector>
 
@@ -24,9 +25,10 @@ struct Arc {
   int32_t weight = 1;
 };
 
-// Graphviz's dot, in the process hloscope-layout. The process starts when first needed and stays;
-// it is killed to cancel, and if it dies the request is put to a new one. Answers are cached by the
-// structure of the request, because the layers of a model repeat. For one thread at a time.
+// Graphviz's dot, in the process hloscope-layout. Any thread may ask, and those that ask at once
+// get a process each. A process starts when first needed and stays; it is killed to cancel, and if
+// it dies the request is put to a new one. Answers are cached by the structure of the request,
+// because the layers of a model repeat.
 class LayoutWorker {
  public:
   LayoutWorker();  // Runs the hloscope-layout that is beside the running program.
@@ -41,18 +43,20 @@ class LayoutWorker {
                                              absl::Span<const Arc> arcs,
                                              const Cancellation& cancellation);
 
-  pid_t process_id() const { return process_ ? process_->id() : 0; }  // 0 if it is not running.
-  int64_t request_count() const { return request_count_; }  // That the cache did not answer.
+  pid_t process_id() const;       // Of the one that answered last; 0 if none is idle.
+  int64_t request_count() const;  // That the cache did not answer.
 
  private:
   absl::StatusOr<std::vector<int32_t>> Ask(std::string request, size_t node_count,
                                            const Cancellation& cancellation);
-  // Gives kUnavailable if the process died.
-  absl::StatusOr<std::vector<int32_t>> Exchange(const std::string& request, size_t node_count,
-                                                const Cancellation& cancellation);
+  // Starts the process if it is null. Gives kUnavailable if it died.
+  absl::StatusOr<std::vector<int32_t>> Exchange(std::unique_ptr<Subprocess>& process,
+                                                const std::string& request, size_t node_count,
+                                                const Cancellation& cancellation) const;
 
   std::filesystem::path program_;
-  std::unique_ptr<Subprocess> process_;
+  mutable std::mutex mutex_;  // Guards the three below. Never held while a process works.
+  std::vector<std::unique_ptr<Subprocess>> idle_;
   int64_t request_count_ = 0;
   absl::flat_hash_map<std::string, std::vector<int32_t>> cache_;
 };
