@@ -38,19 +38,23 @@ class TimelineCommand final : public DumpCommand {
       console.err() << "note: " << modules.front()->Label() << " is the largest of "
                     << Count(std::ssize(modules), "module") << "; --module chooses another\n";
     }
-    // Each stage is visited once, in order, so the smallest cache will do.
+    // Each stage is visited once, so the smallest cache will do.
     const Recording recording(*modules.front(), /*cache_bytes=*/0);
     HLOSCOPE_ASSIGN_OR_RETURN(const auto profile, metric_flags_.ReadProfile());
     kind_ = metric_flags_.kind();
     if (kind_ == MetricKind::kTime && profile == nullptr)
       return Invalid("--by time needs --profile");
-    if (!kind_) recording.SummarizeAll();  // A metric needs each stage while it is in memory.
+    if (kind_) totals_.resize(recording.size());
+    recording.SummarizeAll([&](int index) {
+      if (!kind_) return;
+      const auto previous = recording.RepeatsPrevious(index) ? TotalAt(index - 1) : std::nullopt;
+      totals_[index] = TotalOf(*kind_, recording, index, previous, profile);
+    });
     int unreadable = 0;
     for (int index = 0; index < recording.size(); ++index) {
       const absl::Status error = recording.Summarize(index).error;
       if (!error.ok()) console.err() << error.message() << '\n';
       unreadable += !error.ok();
-      if (kind_) totals_.push_back(TotalOf(*kind_, recording, index, TotalAt(index - 1), profile));
     }
     if (console.wants_json()) {
       console.PrintJson(AsJson(dump, recording));

@@ -1,6 +1,7 @@
 #include "core/timeline/recording.h"
 
 #include <algorithm>
+#include <future>
 #include <utility>
 
 #include <absl/algorithm/container.h>
@@ -96,13 +97,26 @@ StepSummary Recording::Summarize(int index) const {
   return summary;
 }
 
-void Recording::SummarizeAll() const {
-  const auto cost = static_cast<double>(step(0).bytes) * 20;
-  ParallelForRanges(size(), cost, [&](int64_t begin, int64_t end) {
-    absl::StatusOr<StagePtr> held;  // Or the other threads would push it out of the cache.
-    for (auto index = static_cast<int>(begin); index < end; ++index) {
-      const absl::StatusOr<StagePtr> previous = std::exchange(held, Load(FirstOfRepeats(index)));
+void Recording::SummarizeAll(absl::FunctionRef<void(int)> visit) const {
+  ParallelFor(size(), [&](int64_t index) { RepeatsPrevious(static_cast<int>(index)); });
+  std::vector<int> starts;  // Of the runs of identical files.
+  for (int index = 0; index < size(); ++index) {
+    if (!RepeatsPrevious(index)) starts.push_back(index);
+  }
+  // Whoever reads a stage hands it to whoever compares the next one with it. That keeps it in
+  // memory for just so long, and no file is read twice.
+  std::vector<std::promise<StagePtr>> read(starts.size());
+  std::vector<std::future<StagePtr>> handed;
+  for (std::promise<StagePtr>& each : read) handed.push_back(each.get_future());
+  starts.push_back(size());
+  ParallelFor(std::ssize(read), [&](int64_t run) {
+    std::promise<StagePtr> promise = std::move(read[run]);
+    const StagePtr stage = Load(starts[run]).value_or(nullptr);
+    promise.set_value(stage);
+    const StagePtr previous = run > 0 ? handed[run - 1].get() : nullptr;
+    for (int index = starts[run]; index < starts[run + 1]; ++index) {
       Summarize(index);
+      visit(index);
     }
   });
 }

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include <absl/functional/function_ref.h>
 #include <absl/status/statusor.h>
 #include <absl/strings/string_view.h>
 
@@ -48,8 +49,9 @@ class Recording final : public StageSequence {
 
   // Remembered. Asked for in order, each step costs at most one parse and one diff.
   StepSummary Summarize(int index) const;
-  // Asks for them all, on all cores, each of which holds two stages at a time.
-  void SummarizeAll() const;
+  // Asks for them all, on all cores, each of which holds two stages at a time. `visit` is called on
+  // that core for each step, while its stage is in memory; for a run of identical files, in order.
+  void SummarizeAll(absl::FunctionRef<void(int index)> visit) const;
 
  private:
   struct Slot {

@@ -4,28 +4,12 @@ With --scale N it also opens a module made of N copies of each entry's instructi
 time and memory grow. Ours are the least of the runs; memory is the peak resident set.
 """
 
-import argparse
 import os
 import re
-import shlex
-import subprocess
 import tempfile
-import time
 from pathlib import Path
 
-from timing import answer_of, output_of
-
-
-def open_once(program: Path, module: Path, scratch: Path) -> tuple[float, float]:
-    """Seconds and megabytes."""
-    environment = {**os.environ, "QT_QPA_PLATFORM": "offscreen", "XDG_CONFIG_HOME": str(scratch)}
-    command = [program, module, "--screenshot", scratch / "window.png"]
-    start = time.perf_counter()
-    process = subprocess.Popen(command, env=environment, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status != 0:
-        raise SystemExit(f"{module} did not open")
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+from timing import answer_of, output_of, parser_with_oracle, seconds_and_megabytes
 
 
 def scaled(printed: str, copies: int) -> str:
@@ -48,18 +32,17 @@ def scaled(printed: str, copies: int) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("files", nargs="+", type=Path)
-    parser.add_argument("--oracle", required=True, type=shlex.split)
-    parser.add_argument("--bin", type=Path, default=Path("build/release/bin"))
+    parser = parser_with_oracle(__doc__)
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--scale", type=int)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
+        os.environ.update(QT_QPA_PLATFORM="offscreen", XDG_CONFIG_HOME=name)
 
         def measure(module: Path) -> tuple[float, float]:
-            return min(open_once(args.bin / "hloscope", module, scratch) for _ in range(args.runs))
+            command = [args.bin / "hloscope", module, "--screenshot", scratch / "window.png"]
+            return min(seconds_and_megabytes(*command) for _ in range(args.runs))
 
         for path in args.files:
             xla = answer_of(*args.oracle, "time", path)["parse"]

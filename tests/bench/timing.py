@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import shlex
 import subprocess
 import time
@@ -40,3 +41,13 @@ def seconds_for(*command: Word, exit_code: int = 0) -> float:
     if done.returncode != exit_code:
         raise SystemExit(f"{command} exited {done.returncode}")
     return time.perf_counter() - start
+
+
+def seconds_and_megabytes(*command: Word) -> tuple[float, float]:
+    """The wall time and the peak resident set of a whole process."""
+    start = time.perf_counter()
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status != 0:
+        raise SystemExit(f"{command} failed")
+    return time.perf_counter() - start, usage.ru_maxrss / 1024

@@ -50,6 +50,18 @@ TEST_F(RecordingTest, SummarizesAroundAnUnreadableFile) {
   EXPECT_TRUE(recording_->Summarize(4).changed_nothing);
 }
 
+TEST_F(RecordingTest, SummarizesAllAtOnceAsOneByOne) {
+  const Recording all(recording_->module(), /*cache_bytes=*/0);
+  std::vector<int> visits(all.size());
+  all.SummarizeAll([&](int index) { ++visits[index]; });
+  EXPECT_THAT(visits, testing::Each(1));
+  for (int index = 0; index < all.size(); ++index) {
+    const StepSummary expected = recording_->Summarize(index);
+    EXPECT_EQ(all.Summarize(index).compared_with, expected.compared_with);
+    EXPECT_EQ(all.Summarize(index).counts.removed, expected.counts.removed);
+  }
+}
+
 TEST_F(RecordingTest, LetsGoOfStagesBeyondItsCache) {
   const Recording small(recording_->module(), /*cache_bytes=*/0);
   const std::weak_ptr<const Stage> first = Must(small.Load(0));
