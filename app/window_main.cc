@@ -1,7 +1,9 @@
 #include <clocale>
 #include <cstdio>
 #include <cstdlib>
+#include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <QApplication>
@@ -84,23 +86,24 @@ int Run(const QStringList& arguments, bool has_display) {
     return kTrouble;
   }
 
-  ApplyPalette(SavedTheme());
-  MainWindow window;
-  if (flags.isSet(screenshot)) ScreenshotAndExit(window, flags.value(screenshot));
-  Document& document = window.workspace().document;
-  const auto preview = [&] {
+  auto owned = std::make_unique<Workspace>();
+  const auto preview = [&, &workspace = *owned] {
     InputRequest inputs;
     for (const QString& path : flags.values(input)) inputs.files.push_back(ToFilePath(path));
-    window.workspace().runner.ResetInputs(inputs);
-    if (flags.isSet(passes)) document.PreviewPasses(PassNames(flags.value(passes)));
+    workspace.runner.ResetInputs(inputs);
+    if (flags.isSet(passes)) workspace.document.PreviewPasses(PassNames(flags.value(passes)));
   };
-  if (chosen == nullptr && !flags.positionalArguments().isEmpty()) {
-    window.workspace().Open(flags.positionalArguments(), preview);
-  } else {
+  const bool has_files = chosen == nullptr && !flags.positionalArguments().isEmpty();
+  if (has_files) owned->Open(flags.positionalArguments(), preview);
+
+  ApplyPalette(SavedTheme());
+  MainWindow window(std::move(owned));
+  if (flags.isSet(screenshot)) ScreenshotAndExit(window, flags.value(screenshot));
+  if (!has_files) {
     chosen != nullptr ? window.OpenExample(*chosen) : window.Welcome();
     preview();
   }
-  ApplyTheme(SavedTheme());  // While the file is read.
+  ApplyTheme(SavedTheme());
   window.show();
   return QApplication::exec();
 }

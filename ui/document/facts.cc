@@ -7,13 +7,17 @@ namespace hloscope {
 StageFacts::StageFacts(StagePtr of)
     : stage(std::move(of)),
       costs(*stage->module),
-      collectives(Collectives(*stage->module, costs)),
-      replicated(LargestReplicated(*stage->module, costs, /*count=*/500)),
-      dynamic_dimensions(DynamicDimensions::Infer(*stage->module)),
+      listing(std::async([&module = *stage->module, &costs = costs] {
+        return ListedFacts{.collectives = Collectives(module, costs),
+                           .replicated = LargestReplicated(module, costs, /*count=*/500),
+                           .dynamic_dimensions = DynamicDimensions::Infer(module),
+                           .summary = SummarizeModule(module),
+                           .calls = CallTree(module, costs)};
+      })),
       map(*stage->module, costs),
-      summary(SummarizeModule(*stage->module)),
-      calls(CallTree(*stage->module, costs)),
-      blocks(BlockTree(map)) {}
+      blocks(BlockTree(map)) {
+  static_cast<ListedFacts&>(*this) = listing.get();
+}
 
 Facts::Facts(Notifier& notifier, Activity& activity) : notifier_(notifier) {
   activity.Watch(analysing_);

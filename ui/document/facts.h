@@ -1,6 +1,8 @@
 #pragma once
 
+#include <future>
 #include <memory>
+#include <vector>
 
 #include <QObject>
 
@@ -14,17 +16,22 @@
 
 namespace hloscope {
 
-struct StageFacts {
+// Those that are made beside the map, on another core.
+struct ListedFacts {
+  std::vector<Collective> collectives;
+  std::vector<ReplicatedArray> replicated;
+  DynamicDimensions dynamic_dimensions;
+  ModuleSummary summary;
+  OutlineNode calls;
+};
+
+struct StageFacts : ListedFacts {
   explicit StageFacts(StagePtr of);
 
   StagePtr stage;
   CostAnalysis costs;
-  std::vector<Collective> collectives;
-  std::vector<ReplicatedArray> replicated;
-  DynamicDimensions dynamic_dimensions;
+  std::future<ListedFacts> listing;  // Only while it is being made.
   ModuleMap map;
-  ModuleSummary summary;
-  OutlineNode calls;
   OutlineNode blocks;
 };
 

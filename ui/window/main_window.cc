@@ -1,5 +1,7 @@
 #include "ui/window/main_window.h"
 
+#include <utility>
+
 #include <QClipboard>
 #include <QCloseEvent>
 #include <QFileInfo>
@@ -41,8 +43,9 @@ QStringList LocalFiles(const QMimeData& data) {
 
 }  // namespace
 
-MainWindow::MainWindow()
-    : parts_{.search = NewField(tr("Search: name, op:dot, shape:f32[8, src:model.py"), "search"),
+MainWindow::MainWindow(std::unique_ptr<Workspace> workspace)
+    : owned_(std::move(workspace)),
+      parts_{.search = NewField(tr("Search: name, op:dot, shape:f32[8, src:model.py"), "search"),
              .left = NewLeftSide(),
              .graph = new GraphPane(workspace_),
              .map = new MapPane(workspace_),

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include <QFileSystemWatcher>
 #include <QMainWindow>
 #include <QSplitter>
@@ -28,7 +30,8 @@ class MainWindow final : public QMainWindow {
   Q_OBJECT
 
  public:
-  MainWindow();
+  // The workspace may be reading a file already, since making the widgets takes as long.
+  explicit MainWindow(std::unique_ptr<Workspace> workspace = std::make_unique<Workspace>());
   ~MainWindow() override;
 
   // Opens one more window, which deletes itself when it is closed.
@@ -64,7 +67,8 @@ class MainWindow final : public QMainWindow {
   void NoteOpened();
   void ShowTitle();
 
-  Workspace workspace_;
+  const std::unique_ptr<Workspace> owned_;
+  Workspace& workspace_ = *owned_;
   WindowParts parts_;
   NoticeBar* notice_ = new NoticeBar;
   TextEditor* editor_ = nullptr;

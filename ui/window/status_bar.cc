@@ -51,7 +51,7 @@ QWidget* NewProgress(Activity& activity) {
   auto* delay = new QTimer(progress);
   delay->setSingleShot(true);
   QObject::connect(delay, &QTimer::timeout, progress, &QWidget::show);
-  QObject::connect(&activity, &Activity::changed, progress, [=, &activity] {
+  const auto refresh = [=, &activity] {
     label->setText(activity.label());
     if (activity.label().isEmpty()) {
       delay->stop();
@@ -59,7 +59,9 @@ QWidget* NewProgress(Activity& activity) {
     } else if (!delay->isActive()) {
       delay->start(kProgressDelayMs);
     }
-  });
+  };
+  QObject::connect(&activity, &Activity::changed, progress, refresh);
+  refresh();
   return progress;
 }
 
