@@ -93,9 +93,10 @@ class Explainer {
   void TryNoise(const Program& program, int side, const Noise& noise, int draw) {
     NoisyRun noisy(program.module(Arithmetic::kWide), noise, draw);
     const RunResult run = program.RunObserved(noisy.module(), input_, limits_, &noisy);
+    const double reach = noise.largest();
     for (size_t i = 0; i < run.outputs.size(); ++i) {
       outputs_[i].NoteNoise(side == 0 ? outputs_[i].before() : outputs_[i].after(), run.outputs[i],
-                            noise.largest());
+                            reach);
     }
   }
 

@@ -1,5 +1,6 @@
 #include "core/ir/while_shape/resize.h"
 
+#include <algorithm>
 #include <memory>
 #include <random>
 #include <string>
@@ -73,6 +74,17 @@ TEST_F(ResizeTest, ALongerCacheTakesTheOtherCacheAndTheMaskButNotTheFeatures) {
                                &PlanStep::reason,
                                "The dot %attended sums products along dimension 1 of "
                                "%attention, so dimension 1 of %values must have its size, 20.")));
+}
+
+TEST_F(ResizeTest, AVeryWideTupleChangesInOneStep) {
+  std::string body = "x = f32[4] parameter(0)  ROOT all = tuple(x";
+  for (int i = 1; i < 600; ++i) body += ", x";
+  ResizeEntry(body + ")", 0, 5);
+  EXPECT_EQ(At("all").shape().element(599).ToString(), "f32[5]");
+  const auto changes_tuple = [&](const PlanStep& step) {
+    return step.kind == PlanStep::Kind::kChanged && step.instruction == At("all").id();
+  };
+  EXPECT_EQ(std::ranges::count_if(plan_.steps, changes_tuple), 1);
 }
 
 TEST_F(ResizeTest, TheFeaturesAreTiedToBothSidesOfTheWeights) {

@@ -14,10 +14,12 @@ constexpr int kMaxIndexSteps = 32;
 
 class IndexTracer {
  public:
-  IndexTracer(const CalledValue& op, const DimensionRelation& relation, ValueTracer& tracer)
+  IndexTracer(const CalledValue& op, const DimensionRelation& relation, ValueTracer& tracer,
+              SearchedIndices& searched)
       : op_(op),
         relation_(relation),
         tracer_(tracer),
+        searched_(searched),
         size_(relation.from[0].SizeIn(*op.part.instruction)),
         last_start_(size_ - relation.extent) {}
 
@@ -27,12 +29,13 @@ class IndexTracer {
         Note(op_, operand, last_start_, "the start of the last slice along")) {
       return std::move(uses_);
     }
-    NoteBoundsChecks(op_.Operand(operand));
     std::optional<CalledValue> value = op_.Operand(operand);
+    SearchUsers(*value, last_start_, &IndexTracer::NoteBoundsChecks);
     for (int i = 0; i < kMaxIndexSteps && value && value->part.instruction != nullptr; ++i) {
       const CalledValue origin = tracer_.Origin(*std::move(value));
       value = StepBack(origin);
-      if (!value && relation_.extent == 1) NoteSuccessor(origin);
+      if (!value && relation_.extent == 1)
+        SearchUsers(origin, std::nullopt, &IndexTracer::NoteSuccessor);
     }
     return std::move(uses_);
   }
@@ -45,6 +48,20 @@ class IndexTracer {
     if (constant != static_cast<double>(value)) return false;
     uses_.constants.push_back({user, operand, *constant, 1, meaning});
     return true;
+  }
+
+  void SearchUsers(const CalledValue& index, std::optional<int64_t> last_start,
+                   void (IndexTracer::*search)(const CalledValue&)) {
+    const auto [found, is_new] =
+        searched_.try_emplace({index.part, index.callers, size_, last_start});
+    std::vector<ConstantUse>& constants = uses_.constants;
+    if (is_new) {
+      const int64_t earlier = std::ssize(constants);
+      (this->*search)(index);
+      found->second.assign(constants.begin() + earlier, constants.end());
+    } else {
+      constants.insert(constants.end(), found->second.begin(), found->second.end());
+    }
   }
 
   // JAX fills what a gather reads out of bounds, by comparing the indices with the last start.
@@ -235,6 +252,7 @@ class IndexTracer {
   const CalledValue& op_;
   const DimensionRelation& relation_;
   ValueTracer& tracer_;
+  SearchedIndices& searched_;
   const int64_t size_;
   const int64_t last_start_;
   // The index is `sign_` times the value that has been reached, plus `offset_`.
@@ -245,9 +263,9 @@ class IndexTracer {
 
 }  // namespace
 
-IndexUses TraceIndex(const CalledValue& op, const DimensionRelation& relation,
-                     ValueTracer& tracer) {
-  return relation.start_operand ? IndexTracer(op, relation, tracer).Trace() : IndexUses();
+IndexUses TraceIndex(const CalledValue& op, const DimensionRelation& relation, ValueTracer& tracer,
+                     SearchedIndices& searched) {
+  return relation.start_operand ? IndexTracer(op, relation, tracer, searched).Trace() : IndexUses();
 }
 
 }  // namespace hloscope::while_shape

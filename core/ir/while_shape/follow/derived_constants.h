@@ -5,8 +5,10 @@
 
 #include <cstdint>
 #include <optional>
+#include <tuple>
 #include <vector>
 
+#include <absl/container/flat_hash_map.h>
 #include <absl/strings/string_view.h>
 
 #include "core/ir/flow/dimension_relations.h"
@@ -36,9 +38,16 @@ struct IndexUses {
   std::optional<Walk> walk;
 };
 
+// The constants that were found among the users of an index, which many ops may share: by the
+// index, its callers, the size, and the last start, unless its successor was sought.
+using SearchedIndices =
+    absl::flat_hash_map<std::tuple<ValuePart, Instructions, int64_t, std::optional<int64_t>>,
+                        std::vector<ConstantUse>>;
+
 // What goes into the start of `relation`, which is kIndexed: the size that a negative index wraps
 // by, the bounds that it is clamped to or checked against, the size at which it or its successor
 // goes round, and a loop's counter.
-IndexUses TraceIndex(const CalledValue& op, const DimensionRelation& relation, ValueTracer& tracer);
+IndexUses TraceIndex(const CalledValue& op, const DimensionRelation& relation, ValueTracer& tracer,
+                     SearchedIndices& searched);
 
 }  // namespace hloscope::while_shape

@@ -167,6 +167,7 @@ OpShapes NewShapesOf(SizeSolver& solver, SizeFrame& frame, Op op) {
 // Gives whether padding had to make up a difference.
 bool FitToRelations(SizeSolver& solver, SizeFrame& frame, Op op, OpShapes& shapes) {
   const auto split_start = [&](int32_t dimension) -> std::optional<int64_t> {
+    if (!solver.ChangesSplit(frame, op->operand(0), dimension)) return std::nullopt;
     int64_t start = 0;
     for (const Op piece : SplitPieces(op, dimension)) {
       if (piece == op) return start;

@@ -93,11 +93,39 @@ class SizePlanner {
     return requests;
   }
 
+  // A step holds its whole shape, so a tuple with very many changes takes them all in its first.
+  void GiveShapesToWideTuples() {
+    constexpr size_t kMaxStepsOfATuple = 512;
+    absl::flat_hash_map<Place, std::vector<int32_t>> by_tuple;
+    for (const int32_t number : solver_.order()) {
+      const Axis& axis = solver_.changes()[number].axis;
+      if (!axis.array.index.empty())
+        by_tuple[{axis.frame, axis.array.instruction}].push_back(number);
+    }
+    for (const auto& [place, numbers] : by_tuple) {
+      if (numbers.size() <= kMaxStepsOfATuple) continue;
+      const auto& [frame, op] = place;
+      std::vector<Shape> elements = op->shape().elements();
+      for (const int32_t number : numbers) {
+        const SizeChange& change = solver_.changes()[number];
+        Shape& element = elements[change.axis.array.index.front()];
+        const DimSpan inside = DimSpan(change.axis.array.index).subspan(1);
+        element = element.WithSubshape(
+            inside, WithSize(element.Subshape(inside), change.axis.dimension, change.size));
+        in_wide_tuples_[number] = number == numbers.front();
+      }
+      shapes_[numbers.front()] = {op->shape(),
+                                  frame->shapes[op] = Shape::Tuple(std::move(elements))};
+    }
+  }
+
   // Works out the shape after each change. The frames are left with the last ones.
   void GiveShapes() {
     shapes_.resize(solver_.changes().size());
+    GiveShapesToWideTuples();
     absl::flat_hash_map<OperandPlace, Shape> fillers;
     for (const int32_t number : solver_.order()) {
+      if (in_wide_tuples_.contains(number)) continue;
       const SizeChange& change = solver_.changes()[number];
       const auto& [frame, array, dimension, user, operand] = change.axis;
       const Op op = array.instruction;
@@ -141,6 +169,8 @@ class SizePlanner {
     const SizeChange& change = solver_.changes()[number];
     const auto& [frame, array, dimension, user, operand] = change.axis;
     const Op op = array.instruction;
+    const auto wide = in_wide_tuples_.find(number);
+    if (wide != in_wide_tuples_.end() && !wide->second) return;
     const auto& [before, after] = shapes_[number];
     const bool is_own =
         user == nullptr || frame->ShapeOf(op) == OperandShape(solver_, *frame, user, operand);
@@ -152,6 +182,8 @@ class SizePlanner {
       step.is_choice =
           change.cause.kind != Cause::Kind::kFlow && change.cause.kind != Cause::Kind::kEqual;
       step.via = ViaOf(change);
+      if (wide != in_wide_tuples_.end())
+        absl::StrAppend(&step.reason, " Its other elements that change do so in this step too.");
       if (!is_own)
         absl::StrAppend(&step.reason, " It is made again for those that need that size.");
       if (is_own) last_steps_[{frame, op}] = plan_.steps.size() - 1;
@@ -382,6 +414,7 @@ class SizePlanner {
   WhileShapePlan plan_;
   PlannedEdits edits_;
   std::vector<std::pair<Shape, Shape>> shapes_;  // Before and after each change, by its number.
+  absl::flat_hash_map<int32_t, bool> in_wide_tuples_;  // Changes, and whether each is the first.
   absl::flat_hash_set<SizeFrame*> entered_;
   absl::flat_hash_set<Place> checked_;
   absl::flat_hash_set<Place> users_checked_;

@@ -98,6 +98,8 @@ void SizeSolver::Round(absl::Span<const SizeChange> requests) {
   changes_.clear();
   numbers_.clear();
   order_.clear();
+  tied_.clear();
+  splits_.clear();
   outcomes_.clear();
   suspects_.clear();
   constants_.clear();
@@ -180,10 +182,12 @@ void SizeSolver::Meet(int32_t number, Op op, int32_t operand) {
            (!each.is_result() || each.ArrayIn(*op) == change.axis.array);
   };
   for (const DimensionRelation& relation : *relations) {
+    const RelationId id{change.axis.frame, op, &relation};
+    if (tied_.contains(id)) continue;
     const bool is_from = absl::c_any_of(relation.from, is_changed);
     if (!is_from && absl::c_none_of(relation.to, is_changed)) continue;
-    const RelationId id{change.axis.frame, op, &relation};
     if (TiesSizes(op, relation)) {
+      tied_.insert(id);
       for (const OpDimensions* side : {&relation.to, &relation.from}) {
         for (const OpDimension each : *side) {
           Set({AxisOf(id, each), change.size, change.factors, {Cause::Kind::kEqual, number, id}});
@@ -228,7 +232,8 @@ bool SizeSolver::IsOnePlace(const Axis& axis) {
 
 void SizeSolver::FollowIndex(int32_t number, const RelationId& id) {
   const int64_t extra = changes_[number].size - changes_[number].axis.old_size();
-  const IndexUses uses = TraceIndex(id.frame->Called(id.op), *id.relation, tracer_);
+  const IndexUses uses =
+      TraceIndex(id.frame->Called(id.op), *id.relation, tracer_, searched_indices_);
   for (const ConstantUse& use : uses.constants) {
     constants_.push_back({use, use.value + use.slope * static_cast<double>(extra), number});
   }
@@ -259,7 +264,8 @@ void SizeSolver::FindWalked(SizeFrame& frame, const CalledValue& loop, int32_t n
     if (!IsIndexing(op) || RelationsOf(op) == nullptr) continue;
     for (const DimensionRelation& relation : *RelationsOf(op)) {
       if (relation.kind != DimensionRelation::Kind::kIndexed || relation.extent != 1) continue;
-      const std::optional<Walk> walk = TraceIndex(frame.Called(op), relation, tracer_).walk;
+      const std::optional<Walk> walk =
+          TraceIndex(frame.Called(op), relation, tracer_, searched_indices_).walk;
       if (!walk || walk->loop.part != loop.part) continue;
       const Axis axis = AxisOf({&frame, op}, relation.from[0]);
       Set({axis,
@@ -292,6 +298,7 @@ void SizeSolver::Compute(const Pending& pending) {
   if (kind == DimensionRelation::Kind::kSliced) {
     if (const Instructions pieces = SplitPieces(id.op, relation.position); !pieces.empty()) {
       kind = DimensionRelation::Kind::kJoined;
+      splits_.emplace(id.frame, id.op->operand(0), relation.position);
       axes[1] = std::exchange(axes[0], {});
       for (const Op piece : pieces) axes[0].push_back({id.frame, {piece}, relation.position});
     }

@@ -123,6 +123,10 @@ class SizeSolver {
   std::optional<int32_t> ChangeOf(const Axis& axis) const;
   int64_t SizeOf(const Axis& axis) const;
   const std::vector<ConstantChange>& constants() const { return constants_; }
+  // Whether slices cut `whole` into pieces along the dimension, and a size there changes.
+  bool ChangesSplit(SizeFrame& frame, Op whole, int32_t dimension) const {
+    return splits_.contains(std::tuple(&frame, whole, dimension));
+  }
   // The trips that a loop gains, if it walks a dimension that changes.
   std::optional<int64_t> ExtraTripsOf(SizeFrame& frame, Op loop) const;
   // What the op's relations came to, where there is something to say: the first obstacle or guess.
@@ -154,6 +158,7 @@ class SizeSolver {
   const Cancellation& cancellation_;
   absl::Status status_;
   ValueTracer tracer_;
+  SearchedIndices searched_indices_;
   absl::node_hash_map<Op, std::optional<std::vector<DimensionRelation>>> relations_;
   absl::flat_hash_map<const HloComputation*, bool> has_indexing_;
   absl::flat_hash_set<RelationId> put_off_;
@@ -165,6 +170,8 @@ class SizeSolver {
   std::vector<int32_t> unspread_;
   std::vector<int32_t> order_;
   std::set<Pending> pending_;
+  absl::flat_hash_set<RelationId> tied_;
+  absl::flat_hash_set<std::tuple<SizeFrame*, Op, int32_t>> splits_;
   absl::flat_hash_map<RelationId, RuleOutcome> outcomes_;
   // For a relation in trouble, the one that may have been used too early.
   absl::flat_hash_map<RelationId, RelationId> suspects_;
