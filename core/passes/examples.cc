@@ -29,7 +29,7 @@ constexpr Pair kFiles[] = {
 constexpr Pair kCourse[] = {
     {"First steps",
      "one_instruction dead_code common_subexpressions algebra float_identities constants tuples"},
-    {"Calls and branches", "inlining shared_computations conditionals fixed_point"},
+    {"Calls and branches", "inlining shared_computations conditionals fixed_point model_map"},
     {"Products and shapes",
      "attention sinking_reshapes transposed_operands general_dot empty_arrays dynamic_mean"},
     {"Loops",
@@ -75,6 +75,8 @@ absl::Status SetKey(absl::string_view key, absl::string_view value, Example& exa
     absl::c_move(SplitList(value), std::back_inserter(example.shows));
   } else if (key == "declines") {
     absl::c_move(SplitList(value), std::back_inserter(example.declines));
+  } else if (key == "opens" && value == "map") {
+    example.opens_on_map = true;
   } else if (key == "while") {
     example.while_request = Example::WhileRequest{.loop = std::string(value)};
   } else if (example.while_request) {

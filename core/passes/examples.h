@@ -22,7 +22,7 @@
 
 namespace hloscope {
 
-// A small module with a lesson. It opens on `passes`, on `while_request`, or on neither.
+// A small module with a lesson. It opens on `passes`, on `while_request`, on its map, or plainly.
 struct Example {
   // As for the while-shape command.
   struct WhileRequest {
@@ -41,6 +41,7 @@ struct Example {
   std::string text;     // The module, without the comment lines above it.
   std::vector<std::string> passes;
   std::optional<WhileRequest> while_request;
+  bool opens_on_map = false;  // opens: map
   // The rules that the lesson says apply, and are declined. A test holds the example to them.
   std::vector<std::string> shows;
   std::vector<std::string> declines;

@@ -63,6 +63,13 @@ TEST_F(MapWindowTest, OneKeyGoesBetweenMapAndGraphAndKeepsThePlace) {
   EXPECT_EQ(Card("exponential").op->name(), "weights7");
 }
 
+TEST_F(MapWindowTest, ItsLessonOpensOnTheMap) {
+  window_.OpenExample(*FindExample("model_map"));
+  Settle();
+  ASSERT_TRUE(view().isVisible());
+  EXPECT_EQ(Card("layer").count, "× 4, all alike but layer_2");
+}
+
 TEST_F(MapWindowTest, SearchFindsBlocksFirst) {
   Type("search", "norm");
   EXPECT_THAT(RowsOf("hits"), testing::StartsWith("norm block layer\n%normed0"));

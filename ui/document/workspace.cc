@@ -72,6 +72,7 @@ void Workspace::OpenExample(const Example& example) {
 
 void Workspace::StartLesson() {
   const Example& lesson = *document.example();
+  if (lesson.opens_on_map) map.Show(true);
   if (!lesson.passes.empty()) document.PreviewPasses(lesson.passes);
   if (!lesson.while_request) return;
   const auto resolved = Resolve(*lesson.while_request, *document.current()->module);

@@ -40,7 +40,7 @@ LessonCard::LessonCard(Workspace& workspace, const Actions& actions) : workspace
     next->setVisible(Neighbour(+1) != nullptr);
     // A file does nothing by being opened.
     start->setVisible(lesson->chapter.empty() &&
-                      (!lesson->passes.empty() || lesson->while_request));
+                      (!lesson->passes.empty() || lesson->while_request || lesson->opens_on_map));
     text->Show([this] { return Page(); });
   });
 }
