@@ -81,7 +81,7 @@ class MapCommand final : public Command {
     }
     return {{"name", block.name},
             {"repeats", block.repeats.value_or(1)},
-            {"repeats_known", block.repeats.has_value()},
+            {"repeats_known", block.repeats.has_value() && !block.may_end_sooner},
             {"differing", std::move(differing)},
             {"instructions", block.instruction_count},
             {"flops", block.flops},

@@ -4,11 +4,13 @@
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_join.h>
+#include <absl/strings/str_replace.h>
 #include <gmock/gmock.h>
 
 #include "core/analysis/map/block_facts.h"
 #include "core/analysis/map/module_map.h"
 #include "core/analysis/map/module_summary.h"
+#include "core/analysis/map/op_words.h"
 #include "core/analysis/map/runs.h"
 #include "tests/support/hlo.h"
 #include "tests/support/random_module.h"
@@ -76,6 +78,104 @@ TEST(MapTest, FindsLayersWithoutMetadata) {
   EXPECT_EQ(toy.Tree(), "parameters layer× 6(attention mlp) result");
   EXPECT_EQ(toy.map.BlockOf(toy.module->FindInstruction("scale3")),
             toy.map.BlockOf(toy.module->FindInstruction("q0")));
+}
+
+TEST(MapTest, ALayerBeginsWhereNoResidualConnectionIsCut) {
+  // The last two convolutions of a layer also stand before the first, as in MobileNet.
+  constexpr char kPoint[] = "window={size=1}, dim_labels=b0f_0io->b0f";
+  constexpr char kWide[] = "window={size=3 pad=1_1}, dim_labels=b0f_0io->b0f";
+  std::string text = absl::StrFormat(R"(ENTRY main {
+    x = f32[1,8,4] parameter(0)  point = f32[1,4,4] parameter(1)  wide = f32[3,4,4] parameter(2)
+    stem = convolution(x, wide), %s
+    v0 = convolution(stem, point), %s)",
+                                     kWide, kPoint);
+  for (int i = 1; i <= 8; ++i) {
+    absl::StrAppendFormat(&text, R"(
+      a%1$d = convolution(v%2$d, point), %3$s
+      b%1$d = convolution(a%1$d, wide), %4$s
+      c%1$d = convolution(b%1$d, point), %3$s
+      v%1$d = add(v%2$d, c%1$d))",
+                          i, i - 1, kPoint, kWide);
+  }
+  absl::StrAppend(&text, "\nhead = convolution(v8, point), ", kPoint);
+  const Mapped net(text + "}");
+  const auto layer_of = [&](const char* name) {
+    return net.map.NameOf(net.map.PathTo(net.map.InstanceOf(net.module->FindInstruction(name)))[0]);
+  };
+  for (const char* name : {"a3", "b3", "c3", "v3"}) EXPECT_EQ(layer_of(name), "layer 2") << name;
+}
+
+// A loop of up to three trips over two stacks of weights with those names.
+std::string ScanText(const char* first, const char* second, const char* goes_on = "more") {
+  return absl::StrFormat(R"(
+    condition {
+      s = (s32[], f32[4,4], f32[3,4,4], f32[3,4,4], pred[]) parameter(0)
+      i = get-tuple-element(s), index=0
+      flag = get-tuple-element(s), index=4
+      three = s32[] constant(3)
+      more = pred[] compare(i, three), direction=LT
+      ROOT both = pred[] and(more, %s)
+    }
+    body {
+      s = (s32[], f32[4,4], f32[3,4,4], f32[3,4,4], pred[]) parameter(0)
+      i = get-tuple-element(s), index=0  x = get-tuple-element(s), index=1
+      us = get-tuple-element(s), index=2  vs = get-tuple-element(s), index=3
+      flag = get-tuple-element(s), index=4
+      zero = s32[] constant(0)  one = s32[] constant(1)  next = add(i, one)
+      u = f32[1,4,4] dynamic-slice(us, i, zero, zero), dynamic_slice_sizes={1,4,4}
+      flat = f32[4,4] reshape(u)
+      y = f32[4,4] dot(x, flat), lhs_contracting_dims={1}, rhs_contracting_dims={0}
+      ROOT t = tuple(next, y, us, vs, flag)
+    }
+    ENTRY main {
+      x = f32[4,4] parameter(0)
+      us = f32[3,4,4] parameter(1), metadata={op_name="%s"}
+      vs = f32[3,4,4] parameter(2), metadata={op_name="%s"}
+      flag = pred[] parameter(3)
+      zero = s32[] constant(0)
+      first = tuple(zero, x, us, vs, flag)
+      ROOT loop = while(first), condition=condition, body=body
+    })",
+                         goes_on, first, second);
+}
+
+TEST(MapTest, ALoopIsNamedAfterWhatItsWeightsShare) {
+  const auto name = [](const char* first, const char* second) {
+    const Mapped scan(ScanText(first, second));
+    return scan.map[scan.map.BlockOf(scan.module->FindInstruction("loop"))].name;
+  };
+  EXPECT_EQ(name("params.encoder.query.kernel", "params.encoder.quick.kernel"), "encoder");
+  EXPECT_EQ(name("atom_decoderq_projection.weights", "atom_decoderffw.weights"), "atom_decoder");
+  EXPECT_EQ(name("params.up.kernel", "params.down.kernel"), "layer");
+}
+
+TEST(MapTest, ALoopThatMayEndSoonerSaysSo) {
+  EXPECT_EQ(Mapped(ScanText("", "")).Tree(1), "parameters layer× 3");
+  EXPECT_EQ(Mapped(ScanText("", "", "flag")).Tree(1), "parameters layer× ≤ 3");
+}
+
+TEST(MapTest, LayersAreRecognisedByHowTheirOpsAreConnected) {
+  const auto recognised = [](const std::string& lines) {
+    const Mapped ops(absl::StrCat(
+        "ENTRY main { x = f32[4,4] parameter(0)\n",
+        absl::StrReplaceAll(lines, {{"@", ", lhs_contracting_dims={1}, rhs_contracting_dims={0}"}}),
+        "}"));
+    return RecogniseLayer(ops.module->entry()->PostOrder(), ops.map.roles());
+  };
+  EXPECT_EQ(recognised("a = dot(x, x)@ h = tanh(a) b = dot(h, x)@"), "mlp");
+  EXPECT_EQ(recognised("a = dot(x, x)@ h = tanh(a) b = dot(x, x)@ c = add(h, b)"), "");
+  EXPECT_EQ(recognised("i = f32[4,4] iota(), iota_dimension=1  e = compare(x, i), direction=EQ "
+                       "hot = f32[4,4] convert(e)  rows = dot(hot, x)@"),
+            "embedding");
+}
+
+TEST(MapTest, PartsOfALongStretchAreNamedAfterTheirFiles) {
+  std::string text = "ENTRY main {\n v0 = f32[4] parameter(0)\n";
+  for (int i = 1; i <= 48; ++i) {
+    absl::StrAppendFormat(&text, "v%d = negate(v%d), metadata={source_file=\"ode/%s.py\"}\n", i,
+                          i - 1, i <= 24 ? "stages" : "control");
+  }
+  EXPECT_EQ(Mapped(text + "}").Tree(), "parameters negate(stages.py control.py)");
 }
 
 TEST(MapTest, AValueThatPassesThroughOtherStillLinksItsBlocks) {

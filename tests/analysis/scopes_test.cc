@@ -33,7 +33,21 @@ TEST(ScopesTest, JaxsWrappersVanish) {
   EXPECT_EQ(NamesIn("jit(f)/transpose(jvp(A))/b/jvp(A)/b/checkpoint/rematted_computation/c/mul"),
             "A b recomputed c");
   EXPECT_EQ(NamesIn("jit(f)/net/while/body/cell/add", "jit(f)/net/while"), "cell");
+  EXPECT_EQ(NamesIn("jit(f)/steps/checkpointed-no-vjp/while/body/add"), "steps");
   EXPECT_EQ(NamesIn(")/((/"), ")");
+}
+
+TEST(ScopesTest, PyTorchsBackwardPassMayBeginWithTheGradientOfASum) {
+  EXPECT_EQ(PathsOf(R"hlo(ENTRY main {
+    w = f32[4,4] parameter(0)
+    y = f32[4,4] dot(w, w), lhs_contracting_dims={1}, rhs_contracting_dims={0}
+    one = f32[] constant(1)
+    ones = f32[4,4] broadcast(one), dimensions={}
+    dy = f32[4,4] dot(ones, w), lhs_contracting_dims={1}, rhs_contracting_dims={1}
+    ROOT g = f32[4,4] multiply(dy, y), metadata={op_name="aten__tanh_backward"}
+  })hlo",
+                    {"y", "dy"}),
+            "y:forward dy:backward");
 }
 
 TEST(ScopesTest, ATrainingStepHasThreePhases) {

@@ -123,7 +123,8 @@ void AddModuleSummary(InfoPage& page, Workspace& workspace, const StageFacts& fa
   page.Heading(Tr("Loops"));
   for (const Op loop : absl::MakeSpan(summary.loops).subspan(0, kMaxRows)) {
     const std::optional<int64_t> trips = facts.map.roles().TripsOf(loop);
-    page.Fact(Q(loop->Ref()), trips ? Q(Count(*trips, "trip")) : Tr("? trips"),
+    const QString bound = facts.map.roles().MayEndSooner(loop) ? Q("≤ ") : QString();
+    page.Fact(Q(loop->Ref()), trips ? bound + Q(Count(*trips, "trip")) : Tr("? trips"),
               [&workspace, loop] { workspace.map.Leave(loop); });
   }
   AddMore(page, summary.loops.size(), kMaxRows);

@@ -158,7 +158,7 @@ std::string DescribeBlock(const ModuleMap& map, BlockId id) {
   if (block.instances.size() > 1)
     absl::StrAppend(&text, " in ", Count(std::ssize(block.instances), "repeat"));
   if (block.kind == BlockKind::kLoop) {
-    absl::StrAppend(&text, ", in a loop of ",
+    absl::StrAppend(&text, ", in a loop of ", block.may_end_sooner ? "at most " : "",
                     block.repeats ? Count(*block.repeats, "trip") : "unknown length");
   }
   if (block.parent != BlockId::kRoot)
@@ -174,16 +174,18 @@ std::string ShareText(double part, double whole) {
 
 std::string CountText(const Block& block) {
   if (block.kind != BlockKind::kRepeat && block.kind != BlockKind::kLoop) return "";
-  return absl::StrCat("× ", block.repeats ? GroupDigits(*block.repeats) : "?");
+  return absl::StrCat(block.may_end_sooner ? "× ≤ " : "× ",
+                      block.repeats ? GroupDigits(*block.repeats) : "?");
 }
 
 std::string LikenessText(const ModuleMap& map, InstanceId id) {
   if (map[map[id].block].kind != BlockKind::kRepeat) return "";
-  std::vector<absl::string_view> odd;
+  std::vector<std::string> odd;
   bool only_sizes = true;
   for (const InstanceId each : map.RepeatsOf(id)) {
     if (map[each].difference.empty()) continue;
-    odd.push_back(map[each].label);
+    const std::string& label = map[each].label;
+    odd.push_back(absl::c_all_of(label, absl::ascii_isdigit) ? "#" + label : label);
     only_sizes &= map[each].difference == kOtherSizes;
   }
   if (odd.empty()) return "all alike";

@@ -55,9 +55,9 @@ size_t TokenOf(const Group& group) {
 
 }  // namespace
 
-double GroupTidier::FlopsOf(const Group& group) const {
+double GroupTidier::FlopsOf(InstructionSpan ops) const {
   double flops = 0;
-  for (const Op op : group.ops) flops += costs_.Of(*op).flops * costs_.RunsOf(*op->parent());
+  for (const Op op : ops) flops += costs_.Of(*op).flops * costs_.RunsOf(*op->parent());
   return flops;
 }
 

@@ -14,8 +14,8 @@ class GroupTidier {
   GroupTidier(const OpRoles& roles, const CostAnalysis& costs) : roles_(roles), costs_(costs) {}
 
   // Orders the children, folds those that repeat, dissolves those that only wrap others, bundles
-  // the slight ones of a crowded level, and
-  // gathers the shown instructions that the group holds itself into a last child.
+  // the slight ones of a crowded level, and gathers the shown instructions that the group holds
+  // itself into a last child.
   void Tidy(Group& group) const;
 
   // Two of those steps, and the undoing of the last.
@@ -30,6 +30,8 @@ class GroupTidier {
   // earlier ones, with about twice their work.
   void NameBackwardLayers(Group& group) const;
 
+  double FlopsOf(InstructionSpan ops) const;  // In all their runs.
+
  private:
   struct Whole {
     bool is_named;
@@ -37,7 +39,7 @@ class GroupTidier {
     double size;
   };
 
-  double FlopsOf(const Group& group) const;
+  double FlopsOf(const Group& group) const { return FlopsOf(group.ops); }
   double SizeOf(const Group& group) const;
   void FoldRepeats(std::vector<Group>& groups) const;
   bool OnlyWraps(const Group& child, const Whole& parent, bool is_only_child) const;

@@ -1,16 +1,20 @@
 #include "core/analysis/map/groups.h"
 
+#include <algorithm>
 #include <iterator>
 #include <utility>
 
 #include <absl/algorithm/container.h>
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
+#include <absl/strings/str_cat.h>
+#include <absl/strings/strip.h>
 
 #include "core/analysis/call_path.h"
 #include "core/analysis/map/group_tidying.h"
 #include "core/analysis/map/op_words.h"
 #include "core/analysis/map/structure.h"
+#include "core/analysis/map/weights.h"
 
 namespace hloscope {
 namespace {
@@ -18,10 +22,11 @@ namespace {
 constexpr int kMaxGroupDepth = 64;
 constexpr int64_t kMaxUndivided = 24;  // So many instructions can be read as they are.
 constexpr size_t kMaxUncutHeavy = 4;
-constexpr double kSlightBytes = 0.05;   // Of a function, against one instruction around it.
-constexpr double kNotableShare = 0.02;  // Of the module's flops.
-constexpr int64_t kMinFunction = 4;     // Shown instructions of a function that is to be a block,
-constexpr int64_t kMinUnnamed = 8;      // and ones that compute, of a block with no name.
+constexpr double kSlightBytes = 0.05;      // Of a function, against one instruction around it.
+constexpr double kNotableShare = 0.02;     // Of the module's flops.
+constexpr double kLeastLayerShare = 0.25;  // Of the flops around them.
+constexpr int64_t kMinFunction = 4;  // Shown instructions of a function that is to be a block,
+constexpr int64_t kMinUnnamed = 8;   // and ones that compute, of a block with no name.
 
 bool IsResult(Op op) {
   return op->parent()->is_entry() && absl::c_any_of(op->uses(), [](const HloInstruction::Use& use) {
@@ -77,15 +82,12 @@ class Grouper {
     return absl::c_any_of(ops, [&](Op op) { return roles_.HeavyOp(op) || roles_.IsBlock(op); });
   }
 
+  double FlopsOf(InstructionSpan ops) const { return tidier_.FlopsOf(ops); }
+
   bool IsWorthABlock(InstructionSpan ops) const {
-    int64_t computing = 0;
-    double flops = 0;
-    for (const Op op : ops) {
-      const double once = costs_.Of(*op).flops;
-      computing += once > 1 && op->opcode() != Opcode::kCall;
-      flops += once * costs_.RunsOf(*op->parent());
-    }
-    return HasWeight(ops) || computing >= kMinUnnamed || flops > kNotableShare * all_flops_;
+    const int64_t computing = absl::c_count_if(
+        ops, [&](Op op) { return costs_.Of(*op).flops > 1 && op->opcode() != Opcode::kCall; });
+    return HasWeight(ops) || computing >= kMinUnnamed || FlopsOf(ops) > kNotableShare * all_flops_;
   }
 
   // Fills in the rest of a group that has its `ops`, all of which are in `scope`.
@@ -140,22 +142,38 @@ class Grouper {
       return;
     }
     Group& child = parent.children.emplace_back(Divided(std::move(ops), scope));
-    if (child.is_named) return;
-    child.name = RecogniseLayer(child.ops, roles_);
-    child.is_named = !child.name.empty();
-    if (child.is_named) return;
+    if (child.is_named || NameAfterLayer(child, child.ops)) return;
     child.name = NameByOps(child.ops, roles_);
-    NameAfterWeights(child);
+    std::string name = NameByWeights(child.ops, roles_);
+    name.empty() ? NameAfterCostliestPart(child) : Rename(child, std::move(name));
   }
 
-  // The name goes to the outermost group that deserves it.
-  void NameAfterWeights(Group& group) const {
-    std::string name = NameByWeights(group.ops, roles_);
-    if (name.empty()) return;
+  // Says whether the instructions are a well-known layer.
+  bool NameAfterLayer(Group& group, InstructionSpan ops) const {
+    std::string name = RecogniseLayer(ops, roles_);
+    if (name.empty()) return false;
+    group.name = std::move(name);
+    return group.is_named = true;
+  }
+
+  void NameAfterCostliestPart(Group& group) const {
+    const auto part = std::ranges::max_element(
+        group.children, {}, [&](const Group& each) { return FlopsOf(each.ops); });
+    if (part == group.children.end() || part->plain_name.empty()) return;
+    group.plain_name =
+        std::exchange(group.name, absl::StrCat(absl::StripSuffix(part->name, ", …"), ", …"));
+  }
+
+  // A name from weights or a file goes to the outermost group that deserves it, and those inside
+  // keep what tells them apart.
+  static void Rename(Group& group, std::string name) {
     for (std::vector<Group*> pending = {&group}; !pending.empty();) {
       Group& inside = *pending.back();
       pending.pop_back();
-      if (inside.name == name && !inside.plain_name.empty()) inside.name = inside.plain_name;
+      if (absl::string_view rest = inside.name;
+          !inside.plain_name.empty() && absl::ConsumePrefix(&rest, name))
+        inside.name = rest.empty() || rest == ", …" ? inside.plain_name
+                                                    : std::string(absl::StripPrefix(rest, "_"));
       for (Group& child : inside.children) pending.push_back(&child);
     }
     group.plain_name = std::exchange(group.name, std::move(name));
@@ -186,7 +204,9 @@ class Grouper {
   Group ForCaller(Op caller) {
     const ScopeId scope = scopes_.Of(*caller);
     const bool is_loop = caller->opcode() == Opcode::kWhile;
-    Group group = {.name = is_loop ? "loop" : std::string(caller->opcode_spelling())};
+    Group group = {.name = !is_loop ? std::string(caller->opcode_spelling())
+                           : ScansOverWeights(caller, roles_) ? "layer"
+                                                              : "loop"};
     if (caller->opcode() == Opcode::kCall) {
       group.name = std::string(Stem(caller->callee()->name()));
       group.is_named = group.name != "closed_call" && group.name != "region";
@@ -208,12 +228,17 @@ class Grouper {
     if (!group.ops.empty()) Divide(group, scope);
     absl::c_copy(besides, std::back_inserter(group.own));
     tidier_.GatherOthers(group);
-    group.ops = {caller};
-    if (is_loop) {
+    const Instructions body = std::exchange(group.ops, {caller});
+    if (is_loop && roles_.TripsOf(caller) != 1) {
       group.kind = BlockKind::kLoop;
       group.loop = caller;
     }
-    if (!group.is_named) NameAfterWeights(group);
+    const bool has_layers =
+        absl::c_any_of(group.children, [](const Group& each) { return each.is_named; });
+    if (group.is_named || (!has_layers && NameAfterLayer(group, body))) return group;
+    std::string name = NameByWeights(group.ops, roles_);
+    if (name.empty()) name = NameBySource(body, roles_);
+    if (!name.empty()) Rename(group, std::move(name));
     return group;
   }
 
@@ -291,6 +316,13 @@ class Grouper {
   bool DivideIntoLayers(Group& group, ScopeId scope) {
     if (CountShown(group.ops) <= kMaxUndivided) return false;
     std::vector<Repeats> parts = Structure(group.ops, roles_).FindLayers();
+    // A few light ops that happen to repeat must not split up what does the work.
+    double in_layers = 0;
+    for (const Repeats& part : parts) {
+      for (const Instructions& ops : part) in_layers += part.size() > 1 ? FlopsOf(ops) : 0;
+    }
+    const bool has_blocks = absl::c_any_of(group.ops, [&](Op op) { return roles_.IsBlock(op); });
+    if (has_blocks && in_layers < kLeastLayerShare * FlopsOf(group.ops)) return false;
     for (Repeats& part : parts) {
       if (part.size() == 1) {
         AddUnnamed(group, std::move(part.front()), scope);

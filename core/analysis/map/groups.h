@@ -26,7 +26,7 @@ struct Group {
   std::string name;
   BlockKind kind = BlockKind::kPlain;
   bool is_named = false;   // Whether the name says what it is for, and not just which ops it has.
-  std::string plain_name;  // If it is named after its weights, its name without them.
+  std::string plain_name;  // If it is named after its weights or file, its name without them.
   Op loop = nullptr;
   std::string difference;       // Of a repeat's child: see DescribeDifferences.
   Instructions ops;             // All that it holds, at any depth, of its outermost computation.

@@ -39,7 +39,10 @@ class BlockMerger {
                    .kind = first.kind,
                    .is_named = first.is_named,
                    .parent = parent};
-    if (first.kind == BlockKind::kLoop) block.repeats = map_.roles_.TripsOf(first.loop);
+    if (first.kind == BlockKind::kLoop) {
+      block.repeats = map_.roles_.TripsOf(first.loop);
+      block.may_end_sooner = map_.roles_.MayEndSooner(first.loop);
+    }
     if (first.kind == BlockKind::kRepeat) block.repeats = std::ssize(first.children);
     map_.blocks_.push_back(std::move(block));
     if (id != BlockId::kRoot) map_.blocks_[ToIndex(parent)].children.push_back(id);
@@ -88,7 +91,13 @@ class BlockMerger {
       group.children[std::min(passed * count / shown, count - 1)].own.push_back(op);
       passed += roles.IsShown(op);
     }
-    for (Group& child : group.children) child.name = NameByOps(child.own, roles);
+    // Their files name them only if that tells them apart.
+    for (Group& child : group.children) child.name = NameBySource(child.own, roles);
+    const bool are_alike = absl::c_all_of(
+        group.children, [&](const Group& child) { return child.name == group.children[0].name; });
+    for (Group& child : group.children) {
+      if (are_alike || child.name.empty()) child.name = NameByOps(child.own, roles);
+    }
   }
 
   // Among twins that have children, one that has none gets one, so that the children add up. A

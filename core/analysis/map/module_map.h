@@ -33,6 +33,7 @@ struct Block {
   bool is_named = false;  // As in Group.
   // For each instance of its parent: its instances, or a loop's trips. None if those are unknown.
   std::optional<int64_t> repeats = 1;
+  bool may_end_sooner = false;  // Of a loop whose trips are only a bound.
   BlockId parent{};
   std::vector<BlockId> children;
   std::vector<InstanceId> instances;

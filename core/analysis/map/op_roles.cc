@@ -50,8 +50,10 @@ OpRoles::OpRoles(const HloModule& module, const ScopeIndex& scopes)
   if (module.entry() != nullptr) Trace(*module.entry(), {}, tracer);
   for (const HloComputation* computation : module.computations()) {
     for (const Op op : computation->instructions()) {
-      if (op->opcode() == Opcode::kWhile)
-        roles_[ToIndex(op->id())].trips = MaxTripCount(*op, tracer);
+      if (op->opcode() != Opcode::kWhile) continue;
+      Role& role = roles_[ToIndex(op->id())];
+      role.trips = MaxTripCount(*op, tracer);
+      role.may_end_sooner = role.trips && !TripCount(*op, tracer);
     }
   }
 }

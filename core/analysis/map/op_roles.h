@@ -32,7 +32,9 @@ class OpRoles {
   int32_t DepthOf(Op op) const { return At(op).depth; }
   // The entry's parameter that it is, or is only a slice, a cast or a copy of. Null if none.
   Op ParameterOf(Op op) const { return At(op).parameter; }
+  // The most that its counters allow, and whether something else may end it sooner.
   std::optional<int64_t> TripsOf(Op loop) const { return At(loop).trips; }
+  bool MayEndSooner(Op loop) const { return At(loop).may_end_sooner; }
 
   // Each array that it reads, also through a tuple, with the instruction that made it.
   void ForEachInput(Op op, absl::FunctionRef<void(Op value, Op maker)> visit) const;
@@ -42,6 +44,7 @@ class OpRoles {
     bool is_block = false;
     bool holds_callees = false;
     bool is_shown = false;
+    bool may_end_sooner = false;
     int32_t depth = 0;
     int64_t size = 0;
     std::optional<int64_t> trips;

@@ -7,12 +7,12 @@
 
 #include <absl/algorithm/container.h>
 #include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
 
-#include "core/analysis/map/parameter_names.h"
 #include "core/base/wording.h"
 #include "core/ir/op/custom_calls.h"
 
@@ -63,6 +63,30 @@ bool IsAttentionKernel(Op op) {
                         [&](const char* word) { return absl::StrContains(target, word); });
 }
 
+bool IsOneHot(Op op) {
+  while (op->opcode() == Opcode::kConvert && op->operand_count() == 1) op = op->operand(0);
+  return op->opcode() == Opcode::kCompare &&
+         absl::c_any_of(op->operands(), [](Op each) { return each->opcode() == Opcode::kIota; });
+}
+
+// Whether a heavy op reads an activation function of what another one made.
+bool HasHiddenLayer(InstructionSpan ops, const OpRoles& roles) {
+  using enum Opcode;
+  constexpr Opcode kActivations[] = {kExp, kTanh, kLogistic, kErf, kMaximum, kCall};
+  absl::flat_hash_set<Op> after_heavy, after_activation;
+  for (const Op op : ops) {
+    const auto reads = [&](const absl::flat_hash_set<Op>& values) {
+      return absl::c_any_of(op->operands(), [&](Op each) { return values.contains(each); });
+    };
+    if (roles.HeavyOp(op) && reads(after_activation)) return true;
+    if (!roles.HeavyOp(op) && !reads(after_heavy)) continue;
+    after_heavy.insert(op);
+    const bool activates = !roles.HeavyOp(op) && absl::c_linear_search(kActivations, op->opcode());
+    if (activates || reads(after_activation)) after_activation.insert(op);
+  }
+  return false;
+}
+
 Tally TallyShown(InstructionSpan ops, const OpRoles& roles) {
   Tally tally;
   for (const Op op : ops) {
@@ -88,18 +112,15 @@ absl::string_view HeavyKindOf(Op op) {
 
 std::string RecogniseLayer(InstructionSpan ops, const OpRoles& roles) {
   using enum Opcode;
-  constexpr Opcode kActivations[] = {kExp, kTanh, kLogistic, kErf, kMaximum, kCall};
   constexpr int kMaxMlpDots = 9;  // Three, and their gradients.
   int heavy_count = 0, plain_dots = 0, activation_products = 0;
-  bool has_kernel = false, has_softmax = false, has_routing = false, has_activation = false,
+  bool has_kernel = false, has_softmax = false, has_routing = false, has_one_hot = false,
        has_loss = false;
   for (const Op op : ops) {
     if (roles.IsBlock(op)) return "";
     has_softmax |= op->opcode() == kExp && op->shape().rank() >= 3;
     has_routing |= op->opcode() == kTopK || IsCustomCall(*op, CustomCall::kTopK);
     has_loss |= op->opcode() == kLog;
-    has_activation |= heavy_count > 0 && absl::c_linear_search(kActivations, op->opcode()) &&
-                      op->shape().is_array() && op->shape().rank() > 1;
     const Op heavy = roles.HeavyOp(op);
     if (heavy == nullptr) continue;
     has_kernel |= IsAttentionKernel(heavy);
@@ -107,43 +128,32 @@ std::string RecogniseLayer(InstructionSpan ops, const OpRoles& roles) {
     if (const auto* dot = heavy->attributes().get_if<DotAttributes>()) {
       const bool has_weight =
           absl::c_any_of(op->operands(), [&](Op each) { return roles.ParameterOf(each); });
+      has_one_hot |= absl::c_any_of(op->operands(), IsOneHot);
       plain_dots += dot->dimensions.lhs_batch.empty();
       activation_products += !has_weight && !dot->dimensions.lhs_batch.empty();
     }
   }
+  if (has_one_hot && heavy_count == 1) return "embedding";
   if (has_loss && has_softmax && heavy_count > 0 && plain_dots == heavy_count)
     return "logits, loss";
   if (heavy_count < 2) return "";
   if (has_routing) return has_kernel ? "" : "experts";
   if (has_kernel || (has_softmax && activation_products == 2)) return "attention";
-  return plain_dots == heavy_count && plain_dots <= kMaxMlpDots && has_activation && !has_loss
-             ? "mlp"
-             : "";
+  const bool may_be_mlp = plain_dots == heavy_count && plain_dots <= kMaxMlpDots && !has_loss;
+  return may_be_mlp && HasHiddenLayer(ops, roles) ? "mlp" : "";
 }
 
-std::string NameByWeights(InstructionSpan ops, const OpRoles& roles) {
-  Tally words;
-  Tally whole_names;
+std::string NameBySource(InstructionSpan ops, const OpRoles& roles) {
+  Tally files;
   int64_t count = 0;
   for (const Op op : ops) {
-    if (roles.HeavyOp(op) == nullptr) continue;
-    roles.ForEachInput(op, [&](Op value, Op) {
-      const Op weight = roles.ParameterOf(value);
-      const std::vector<absl::string_view> name =
-          weight ? ParameterName(*weight) : std::vector<absl::string_view>();
-      if (name.size() < 2 || weight->shape().is_scalar()) return;
-      ++count;
-      const bool is_bland =
-          absl::StartsWith(name.back(), "weight") || name.back() == "kernel" || name.back() == "w";
-      const absl::string_view layer = name.end()[is_bland ? -2 : -1];
-      ++whole_names[layer];
-      if (const absl::string_view word = layer.substr(0, layer.find('_')); word.size() > 3)
-        ++words[word];
-    });
+    if (!roles.IsShown(op)) continue;
+    ++count;
+    const absl::string_view path = op->metadata().source_file;
+    if (op->metadata().stack_frame_id == 0) ++files[path.substr(path.rfind('/') + 1)];
   }
-  if (whole_names.size() == 1) return std::string(whole_names.begin()->first);
-  const auto most = Largest(words, 1);
-  return !most.empty() && 3 * most[0].second > count ? std::string(most[0].first) : "";
+  const auto most = Largest(files, 1);
+  return !most.empty() && 2 * most[0].second > count ? std::string(most[0].first) : "";
 }
 
 std::string NameByOps(InstructionSpan ops, const OpRoles& roles) {

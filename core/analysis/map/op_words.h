@@ -15,11 +15,11 @@ absl::string_view Stem(absl::string_view name);
 // "dot", "pointwise convolution", or a custom call's target.
 absl::string_view HeavyKindOf(Op op);
 
-// "attention", "mlp", "experts" or "logits, loss", if the heavy ops are plainly that. Otherwise
-// empty.
+// "attention", "mlp", "experts", "embedding" or "logits, loss", if the heavy ops are plainly that.
+// Otherwise empty.
 std::string RecogniseLayer(InstructionSpan ops, const OpRoles& roles);
-// The word that begins the names of a third of the weights that heavy ops read. Empty if none does.
-std::string NameByWeights(InstructionSpan ops, const OpRoles& roles);
+// "runge_kutta.py", if over half of them name that file and no Python stack. Otherwise empty.
+std::string NameBySource(InstructionSpan ops, const OpRoles& roles);
 // "convolution", "reduce, rsqrt".
 std::string NameByOps(InstructionSpan ops, const OpRoles& roles);
 // "6 dots · 2 all-gathers": at most two kinds of heavy op and collective; else as NameByOps.

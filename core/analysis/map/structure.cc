@@ -10,7 +10,6 @@
 #include <absl/container/flat_hash_map.h>
 
 #include "core/analysis/map/op_words.h"
-#include "core/analysis/map/runs.h"
 
 namespace hloscope {
 namespace {
@@ -282,6 +281,49 @@ void Structure::TrimEnd(Marks& parts, int32_t end, int32_t model, int32_t outsid
   }
 }
 
+// For each heavy op, and for the end: how many residual connections a cut before it would sever.
+std::vector<int32_t> Structure::ResidualsAcross() const {
+  Marks marks(ops_.size(), kUnmarked);
+  for (int32_t i = 0; i < heavy_.size(); ++i) marks[heavy_[i]] = i;
+  const Marks before = LatestBefore(std::move(marks));
+  std::vector<int32_t> across(heavy_.size() + 1);
+  for (size_t i = 0; i < ops_.size(); ++i) {
+    for (const int32_t term : OperandsOf(i)) {
+      if (before[i] - before[term] < 2 || !IsSumWith(ops_[i], ops_[term])) continue;
+      ++across[before[term] + 2];
+      --across[before[i] + 1];
+    }
+  }
+  absl::c_partial_sum(across, across.begin());
+  return across;
+}
+
+// A run begins where its ops first repeat, which may be in the middle of a layer. This moves its
+// beginning to where far fewer residual connections are cut. That may cost a repeat only among
+// convolutions, which match by their kind alone and so also by chance.
+void Structure::AlignWithResiduals(std::vector<Run>& runs) const {
+  const std::vector<size_t> tokens = HeavyTokens();
+  const std::vector<int32_t> across = ResidualsAcross();
+  const auto severed = [&](const Run& run) {
+    int64_t count = 0;
+    for (size_t i = run.begin; i <= run.end(); i += run.period) count += across[i];
+    return count;
+  };
+  for (size_t i = 0; i < runs.size(); ++i) {
+    const Run found = runs[i];
+    const size_t limit = i + 1 < runs.size() ? runs[i + 1].begin : tokens.size();
+    const bool convolves =
+        roles_.HeavyOp(ops_[heavy_[found.begin]])->opcode() == Opcode::kConvolution;
+    const size_t least = std::max<size_t>(3, found.count - convolves);
+    size_t end = found.end();
+    while (end < limit && tokens[end] == tokens[end - found.period]) ++end;
+    for (size_t begin = found.begin + 1; begin < found.begin + found.period; ++begin) {
+      const Run moved = {begin, found.period, (end - begin) / found.period};
+      if (moved.count >= least && 3 * severed(moved) < severed(runs[i])) runs[i] = moved;
+    }
+  }
+}
+
 std::vector<Repeats> Structure::FindLayers() const {
   constexpr size_t kMinLoneLayer = 4;  // Two layers in a row are a repeat only if this large.
   std::vector<Run> runs = FindRuns(HeavyTokens(), [&](const Run& run) {
@@ -295,6 +337,7 @@ std::vector<Repeats> Structure::FindLayers() const {
     });
   }
   if (runs.empty()) return {};
+  AlignWithResiduals(runs);
 
   // The parts are numbered: what comes before a run, each of its layers, and so on.
   Marks marks(ops_.size(), kUnmarked);
@@ -331,22 +374,29 @@ std::vector<Repeats> Structure::FindLayers() const {
 }
 
 std::vector<Instructions> Structure::CutAtResiduals() const {
-  std::vector<int32_t> cuts;  // Stages.
-  for (size_t i = 0; i < ops_.size(); ++i) {
-    for (const Op term : ops_[i]->operands()) {
-      if (!IsSumWith(ops_[i], term)) continue;
-      const absl::Span<const int32_t> inside = OperandsOf(i);
+  std::vector<std::pair<int32_t, int32_t>> sums;  // The stage and the place of each.
+  for (int32_t i = 0; i < ops_.size(); ++i) {
+    const absl::Span<const int32_t> inside = OperandsOf(i);
+    const auto is_shortcut = [&](Op term) {
       const auto place = absl::c_find_if(inside, [&](int32_t each) { return ops_[each] == term; });
-      if (stages_[i] - (place == inside.end() ? 0 : stages_[*place]) >= 2)
-        cuts.push_back(stages_[i]);
-    }
+      return stages_[i] - (place == inside.end() ? 0 : stages_[*place]) >= 2;
+    };
+    if (absl::c_any_of(ops_[i]->operands(),
+                       [&](Op term) { return IsSumWith(ops_[i], term) && is_shortcut(term); }))
+      sums.emplace_back(stages_[i], i);
   }
-  absl::c_sort(cuts);
-  cuts.erase(std::unique(cuts.begin(), cuts.end()), cuts.end());
+  absl::c_sort(sums);
+  Marks numbers(ops_.size(), kUnmarked);
+  for (int32_t i = 0; i < sums.size(); ++i) numbers[sums[i].second] = i;
+  // A heavy op goes with the first sum that it leads to, which keeps parallel streams apart. One
+  // that leads to none, such as the gradient of a weight, goes by its stage.
+  const Marks next_sums = EarliestAfter(numbers);
   Marks marks(ops_.size(), kUnmarked);
-  for (const int32_t i : heavy_)
-    marks[i] = static_cast<int32_t>(absl::c_lower_bound(cuts, stages_[i]) - cuts.begin());
-  std::vector<Instructions> parts = Gather(Spread(marks), cuts.size() + 1);
+  for (const int32_t i : heavy_) {
+    const auto by_stage = absl::c_lower_bound(sums, std::pair(stages_[i], 0)) - sums.begin();
+    marks[i] = next_sums[i] != kNever ? next_sums[i] : static_cast<int32_t>(by_stage);
+  }
+  std::vector<Instructions> parts = Gather(Spread(marks), sums.size() + 1);
   std::erase(parts, Instructions());
   return parts;
 }

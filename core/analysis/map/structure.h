@@ -9,6 +9,7 @@
 #include <absl/types/span.h>
 
 #include "core/analysis/map/op_roles.h"
+#include "core/analysis/map/runs.h"
 #include "core/analysis/scopes/scopes.h"
 
 namespace hloscope {
@@ -57,6 +58,8 @@ class Structure {
   std::vector<Instructions> Gather(const Marks& parts, size_t count) const;
   Marks FindPieces(const std::vector<bool>& is_wanted) const;
   std::vector<size_t> HeavyTokens() const;
+  std::vector<int32_t> ResidualsAcross() const;
+  void AlignWithResiduals(std::vector<Run>& runs) const;
   void DealOut(Marks& parts, int32_t count) const;
   void TrimEnd(Marks& parts, int32_t end, int32_t model, int32_t outside) const;
 

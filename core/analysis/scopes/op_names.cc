@@ -35,14 +35,16 @@ Parts SplitAtSlashes(absl::string_view name) {
   return parts;
 }
 
-// Whether JAX made up the scope at `index`, which is not the last part.
+// Whether JAX or a library of loops made up the scope at `index`, which is not the last part.
 bool IsTransformation(const Parts& parts, size_t index) {
   const absl::string_view name = parts[index].substr(0, parts[index].find('['));
   const bool is_einsum = absl::StrContains(name, "->");
   const bool is_in_loop = index > 0 && absl::StartsWith(parts[index - 1], "while");
   if (name == "cond") return is_in_loop || absl::StartsWith(parts[index + 1], "branch_");
   if (name == "body" || name == "body_pred") return is_in_loop;
-  return is_einsum || (absl::StartsWith(name, "branch_") && absl::EndsWith(name, "_fun")) ||
+  const bool is_equinox_loop = absl::StartsWith(name, "checkpointed-");
+  return is_einsum || is_equinox_loop ||
+         (absl::StartsWith(name, "branch_") && absl::EndsWith(name, "_fun")) ||
          absl::c_linear_search(kTransformations, name);
 }
 

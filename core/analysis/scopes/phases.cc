@@ -6,6 +6,14 @@
 #include <absl/container/flat_hash_map.h>
 
 namespace hloscope {
+namespace {
+
+bool IsRepeatedScalar(Op op) {
+  return op->opcode() == Opcode::kBroadcast && op->operand_count() == 1 &&
+         op->operand(0)->shape().is_scalar();
+}
+
+}  // namespace
 
 void CompletePhases(const HloComputation& computation, std::vector<Phase>& phases) {
   const auto phase_of = [&](Op op) -> Phase& { return phases[ToIndex(op->id())]; };
@@ -18,7 +26,8 @@ void CompletePhases(const HloComputation& computation, std::vector<Phase>& phase
     return;
   }
 
-  // PyTorch marks only the backward pass. What is heavy and does not wait for it is forward.
+  // PyTorch marks only the backward pass. What is heavy and does not wait for it is forward, unless
+  // it multiplies by the gradient of a sum, with which the backward pass begins.
   const bool marks_forward = has(Phase::kForward);
   absl::flat_hash_map<Op, Phase> latest_read;  // Of those that depend on a pass.
   for (const Op op : ops) {
@@ -29,7 +38,8 @@ void CompletePhases(const HloComputation& computation, std::vector<Phase>& phase
     }
     if (!marks_forward && latest != Phase::kBackward &&
         Info(op->opcode()).category == OpCategory::kContraction) {
-      latest = phase_of(op) = Phase::kForward;
+      latest = phase_of(op) =
+          absl::c_any_of(op->operands(), IsRepeatedScalar) ? Phase::kBackward : Phase::kForward;
     }
     if (latest != Phase::kNone) latest_read[op] = latest;
   }
