@@ -38,6 +38,8 @@ MapPane::MapPane(Workspace& workspace)
 
 void MapPane::Refresh() {
   const MapBrowser& map = workspace_.map;
+  // How far the map opens depends on its room, and a hidden page of a stack is not kept to size.
+  if (!isVisible() && parentWidget() != nullptr) view_->resize(parentWidget()->size());
   view_->Show(map.is_shown() || map.get() == view_->map() ? map.get() : nullptr, map.state(),
               map.is_fresh());
   if (!map.is_shown()) return;

@@ -156,9 +156,11 @@ class Grouper {
     return group.is_named = true;
   }
 
+  // After the costliest of its parts that are named after their weights.
   void NameAfterCostliestPart(Group& group) const {
-    const auto part = std::ranges::max_element(
-        group.children, {}, [&](const Group& each) { return FlopsOf(each.ops); });
+    const auto part = std::ranges::max_element(group.children, {}, [&](const Group& each) {
+      return std::pair(!each.plain_name.empty(), FlopsOf(each.ops));
+    });
     if (part == group.children.end() || part->plain_name.empty()) return;
     group.plain_name =
         std::exchange(group.name, absl::StrCat(absl::StripSuffix(part->name, ", …"), ", …"));

@@ -16,6 +16,7 @@ namespace hloscope {
 namespace {
 
 constexpr std::chrono::seconds kLayoutTimeout{60};
+constexpr std::chrono::milliseconds kCancellationPoll{20};
 constexpr size_t kMaxCachedAnswers = 10'000;
 
 std::string Encode(bool ranks_only, absl::Span<const int32_t> widths, int32_t gap,
@@ -78,9 +79,14 @@ int64_t LayoutWorker::request_count() const {
 absl::StatusOr<std::vector<int32_t>> LayoutWorker::Ask(std::string request, size_t node_count,
                                                        const Cancellation& cancellation) {
   std::unique_lock lock(mutex_);
+  while (unanswered_.contains(request)) {  // Another thread has asked just that.
+    HLOSCOPE_RETURN_IF_ERROR(cancellation.Check());
+    answered_.wait_for(lock, kCancellationPoll);
+  }
   if (const auto known = cache_.find(request); known != cache_.end()) return known->second;
   HLOSCOPE_RETURN_IF_ERROR(cancellation.Check());
   ++request_count_;
+  unanswered_.insert(request);
   std::unique_ptr<Subprocess> process;
   if (!idle_.empty()) {
     process = std::move(idle_.back());
@@ -94,9 +100,12 @@ absl::StatusOr<std::vector<int32_t>> LayoutWorker::Ask(std::string request, size
     process.reset();
     answer = Exchange(process, request, node_count, cancellation);
   }
-  if (!answer.ok()) return answer;
+  if (!answer.ok()) process.reset();
 
   lock.lock();
+  unanswered_.erase(request);
+  answered_.notify_all();
+  if (!answer.ok()) return answer;
   idle_.push_back(std::move(process));
   if (cache_.size() >= kMaxCachedAnswers) cache_.clear();
   cache_.emplace(std::move(request), *answer);

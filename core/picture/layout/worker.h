@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <condition_variable>
 #include <cstdint>
 #include <filesystem>
 #include <memory>
@@ -10,6 +11,7 @@
 #include <vector>
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
 #include <absl/status/statusor.h>
 #include <absl/types/span.h>
 
@@ -55,8 +57,10 @@ class LayoutWorker {
                                                 const Cancellation& cancellation) const;
 
   std::filesystem::path program_;
-  mutable std::mutex mutex_;  // Guards the three below. Never held while a process works.
+  mutable std::mutex mutex_;  // Guards all below. Never held while a process works.
   std::vector<std::unique_ptr<Subprocess>> idle_;
+  absl::flat_hash_set<std::string> unanswered_;
+  std::condition_variable answered_;
   int64_t request_count_ = 0;
   absl::flat_hash_map<std::string, std::vector<int32_t>> cache_;
 };
