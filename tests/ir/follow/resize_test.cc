@@ -154,16 +154,37 @@ TEST_F(ResizeTest, TheGradientOfAMeanFollowsAsAGuess) {
   EXPECT_THAT(Remarks(), HasSubstr("A guess, at %weights"));
 }
 
-TEST_F(ResizeTest, TheGradientOfAMeanSquareFollowsWithItsExponentFoldedIn) {
-  ResizeEntry(R"hlo(
-    x = f32[8] parameter(0)  zero = f32[] constant(0)  eight = f32[] constant(8)
-    squares = multiply(x, x)  total = f32[] reduce(squares, zero), dimensions={0}, to_apply=sum
-    loss = divide(total, eight)
-    weight = f32[] constant(0.25)  weights = f32[8] broadcast(weight), dimensions={}
-    gradient = multiply(weights, x), metadata={op_name="transpose(jvp(f))/mul"}
-    ROOT out = tuple(loss, gradient))hlo",
-              0, 32);
-  EXPECT_EQ(NumberAt("gradient", 0), 0.0625);
+TEST_F(ResizeTest, OnlyTheGradientOfAMeanSquareFollowsWithAnExponentFoldedIn) {
+  const auto weight_with = [&](absl::string_view terms) {
+    ResizeEntry(absl::StrCat("x = f32[8] parameter(0)  terms = ", terms, R"hlo(
+      zero = f32[] constant(0)  eight = f32[] constant(8)
+      total = f32[] reduce(terms, zero), dimensions={0}, to_apply=sum  loss = divide(total, eight)
+      weight = f32[] constant(0.25)  weights = f32[8] broadcast(weight), dimensions={}
+      gradient = multiply(weights, x), metadata={op_name="transpose(jvp(f))/mul"}
+      ROOT out = tuple(loss, gradient))hlo"),
+                0, 32);
+    return NumberAt("gradient", 0);
+  };
+  EXPECT_EQ(weight_with("multiply(x, x)"), 0.0625);
+  EXPECT_EQ(weight_with("sine(x)"), 0.25);
+}
+
+TEST_F(ResizeTest, AGradientInAFusionOfItsOwnFollowsAndAnotherUseOfItsWeightIsARemark) {
+  Resize(absl::StrCat(kSum, R"hlo(
+    spread {
+      p = f32[] parameter(0)
+      ROOT b = f32[8,2] broadcast(p), dimensions={}, metadata={op_name="transpose(jvp(f))/div"}
+    }
+    ENTRY main {
+      x = f32[8,2] parameter(0)  zero = f32[] constant(0)  count = f32[] constant(16)
+      total = f32[] reduce(x, zero), dimensions={0,1}, to_apply=sum  loss = divide(total, count)
+      weight = f32[] constant(0.0625)  weights = f32[8,2] fusion(weight), kind=kLoop, calls=spread
+      gradient = multiply(weights, x)  scaled = multiply(loss, weight)
+      ROOT out = tuple(scaled, gradient)
+    })hlo"),
+         0, 32);
+  EXPECT_EQ(NumberAt("weights", 0), 1.0 / 64);
+  EXPECT_THAT(Remarks(), HasSubstr("old size, 16: %weight."));
 }
 
 TEST_F(ResizeTest, ARingsNextPlaceGoesRoundAtTheNewSize) {

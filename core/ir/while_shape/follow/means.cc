@@ -75,6 +75,12 @@ class MeanFinder {
     return Times(terms, {&frame, {sum->operand(0)}}, sum->dimensions());
   }
 
+  bool SumsSquares(const CalledValue& sum) {
+    const Op term = tracer_.ElementOrigin(sum.Operand(0)).part.instruction;
+    return term != nullptr && term->opcode() == Opcode::kMultiply && term->operand_count() == 2 &&
+           term->operand(0) == term->operand(1);
+  }
+
   // Forwards, through whatever hands the sum on or adds up more.
   void FollowSum(SizeFrame& home, Op sum, int32_t number) {
     struct Place {
@@ -112,6 +118,7 @@ class MeanFinder {
           pending.push_back({&frame, {user}, TimesSummed(place.terms, frame, user)});
         } else if (NoteDivisor(frame.Called(user), operand, place.terms, number, false)) {
           counts_.insert(place.terms.old_count);
+          if (SumsSquares(home.Called(sum))) square_counts_.insert(place.terms.old_count);
         }
       }
     }
@@ -138,9 +145,13 @@ class MeanFinder {
     if (!value) return;
     std::vector<Terms> divisors = {all, Times({}, axis, {axis.dimension})};
     // In that of a mean square, XLA folds the exponent in too.
-    if (counts_.contains(all.old_count)) divisors.push_back({all.old_count / 2, all.count / 2});
+    if (square_counts_.contains(all.old_count))
+      divisors.push_back({all.old_count / 2, all.count / 2});
     for (const Terms& terms : divisors) {
       if (!IsReciprocal(*value, terms.old_count, broadcast->shape().element_type())) continue;
+      if (broadcast->is_root() && IsInBackwardPass(spread)) {  // As in a fusion of its own.
+        NoteWeight(spread, 0, *value, terms, number, true);
+      }
       for (const auto& [user, operand] : broadcast->uses()) {
         const CalledValue called = axis.frame->Called(user);
         const bool is_ours = axis.user == nullptr || (user == axis.user && operand == axis.operand);
@@ -194,7 +205,8 @@ class MeanFinder {
   SizeSolver& solver_;
   ValueTracer& tracer_;
   absl::flat_hash_set<std::tuple<SizeFrame*, ValuePart, double>> seen_;
-  absl::flat_hash_set<double> counts_;  // Of the means that were found going forwards.
+  absl::flat_hash_set<double> counts_;         // Of the means that were found going forwards.
+  absl::flat_hash_set<double> square_counts_;  // Of those that are of squares.
   std::vector<ConstantChange> found_;
 };
 

@@ -54,7 +54,8 @@ class SizePlanner {
     HLOSCOPE_RETURN_IF_ERROR(solver_.Solve(requests));
     GiveShapes();
     absl::flat_hash_map<int32_t, std::vector<ConstantChange>> constants;
-    for (const std::vector<ConstantChange>& some : {solver_.constants(), FindMeans(solver_)}) {
+    const std::vector<ConstantChange> means = FindMeans(solver_);
+    for (const std::vector<ConstantChange>& some : {solver_.constants(), means}) {
       for (const ConstantChange& each : some) constants[each.change].push_back(each);
     }
     for (const int32_t number : solver_.order()) {
@@ -74,6 +75,10 @@ class SizePlanner {
     NoteEntryLayout(solver_.frames().top(), plan_.steps);
     RemarkOnGuesses();
     for (const SizeChange& request : requests) RemarkOnLookalikes(request.axis.old_size());
+    for (const ConstantChange& mean : means) {
+      const double divisor = std::abs(mean.use.value);
+      RemarkOnLookalikes(std::llround(std::max(divisor, 1 / divisor)));
+    }
     edits_.scopes = solver_.frames().scopes();
     // A filler gets its new shape before its new value, and nothing is replaced until the end.
     absl::c_stable_sort(edits_.edits, [](const auto& a, const auto& b) { return a.kind < b.kind; });
