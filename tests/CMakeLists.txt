@@ -34,6 +34,10 @@ endforeach()
 hloscope_add_tests(xla hloscope_cli)
 target_sources(xla_test PRIVATE cli/cli.cc)
 hloscope_split_off_real_xla(xla)
+add_test(NAME verifier_with_jax COMMAND sh -c [[
+  test -n "$HLOSCOPE_PYTHON" && exec "$HLOSCOPE_PYTHON" -B "$@" || exit 77]]
+  sh ${CMAKE_CURRENT_SOURCE_DIR}/xla/verifier_agreement.py $<TARGET_FILE:hloscope-cli>)
+set_tests_properties(verifier_with_jax PROPERTIES SKIP_RETURN_CODE 77)
 if(HLOSCOPE_BUILD_WINDOW)
   add_subdirectory(ui)
   add_test(NAME python COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/python/run ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})

@@ -42,7 +42,7 @@ std::string WithPrefix(absl::string_view prefix, absl::string_view text) {
 TEST(ModuleFileTest, LinesMayEndInCarriageReturnsAlone) {
   const ModuleFile file = ReadModule(
       "log",
-      "starting\r[7] HloModule m\r[7] ENTRY e { // one\r[7]   x = f32[] parameter(0)\r[7] }\r");
+      "starting\r[7] HloModule m\r[7] ENTRY e {\r[7]   x = f32[] parameter(0) // one\r[7] }\r");
   ASSERT_NE(file.module, nullptr);
   EXPECT_EQ(file.module->entry()->root()->span().line, 4);
 }

@@ -313,7 +313,8 @@ TEST(DynamicPadderTest, AResultThatIsDynamicWithoutSayingSoKeepsItsSize) {
                 absl::Substitute(kFrame, R"(later {
       k = s32[] parameter(0)  all = s32[6] iota(), iota_dimension=0
       some = s32[<=6] set-dimension-size(all, k), dimensions={0}  ROOT hidden = s32[6] abs(some) })",
-                                 R"(start = ((s32[]), s32[6], s32[]) async-start(n), calls=later
+                                 R"(start = ((s32[]), s32[6], s32[]) async-start(n), calls=later,
+      frontend_attributes={_collectives_group=""}
       ROOT done = s32[6] async-done(start))"),
                 "%hidden has a dynamic size that its shape does not declare");
 }

@@ -190,12 +190,22 @@ void ModuleReader::WrapAsync(const WrittenOpcode& written, Attributes async_attr
   const HloComputation* computation = AddUnnamedComputation("async_wrapped");
   module_->SetExecutionThread(computation,
                               async_attributes.get<AsyncAttributes>().execution_thread);
+  ProgramShape signature{spec.shape.element(0).elements(), spec.shape.element(1)};
+  // Operands and the result may come with an update, and then only a callee can tell of them.
+  if (written.wrapped == Opcode::kCall || written.wrapped == Opcode::kFusion) {
+    for (const HloComputation* callee : spec.callees) {
+      for (int64_t i = std::ssize(signature.parameters); i < callee->parameter_count(); ++i) {
+        signature.parameters.push_back(callee->parameter(i)->shape());
+      }
+      if (signature.result == Shape()) signature.result = callee->Signature().result;
+    }
+  }
   InstructionSpec inner{.opcode = *written.wrapped,
-                        .shape = spec.shape.element(1),
+                        .shape = signature.result,
                         .attributes = std::exchange(spec.attributes, std::move(async_attributes)),
                         .callees = std::exchange(spec.callees, {computation}),
                         .span = spec.span};
-  for (const Shape& shape : spec.shape.element(0).elements()) {
+  for (const Shape& shape : signature.parameters) {
     inner.operands.push_back(
         AddUnnamed(computation,
                    {.opcode = Opcode::kParameter,

@@ -227,6 +227,9 @@ DeviceArray ReadDeviceArray(Scanner& in) {
       array.iota_permutation = in.Integers('(', ')');
     } else {
       in.MoveTo(end);
+      // Which XLA wants written out.
+      const int64_t rank = std::ssize(array.iota_dimensions);
+      if (rank > 1) array.iota_permutation = IotaDims(rank);
     }
   } else {
     do {

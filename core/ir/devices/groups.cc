@@ -8,38 +8,36 @@
 
 #include "core/base/status_macros.h"
 #include "core/base/wording.h"
+#include "core/ir/devices/group_mode.h"
 #include "core/ir/devices/mesh.h"
 #include "core/ir/op/custom_calls.h"
 
 namespace hloscope {
 namespace {
 
-// What the ids that an instruction lists stand for.
-enum class Ids : uint8_t { kReplicas, kPartitions, kReplicasWithAllPartitions, kDevices };
-
 class Numbering {
  public:
-  Numbering(const ModuleHeader& header, Ids ids)
-      : replicas_(header.replica_count), partitions_(header.num_partitions), ids_(ids) {}
+  Numbering(const ModuleHeader& header, GroupMode ids)
+      : replicas_(header.replica_count),
+        partitions_(header.num_partitions),
+        id_count_(IdCount(header, ids)),
+        ids_(ids) {}
 
-  int64_t id_count() const {
-    if (ids_ == Ids::kDevices) return replicas_ * partitions_;
-    return ids_ == Ids::kPartitions ? partitions_ : replicas_;
-  }
+  int64_t id_count() const { return id_count_; }
 
   // The groups of devices that one list of ids stands for.
   absl::StatusOr<std::vector<Dims>> Expand(DimSpan listed) const {
-    std::vector<Dims> groups(ids_ == Ids::kReplicas     ? partitions_
-                             : ids_ == Ids::kPartitions ? replicas_
-                                                        : 1);
+    std::vector<Dims> groups(ids_ == GroupMode::kReplicas     ? partitions_
+                             : ids_ == GroupMode::kPartitions ? replicas_
+                                                              : 1);
     for (const int64_t id : listed) {
       if (id < 0 || id >= id_count()) return NoSuch(id);
       for (int64_t other = 0; other < std::ssize(groups); ++other) {
-        if (ids_ == Ids::kReplicas) groups[other].push_back(id * partitions_ + other);
-        if (ids_ == Ids::kPartitions) groups[other].push_back(other * partitions_ + id);
+        if (ids_ == GroupMode::kReplicas) groups[other].push_back(id * partitions_ + other);
+        if (ids_ == GroupMode::kPartitions) groups[other].push_back(other * partitions_ + id);
       }
-      if (ids_ == Ids::kDevices) groups[0].push_back(id);
-      for (int64_t p = 0; ids_ == Ids::kReplicasWithAllPartitions && p < partitions_; ++p) {
+      if (ids_ == GroupMode::kDevices) groups[0].push_back(id);
+      for (int64_t p = 0; ids_ == GroupMode::kReplicasWithAllPartitions && p < partitions_; ++p) {
         groups[0].push_back(id * partitions_ + p);
       }
     }
@@ -48,9 +46,9 @@ class Numbering {
 
  private:
   absl::Status NoSuch(int64_t id) const {
-    const char* noun = ids_ == Ids::kDevices      ? "device"
-                       : ids_ == Ids::kPartitions ? "partition"
-                                                  : "replica";
+    const char* noun = ids_ == GroupMode::kDevices      ? "device"
+                       : ids_ == GroupMode::kPartitions ? "partition"
+                                                        : "replica";
     return Invalid(
         "needs other devices: it names %s %d, and the module has replica_count=%d and "
         "num_partitions=%d",
@@ -59,23 +57,9 @@ class Numbering {
 
   int64_t replicas_;
   int64_t partitions_;
-  Ids ids_;
+  int64_t id_count_;
+  GroupMode ids_;
 };
-
-std::pair<const Participants*, Ids> ParticipantsOf(const Attributes& attributes) {
-  const auto spanning = [](const auto* a) {
-    if (a->use_global_device_ids) return std::pair(&a->participants, Ids::kDevices);
-    return std::pair(&a->participants,
-                     a->participants.channel_id ? Ids::kReplicasWithAllPartitions : Ids::kReplicas);
-  };
-  const auto within = [](const Participants& participants) {
-    return std::pair(&participants, participants.channel_id ? Ids::kPartitions : Ids::kReplicas);
-  };
-  if (const auto* a = attributes.get_if<AllReduceAttributes>()) return spanning(a);
-  if (const auto* a = attributes.get_if<ShardedCollectiveAttributes>()) return spanning(a);
-  if (const auto* a = attributes.get_if<AllToAllAttributes>()) return within(a->participants);
-  return within(attributes.get<CollectiveBroadcastAttributes>().participants);
-}
 
 // As the ids are written.
 absl::StatusOr<DeviceGroups> ListedGroups(const ReplicaGroups& written, int64_t id_count) {
@@ -175,7 +159,8 @@ absl::StatusOr<DeviceGroups> GroupsOf(const HloInstruction& instruction) {
     return Invalid("is in a module that does not have from 1 to %s", Count(kMaxDevices, "device"));
   }
   const auto between = [&](const auto* a) {
-    return Numbering(module.header(), a->channel_id ? Ids::kPartitions : Ids::kReplicas);
+    return Numbering(module.header(),
+                     a->channel_id ? GroupMode::kPartitions : GroupMode::kReplicas);
   };
   if (const auto* permute = instruction.attributes().get_if<CollectivePermuteAttributes>()) {
     return RingsAndChains(permute->source_target_pairs, between(permute), devices);

@@ -1,11 +1,16 @@
 // Collectives, and transfers between devices and to and from the host.
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
+#include <absl/algorithm/container.h>
+#include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
 
+#include "core/base/wording.h"
 #include "core/ir/inference/op_check.h"
+#include "core/ir/inference/shard_count.h"
 
 namespace hloscope::inference {
 namespace {
@@ -50,7 +55,9 @@ Inferred InferAllReduce(const Op& op) {
 
 // How many parts all-gather joins, or reduce-scatter cuts: the ratio of the first result and
 // operand. The groups alone cannot say, since they may also span partitions.
-absl::StatusOr<int64_t> ShardCount(const Op& op, int64_t dimension) {
+// None if the sizes do not tell.
+absl::StatusOr<std::optional<int64_t>> ShardCount(const Op& op, int64_t dimension) {
+  HLOSCOPE_RETURN_IF_ERROR(op.RequireDimension(0, dimension));
   HLOSCOPE_ASSIGN_OR_RETURN(Shape result, op.Declared());
   if (op.opcode() == kAllGatherStart && result.HasSubshape({1})) result = Shape(result.element(1));
   if (result.HasSubshape({0})) result = Shape(result.element(0));
@@ -60,7 +67,7 @@ absl::StatusOr<int64_t> ShardCount(const Op& op, int64_t dimension) {
   int64_t part = op[0].dimension(dimension);
   int64_t whole = result.dimension(dimension);
   if (op.opcode() == kReduceScatter) std::swap(part, whole);
-  if (part <= 0 || whole == Shape::kUnbounded) return 1;
+  if (part <= 0 || whole == Shape::kUnbounded) return std::nullopt;
   if (whole < part || whole % part != 0) {
     return Invalid("cannot make a dimension of %d out of equal parts of %d", whole, part);
   }
@@ -79,7 +86,8 @@ Inferred InferSharded(const Op& op) {
   for (int64_t i = 0; i < op.count(); ++i) {
     HLOSCOPE_RETURN_IF_ERROR(op.RequireDimension(i, a.dimension));
   }
-  HLOSCOPE_ASSIGN_OR_RETURN(const int64_t shards, ShardCount(op, a.dimension));
+  HLOSCOPE_ASSIGN_OR_RETURN(const std::optional<int64_t> count, ShardCount(op, a.dimension));
+  const int64_t shards = count.value_or(1);
   std::vector<Shape> results;
   for (int64_t i = 0; i < op.count(); ++i) {
     Extents extents = ExtentsOf(op[i]);
@@ -100,46 +108,93 @@ Inferred InferSharded(const Op& op) {
   return Shape::Tuple({OneOrTuple(op.operands()), std::move(result)});
 }
 
+absl::Status RequireAlikeFrom(const Op& op, int64_t first) {
+  for (int64_t i = first + 1; i < op.count(); ++i) {
+    if (EqualIgnoringLayout(op[first], op[i])) continue;
+    return Invalid("has operands of different shapes\n%s",
+                   Disagreement(op.Name(first), op[first], op.Name(i), op[i]));
+  }
+  return absl::OkStatus();
+}
+
 Inferred InferAllToAll(const Op& op) {
   const auto& a = op.get<AllToAllAttributes>();
   HLOSCOPE_RETURN_IF_ERROR(CheckParticipants(a.participants));
   HLOSCOPE_RETURN_IF_ERROR(op.RequireArrays());
   if (op.opcode() == kRaggedAllToAll) {
     HLOSCOPE_RETURN_IF_ERROR(op.RequireSameType(0, 1));
-    for (const int64_t i : {3, 4, 5}) HLOSCOPE_RETURN_IF_ERROR(op.RequireSameDimensions(2, i));
+    if (op[2].rank() != 1 && op[2].rank() != 2) {
+      return Invalid("needs offsets and sizes of rank 1 or 2, but has %s", op.Describe(2));
+    }
+    HLOSCOPE_RETURN_IF_ERROR(RequireAlikeFrom(op, 2));
     return op[1];
   }
+  HLOSCOPE_RETURN_IF_ERROR(RequireAlikeFrom(op, 0));
   if (a.dimensions.empty()) return Shape::Tuple(op.operands());
+  if (a.dimensions.size() > 1 || op.count() > 1) {
+    return Invalid("cuts one dimension of one operand, but has dimensions=%s and %s",
+                   Braced(a.dimensions), Count(op.count(), "operand"));
+  }
   HLOSCOPE_RETURN_IF_ERROR(op.RequireDimension(0, a.dimensions[0]));
   const int64_t size = op[0].dimension(a.dimensions[0]);
   const int64_t group = a.participants.replica_groups.GroupSize().value_or(1);
   if (group > 0 && size > 0 && size % group != 0) {
     return Invalid("cannot cut %s into %d equal parts", op.Describe(0), group);
   }
-  return OneOrTuple(op.operands());
+  return op[0];
 }
 
 Inferred InferCollectiveBroadcast(const Op& op) {
   const auto& a = op.get<CollectiveBroadcastAttributes>();
   HLOSCOPE_RETURN_IF_ERROR(CheckGroups(a.participants));
+  HLOSCOPE_RETURN_IF_ERROR(op.RequireArrays());
   // The last operand then says who sends.
   return OneOrTuple({op.operands().begin(), op.operands().end() - (a.has_dynamic_root ? 1 : 0)});
+}
+
+// Where the slices of an array start: a tuple of one number for each dimension, or several such
+// tuples. A tuple of arrays has that for each.
+bool AreStartsIn(const Shape& starts, const Shape& data) {
+  if (!starts.is_tuple()) return false;
+  if (data.is_tuple()) return absl::c_equal(starts.elements(), data.elements(), AreStartsIn);
+  const auto is_start = [&](const Shape& start) {
+    return start.is_tuple() && start.tuple_size() == data.rank() &&
+           absl::c_all_of(start.elements(), std::mem_fn(&Shape::is_array));
+  };
+  return data.is_array() && (is_start(starts) || absl::c_all_of(starts.elements(), is_start));
+}
+
+// Gives how many slices a device may send or receive.
+absl::StatusOr<int64_t> CheckPermuteInPlace(const Op& op) {
+  if (op.count() != 4) {
+    return Invalid("has slice_sizes, so it takes 4 operands, but has %d", op.count());
+  }
+  if (op[0].tuple_size() != op[1].tuple_size()) {
+    return Invalid("cannot send slices of %s to %s", op.Describe(0), op.Describe(1));
+  }
+  for (const int64_t side : {0, 1}) {
+    if (AreStartsIn(op[side + 2], op[side])) continue;
+    return Invalid("needs tuples of starts in %s, but has %s", op.Describe(side),
+                   op.Describe(side + 2));
+  }
+  return (op[0].HasSubshape({0}) ? op[2].element(0) : op[2]).tuple_size();
 }
 
 Inferred InferCollectivePermute(const Op& op) {
   const auto& a = op.get<CollectivePermuteAttributes>();
   const bool in_place = !a.slice_sizes.empty();
-  if (in_place && op.count() != 4) {
-    return Invalid("has slice_sizes, so it takes 4 operands, but has %d", op.count());
-  }
-  absl::flat_hash_set<int64_t> ends[2];
+  if (!in_place) HLOSCOPE_RETURN_IF_ERROR(op.RequireArrays());
+  HLOSCOPE_ASSIGN_OR_RETURN(const int64_t slices, in_place ? CheckPermuteInPlace(op) : 1);
+  absl::flat_hash_map<int64_t, int64_t> times[2];
   for (const Dims& pair : a.source_target_pairs) {
     if (pair.size() != 2 || pair[0] < 0 || pair[1] < 0) {
       return Invalid("has %s as a pair of devices", Braced(pair));
     }
     for (const int end : {0, 1}) {
-      if (ends[end].insert(pair[end]).second || in_place) continue;
-      return Invalid("has device %d twice as a %s", pair[end], end == 0 ? "source" : "target");
+      if (++times[end][pair[end]] <= std::max<int64_t>(slices, 1)) continue;
+      return Invalid("has device %d %s as a %s", pair[end],
+                     slices > 1 ? "more often than it has slices" : "twice",
+                     end == 0 ? "source" : "target");
     }
   }
   const Shape sent = in_place ? op[0] : OneOrTuple(op.operands());
@@ -193,8 +248,11 @@ Inferred InferTransfer(const Op& op) {
       return Shape::Token();
     case kOutfeed:
       HLOSCOPE_RETURN_IF_ERROR(op.RequireToken(1));
-      HLOSCOPE_RETURN_IF_ERROR(
-          op.RequireShape(0, op.get<OutfeedAttributes>().shape.value_or(op[0]), "its data"));
+      if (const auto& data = op.get<OutfeedAttributes>().shape;
+          data && !ShapesAgree(op[0], *data)) {
+        return Invalid("has data of the wrong shape\n%s",
+                       Disagreement(op.Name(0), op[0], "its outfeed_shape", *data));
+      }
       return Shape::Token();
     default:
       return absl::InternalError("has no rule of shape inference");
@@ -234,3 +292,9 @@ Inferred InferCommunication(const Op& op) {
 }
 
 }  // namespace hloscope::inference
+
+std::optional<int64_t> hloscope::ShardCountOf(const OpShapes& op) {
+  if (op.operands.empty()) return std::nullopt;
+  const int64_t dimension = op.attributes.get<ShardedCollectiveAttributes>().dimension;
+  return inference::ShardCount(inference::Op(op), dimension).value_or(std::nullopt);
+}

@@ -68,6 +68,13 @@ Inferred InferUniform(const Op& op) {
   return shape.WithElementType(ResultType(op.opcode(), type));
 }
 
+// For two operands whose float widths may not mix, wherever they stand.
+absl::Status RequireOneType(const Op& op) {
+  if (op.type(0) == op.type(1)) return absl::OkStatus();
+  return Invalid("has operands of different element types\n%s",
+                 Disagreement(op.Name(0), op[0], op.Name(1), op[1]));
+}
+
 Inferred InferCompare(const Op& op) {
   const ComparisonType order = op.get<CompareAttributes>().type;
   const ElementType type = op.type(0);
@@ -114,7 +121,10 @@ Inferred InferStochasticConvert(const Op& op) {
     return Invalid("needs floats and unsigned random bits of the same width\nit has %s and %s",
                    op.Describe(0), op.Describe(1));
   }
-  HLOSCOPE_RETURN_IF_ERROR(op.RequireSameDimensions(0, 1));
+  if (!EqualIgnoringLayout(op[0].WithElementType(op.type(1)), op[1])) {
+    return Invalid("needs random bits with the dimensions of its operand\n%s",
+                   Disagreement(op.Name(0), op[0], op.Name(1), op[1]));
+  }
   return InferConvert(op);
 }
 
@@ -157,6 +167,7 @@ Inferred InferRng(const Op& op) {
   for (const int64_t i : {0, 1}) {
     HLOSCOPE_RETURN_IF_ERROR(op.RequireShape(i, Shape::Scalar(type), "each of its parameters"));
   }
+  HLOSCOPE_RETURN_IF_ERROR(RequireOneType(op));
   const bool normal = op.get<RngAttributes>().distribution == RandomDistribution::kNormal;
   if (normal ? !IsFloat(type) : IsComplex(type)) {
     return Invalid("cannot draw %s values from its distribution", Spelling(type));
@@ -198,7 +209,10 @@ Inferred InferElementwise(const Op& op) {
     case kRngBitGenerator:
       return InferRngBitGenerator(op);
     case kRngGetAndUpdateState:
-      return op.DeclaredArray();
+      return Shape::Array(ElementType::kU64, {2});
+    case kComplex:
+      HLOSCOPE_RETURN_IF_ERROR(RequireOneType(op));
+      return InferUniform(op);
     default:
       return InferUniform(op);
   }

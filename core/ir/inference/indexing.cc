@@ -178,7 +178,7 @@ Inferred InferScatter(const Op& op) {
     HLOSCOPE_RETURN_IF_ERROR(op.RequireSameDimensions(updates, updates + i));
     HLOSCOPE_RETURN_IF_ERROR(op.RequireSameType(i, updates + i));
   }
-  HLOSCOPE_RETURN_IF_ERROR(CheckReducer(op, 0, updates, n).status());
+  HLOSCOPE_RETURN_IF_ERROR(CheckReducer(op, 0, updates, n, /*allow_mixed=*/true).status());
   return OneOrTuple({op.operands().begin(), op.operands().begin() + n});
 }
 

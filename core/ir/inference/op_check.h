@@ -103,6 +103,7 @@ Inferred InferCommunication(const Op& op);
 
 // The types that callee number `callee` accumulates in, given the operands that hold its elements.
 absl::StatusOr<std::vector<ElementType>> CheckReducer(const Op& op, int64_t callee,
-                                                      int64_t first_element, int64_t count);
+                                                      int64_t first_element, int64_t count,
+                                                      bool allow_mixed);
 
 }  // namespace hloscope::inference

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include <absl/strings/str_cat.h>
+
 #include "core/ir/inference/op_check.h"
 
 namespace hloscope::inference {
@@ -17,7 +19,8 @@ Inferred Reduced(const Op& op, const Extents& extents) {
     HLOSCOPE_RETURN_IF_ERROR(op.RequireSameDimensions(0, i));
     HLOSCOPE_RETURN_IF_ERROR(op.RequireShape(n + i, Shape::Scalar(op.type(i)), "an initial value"));
   }
-  HLOSCOPE_ASSIGN_OR_RETURN(const std::vector<ElementType> types, CheckReducer(op, 0, 0, n));
+  HLOSCOPE_ASSIGN_OR_RETURN(const std::vector<ElementType> types,
+                            CheckReducer(op, 0, 0, n, op.mixed()));
   std::vector<Shape> results;
   for (const ElementType type : types) results.push_back(ArrayOf(type, extents));
   return OneOrTuple(std::move(results));
@@ -40,7 +43,7 @@ absl::Status CheckComparator(const Op& op, int64_t count, absl::string_view role
   std::vector<Shape> arguments;
   for (int64_t i = 0; i < count; ++i)
     arguments.insert(arguments.end(), 2, Shape::Scalar(op.type(i)));
-  HLOSCOPE_RETURN_IF_ERROR(op.RequireParameters(0, role, arguments, op.mixed()));
+  HLOSCOPE_RETURN_IF_ERROR(op.RequireParameters(0, role, arguments, /*allow_mixed=*/true));
   return op.RequireResult(0, role, Shape::Scalar(ElementType::kPred));
 }
 
@@ -50,7 +53,7 @@ Inferred InferSelectAndScatter(const Op& op) {
   HLOSCOPE_RETURN_IF_ERROR(op.RequireShape(1, ArrayOf(op.type(1), positions), "its source"));
   HLOSCOPE_RETURN_IF_ERROR(op.RequireShape(2, Shape::Scalar(op.type(1)), "its initial value"));
   HLOSCOPE_RETURN_IF_ERROR(CheckComparator(op, 1, "its select computation"));
-  HLOSCOPE_RETURN_IF_ERROR(CheckReducer(op, 1, 1, 1).status());
+  HLOSCOPE_RETURN_IF_ERROR(CheckReducer(op, 1, 1, 1, /*allow_mixed=*/true).status());
   return op[0].WithoutLayouts();
 }
 
@@ -87,7 +90,7 @@ Inferred InferScan(const Op& op) {
         op.RequireSameSize(0, a.dimension, i, a.dimension, "scans inputs of different lengths"));
     arguments[i] = ArrayOf(op.type(i), ExtentsOf(op[i], OtherDims(op[i].rank(), {a.dimension})));
   }
-  HLOSCOPE_RETURN_IF_ERROR(op.RequireParameters(0, "its computation", arguments, op.mixed()));
+  HLOSCOPE_RETURN_IF_ERROR(op.RequireParameters(0, "its computation", arguments));
 
   const Shape& step = op.callees()[0].result;
   std::vector<Shape> results = step.is_tuple() ? step.elements() : std::vector<Shape>{step};
@@ -127,7 +130,8 @@ Inferred InferBatchNorm(const Op& op) {
 }  // namespace
 
 absl::StatusOr<std::vector<ElementType>> CheckReducer(const Op& op, int64_t callee,
-                                                      int64_t first_element, int64_t count) {
+                                                      int64_t first_element, int64_t count,
+                                                      bool allow_mixed) {
   constexpr absl::string_view kRole = "its reducer";
   // The accumulators, then the elements.
   std::vector<Shape> arguments;
@@ -135,15 +139,21 @@ absl::StatusOr<std::vector<ElementType>> CheckReducer(const Op& op, int64_t call
   for (int64_t i = 0; i < 2 * count; ++i) {
     arguments.push_back(Shape::Scalar(op.type(first_element + i % count)));
   }
-  HLOSCOPE_RETURN_IF_ERROR(op.RequireParameters(callee, kRole, arguments, op.mixed()));
+  HLOSCOPE_RETURN_IF_ERROR(op.RequireParameters(callee, kRole, arguments, allow_mixed));
   arguments.resize(count);
   const Shape& result = op.callees()[callee].result;
   const bool wrapped = count > 1 || result.is_tuple();
   HLOSCOPE_RETURN_IF_ERROR(op.RequireResult(
-      callee, kRole, wrapped ? Shape::Tuple(std::move(arguments)) : arguments[0], op.mixed()));
+      callee, kRole, wrapped ? Shape::Tuple(std::move(arguments)) : arguments[0], allow_mixed));
   std::vector<ElementType> types;
   for (int64_t i = 0; i < count; ++i) {
-    types.push_back((wrapped ? result.element(i) : result).element_type());
+    const Shape& given = wrapped ? result.element(i) : result;
+    const Shape& taken = op.callees()[callee].parameters[i];
+    if (given.element_type() != taken.element_type()) {
+      return Invalid("has a reducer that changes the type of its accumulator\n%s",
+                     Disagreement(absl::StrCat("parameter ", i), taken, "its result", given));
+    }
+    types.push_back(given.element_type());
   }
   return types;
 }

@@ -46,6 +46,12 @@ OpShapes OpShapes::Of(const InstructionSpec& spec) {
 absl::StatusOr<Shape> InferShape(const OpShapes& shapes) {
   HLOSCOPE_RETURN_IF_ERROR(CheckCounts(shapes));
   const inference::Op op(shapes);
+  if (shapes.opcode == Opcode::kDynamicUpdateSlice && op[0].is_buffer()) {
+    OpShapes of_array = shapes;
+    of_array.operands[0] = op[0].element(0);
+    HLOSCOPE_RETURN_IF_ERROR(InferShape(of_array).status());
+    return op[0];
+  }
   if (shapes.opcode == Opcode::kGather) return InferGather(op);
   if (shapes.opcode == Opcode::kScatter) return InferScatter(op);
   switch (Info(shapes.opcode).category) {

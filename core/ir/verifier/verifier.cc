@@ -8,6 +8,7 @@
 #include "core/base/limits.h"
 #include "core/base/status_macros.h"
 #include "core/ir/verifier/problem_list.h"
+#include "core/ir/verifier/rules.h"
 
 namespace hloscope {
 namespace {
@@ -33,6 +34,7 @@ class ModuleVerifier {
       }
       CheckComputation(*computation);
     }
+    if (has_buffers_) CheckAllBuffers(computations);
     if (module_.entry() == nullptr) {
       problems_.AddForModule(Invalid("the module has no entry computation"));
     } else if (module_.entry()->root() != nullptr) {
@@ -75,6 +77,8 @@ class ModuleVerifier {
       CheckOrder(*instruction);
       positions_[ToIndex(instruction->id())] = next_position_++;
       CheckInstruction(*instruction, mixed, checked_shapes_, problems_);
+      has_buffers_ = has_buffers_ || verifier::MakesBuffer(*instruction);
+      if (instruction->attributes().get_if<AllReduceAttributes>()) CheckAllReduce(*instruction);
       for (const HloComputation* callee : instruction->callees()) {
         problems_.Check(*instruction, CheckCall(*instruction, *callee));
         depth = std::max(depth, depths_[ToIndex(callee->id())] + 1);
@@ -82,6 +86,25 @@ class ModuleVerifier {
     }
     depths_[ToIndex(computation.id())] = depth;
     CheckParameterNumbers(computation);
+  }
+
+  void CheckAllBuffers(const Computations& computations) {
+    for (const HloComputation* computation : computations) {
+      for (const HloInstruction* each : computation->instructions()) {
+        problems_.Check(*each, verifier::CheckBuffers(*each));
+      }
+    }
+  }
+
+  void CheckAllReduce(const HloInstruction& all_reduce) {
+    const auto is_constrained = [](const HloInstruction* each) {
+      return each->attributes<AllReduceAttributes>().participants.constrain_layout;
+    };
+    if (first_all_reduce_ == nullptr) first_all_reduce_ = &all_reduce;
+    if (is_constrained(&all_reduce) == is_constrained(first_all_reduce_)) return;
+    problems_.Check(all_reduce, Invalid("has another constrain_layout than %s, and a module's "
+                                        "all-reduces must agree on it",
+                                        first_all_reduce_->Ref()));
   }
 
   // Since every edge must point backwards, this finds cycles too.
@@ -132,6 +155,8 @@ class ModuleVerifier {
   std::vector<int32_t> positions_;  // By instruction id: where it stands in the text.
   std::vector<int32_t> depths_;     // By computation id: the longest chain of calls from it.
   std::vector<bool> in_fusion_;     // By computation id.
+  const HloInstruction* first_all_reduce_ = nullptr;
+  bool has_buffers_ = false;
 };
 
 }  // namespace

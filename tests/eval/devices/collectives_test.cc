@@ -82,7 +82,7 @@ TEST(CollectivesTest, EachGivesWhatItsDefinitionSays) {
       "12 / 10");
   EXPECT_EQ(EachResult(2, 1, "r = s32[2] all-to-all(x), dimensions={0}, replica_groups={}"),
             "0 10 / 1 11");
-  EXPECT_EQ(EachResult(2, 1, "r = (s32[], s32[]) all-to-all(id, base), replica_groups={}"),
+  EXPECT_EQ(EachResult(2, 1, "r = (s32[], s32[]) all-to-all(id, base), replica_groups={{0,1}}"),
             "0 | 1 / 0 | 10");
   EXPECT_EQ(EachResult(3, 1, "r = s32[2] collective-broadcast(x), replica_groups={{2,1}}"),
             "0 0 / 20 21 / 20 21");
