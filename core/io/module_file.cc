@@ -47,7 +47,8 @@ std::optional<ModuleFile> ExplainBinary(const std::string& name, absl::string_vi
   }
   if (starts("\x93NUMPY")) return Unreadable(name, "this is a numpy array, not a module");
   if (starts("PK\x03\x04")) return Unreadable(name, "this is a zip archive; unpack it first");
-  if (starts("HloModule") || StartsLikeText(contents)) return std::nullopt;
+  // A log may have any bytes around its module.
+  if (StartsLikeText(contents) || absl::StrContains(contents, "HloModule ")) return std::nullopt;
   return Unreadable(name, "this is a binary file, and not an HLO proto",
                     {"hloscope reads HLO text, HloModuleProto, HloProto and HLO snapshots"});
 }
@@ -113,8 +114,9 @@ std::vector<Part> Split(absl::string_view text) {
 }
 
 // For text that does not read as it is. Empty if it holds no HLO among other things.
-std::vector<ModuleFile> ReadExcerpts(const std::string& name, absl::string_view text) {
-  std::vector<Excerpt> excerpts = FindExcerpts(text);
+std::vector<ModuleFile> ReadExcerpts(const std::string& name, absl::string_view text,
+                                     bool by_writer) {
+  std::vector<Excerpt> excerpts = FindExcerpts(text, by_writer);
   std::vector<ModuleFile> files;
   for (Excerpt& excerpt : excerpts) {
     ModuleFile& file =
@@ -131,6 +133,16 @@ std::vector<ModuleFile> ReadExcerpts(const std::string& name, absl::string_view 
                                        excerpt.last_line, " is read")});
   }
   return files;
+}
+
+std::vector<ModuleFile> ReadFromLog(const std::string& name, absl::string_view text) {
+  const auto all_read = [](const std::vector<ModuleFile>& files) {
+    return absl::c_all_of(files, [](const ModuleFile& file) { return file.module != nullptr; });
+  };
+  std::vector<ModuleFile> files = ReadExcerpts(name, text, /*by_writer=*/false);
+  if (all_read(files)) return files;
+  std::vector<ModuleFile> unmixed = ReadExcerpts(name, text, /*by_writer=*/true);
+  return std::move(all_read(unmixed) ? unmixed : files);
 }
 
 ModuleFile FirstOf(std::vector<ModuleFile> files) {
@@ -183,7 +195,7 @@ std::vector<ModuleFile> ReadModules(std::string name, std::string contents) {
       absl::StrContains(whole, "// -----") ? Split(whole) : std::vector<Part>();
   if (parts.empty()) {
     if (files.front().unreadable) return files;
-    std::vector<ModuleFile> found = ReadExcerpts(name, whole);
+    std::vector<ModuleFile> found = ReadFromLog(name, whole);
     return std::move(found.empty() ? files : found);
   }
   std::vector<ModuleFile> apart;

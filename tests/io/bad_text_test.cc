@@ -88,8 +88,7 @@ TEST(SyntaxErrorTest, ChecksTheStructureOfTheModule) {
               HasSubstr("already has an ENTRY"));
   EXPECT_THAT(ErrorIn(absl::StrCat("f () -> f32[]", kBody)), HasSubstr("declared to return f32[]"));
   EXPECT_THAT(ErrorIn("f { }"), HasSubstr("needs at least one instruction"));
-  EXPECT_THAT(ErrorIn("a = s32[] constant(1)\nb = add(a, c)"),
-              HasSubstr("an operand needs a shape"));
+  EXPECT_THAT(ErrorIn("a = s32[] constant(1)\nb = add(a, c)"), HasSubstr("%c is opaque[]"));
 }
 
 TEST(SyntaxErrorTest, ADumpThatIsCutAnywhereIsRefused) {

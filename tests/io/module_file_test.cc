@@ -167,6 +167,36 @@ TEST(ModuleFileTest, ReadsLooseAndQuotedInstructions) {
   EXPECT_EQ(file.module->FindComputation("body")->parameter(0)->shape().dimension(0), 4);
 }
 
+TEST(ModuleFileTest, AnOperandWithoutAShapeIsAnOpaqueParameter) {
+  const ModuleFile file = ReadModule("f", "INTERNAL: wrong shape:\n%y = f32[5]{0} negate(%x)\n");
+  ASSERT_NE(file.module, nullptr);
+  EXPECT_THAT(file.Format(file.diagnostics), HasSubstr("f:2:24: warning: the shape of %x is not"));
+  EXPECT_THAT(Problems(*file.module), HasSubstr("%x is opaque[]"));
+}
+
+TEST(ModuleFileTest, ReadsAComputationThatAMessageQuotes) {
+  EXPECT_THAT(Read("It fails in:\n%f (p: f32[]) -> f32[] {\n %p = f32[] parameter(0)\n}\nAborted"),
+              HasSubstr("ROOT %p"));
+}
+
+TEST(ModuleFileTest, TellsApartTheProcessesThatShareALog) {
+  const std::string log = std::string("\b\0\n", 3) + R"([rank1]: HloModule a
+[rank10]: HloModule b
+[rank1]: ENTRY e {
+[rank2]: step 5
+[rank10]: ENTRY e {
+[rank10]:   y = s32[] parameter(0)
+[rank1]:   x = f32[] parameter(0)
+[rank1]: }
+[rank10]: }
+[rank1]: done)";
+  const std::vector<ModuleFile> files = ReadModules("log", log);
+  ASSERT_EQ(files.size(), 2);
+  ASSERT_TRUE(files[0].module && files[1].module);
+  EXPECT_EQ(files[0].module->entry()->root()->name(), "x");
+  EXPECT_EQ(files[1].module->entry()->root()->span().line, 7);
+}
+
 TEST(ModuleFileTest, NamesTheCommaThatHidesAnInstruction) {
   EXPECT_THAT(
       Read("e {\n a = s32[] parameter(0),\n b = s32[] parameter(1)\n c = s32[] add(a, b)\n}"),

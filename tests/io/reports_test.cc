@@ -81,6 +81,24 @@ TEST(ProfileTest, BothFormsGiveEachInstructionItsTimeAndItsSelfTime) {
   }
 }
 
+TEST(ProfileTest, ATraceMayHaveAByteOrderMarkAndQuotedNumbers) {
+  const Profile profile = Must(ReadProfile("p",
+                                           "\xEF\xBB\xBF"
+                                           R"({"traceEvents": [
+    {"ph": "X", "ts": "1", "dur": "3", "args": {"hlo_op": "y", "hlo_module": "f"}}]})"));
+  EXPECT_THAT(profile.programs[0].ops, ElementsAre(OpIs("y", 1, 3, 3)));
+}
+
+TEST(BufferAssignmentTest, MayHaveAByteOrderMarkAndCarriageReturns) {
+  const ScratchFolder folder;
+  folder.Write("m-buffer-assignment.txt",
+               "\xEF\xBB\xBF"
+               "allocation 0: size 64:\rallocation 1: size 8:\r");
+  const Reports reports = ReadReportsOf(folder.Write("m.txt", ""));
+  ASSERT_TRUE(reports.buffers);
+  EXPECT_EQ(reports.buffers->allocations.size(), 2);
+}
+
 TEST(ProfileTest, AGpuCountsKernelsAndNotTheirLaunches) {
   const std::string contents =
       XPlane("/host:CPU", XLine("main", XEvent(1, 0, 50, OfOp("dot.1")))) +

@@ -169,7 +169,10 @@ def judge(modules: list[str], verdicts: Connection) -> None:
     def stop(_: bytes) -> bytes:
         raise InterruptedError("it verified")
 
-    hooks = {xla.PipelineStage.PRE_SCHEDULER: lambda _: proto, xla.PipelineStage.POST_SCHEDULER: stop}
+    hooks = {
+        xla.PipelineStage.PRE_SCHEDULER: lambda _: proto,
+        xla.PipelineStage.POST_SCHEDULER: stop,
+    }
     for stage, hook in hooks.items():
         xla.register_hlo_module_transformation(hook, name=str(stage), stage=stage, platforms="cpu")
     other = _hlo.hlo_module_from_text("ENTRY e { ROOT zero = f32[] constant(0) }")

@@ -11,6 +11,7 @@
 #include "core/base/status_macros.h"
 #include "core/io/gzip.h"
 #include "core/io/proto/hlo_proto.h"
+#include "core/io/text/saved_text.h"
 
 namespace hloscope {
 namespace {
@@ -37,8 +38,10 @@ absl::Status ReadFromInside(const std::filesystem::path& path, Reports& reports)
 }
 
 absl::Status ReadFromText(const std::filesystem::path& path, Reports& reports) {
-  HLOSCOPE_ASSIGN_OR_RETURN(const std::string text, ReadInflated(path));
-  HLOSCOPE_ASSIGN_OR_RETURN(BufferAssignment buffers, ParseBufferAssignment(text));
+  HLOSCOPE_ASSIGN_OR_RETURN(std::string text, ReadInflated(path));
+  MendLineEnds(text);
+  HLOSCOPE_ASSIGN_OR_RETURN(BufferAssignment buffers,
+                            ParseBufferAssignment(WithoutByteOrderMark(text)));
   reports.buffers = std::make_shared<const BufferAssignment>(std::move(buffers));
   return absl::OkStatus();
 }

@@ -7,11 +7,13 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
+#include <absl/strings/numbers.h>
 #include <absl/strings/str_cat.h>
 #include <nlohmann/json.hpp>
 
 #include "core/base/status_macros.h"
 #include "core/io/reports/profile_events.h"
+#include "core/io/text/saved_text.h"
 
 namespace hloscope {
 namespace {
@@ -37,6 +39,7 @@ class TraceReader final : public nlohmann::json_sax<nlohmann::json> {
   bool string(string_t& value) override {
     if (depth_ == kInRecord && key_ == "ph") record_.phase = value;
     if (depth_ == kInRecord && key_ == "name") record_.name = value;
+    if (double number = 0; depth_ == kInRecord && absl::SimpleAtod(value, &number)) Number(number);
     if (depth_ != kInArguments) return true;
     if (key_ == "name") record_.given_name = value;
     if (key_ == "hlo_op") record_.hlo_op = value;
@@ -74,7 +77,7 @@ class TraceReader final : public nlohmann::json_sax<nlohmann::json> {
 
   bool Number(double value) {
     constexpr double kLargest = 1e18;
-    if (depth_ != kInRecord || std::abs(value) > kLargest) return true;
+    if (depth_ != kInRecord || !(std::abs(value) <= kLargest)) return true;
     if (key_ == "pid") record_.thread.first = static_cast<int64_t>(value);
     if (key_ == "tid") record_.thread.second = static_cast<int64_t>(value);
     if (key_ == "ts") record_.start = value;
@@ -130,7 +133,8 @@ class TraceReader final : public nlohmann::json_sax<nlohmann::json> {
 }  // namespace
 
 bool IsTraceJson(absl::string_view contents) {
-  const absl::string_view start = absl::StripLeadingAsciiWhitespace(contents.substr(0, 4096));
+  const absl::string_view start =
+      absl::StripLeadingAsciiWhitespace(WithoutByteOrderMark(contents).substr(0, 4096));
   return absl::StartsWith(start, "{") && absl::StrContains(start, "\"traceEvents\"");
 }
 

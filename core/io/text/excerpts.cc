@@ -55,10 +55,15 @@ std::string BlankedUpTo(absl::string_view line, size_t size) {
                           : std::string(size, kBlanked).append(line.begin() + size, line.end());
 }
 
+using LineSpan = absl::Span<const absl::string_view>;
+
+absl::string_view PrefixOf(absl::string_view header) {
+  return absl::StripTrailingAsciiWhitespace(header.substr(0, header.find(kHeaderWord)));
+}
+
 // Where the module's lines all have the prefix, one that lacks it is someone else's output.
-std::vector<std::string> WithoutPrefixes(absl::Span<const absl::string_view> lines) {
-  const absl::string_view prefix =
-      absl::StripTrailingAsciiWhitespace(lines[0].substr(0, lines[0].find(kHeaderWord)));
+std::vector<std::string> WithoutPrefixes(LineSpan lines) {
+  const absl::string_view prefix = PrefixOf(lines[0]);
   const bool is_on_every_line = absl::c_any_of(lines.subspan(1), [&](absl::string_view line) {
     return OpensABody(line) && SizeOfLikePrefix(line, prefix) != kNowhere;
   });
@@ -88,6 +93,31 @@ size_t LinesOfModule(const std::vector<std::string>& lines) {
   return lines.size();
 }
 
+// Processes that share a log mix their lines, and only the number in a prefix tells them apart.
+// Empty unless the lines with just the prefix of the first are a module, to its entry's end.
+std::vector<std::string> LinesOfOneWriter(LineSpan lines) {
+  constexpr int kMostWriters = 64;  // Keeps a log with a time on each line from being read often.
+  const absl::string_view prefix = PrefixOf(lines[0]);
+  std::vector<std::string> kept = {BlankedUpTo(lines[0], prefix.size())};
+  bool is_in_entry = false;
+  bool has_ended = false;
+  for (size_t i = 1, headers = 0; i < lines.size() && !prefix.empty() && headers < kMostWriters;
+       ++i) {
+    headers += IsHeaderLine(lines[i]);
+    absl::string_view rest = lines[i];
+    if (!absl::ConsumePrefix(&rest, prefix) || (!rest.empty() && !absl::ascii_isspace(rest[0])))
+      continue;
+    if (IsHeaderLine(rest)) break;
+    kept.resize(i);
+    kept.push_back(BlankedUpTo(lines[i], prefix.size()));
+    is_in_entry |= absl::StartsWith(Bare(rest), "ENTRY ");
+    has_ended |= is_in_entry && Bare(rest) == "}";
+  }
+  if (!has_ended) return {};
+  kept.resize(LinesOfModule(kept));
+  return kept;
+}
+
 // Where "%name = " starts, with the ROOT before it if there is one.
 size_t StartOfInstruction(absl::string_view line) {
   const size_t equals = line.find(" = ");
@@ -108,8 +138,16 @@ Excerpt ExcerptOf(const std::vector<absl::string_view>& lines, size_t first,
           static_cast<int32_t>(last + 1)};
 }
 
+// Computations as XLA prints them, from the line that opens the first.
+std::vector<Excerpt> QuotedComputations(const std::vector<absl::string_view>& lines, size_t first) {
+  if (!absl::StartsWith(Bare(lines[first]), "%") && !absl::StartsWith(Bare(lines[first]), "ENTRY "))
+    return {};
+  std::vector<std::string> kept(lines.begin() + first, lines.end());
+  kept.resize(LinesOfModule(kept));
+  return {ExcerptOf(lines, first, kept)};
+}
+
 std::vector<Excerpt> QuotedInstructions(const std::vector<absl::string_view>& lines) {
-  if (absl::c_any_of(lines, OpensABody)) return {};
   std::vector<std::string> kept;
   size_t first = 0;
   for (size_t i = 0; i < lines.size(); ++i) {
@@ -125,20 +163,27 @@ std::vector<Excerpt> QuotedInstructions(const std::vector<absl::string_view>& li
 
 }  // namespace
 
-std::vector<Excerpt> FindExcerpts(absl::string_view text) {
+std::vector<Excerpt> FindExcerpts(absl::string_view text, bool by_writer) {
   const std::vector<absl::string_view> lines = absl::StrSplit(text, '\n');
   std::vector<Excerpt> excerpts;
   auto header = absl::c_find_if(lines, IsHeaderLine);
-  if (header == lines.end()) return QuotedInstructions(lines);
+  if (header == lines.end()) {
+    const auto body = absl::c_find_if(lines, OpensABody);
+    return body == lines.end() ? QuotedInstructions(lines)
+                               : QuotedComputations(lines, body - lines.begin());
+  }
   while (header != lines.end()) {
     const auto next = std::find_if(header + 1, lines.end(), IsHeaderLine);
+    const size_t first = header - lines.begin();
+    std::vector<std::string> kept;
+    if (by_writer) kept = LinesOfOneWriter(LineSpan(lines).subspan(first));
     // Prose may have the word too.
-    if (std::any_of(header, next, [](auto line) { return absl::StrContains(line, '{'); })) {
-      std::vector<std::string> kept =
-          WithoutPrefixes({&*header, static_cast<size_t>(next - header)});
+    if (kept.empty() &&
+        std::any_of(header, next, [](auto line) { return absl::StrContains(line, '{'); })) {
+      kept = WithoutPrefixes(LineSpan(lines).subspan(first, next - header));
       kept.resize(LinesOfModule(kept));
-      excerpts.push_back(ExcerptOf(lines, header - lines.begin(), kept));
     }
+    if (!kept.empty()) excerpts.push_back(ExcerptOf(lines, first, kept));
     header = next;
   }
   return excerpts;

@@ -22,7 +22,8 @@ struct Excerpt {
 // Each module, from its HloModule line to its last brace. What stands before that word is taken
 // off every line that has it too. If there is no module, the instructions that the text quotes, as
 // one excerpt.
-std::vector<Excerpt> FindExcerpts(absl::string_view text);
+// A prefix may have other numbers on each line, as a time has, unless it is to be read `by_writer`.
+std::vector<Excerpt> FindExcerpts(absl::string_view text, bool by_writer);
 
 // The module in a string as Python or JSON prints one, with its line ends escaped.
 std::optional<std::string> Unquoted(absl::string_view text);

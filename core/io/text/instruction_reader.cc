@@ -138,8 +138,8 @@ const HloInstruction* ModuleReader::ReadOperand() {
   if (found == scope_->instructions.end()) {
     if (in_.Touching() == '=')
       in_.Fail(name, "expected ')' after the operands, but found an attribute");
-    if (!shape || !scope_->invents_parameters) Undefined(name);
-    return scope_->instructions[TextKey(name)] = InventParameter(name, *shape);
+    if (!scope_->invents_parameters) Undefined(name);
+    return scope_->instructions[TextKey(name)] = InventParameter(name, shape);
   }
   const HloInstruction* operand = found->second;
   while (in_.TakeTouching('#')) operand = ReadElementOf(operand, name.begin());
@@ -171,10 +171,17 @@ const HloInstruction* ModuleReader::ReadElementOf(const HloInstruction* tuple, c
   return element;
 }
 
-const HloInstruction* ModuleReader::InventParameter(absl::string_view name, const Shape& shape) {
+const HloInstruction* ModuleReader::InventParameter(absl::string_view name,
+                                                    const std::optional<Shape>& shape) {
+  if (!shape) {
+    warnings_.push_back({.severity = Severity::kWarning,
+                         .span = in_.SpanOf(name),
+                         .message = absl::StrCat("the shape of %", name,
+                                                 " is not written, so it is taken as opaque[]")});
+  }
   InstructionSpec spec{.name = std::string(name),
                        .opcode = Opcode::kParameter,
-                       .shape = shape,
+                       .shape = shape.value_or(Shape::Opaque()),
                        .attributes = ParameterAttributes{scope_->computation->parameter_count()}};
   return name.empty() ? AddUnnamed(scope_->computation, std::move(spec), "parameter")
                       : module_->AddInstruction(scope_->computation, std::move(spec));

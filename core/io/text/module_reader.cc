@@ -21,7 +21,7 @@ bool Fits(const ComputationLayout& layout, const HloComputation& computation) {
 
 }  // namespace
 
-std::unique_ptr<HloModule> ModuleReader::Read() && {
+ParseResult ModuleReader::Read() && {
   ModuleHeader& header = module_->mutable_header();
   std::optional<ComputationLayout> entry_layout;
   const HloComputation* entry = nullptr;
@@ -38,7 +38,7 @@ std::unique_ptr<HloModule> ModuleReader::Read() && {
   module_->SetEntry(entry);
   if (entry_layout) header.entry_layout = *std::move(entry_layout);
   NameTheUnnamed();
-  return std::move(module_);
+  return {std::move(module_), std::move(warnings_)};
 }
 
 bool ModuleReader::AtBareInstruction() {
@@ -238,8 +238,6 @@ void ModuleReader::Undefined(absl::string_view name) {
                         elsewhere->parent()->name(), name));
   } else if (absl::StrContains(in_.Rest(), absl::StrCat(name, " = "))) {
     notes.push_back("an instruction must be defined before it is used");
-  } else if (scope_->invents_parameters) {
-    notes.push_back(absl::StrCat("outside a computation an operand needs a shape: f32[4] ", name));
   }
   in_.Fail(name, absl::StrFormat("%%%s is not defined", name), std::move(notes));
 }

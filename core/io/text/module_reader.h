@@ -12,6 +12,7 @@
 
 #include "core/io/text/attribute_reader.h"
 #include "core/io/text/literal_reader.h"
+#include "core/io/text/parser.h"
 #include "core/io/text/scanner.h"
 #include "core/io/text/shape_reader.h"
 #include "core/io/text/text_map.h"
@@ -26,7 +27,7 @@ class ModuleReader final : private NameResolver {
   ModuleReader(absl::string_view text, int32_t first_line) : in_(text, first_line) {}
 
   // Throws SyntaxError.
-  std::unique_ptr<HloModule> Read() &&;
+  ParseResult Read() &&;
 
  private:
   // The computation being read.
@@ -61,7 +62,7 @@ class ModuleReader final : private NameResolver {
                                           const std::optional<Shape>& shape, InstructionSpec& spec);
   const HloInstruction* ReadOperand();
   const HloInstruction* ReadElementOf(const HloInstruction* tuple, const char* start);
-  const HloInstruction* InventParameter(absl::string_view name, const Shape& shape);
+  const HloInstruction* InventParameter(absl::string_view name, const std::optional<Shape>& shape);
   void WrapAsync(const WrittenOpcode& written, Attributes async_attributes, InstructionSpec& spec);
   void InferResult(const WrittenOpcode& written, InstructionSpec& spec);
   void CheckInferredSize(const Shape& shape, int depth, absl::string_view where);
@@ -77,6 +78,7 @@ class ModuleReader final : private NameResolver {
   AttributeReader attributes_{in_, values_, *this};
 
   std::unique_ptr<HloModule> module_ = std::make_unique<HloModule>("");
+  std::vector<Diagnostic> warnings_;
   Scope* scope_ = nullptr;
   absl::flat_hash_map<absl::string_view, const HloComputation*> computations_;
   std::vector<int> call_depths_;  // By computation id: the longest chain of calls below it.

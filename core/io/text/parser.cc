@@ -46,7 +46,7 @@ ParseResult ParseModule(absl::string_view text, int32_t first_line) {
   try {
     if (std::optional<Diagnostic> other = Recognise(text, first_line))
       return {nullptr, {*std::move(other)}, true};
-    return {ModuleReader(text, first_line).Read(), {}};
+    return ModuleReader(text, first_line).Read();
   } catch (SyntaxError& error) {
     return {nullptr, {std::move(error.diagnostic)}};
   }
