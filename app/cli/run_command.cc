@@ -12,9 +12,11 @@
 
 #include "app/cli/command.h"
 #include "app/cli/eval_flags.h"
+#include "core/base/parallel.h"
 #include "core/base/status_macros.h"
 #include "core/eval/inputs.h"
 #include "core/eval/inspection.h"
+#include "core/eval/lanes/vector_unit.h"
 #include "core/eval/nan_search.h"
 #include "core/eval/pull/element_sources.h"
 #include "core/io/output_folder.h"
@@ -212,8 +214,11 @@ class RunCommand final : public Command {
                     << " has, with tiles joined where their sharding is known\n";
     }
     if (console.wants_json()) {
-      Json answer = {
-          {"module", module.name()}, {"seconds", seconds.count()}, {"outputs", Json::array()}};
+      Json answer = {{"module", module.name()},
+                     {"seconds", seconds.count()},
+                     {"threads", AvailableThreads()},
+                     {"vector_unit", eval::NameOf(eval::VectorUnitInUse())},
+                     {"outputs", Json::array()}};
       for (const Literal& output : outputs) answer["outputs"].push_back(ToJson(output));
       if (find_nan_) AddSearch(run, module, answer);
       console.PrintJson(answer);

@@ -14,7 +14,14 @@ void ParallelFor(int64_t count, absl::FunctionRef<void(int64_t)> work);
 // fewer if that is not worth the threads. `cost` is that of one index, in about nanoseconds.
 void ParallelForRanges(int64_t count, double cost, absl::FunctionRef<void(int64_t, int64_t)> work);
 
+// The same with several ranges for each core, so that a slow core does fewer. They begin at
+// multiples of `block`.
+void ParallelForBlocks(int64_t count, int64_t block, double cost,
+                       absl::FunctionRef<void(int64_t, int64_t)> work);
+
 // How many threads a ParallelFor would have here and now.
 int AvailableThreads();
+// From now on, for the whole process. 0 is the default: one for each core that it may use.
+void SetThreadCount(int count);
 
 }  // namespace hloscope

@@ -5,18 +5,19 @@
 #include <bit>
 #include <cmath>
 #include <functional>
+#include <type_traits>
 #include <utility>
 
 #include "core/base/parallel.h"
 #include "core/eval/kernels/random_bits.h"
 #include "core/eval/lanes/lane_program.h"
+#include "core/eval/lanes/uniform_numbers.h"
 #include "core/ir/literal/float_format.h"
 
 namespace hloscope {
 namespace {
 
 using eval::RandomBits;
-using eval::RandomFraction;
 
 constexpr InputStyleInfo kInputStyles[] = {
     {InputStyle::kOrdinary, "ordinary", "ordinary values"},
@@ -103,10 +104,17 @@ class SeededFloats {
     if (style_ == InputStyle::kTies) scale_ = std::exp2(std::round(std::log2(scale_)));
   }
 
+  // Whether the style leaves the uniform numbers as they are.
+  bool is_uniform() const {
+    return style_ == InputStyle::kOrdinary || style_ == InputStyle::kPositive;
+  }
+  eval::UniformNumbers uniform() const {
+    return {array_.key, positive_ || style_ == InputStyle::kNegative ? 0.1 : -1, scale_};
+  }
+
   double operator()(int64_t position) const {
-    const double low = positive_ || style_ == InputStyle::kNegative ? 0.1 : -1;
-    const double ordinary = scale_ * (low + (1 - low) * RandomFraction(array_.key, position));
-    if (style_ == InputStyle::kOrdinary || style_ == InputStyle::kPositive) return ordinary;
+    const double ordinary = uniform()(position);
+    if (is_uniform()) return ordinary;
     const double styled = InStyle(ordinary, RandomBits(~array_.key, position));
     if (!positive_ || style_ == InputStyle::kNonFinite) return styled;
     return styled == 0 ? scale_ : std::abs(styled);
@@ -161,7 +169,13 @@ Literal MakeNumbers(const Shape& shape, ElementType made_as, const Number& numbe
   Literal made = Literal::Uninitialized(shape.WithElementType(made_as));
   T* const numbers = reinterpret_cast<T*>(made.mutable_bytes().data());
   const int parts = IsComplex(made_as) ? 2 : 1;
-  ParallelForRanges(made.element_count(), /*cost=*/3, [&](int64_t begin, int64_t end) {
+  ParallelForBlocks(made.element_count(), 64, /*cost=*/2, [&](int64_t begin, int64_t end) {
+    if constexpr (std::is_floating_point_v<T> && std::is_same_v<PositionOf, std::identity>) {
+      if (number.is_uniform()) {
+        return number.uniform().Write(begin * parts, (end - begin) * parts,
+                                      numbers + begin * parts);
+      }
+    }
     for (int64_t i = begin; i < end; ++i) {
       for (int part = 0; part < parts; ++part) {
         numbers[i * parts + part] = static_cast<T>(number(position_of(i) * parts + part));

@@ -7,6 +7,7 @@ evaluation is a first one: it pays for touching its memory.
 """
 
 import argparse
+import platform
 import shlex
 import statistics
 import time
@@ -37,6 +38,16 @@ def time_xla(oracle: str, module: Path) -> Timing:
     return Timing(seconds["run"], seconds["compile"] + seconds["run"])
 
 
+def machine(cli: Path, module: Path) -> str:
+    lines = Path("/proc/cpuinfo").read_text().partition("\n\n")[0].splitlines()
+    facts = {key.strip(): value.strip() for key, _, value in (x.partition(":") for x in lines)}
+    processor = facts.get("model name", platform.machine())
+    if "cpu family" in facts:
+        processor += f" (family {facts['cpu family']}, model {facts['model']})"
+    run = answer_of(cli, "run", module, "--json")
+    return f"{processor}: {run['vector_unit']} kernels on {run['threads']} threads"
+
+
 def cells(ours: float, theirs: float) -> str:
     return f"{ours * 1e3:.1f} ms | {theirs * 1e3:.1f} ms | {ours / theirs:.2f}"
 
@@ -49,6 +60,7 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=7)
     arguments = parser.parse_args()
 
+    print(machine(arguments.cli, arguments.modules[0]), end="\n\n")
     print("| Program | Evaluation | XLA's run | Ratio | Process | XLA's compile and run | Ratio |")
     print("|---|--:|--:|--:|--:|--:|--:|")
     for module in arguments.modules:

@@ -90,6 +90,8 @@ TEST(RunTest, SeedsInputsWhenNoneAreGiven) {
   EXPECT_EQ(search.exit_code, 0);
   EXPECT_EQ(search.Json()["found"], false);
   EXPECT_TRUE(search.Json()["seconds"].is_number());
+  EXPECT_GE(search.Json()["threads"], 1);
+  EXPECT_TRUE(search.Json()["vector_unit"].is_string());
 }
 
 TEST(RunTest, NamesTheInputThatDoesNotFit) {

@@ -6,7 +6,6 @@
 #include <absl/strings/str_cat.h>
 #include <absl/strings/substitute.h>
 
-#include "core/base/parallel.h"
 #include "core/eval/array_view.h"
 #include "core/eval/inputs.h"
 #include "core/eval/kernels/blocked_product.h"
@@ -83,34 +82,44 @@ TEST(MatrixProductTest, AgreesWithThePlainLoop) {
 TEST(MatrixProductTest, EachVectorUnitAgreesWithThePlainLoopAtTheEdgesOfBlocks) {
   std::mt19937 random(1);
   const auto one_of = [&](std::vector<int64_t> sizes) { return sizes[random() % sizes.size()]; };
-  for (int round = 0; round < 60; ++round) {
-    const eval::MatrixProduct product = {
-        .type = round % 2 == 0 ? ElementType::kF32 : ElementType::kF64,
-        .rows = one_of({1, 2, 5, 6, 7, 16, 39}),
-        .depth = one_of({1, 9, 256, 257}),
-        .columns = one_of({1, 15, 16, 65, 257}),
-        .lhs_transposed = random() % 2 == 0,
-        .rhs_transposed = random() % 2 == 0};
+  for (int round = 0; round < 120; ++round) {
+    eval::MatrixProduct product = {.type = round % 2 == 0 ? ElementType::kF32 : ElementType::kF64,
+                                   .rows = one_of({1, 2, 5, 6, 7, 16, 39}),
+                                   .depth = one_of({1, 9, 256, 257}),
+                                   .columns = one_of({1, 15, 16, 65, 257}),
+                                   .lhs_transposed = random() % 2 == 0,
+                                   .rhs_transposed = random() % 2 == 0};
+    if (round % 3 == 0) {  // A matrix and a vector.
+      const bool is_row = random() % 2 == 0;
+      const int64_t size = one_of({1, 7, 35, 1030});
+      product = {product.type,      is_row ? 1 : size,      size < 10 ? 2059 : 261,
+                 is_row ? size : 1, product.lhs_transposed, product.rhs_transposed};
+    }
     const Literal lhs = SmallNumbers(Shape::Array(product.type, {product.rows, product.depth}), 1);
     const Literal rhs =
         SmallNumbers(Shape::Array(product.type, {product.depth, product.columns}), 2);
     Literal plain = Literal::Zeros(Shape::Array(product.type, {product.rows, product.columns}));
     product.RunPlainly(lhs.bytes().data(), rhs.bytes().data(), plain.mutable_bytes().data());
-    for (const eval::VectorUnit unit : eval::AvailableVectorUnits()) {
+    ForEachVectorUnit([&] {
       Literal fast = SmallNumbers(plain.shape(), 3);
       MultiplyInBlocks(product, lhs.bytes().data(), rhs.bytes().data(), fast.mutable_bytes().data(),
-                       {}, unit);
+                       {});
       ASSERT_EQ(fast, plain) << "round " << round;
-    }
+    });
   }
 }
 
-TEST(MatrixProductTest, GivesTheSameBitsOnOneThreadAsOnAll) {
-  const auto module = ModuleOf(R"(x = f32[101,300] parameter(0) y = f32[300,290] parameter(1)
-    r = dot(x, y), lhs_contracting_dims={1}, rhs_contracting_dims={0})");
-  const std::vector<Literal> arguments = Must(SeededArguments(*module));
-  const Literal on_all = Must(Evaluate(*module, arguments));
-  ParallelFor(2, [&](int64_t) { EXPECT_EQ(Must(Evaluate(*module, arguments)), on_all); });
+TEST(MatrixProductTest, GivesTheSameBitsOnAnyNumberOfThreads) {
+  ResultOnAnyThreads(*ModuleOf(R"(
+    x = f32[101,700] parameter(0)  y = f32[700,1290] parameter(1)  v = f32[700] parameter(2)
+    p = dot(x, y), lhs_contracting_dims={1}, rhs_contracting_dims={0}
+    u = dot(v, y), lhs_contracting_dims={0}, rhs_contracting_dims={0}
+    w = dot(y, u), lhs_contracting_dims={1}, rhs_contracting_dims={0}
+    i = s8[70,300] parameter(3)  j = dot(i, i), lhs_contracting_dims={1}, rhs_contracting_dims={1}
+    image = f32[3,40,41,24] parameter(4)  k = f32[3,3,24,8] parameter(5)  d = f32[3,3,1,24] parameter(6)
+    c = convolution(image, k), window={size=3x3 pad=1_1x1_1}, dim_labels=b01f_01io->b01f
+    e = convolution(image, d), window={size=3x3}, dim_labels=b01f_01io->b01f, feature_group_count=24
+    r = tuple(p, u, w, j, c, e))"));
 }
 
 // The definition, for one element of a convolution labelled bf01_oi01->bf01.
@@ -174,6 +183,17 @@ TEST(ConvolutionTest, AgreesWithTheDefinitionOnRandomWindowsAndGroups) {
                                             round % 2 ? "f32" : "s32", 2 * feature_groups, window,
                                             feature_groups, batch_groups),
                            3);
+  }
+}
+
+TEST(ConvolutionTest, SumsEachFeatureOnItsOwn) {
+  for (const char* type : {"f32", "s32"}) {
+    ExpectPlainConvolution(absl::Substitute(R"(
+      x = $0[2,70,9,19] parameter(0)  k = $0[70,1,3,3] parameter(1)
+      r = convolution(x, k), window={size=3x3 stride=2x1 pad=1_1x1_1}, dim_labels=bf01_oi01->bf01,
+          feature_group_count=70)",
+                                            type),
+                           7);
   }
 }
 

@@ -50,6 +50,47 @@ TEST(ReduceTest, EveryPathAgreesWithTheDefinitionOnEverySetOfDimensions) {
   }
 }
 
+TEST(ReduceTest, TilesAgreeWithTheSumInOrderAtTheirEdges) {
+  for (const auto& [sizes, dimensions] : {std::pair("3,4099", "1"),
+                                          {"1500,3", "1"},
+                                          {"37,130", "1"},
+                                          {"2,17,1025", "1"},
+                                          {"4100,1,3", "0"},
+                                          {"19,2,300,2", "0,2"}}) {
+    const auto module = ModuleOf(absl::Substitute(R"(
+      x = f32[$0] parameter(0)  five = f32[] constant(5)
+      fast = reduce(x, five), dimensions={$1}, to_apply=add_f32
+      plain = reduce(x, five), dimensions={$1}, to_apply=compiled  r = tuple(fast, plain))",
+                                                  sizes, dimensions),
+                                 absl::StrCat(kHalfSum, kSums));
+    const Literal both =
+        Must(Evaluate(*module, {SmallNumbers(module->entry()->parameter(0)->shape(), 1)}));
+    EXPECT_EQ(NumbersOf(both.elements()[0]), NumbersOf(both.elements()[1])) << sizes;
+  }
+}
+
+TEST(ReduceTest, ItAndItsKinGiveTheSameBitsOnAnyNumberOfThreads) {
+  const Literal all =
+      ResultOnAnyThreads(*ModuleOf(R"(
+    x = f32[1100,130] parameter(0)  at = s32[5000] parameter(1)  zero = f32[] constant(0)
+    windows = reduce-window(x, zero), window={size=1x130 pad=0_0x129_0}, to_apply=compiled
+    last = f32[1100,1] slice(windows), slice={[0:1100], [129:130]}  ends = f32[1100] reshape(last)
+    in_order = reduce(x, zero), dimensions={1}, to_apply=compiled
+    sorted = sort(x), dimensions={1}, to_apply=greater
+    front = f32[1100,3] slice(sorted), slice={[0:1100], [0:3]}
+    top = topk(x), k=3  best = get-tuple-element(top), index=0
+    rows = f32[5000,130] gather(x, at), offset_dims={1}, collapsed_slice_dims={0},
+        start_index_map={0}, index_vector_dim=1, slice_sizes={1,130}
+    spread = f32[1100,130] select-and-scatter(x, windows, zero), window={size=1x2 pad=0_0x1_0},
+        select=greater, scatter=add_f32
+    r = tuple(ends, in_order, front, best, rows, spread))",
+                                   absl::StrCat(kHalfSum, kSums,
+                                                "greater { a = f32[] parameter(0) b = f32[] "
+                                                "parameter(1) c = compare(a, b), direction=GT }")));
+  EXPECT_TRUE(all.elements()[0] == all.elements()[1]);
+  EXPECT_TRUE(all.elements()[2] == all.elements()[3]);
+}
+
 TEST(ReduceTest, LongSumsOfNarrowFloatsDoNotStall) {
   EXPECT_EQ(ResultOf(R"(
     one = bf16[] constant(1)  zero = bf16[] constant(0)  x = bf16[512] broadcast(one), dimensions={}

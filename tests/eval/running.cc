@@ -6,8 +6,10 @@
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_replace.h>
 
+#include "core/base/parallel.h"
 #include "core/eval/array_view.h"
 #include "core/eval/inputs.h"
+#include "core/eval/lanes/vector_unit.h"
 #include "core/io/text/printer.h"
 
 namespace hloscope {
@@ -46,6 +48,27 @@ Literal SmallNumbers(const Shape& shape, int seed) {
   std::vector<int64_t> values(shape.element_count());
   for (int64_t& value : values) value = static_cast<int64_t>(random() % 9) - 4;
   return Literal::FromIntegers(shape, values);
+}
+
+void ForEachVectorUnit(absl::FunctionRef<void()> check) {
+  for (const eval::VectorUnit unit : eval::AvailableVectorUnits()) {
+    SCOPED_TRACE(NameOf(unit));
+    UseVectorUnit(unit);
+    check();
+  }
+}
+
+Literal ResultOnAnyThreads(const HloModule& module) {
+  const auto result_on = [&](int threads) {
+    SetThreadCount(threads);
+    absl::StatusOr<Literal> result = Evaluate(module, Must(SeededArguments(module)));
+    SetThreadCount(0);
+    return Must(std::move(result));
+  };
+  Literal alone = result_on(1);
+  for (const int threads : {2, 5})
+    EXPECT_TRUE(result_on(threads) == alone) << threads << " threads";
+  return alone;
 }
 
 }  // namespace hloscope

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include <absl/functional/function_ref.h>
 #include <absl/strings/string_view.h>
 
 #include "core/eval/evaluator.h"
@@ -24,5 +25,11 @@ std::string ResultOf(absl::string_view body, absl::string_view callees = "",
 
 // Small whole numbers, so that their sums are exact in any order.
 Literal SmallNumbers(const Shape& shape, int seed);
+
+// Calls `check` with each vector unit of this processor in use, from the baseline up.
+void ForEachVectorUnit(absl::FunctionRef<void()> check);
+
+// The result on seeded arguments, which must have the same bits on one, two and five threads.
+Literal ResultOnAnyThreads(const HloModule& module);
 
 }  // namespace hloscope

@@ -36,6 +36,7 @@ CappedTest::Result CappedTest::Run(const std::string& program, std::vector<std::
     dup2(creat(streams.Path("out").c_str(), 0600), STDOUT_FILENO);
     dup2(creat(streams.Path("err").c_str(), 0600), STDERR_FILENO);
     Cap(RLIMIT_DATA, max_memory_);
+    if (max_address_space_) Cap(RLIMIT_AS, *max_address_space_);
     Cap(RLIMIT_CPU, kMaxSeconds);
     Cap(RLIMIT_FSIZE, max_file_bytes_);
     execve(arguments[0].c_str(), Pointers(arguments).data(), Pointers(environment_).data());

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -29,6 +30,7 @@ class CappedTest : public testing::Test {
 
   ScratchFolder folder_;
   int64_t max_memory_ = int64_t{256} << 20;
+  std::optional<int64_t> max_address_space_;
   int64_t max_file_bytes_ = int64_t{1} << 30;
   std::vector<std::string> environment_;  // As NAME=value. The programs get no other.
 };

@@ -1,6 +1,7 @@
 #include "core/eval/engine/chains.h"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -9,7 +10,7 @@
 namespace hloscope::eval {
 namespace {
 
-// Each op of a chain has a block of its own, and together they should stay in the cache.
+// The values of a chain that are live together should stay in the cache.
 constexpr size_t kLongestChain = 32;
 
 class ChainMerger {
@@ -19,6 +20,7 @@ class ChainMerger {
         root_(plan.root),
         users_(steps_.size()),
         chains_(steps_.size()),
+        ends_(steps_.size()),
         is_merged_(steps_.size()) {
     for (int32_t slot = 0; slot < std::ssize(steps_); ++slot) {
       for (const Step::Operand& operand : steps_[slot].operands) {
@@ -29,12 +31,13 @@ class ChainMerger {
   }
 
   void Merge() {
-    for (int32_t slot = 0; slot < std::ssize(steps_); ++slot) {
-      is_merged_[slot] = IsLeftToUsers(slot);
-      if (CanChain(slot)) Extend(slot);
+    for (int32_t slot = std::ssize(steps_) - 1; slot >= 0; --slot) {
+      ends_[slot] = EndOfChain(slot);
+      chains_[ends_[slot]].push_back(slot);
+      is_merged_[slot] = ends_[slot] != slot || IsLeftToUsers(slot);
     }
     for (int32_t slot = 0; slot < std::ssize(steps_); ++slot) {
-      if (CanChain(slot) && !is_merged_[slot]) Compile(slot);
+      if (!is_merged_[slot] && (CanChain(slot) || chains_[slot].size() > 1)) Compile(slot);
     }
     DropMergedSteps();
   }
@@ -43,6 +46,16 @@ class ChainMerger {
   using Slots = absl::InlinedVector<int32_t, 2>;
 
   bool CanChain(int32_t slot) const { return steps_[slot].program && !steps_[slot].fills_scratch; }
+
+  // Of a reduce that a chain can feed: the type in which it takes the elements.
+  std::optional<ElementType> TermType(int32_t slot) const {
+    const Step& step = steps_[slot];
+    if (step.kernel != Reduce || step.fills_scratch ||
+        step.operands[0].slot == step.operands[1].slot) {
+      return std::nullopt;
+    }
+    return PairwiseType(step.functions[0], step.instruction->operand(0)->shape());
+  }
 
   bool IsLeftToUsers(int32_t slot) const {
     const Step& step = steps_[slot];
@@ -55,52 +68,52 @@ class ChainMerger {
            absl::c_all_of(users_[slot], [&](int32_t user) { return CanChain(user); });
   }
 
-  // Its chain is those of the operands that nothing else reads, and then itself.
-  void Extend(int32_t slot) {
-    Slots& chain = chains_[slot];
-    for (const auto [source, is_last_use] : steps_[slot].operands) {
-      if (!CanChain(source) || is_merged_[source] || source == root_ || users_[source].size() > 1 ||
-          steps_[source].shape.dimensions() != steps_[slot].shape.dimensions() ||
-          chain.size() + chains_[source].size() >= kLongestChain) {
-        continue;
-      }
-      is_merged_[source] = true;
-      chain.insert(chain.end(), chains_[source].begin(), chains_[source].end());
-    }
-    chain.push_back(slot);
+  // That of all its users, if it can join them; otherwise itself.
+  int32_t EndOfChain(int32_t slot) const {
+    if (!CanChain(slot) || slot == root_ || users_[slot].empty()) return slot;
+    const int32_t end = ends_[users_[slot][0]];
+    const auto takes_it_in = [&](int32_t user) {
+      if (ends_[user] != end) return false;
+      if (TermType(user)) return steps_[user].operands[0].slot == slot;
+      return CanChain(user) && steps_[user].shape.dimensions() == steps_[slot].shape.dimensions();
+    };
+    return chains_[end].size() < kLongestChain && absl::c_all_of(users_[slot], takes_it_in) ? end
+                                                                                            : slot;
   }
 
   void Compile(int32_t slot) {
-    Instructions ops;
-    Instructions inputs;
-    absl::InlinedVector<bool, 4> is_uniform;
-    absl::InlinedVector<Step::Operand, 2> operands;
-    std::vector<std::optional<View>> broadcasts;
-    bool has_merged = false;
     Step& last = steps_[slot];
+    const std::optional<ElementType> term_type = TermType(slot);
+    Instructions ops;
+    std::vector<LaneProgram::ChainInput> inputs;
+    absl::InlinedVector<Step::Operand, 2> operands;
+    bool has_merged = chains_[slot].size() > 1;
+    absl::c_reverse(chains_[slot]);
     for (const int32_t member : chains_[slot]) {
-      ops.push_back(steps_[member].instruction);
       if (member != slot) last.work += steps_[member].work;
+      if (member == slot && term_type) break;
+      ops.push_back(steps_[member].instruction);
       for (const auto [source, is_last_use] : steps_[member].operands) {
-        const Step& made = steps_[source];
+        const HloInstruction* made = steps_[source].instruction;
         has_merged |= is_merged_[source];
-        if (absl::c_linear_search(ops, made.instruction) ||
-            absl::c_linear_search(inputs, made.instruction))
+        if (ends_[source] == slot ||
+            std::ranges::count(inputs, made, &LaneProgram::ChainInput::instruction) > 0) {
           continue;
-        const int32_t held = is_merged_[source] ? made.operands[0].slot : source;
-        inputs.push_back(made.instruction);
+        }
+        const int32_t held = is_merged_[source] ? steps_[source].operands[0].slot : source;
+        const Shape& shape = steps_[held].shape;
         operands.push_back({held, false});
-        is_uniform.push_back(steps_[held].shape.element_count() == 1);
-        broadcasts.emplace_back();
-        if (held != source && !is_uniform.back()) {
-          broadcasts.back() = BroadcastView(*made.instruction, steps_[held].shape.dimensions());
+        inputs.push_back({.instruction = made, .is_uniform = shape.element_count() == 1});
+        if (held != source && !inputs.back().is_uniform) {
+          inputs.back().strides = BroadcastView(*made, shape.dimensions()).strides;
         }
       }
     }
     if (!has_merged) return;
-    last.program = LaneProgram::ForChain(ops, inputs, is_uniform);
+    if (term_type) operands.push_back(last.operands[1]);
+    last.program =
+        LaneProgram::ForChain(ops, inputs, term_type.value_or(last.shape.element_type()));
     last.operands = std::move(operands);
-    last.broadcasts = std::move(broadcasts);
   }
 
   void DropMergedSteps() {
@@ -121,7 +134,8 @@ class ChainMerger {
   std::vector<Step>& steps_;
   int32_t& root_;
   std::vector<Slots> users_;
-  std::vector<Slots> chains_;  // Of each elementwise step, in an order in which they can run.
+  std::vector<Slots> chains_;  // By the step that they end in.
+  std::vector<int32_t> ends_;
   std::vector<bool> is_merged_;
 };
 

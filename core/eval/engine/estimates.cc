@@ -52,9 +52,7 @@ double ArithmeticWork(const Step& step) {
       return 5 * operations;
     default:
       if (!IsElementwise(instruction.opcode())) return operations;
-      const bool calls_library = instruction.attributes().get_if<AccuracyAttributes>() != nullptr ||
-                                 instruction.opcode() == Opcode::kPower;
-      return calls_library ? 3 * operations : 0;
+      return IsTranscendental(instruction) ? 3 * operations : 0;
   }
 }
 

@@ -9,6 +9,7 @@
 #include <absl/algorithm/container.h>
 #include <absl/strings/str_cat.h>
 
+#include "core/base/recycler.h"
 #include "core/base/status_macros.h"
 #include "core/base/wording.h"
 #include "core/eval/engine/device_run.h"
@@ -172,6 +173,10 @@ absl::StatusOr<Literal> Interpreter::RunPlan(const Plan& plan, absl::Span<Litera
   Operands operands;
   for (size_t slot = 0; slot < plan.steps.size(); ++slot) {
     const Step& step = plan.steps[slot];
+    if (observer_ == nullptr && slots.PassOn(slot, arguments)) {
+      work_done_ += step.work;
+      continue;
+    }
     slots.TakeOperands(step, arguments, operands);
     absl::StatusOr<Literal> value = RunStep(step, absl::MakeSpan(operands));
     if (!value.ok()) {
@@ -181,6 +186,9 @@ absl::StatusOr<Literal> Interpreter::RunPlan(const Plan& plan, absl::Span<Litera
     operands.clear();
     slots.Store(slot, *std::move(value));
   }
+  // The last steps may have been passed on, and a loop may have no others.
+  if (work_done_ > options_.max_work) return TooMuchWork(options_.max_work);
+  HLOSCOPE_RETURN_IF_ERROR(options_.cancellation.Check());
   return slots.TakeResult();
 }
 
@@ -234,7 +242,9 @@ absl::StatusOr<Literal> Interpreter::Dispatch(const Step& step, absl::Span<Liter
   const Op op = {instruction, step.shape, operands, step.functions, options_.cancellation};
   if (step.kernel != nullptr || step.program) {
     const auto kernel = [&](const Op& given) {
-      return step.program ? Elementwise(given, *step.program, step.broadcasts) : step.kernel(given);
+      if (!step.program) return step.kernel(given);
+      return step.kernel == Reduce ? ReducePairwise(given, &*step.program)
+                                   : Elementwise(given, *step.program);
     };
     if (absl::c_none_of(operands, IsPadded) || PassesValuesOn(step.kernel)) return kernel(op);
     return RunOnRealSizes(op, kernel);
@@ -311,8 +321,9 @@ absl::StatusOr<Literal> Interpreter::Constant(const HloInstruction& constant) {
 }
 
 absl::StatusOr<Literal> Interpreter::While(const Step& step, Literal state) {
+  const Recycler recycler;
   for (int64_t trip = 0;; ++trip) {
-    Literal shown = state;
+    Literal shown = Share(state);
     HLOSCOPE_ASSIGN_OR_RETURN(const Literal goes_on, Call(step, 0, {&shown, 1}, trip));
     HLOSCOPE_RETURN_IF_ERROR(CountTrips(*step.instruction, trip, goes_on.GetBits(0) != 0));
     if (goes_on.GetBits(0) == 0) return state;
@@ -323,7 +334,8 @@ absl::StatusOr<Literal> Interpreter::While(const Step& step, Literal state) {
 absl::StatusOr<Literal> Interpreter::Conditional(const Step& step, absl::Span<Literal> operands) {
   const size_t branch = ChosenBranch(step, operands[0]);
   Literal argument = std::move(operands[1 + branch]);
-  absl::c_fill(operands, Literal());  // The other branches' operands may share its arrays.
+  // The other branches' operands may share its arrays.
+  for (Literal& other : operands) Discard(std::exchange(other, Literal()));
   return Call(step, branch, {&argument, 1});
 }
 
@@ -351,6 +363,7 @@ absl::StatusOr<Literal> Interpreter::Scan(const Step& step, absl::Span<Literal> 
     results.push_back(Literal::Zeros(shape.is_tuple() ? shape.element(i) : shape));
   }
   std::vector<Literal> arguments(operands.begin(), operands.end());
+  const Recycler recycler;
   for (int64_t trip = 0; trip < length; ++trip) {
     if (trip >= options_.max_loop_trips) return TooManyTrips(instruction, trip);
     const int64_t position = scan.is_reverse ? length - 1 - trip : trip;
@@ -359,14 +372,15 @@ absl::StatusOr<Literal> Interpreter::Scan(const Step& step, absl::Span<Literal> 
       arguments[i] = ReadBox(operands[i], view, sizes);
     }
     HLOSCOPE_ASSIGN_OR_RETURN(Literal made, Call(step, 0, absl::MakeSpan(arguments), trip));
-    std::vector<Literal> parts =
-        made.shape().is_tuple() ? std::move(made).TakeElements() : std::vector{std::move(made)};
+    const absl::Span<const Literal> parts =
+        made.shape().is_tuple() ? made.elements() : absl::MakeConstSpan(&made, 1);
     for (size_t i = 0; i < output_count; ++i) {
       const auto [view, sizes] = layer(results[i], position);
       CopyBox(sizes, Convert(parts[i], results[i].element_type()), View::RowMajor(sizes),
               results[i], view);
     }
-    std::move(parts.begin() + output_count, parts.end(), arguments.begin() + input_count);
+    std::ranges::transform(parts.subspan(output_count), arguments.begin() + input_count, Share);
+    Discard(std::move(made));
   }
   results.insert(results.end(), arguments.begin() + input_count, arguments.end());
   last_trips_ = length;

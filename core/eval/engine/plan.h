@@ -41,8 +41,8 @@ struct Step {
   bool is_used = false;  // As a whole: by the root, or by any user but its readers.
 
   Kernel kernel = nullptr;
-  std::optional<LaneProgram> program;           // Of an elementwise op, or a chain that ends in it.
-  std::vector<std::optional<View>> broadcasts;  // Of a chain: see Elementwise.
+  // Of an elementwise op, or of a chain that ends in it or feeds this reduce.
+  std::optional<LaneProgram> program;
   std::vector<ScalarFunction> functions;
   std::vector<const Plan*> callees;  // For a library call, its plain HLO.
   // It, or something that it calls, meets other devices or asks which one it is on.

@@ -1,6 +1,7 @@
 #include <cmath>
 #include <utility>
 
+#include "core/base/parallel.h"
 #include "core/eval/kernels/kernels.h"
 #include "core/eval/kernels/strided.h"
 
@@ -25,7 +26,9 @@ class Batch {
   Literal Each(const Term& term) const {
     Literal result = Literal::Uninitialized(op_.operands[0].shape());
     const absl::Span<double> data = result.mutable_data<double>();
-    for (int64_t i = 0; i < size(); ++i) data[i] = term(i, FeatureAt(i));
+    ParallelForBlocks(size(), 64, /*cost=*/8, [&](int64_t begin, int64_t end) {
+      for (int64_t i = begin; i < end; ++i) data[i] = term(i, FeatureAt(i));
+    });
     return result;
   }
   template <typename Term>

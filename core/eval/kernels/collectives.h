@@ -8,13 +8,14 @@
 #include <absl/container/inlined_vector.h>
 #include <absl/status/statusor.h>
 
+#include "core/base/recycler.h"
 #include "core/eval/kernels/kernels.h"
 #include "core/ir/devices/groups.h"
 #include "core/ir/devices/tiles.h"
 
 namespace hloscope::eval {
 
-using Operands = absl::InlinedVector<Literal, 4>;
+using Operands = absl::InlinedVector<Literal, 4, BlockAllocator<Literal>>;
 
 // A collective, a send, a recv or the boundary of a manual region, ready to run.
 struct Exchange {

@@ -17,9 +17,9 @@ namespace {
 struct Matrices {
   // Each is `first` by `second`, or the transpose of that if the operand already lies so.
   static Matrices Of(Literal operand, DimSpan batch, DimSpan first, DimSpan second) {
-    const Dims swapped = Joined({batch, second, first});
     const Dims straight = Joined({batch, first, second});
-    if (swapped != straight && absl::c_is_sorted(swapped)) return {std::move(operand), true};
+    if (absl::c_is_sorted(straight)) return {std::move(operand), false};
+    if (absl::c_is_sorted(Joined({batch, second, first}))) return {std::move(operand), true};
     return {Transposed(std::move(operand), straight), false};
   }
 
@@ -60,7 +60,7 @@ Literal Contract(const Literal& lhs, const Literal& rhs, const DotDimensionNumbe
   const double cost = static_cast<double>(product.rows * product.columns) *
                           static_cast<double>(product.depth) / 40 +
                       100;
-  ParallelForRanges(count, cost, [&](int64_t begin, int64_t end) {
+  ParallelForBlocks(count, 1, cost, [&](int64_t begin, int64_t end) {
     for (int64_t i = begin; i < end && !cancellation.cancelled(); ++i) {
       product.Run(matrix(left.data.bytes(), i), matrix(right.data.bytes(), i), matrix(sums, i),
                   cancellation);

@@ -2,6 +2,9 @@
 #include <limits>
 #include <utility>
 
+#include "core/base/parallel.h"
+#include "core/base/recycler.h"
+#include "core/eval/array_view.h"
 #include "core/eval/kernels/kernels.h"
 #include "core/eval/kernels/strided.h"
 
@@ -24,11 +27,14 @@ class IndexVectors {
       batch_sources_.push_back(d - (d > index_vector_dim));
   }
 
-  // Calls `visit(batch index, start in the operand)`.
+  int64_t size() const { return Product(sizes_); }
+
+  // Calls `visit(batch index, start in the operand)` for those from `begin` up to `end`.
   template <typename Visit>
-  void ForEach(const Op& op, int64_t operand_rank, const Visit& visit) const {
-    if (Product(sizes_) == 0) return;
-    Dims batch(sizes_.size(), 0);
+  void ForEach(const Op& op, int64_t operand_rank, int64_t begin, int64_t end,
+               const Visit& visit) const {
+    if (begin == end) return;
+    Dims batch = IndexAt(sizes_, begin);
     Dims start(operand_rank, 0);
     do {
       const int64_t position = Offset(batch, strides_);
@@ -39,7 +45,7 @@ class IndexVectors {
         start[batching_dims_[i]] = batch[batch_sources_[i]];
       }
       visit(batch, start);
-    } while (NextIndex(sizes_, batch) && !op.cancelled());
+    } while (++begin < end && NextIndex(sizes_, batch) && !op.cancelled());
   }
 
  private:
@@ -79,16 +85,20 @@ Literal Gather(const Op& op) {
   Literal result = Literal::Uninitialized(op.shape);
   const std::byte* from = operand.bytes().data();
   std::byte* to = result.mutable_bytes().data();
-  IndexVectors(op.operands[1], gather.index_vector_dim, gather.start_index_map,
-               gather.operand_batching_dims, gather.start_indices_batching_dims)
-      .ForEach(op, bounds.size(), [&](const Dims& batch, const Dims& start) {
-        int64_t offset = 0;
-        for (size_t d = 0; d < bounds.size(); ++d) {
-          const int64_t last_start = bounds[d] - std::max<int64_t>(gather.slice_sizes[d], 1);
-          offset += std::clamp<int64_t>(start[d], 0, last_start) * operand_strides[d];
-        }
-        slice.Copy(from, offset, to, Offset(batch, batch_strides));
-      });
+  const IndexVectors indices(op.operands[1], gather.index_vector_dim, gather.start_index_map,
+                             gather.operand_batching_dims, gather.start_indices_batching_dims);
+  const auto copy = [&](const Dims& batch, const Dims& start) {
+    int64_t offset = 0;
+    for (size_t d = 0; d < bounds.size(); ++d) {
+      const int64_t last_start = bounds[d] - std::max<int64_t>(gather.slice_sizes[d], 1);
+      offset += std::clamp<int64_t>(start[d], 0, last_start) * operand_strides[d];
+    }
+    slice.Copy(from, offset, to, Offset(batch, batch_strides));
+  };
+  const double cost = 20 + 0.2 * static_cast<double>(Product(gather.slice_sizes));
+  ParallelForBlocks(indices.size(), 1, cost, [&](int64_t begin, int64_t end) {
+    indices.ForEach(op, bounds.size(), begin, end, copy);
+  });
   return result;
 }
 
@@ -119,10 +129,10 @@ Literal Scatter(const Op& op) {
     BoxCopier read;
     BoxCopier write;
   };
-  std::vector<Literal> results;
-  std::vector<Target> targets;
-  std::vector<const void*> inputs(2 * n);
-  std::vector<void*> outputs(n);
+  std::vector<Literal> results = SpareList();
+  RecycledVector<Target> targets;
+  RecycledVector<const void*> inputs(2 * n);
+  RecycledVector<void*> outputs(n);
   for (size_t i = 0; i < n; ++i) {
     const ElementType type = combine.input_type(i);
     results.push_back(Convert(std::move(op.operands[i]), type));
@@ -137,24 +147,25 @@ Literal Scatter(const Op& op) {
   if (Product(update_sizes) == 0) return Bundle(op.shape, std::move(results));
 
   int64_t next_update = 0;
-  IndexVectors(op.operands[n], scatter.index_vector_dim, scatter.scatter_dims_to_operand_dims,
-               scatter.input_batching_dims, scatter.scatter_indices_batching_dims)
-      .ForEach(op, bounds.size(), [&](const Dims&, const Dims& start) {
-        const int64_t update = std::exchange(next_update, next_update + window_count);
-        for (size_t d = 0; d < bounds.size(); ++d) {
-          if (start[d] < 0 || start[d] > bounds[d] - window[d]) return;  // The whole window.
-        }
-        const int64_t offset = Offset(start, strides);
-        for (size_t i = 0; i < n; ++i) {
-          const Literal& updates = targets[i].updates;
-          targets[i].read.Copy(targets[i].data, offset, static_cast<std::byte*>(outputs[i]), 0);
-          inputs[n + i] = updates.bytes().data() + update * ByteWidth(updates.element_type());
-        }
-        combine.Apply(inputs.data(), outputs.data(), window_count);
-        for (size_t i = 0; i < n; ++i) {
-          targets[i].write.Copy(static_cast<std::byte*>(outputs[i]), 0, targets[i].data, offset);
-        }
-      });
+  const IndexVectors indices(op.operands[n], scatter.index_vector_dim,
+                             scatter.scatter_dims_to_operand_dims, scatter.input_batching_dims,
+                             scatter.scatter_indices_batching_dims);
+  indices.ForEach(op, bounds.size(), 0, indices.size(), [&](const Dims&, const Dims& start) {
+    const int64_t update = std::exchange(next_update, next_update + window_count);
+    for (size_t d = 0; d < bounds.size(); ++d) {
+      if (start[d] < 0 || start[d] > bounds[d] - window[d]) return;  // The whole window.
+    }
+    const int64_t offset = Offset(start, strides);
+    for (size_t i = 0; i < n; ++i) {
+      const Literal& updates = targets[i].updates;
+      targets[i].read.Copy(targets[i].data, offset, static_cast<std::byte*>(outputs[i]), 0);
+      inputs[n + i] = updates.bytes().data() + update * ByteWidth(updates.element_type());
+    }
+    combine.Apply(inputs.data(), outputs.data(), window_count);
+    for (size_t i = 0; i < n; ++i) {
+      targets[i].write.Copy(static_cast<std::byte*>(outputs[i]), 0, targets[i].data, offset);
+    }
+  });
   return Bundle(op.shape, std::move(results));
 }
 

@@ -4,13 +4,17 @@
 
 #include <cstdint>
 #include <initializer_list>
+#include <optional>
 #include <vector>
 
+#include <absl/container/inlined_vector.h>
 #include <absl/types/span.h>
 
 #include "core/base/cancellation.h"
+#include "core/base/recycler.h"
 #include "core/eval/kernels/scalar_function.h"
 #include "core/eval/kernels/strided.h"
+#include "core/eval/kernels/tuples.h"
 #include "core/ir/instruction.h"
 
 namespace hloscope::eval {
@@ -42,14 +46,12 @@ struct Op {
 // The arrays of a result need only have the right dimensions: the interpreter converts their types.
 using Kernel = Literal (*)(const Op&);
 
-// A tuple if `shape` is one; otherwise the only array.
-Literal Bundle(const Shape& shape, std::vector<Literal> arrays);
+// Where arrays begin, as a LaneProgram takes them.
+using Addresses = absl::InlinedVector<const void*, 8, BlockAllocator<const void*>>;
+Addresses AddressesOf(absl::Span<const Literal> arrays);
 
-// elementwise.cc
-// An operand that has one of `broadcasts` is read through it. There is one for each, or none at
-// all.
-Literal Elementwise(const Op& op, const LaneProgram& program,
-                    absl::Span<const std::optional<View>> broadcasts = {});
+// elementwise.cc: the operands are the program's inputs.
+Literal Elementwise(const Op& op, const LaneProgram& program);
 Literal Map(const Op& op);
 
 // movement.cc
@@ -76,6 +78,16 @@ int64_t ReadIndex(const Literal& indices, int64_t position);
 Literal Reduce(const Op& op);
 Literal ReduceWindow(const Op& op);
 Literal SelectAndScatter(const Op& op);
+
+// pairwise_reduction.cc
+// Makes one row of many. `halves` has room for half of them, and may be `from`.
+void FoldRows(const LaneProgram& combine, ElementType type, const std::byte* from, int64_t rows,
+              int64_t columns, std::byte* halves, std::byte* to);
+// The type in which a reduce of that operand is done pairwise, if it can be.
+std::optional<ElementType> PairwiseType(const ScalarFunction& reducer, const Shape& operand);
+// With a chain, which gives the elements in that type, the operands are the chain's inputs and then
+// the initial value.
+Literal ReducePairwise(const Op& op, const LaneProgram* chain = nullptr);
 
 // sorting.cc
 Literal Sort(const Op& op);

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <complex>
-#include <vector>
 
+#include "core/base/parallel.h"
+#include "core/base/recycler.h"
 #include "core/eval/kernels/blocked_product.h"
 #include "core/eval/lanes/loops.h"
 
@@ -22,8 +23,8 @@ void MultiplyComplex(const MatrixProduct& p, const void* lhs, const void* rhs, v
                           int64_t j) {
     return static_cast<const Complex*>(matrix)[is_transposed ? j * stride + i : i * stride + j];
   };
-  std::vector<Complex> left(p.rows * p.depth);
-  std::vector<Complex> right(2 * p.depth * p.columns);
+  RecycledVector<Complex> left(p.rows * p.depth);
+  RecycledVector<Complex> right(2 * p.depth * p.columns);
   for (int64_t k = 0; k < p.depth; ++k) {
     for (int64_t row = 0; row < p.rows; ++row) {
       left[row * p.depth + k] = element(lhs, p.lhs_stride, p.lhs_transposed, row, k);
@@ -77,12 +78,14 @@ void MatrixProduct::Run(const std::byte* lhs, const std::byte* rhs, std::byte* r
   }
   const auto panel_rows = static_cast<int64_t>(kMultiplicationsBetweenPolls / row_cost) + 1;
   const int width = ByteWidth(type);
-  MatrixProduct panel = *this;
-  for (int64_t top = 0; top < rows && !cancellation.cancelled(); top += panel_rows) {
-    panel.rows = std::min(panel_rows, rows - top);
-    const std::byte* from = lhs + top * (lhs_transposed ? 1 : lhs_stride) * width;
-    panel.RunPlainly(from, rhs, result + top * result_stride * width);
-  }
+  ParallelForBlocks(rows, 1, row_cost / 2, [&](int64_t begin, int64_t end) {
+    MatrixProduct panel = *this;
+    for (int64_t top = begin; top < end && !cancellation.cancelled(); top += panel_rows) {
+      panel.rows = std::min(panel_rows, end - top);
+      const std::byte* from = lhs + top * (lhs_transposed ? 1 : lhs_stride) * width;
+      panel.RunPlainly(from, rhs, result + top * result_stride * width);
+    }
+  });
 }
 
 void MatrixProduct::RunPlainly(const std::byte* lhs, const std::byte* rhs,

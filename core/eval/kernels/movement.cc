@@ -2,6 +2,7 @@
 #include <numeric>
 #include <utility>
 
+#include "core/base/recycler.h"
 #include "core/eval/kernels/kernels.h"
 #include "core/eval/kernels/strided.h"
 #include "core/ir/shape/tiling.h"
@@ -148,7 +149,7 @@ Literal Iota(const Op& op) {
 
 // Padding is what a window of one element sees.
 Literal Pad(const Op& op) {
-  Window window;
+  RecycledVector<WindowDimension> window;
   for (const PaddingDimension& padding : op.attributes<PadAttributes>().padding) {
     const bool has_interior = op.operand_dimensions(0)[window.size()] > 1;
     window.push_back(

@@ -5,15 +5,12 @@
 
 namespace hloscope::eval {
 
-Literal Bundle(const Shape& shape, std::vector<Literal> arrays) {
-  return shape.is_tuple() ? Literal::Tuple(std::move(arrays)) : std::move(arrays.front());
-}
-
 Literal FirstOperand(const Op& op) { return std::move(op.operands[0]); }
 
 Literal AllOperands(const Op& op) {
-  return Bundle(op.shape,
-                {std::move_iterator(op.operands.begin()), std::move_iterator(op.operands.end())});
+  std::vector<Literal> values = SpareList();
+  values.assign(std::move_iterator(op.operands.begin()), std::move_iterator(op.operands.end()));
+  return Bundle(op.shape, std::move(values));
 }
 
 Literal ZerosOrToken(const Op& op) { return Literal::Zeros(op.shape); }

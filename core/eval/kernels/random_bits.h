@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 
 namespace hloscope::eval {
@@ -13,9 +14,11 @@ inline uint64_t RandomBits(uint64_t key, uint64_t place) {
   return bits ^ (bits >> 31);
 }
 
-// In [0, 1).
+// In [0, 1): the top 53 bits. They are put into mantissas, as AVX2 converts no 64-bit integers.
 inline double RandomFraction(uint64_t key, uint64_t place) {
-  return static_cast<double>(static_cast<int64_t>(RandomBits(key, place) >> 11)) * 0x1p-53;
+  const uint64_t bits = RandomBits(key, place);
+  const double high = std::bit_cast<double>(std::bit_cast<uint64_t>(1.0) | bits >> 12) - 1;
+  return high + std::bit_cast<double>(std::bit_cast<uint64_t>(0x1p-53) & -(bits >> 11 & 1));
 }
 
 }  // namespace hloscope::eval

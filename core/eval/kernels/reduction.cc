@@ -2,124 +2,111 @@
 #include <array>
 #include <cstring>
 #include <numeric>
-#include <optional>
 #include <utility>
 
 #include "core/base/parallel.h"
+#include "core/base/recycler.h"
 #include "core/eval/kernels/kernels.h"
 #include "core/eval/kernels/strided.h"
+#include "core/eval/lanes/scratch.h"
 
 namespace hloscope::eval {
 namespace {
 
-// The running results of a reduction of n arrays, into which rows of elements are folded.
+// Results are folded into this many at a time.
+constexpr int64_t kResultsAtOnce = 4096;
+
+// The n arrays of a reduction, as its reducer takes them, and their running results.
 class Accumulators {
  public:
-  explicit Accumulators(const Op& op)
-      : op_(op), n_(op.operands.size() / 2), inputs_(2 * n_), outputs_(n_) {
-    for (size_t i = 0; i < n_; ++i) {
-      const Literal initial = Convert(op.operands[n_ + i], op.functions[0].input_type(i));
+  explicit Accumulators(const Op& op) : op_(op), reducer_(op.functions[0]) {
+    const size_t n = op.operands.size() / 2;
+    for (size_t i = 0; i < n; ++i) {
+      arrays.push_back(Convert(op.operands[i], reducer_.input_type(n + i)));
+      const Literal initial = Convert(op.operands[n + i], reducer_.input_type(i));
       results_.push_back(Filled(initial, op.dimensions()));
-      inputs_[i] = outputs_[i] = results_[i].mutable_bytes().data();
+      totals_.push_back(results_[i].mutable_bytes().data());
     }
   }
 
-  size_t array_count() const { return n_; }
-  // An array to reduce, as the reducer takes it.
-  Literal Input(size_t index) const {
-    return Convert(op_.operands[index], op_.functions[0].input_type(n_ + index));
+  // Folds in the elements from `element` on of the arrays, at the results from `first` on.
+  void FoldRun(int64_t element, int64_t first, int64_t count) const {
+    Fold(
+        count, [&](size_t i) { return TotalAt(i, first); },
+        [&](size_t i) { return arrays[i].bytes().data() + element * WidthOf(arrays[i]); });
   }
 
-  // Each of `arrays` is made of rows of the size of the result.
-  void Fold(const std::vector<Literal>& arrays, int64_t row) {
-    const int64_t count = results_[0].element_count();
-    for (size_t i = 0; i < n_; ++i) {
-      inputs_[n_ + i] =
-          arrays[i].bytes().data() + row * count * ByteWidth(arrays[i].element_type());
-    }
-    op_.functions[0].Apply(inputs_.data(), outputs_.data(), count);
-  }
+  // Folds in what is under a tap, at the results from `first` on.
+  void FoldTap(const TapBox& tap, int64_t first) const {
+    const int64_t count = Product(tap.sizes);
+    if (count == 0) return;
+    const int64_t bytes = PartsOf(count, 4) * 64;  // Enough for any type.
+    const Scratch scratch(2 * std::ssize(arrays) * bytes);
+    const Dims packed = RowMajorStrides(tap.sizes);
+    const auto under_tap = [&](size_t i) {
+      std::byte* const to = scratch.data() + 2 * i * bytes;
+      BoxCopier(tap.sizes, tap.input.strides, packed, WidthOf(arrays[i]))
+          .Copy(arrays[i].bytes().data(), tap.input.offset, to, 0);
+      return to;
+    };
+    if (!tap.has_gaps) return Fold(count, [&](size_t i) { return TotalAt(i, first); }, under_tap);
 
-  // Folds into a box of the results only. `arrays` begin with its elements, and `scratch` has
-  // arrays like the results.
-  void FoldInto(DimSpan sizes, const View& place, const std::vector<Literal>& arrays,
-                std::vector<Literal>& scratch) {
-    const View packed = View::RowMajor(sizes);
-    std::vector<const void*> inputs(2 * n_);
-    std::vector<void*> outputs(n_);
-    for (size_t i = 0; i < n_; ++i) {
-      CopyBox(sizes, results_[i], place, scratch[i], packed);
-      inputs[i] = outputs[i] = scratch[i].mutable_bytes().data();
-      inputs[n_ + i] = arrays[i].bytes().data();
+    const auto gathered = [&](size_t i) { return scratch.data() + (2 * i + 1) * bytes; };
+    for (size_t i = 0; i < arrays.size(); ++i) {
+      BoxCopier(tap.sizes, tap.positions.strides, packed, WidthOf(results_[i]))
+          .Copy(TotalAt(i, first), tap.positions.offset, gathered(i), 0);
     }
-    op_.functions[0].Apply(inputs.data(), outputs.data(), Product(sizes));
-    for (size_t i = 0; i < n_; ++i) CopyBox(sizes, scratch[i], packed, results_[i], place);
+    Fold(count, gathered, under_tap);
+    for (size_t i = 0; i < arrays.size(); ++i) {
+      BoxCopier(tap.sizes, packed, tap.positions.strides, WidthOf(results_[i]))
+          .Copy(gathered(i), 0, TotalAt(i, first), tap.positions.offset);
+    }
   }
 
   Literal Finish() && { return Bundle(op_.shape, std::move(results_)); }
 
+  RecycledVector<Literal> arrays;
+
  private:
+  static int WidthOf(const Literal& array) { return ByteWidth(array.element_type()); }
+  std::byte* TotalAt(size_t i, int64_t position) const {
+    return totals_[i] + position * WidthOf(results_[i]);
+  }
+
+  template <typename Totals, typename Terms>
+  void Fold(int64_t count, const Totals& totals_of, const Terms& terms_of) const {
+    absl::InlinedVector<void*, 4> totals;
+    for (size_t i = 0; i < arrays.size(); ++i) totals.push_back(totals_of(i));
+    Addresses inputs(totals.begin(), totals.end());
+    for (size_t i = 0; i < arrays.size(); ++i) inputs.push_back(terms_of(i));
+    reducer_.Apply(inputs.data(), totals.data(), count);
+  }
+
   const Op& op_;
-  size_t n_;
-  std::vector<Literal> results_;
-  std::vector<const void*> inputs_;
-  std::vector<void*> outputs_;
+  const ScalarFunction& reducer_;
+  std::vector<Literal> results_ = SpareList();
+  RecycledVector<std::byte*> totals_;
 };
 
 // The definition: starting from the initial values, fold in the elements in row-major order.
-Literal ReduceInOrder(const Op& op, DimSpan reduced, DimSpan kept) {
+Literal ReduceInOrder(const Op& op) {
   Accumulators accumulators(op);
-  std::vector<Literal> rows;
-  for (size_t i = 0; i < accumulators.array_count(); ++i) {
-    rows.push_back(Transposed(accumulators.Input(i), Joined({reduced, kept})));
-  }
-  const int64_t row_count =
-      rows[0].element_count() == 0 ? 0 : Product(SelectDims(op.operand_dimensions(0), reduced));
-  for (int64_t row = 0; row < row_count && !op.cancelled(); ++row) accumulators.Fold(rows, row);
+  if (op.operands[0].element_count() == 0) return std::move(accumulators).Finish();
+  Dims reduced = op.instruction.dimensions();
+  std::ranges::sort(reduced);
+  const Dims order = Joined({reduced, OtherDims(op.operands[0].shape().rank(), reduced)});
+  for (Literal& array : accumulators.arrays) array = Transposed(std::move(array), order);
+  const int64_t count = Product(op.dimensions());
+  const int64_t rows = op.operands[0].element_count() / count;
+  const double cost = op.functions[0].cost() * static_cast<double>(rows);
+  ParallelForBlocks(count, 256, cost, [&](int64_t begin, int64_t end) {
+    for (; begin < end; begin += kResultsAtOnce) {
+      for (int64_t row = 0; row < rows && !op.cancelled(); ++row) {
+        accumulators.FoldRun(row * count + begin, begin, std::min(kResultsAtOnce, end - begin));
+      }
+    }
+  });
   return std::move(accumulators).Finish();
-}
-
-// For one associative op: folds the second half of the rows onto the first until one is left. That
-// vectorises whichever dimensions are reduced, and rounds far less than a running sum.
-Literal ReducePairwise(const Op& op, Opcode opcode, DimSpan reduced, DimSpan kept) {
-  const Dims sizes = op.operand_dimensions(0);
-  ElementType type = op.functions[0].input_type(0);
-  if (IsFloat(type)) type = ComputeType(type);
-  const LaneProgram program = *LaneProgram::ForBinary(opcode, type);
-  const auto combine = [&](const std::byte* x, const std::byte* y, void* result, int64_t count) {
-    program.Run(std::array<const void*, 2>{x, y}.data(), &result, count);
-  };
-
-  // As `blocks` blocks of `rows` rows of `columns` elements.
-  Literal input = Convert(std::move(op.operands[0]), type);
-  const int64_t rows = Product(SelectDims(sizes, reduced));
-  int64_t columns = Product(DimSpan(sizes).subspan(reduced.back() + 1));
-  const bool adjacent = reduced.back() - reduced.front() + 1 == std::ssize(reduced);
-  constexpr int64_t kShortBlock = 64;
-  if (!adjacent || rows * columns < kShortBlock) {
-    input = Transposed(std::move(input), Joined({reduced, kept}));
-    columns = op.shape.element_count();
-  }
-  const int64_t blocks = op.shape.element_count() / columns;
-  const int64_t row_bytes = columns * ByteWidth(type);
-
-  Literal result = Filled(Convert(op.operands[1], type), op.dimensions());
-  std::byte* const totals = result.mutable_bytes().data();
-  ParallelForRanges(
-      blocks, 0.3 * static_cast<double>(rows * columns), [&](int64_t begin, int64_t end) {
-        Literal scratch = Literal::Uninitialized(Shape::Array(type, {rows / 2, columns}));
-        std::byte* halves = scratch.mutable_bytes().data();
-        for (int64_t block = begin; block < end; ++block) {
-          const std::byte* from = input.bytes().data() + block * rows * row_bytes;
-          std::byte* total = totals + block * row_bytes;
-          for (int64_t left = rows; left > 0 && !op.cancelled(); left /= 2) {
-            if (left % 2 == 1) combine(total, from + (left - 1) * row_bytes, total, columns);
-            combine(from, from + left / 2 * row_bytes, halves, left / 2 * columns);
-            from = halves;
-          }
-        }
-      });
-  return result;
 }
 
 Dims WindowSizes(const Window& window) {
@@ -131,14 +118,8 @@ Dims WindowSizes(const Window& window) {
 }  // namespace
 
 Literal Reduce(const Op& op) {
-  Dims reduced = op.instruction.dimensions();
-  std::ranges::sort(reduced);
-  const Dims kept = OtherDims(op.operands[0].shape().rank(), reduced);
-  const std::optional<Opcode> opcode = op.functions[0].associative_op();
-  if (opcode && !reduced.empty() && op.operands[0].element_count() > 0) {
-    return ReducePairwise(op, *opcode, reduced, kept);
-  }
-  return ReduceInOrder(op, reduced, kept);
+  return PairwiseType(op.functions[0], op.operands[0].shape()) ? ReducePairwise(op)
+                                                               : ReduceInOrder(op);
 }
 
 // For each tap of the window, folds in what lies under it at every position. Padding and the holes
@@ -148,30 +129,25 @@ Literal ReduceWindow(const Op& op) {
   const Dims& sizes = op.dimensions();
   Accumulators accumulators(op);
   if (Product(sizes) == 0) return std::move(accumulators).Finish();
-  std::vector<Literal> inputs;
-  std::vector<Literal> under_tap;
-  std::vector<Literal> scratch;
-  for (size_t i = 0; i < accumulators.array_count(); ++i) {
-    inputs.push_back(accumulators.Input(i));
-    under_tap.push_back(Literal::Uninitialized(Shape::Array(inputs[i].element_type(), sizes)));
-    scratch.push_back(Literal::Uninitialized(Shape::Array(op.functions[0].input_type(i), sizes)));
-  }
   const Dims taps = WindowSizes(window);
-  const Dims origin(window.size(), 0);
-  const View whole = View::RowMajor(sizes);
-  Dims tap = origin;
-  do {
-    const TapBox box = TapBox::Of(window, tap, op.operand_dimensions(0), origin, sizes, whole);
-    if (Product(box.sizes) == 0) continue;
-    for (size_t i = 0; i < inputs.size(); ++i) {
-      CopyBox(box.sizes, inputs[i], box.input, under_tap[i], View::RowMajor(box.sizes));
+  const Dims strides = RowMajorStrides(sizes);
+  const Runs runs(sizes, kResultsAtOnce);
+  const double cost = 2 * op.functions[0].cost() * static_cast<double>(runs.longest()) *
+                      static_cast<double>(Product(taps));
+  ParallelForBlocks(runs.size(), 1, cost, [&](int64_t begin, int64_t end) {
+    for (int64_t index = begin; index < end; ++index) {
+      const Runs::Box box = runs[index];
+      Dims box_end = box.begin;
+      for (size_t d = 0; d < sizes.size(); ++d) box_end[d] += box.sizes[d];
+      Dims tap(window.size(), 0);
+      do {
+        if (op.cancelled()) return;
+        accumulators.FoldTap(
+            TapBox::Of(window, tap, op.operand_dimensions(0), box.begin, box_end, {0, strides}),
+            Offset(box.begin, strides));
+      } while (NextIndex(taps, tap));
     }
-    if (box.has_gaps) {
-      accumulators.FoldInto(box.sizes, box.positions, under_tap, scratch);
-    } else {
-      accumulators.Fold(under_tap, 0);
-    }
-  } while (NextIndex(taps, tap) && !op.cancelled());
+  });
   return std::move(accumulators).Finish();
 }
 
@@ -195,8 +171,8 @@ Literal SelectAndScatter(const Op& op) {
   Literal chosen = Literal::Zeros(Shape::Array(operand.element_type(), sizes));
   Literal candidate = Literal::Zeros(chosen.shape());
   Literal candidate_positions = Filled(nowhere, sizes);
-  std::vector<int64_t> chosen_positions(count, -1);
-  std::vector<uint8_t> keeps(count);
+  RecycledVector<int64_t> chosen_positions(count, -1);
+  RecycledVector<uint8_t> keeps(count);
   const int width = ByteWidth(operand.element_type());
   const Dims taps = WindowSizes(window);
   const Dims origin(window.size(), 0);
@@ -208,14 +184,16 @@ Literal SelectAndScatter(const Op& op) {
             [&] { Fill(nowhere, candidate_positions.mutable_bytes().data(), count); });
     std::byte* best = chosen.mutable_bytes().data();
     const std::byte* next = candidate.bytes().data();
-    select.Apply(std::array<const void*, 2>{best, next}.data(),
-                 std::array<void*, 1>{keeps.data()}.data(), count);
     const absl::Span<const int64_t> found = candidate_positions.data<int64_t>();
-    for (int64_t i = 0; i < count; ++i) {
-      if (found[i] < 0 || (chosen_positions[i] >= 0 && keeps[i])) continue;
-      chosen_positions[i] = found[i];
-      std::memcpy(best + i * width, next + i * width, width);
-    }
+    ParallelForBlocks(count, 64, 10 * select.cost(), [&](int64_t begin, int64_t end) {
+      select.Apply(std::array<const void*, 2>{best + begin * width, next + begin * width}.data(),
+                   std::array<void*, 1>{&keeps[begin]}.data(), end - begin);
+      for (int64_t i = begin; i < end; ++i) {
+        if (found[i] < 0 || (chosen_positions[i] >= 0 && keeps[i])) continue;
+        chosen_positions[i] = found[i];
+        std::memcpy(best + i * width, next + i * width, width);
+      }
+    });
   } while (NextIndex(taps, tap) && !op.cancelled());
 
   std::byte* totals = result.mutable_bytes().data();

@@ -28,6 +28,10 @@ class ScalarFunction {
   void Apply(const void* const* inputs, void* const* outputs, int64_t count) const;
 
   bool is_compiled() const { return program_.has_value(); }
+  const LaneProgram& program() const { return *program_; }
+  // Of one lane, for sharing work out. It is 0 for what is interpreted, which only one thread may
+  // do.
+  double cost() const { return program_ ? program_->cost() : 0; }
   // If it is one associative and commutative op of its two parameters: that op.
   std::optional<Opcode> associative_op() const { return associative_op_; }
 

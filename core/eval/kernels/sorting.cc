@@ -1,11 +1,15 @@
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstring>
 #include <numeric>
 #include <utility>
 
+#include "core/base/parallel.h"
+#include "core/base/recycler.h"
 #include "core/eval/kernels/kernels.h"
 #include "core/eval/kernels/strided.h"
+#include "core/eval/lanes/scratch.h"
 
 namespace hloscope::eval {
 namespace {
@@ -21,11 +25,7 @@ void CopyOfWidth(const std::byte* from, absl::Span<const int64_t> positions, std
 // Writes the elements of `from` at the given positions, one after another.
 void CopyElements(const Literal& from, absl::Span<const int64_t> positions, std::byte* to) {
   const int width = ByteWidth(from.element_type());
-  const auto copy = width == 1   ? CopyOfWidth<1>
-                    : width == 2 ? CopyOfWidth<2>
-                    : width == 4 ? CopyOfWidth<4>
-                    : width == 8 ? CopyOfWidth<8>
-                                 : CopyOfWidth<16>;
+  const auto copy = ForByteWidth(width, []<int kWidth> { return &CopyOfWidth<kWidth>; });
   copy(from.bytes().data(), positions, to);
 }
 
@@ -34,18 +34,20 @@ void CopyElements(const Literal& from, absl::Span<const int64_t> positions, std:
 // the comparator is applied to many pairs at once.
 class RowSorter {
  public:
-  RowSorter(const Op& op, const std::vector<Literal>& arrays)
-      : op_(op), arrays_(arrays), order_(arrays[0].element_count()), merged_(order_.size()) {
-    std::iota(order_.begin(), order_.end(), 0);
-    for (size_t i = 0; i < 2 * arrays.size(); ++i) {
-      lanes_.push_back(
-          Literal::Uninitialized(Shape::Array(arrays[i / 2].element_type(), {kLanes})));
-      inputs_.push_back(lanes_.back().bytes().data());
-    }
+  // `order` and `spare` are equally long, and stand for whole rows of the arrays from `first` on.
+  RowSorter(const Op& op, absl::Span<const Literal> arrays, int64_t first,
+            absl::Span<int64_t> order, absl::Span<int64_t> spare)
+      : op_(op),
+        arrays_(arrays),
+        order_(order),
+        merged_(spare),
+        lanes_(2 * std::ssize(arrays) * kLaneBytes) {
+    std::iota(order.begin(), order.end(), first);
+    for (size_t i = 0; i < 2 * arrays.size(); ++i) inputs_.push_back(LanesOf(i));
   }
 
-  // Where each element of the sorted arrays comes from.
-  std::vector<int64_t> Sort(int64_t row_length) && {
+  // Where each element of the sorted rows comes from.
+  absl::Span<const int64_t> Sort(int64_t row_length) && {
     for (int64_t run = 1; run < row_length && !op_.cancelled(); run *= 2) {
       for (int64_t row = 0; row < std::ssize(order_); row += row_length) {
         for (int64_t first = row; first < row + row_length; first += 2 * run) {
@@ -55,13 +57,14 @@ class RowSorter {
         }
       }
       FinishMerges();
-      order_.swap(merged_);
+      std::swap(order_, merged_);
     }
-    return std::move(order_);
+    return order_;
   }
 
  private:
   static constexpr int64_t kLanes = 32;
+  static constexpr int64_t kLaneBytes = kLanes * 16;
 
   // What is left of two neighbouring runs of `order_`.
   struct Merge {
@@ -73,16 +76,19 @@ class RowSorter {
     int64_t right_end;
   };
 
+  std::byte* LanesOf(size_t parameter) const { return lanes_.data() + parameter * kLaneBytes; }
+
   void FinishMerges() {
     while (!op_.cancelled()) {
-      std::erase_if(merges_, [&](const Merge& merge) {
+      const auto finish = [&](const Merge& merge) {
         if (merge.left < merge.left_end && merge.right < merge.right_end) return false;
         const auto from = order_.begin();
         std::copy(
             from + merge.right, from + merge.right_end,
             std::copy(from + merge.left, from + merge.left_end, merged_.begin() + merge.next()));
         return true;
-      });
+      };
+      merges_.erase(std::remove_if(merges_.begin(), merges_.end(), finish), merges_.end());
       if (merges_.empty()) break;
       AdvanceMerges();
     }
@@ -97,8 +103,8 @@ class RowSorter {
       heads[0][i] = order_[merges_[i].right];
       heads[1][i] = order_[merges_[i].left];
     }
-    for (size_t i = 0; i < lanes_.size(); ++i) {
-      CopyElements(arrays_[i / 2], {heads[i % 2].data(), count}, lanes_[i].mutable_bytes().data());
+    for (size_t i = 0; i < inputs_.size(); ++i) {
+      CopyElements(arrays_[i / 2], {heads[i % 2].data(), count}, LanesOf(i));
     }
     std::array<uint8_t, kLanes> takes_right = {};
     void* output = takes_right.data();
@@ -111,12 +117,12 @@ class RowSorter {
   }
 
   const Op& op_;
-  const std::vector<Literal>& arrays_;
-  std::vector<int64_t> order_;
-  std::vector<int64_t> merged_;
-  std::vector<Merge> merges_;
-  std::vector<Literal> lanes_;  // One per parameter of the comparator.
-  std::vector<const void*> inputs_;
+  absl::Span<const Literal> arrays_;
+  absl::Span<int64_t> order_;
+  absl::Span<int64_t> merged_;
+  absl::InlinedVector<Merge, kLanes> merges_;
+  Scratch lanes_;
+  Addresses inputs_;
 };
 
 // Integers that order as the elements do. Floats have the total order.
@@ -142,17 +148,32 @@ Literal Sort(const Op& op) {
   const int64_t length = op.operand_dimensions(0)[dimension];
   const Dims to_rows = Joined({OtherDims(op.operands[0].shape().rank(), {dimension}), {dimension}});
 
-  std::vector<Literal> rows;
+  RecycledVector<Literal> rows;
   for (size_t i = 0; i < op.operands.size(); ++i) {
     rows.push_back(Transposed(Convert(op.operands[i], comparator.input_type(2 * i)), to_rows));
   }
-  const std::vector<int64_t> order = RowSorter(op, rows).Sort(length);
-  std::vector<Literal> results;
+  std::vector<Literal> results = SpareList();
+  RecycledVector<std::byte*> sorted;
   for (const Literal& array : rows) {
-    Literal sorted = Literal::Uninitialized(array.shape());
-    CopyElements(array, order, sorted.mutable_bytes().data());
-    results.push_back(Transposed(std::move(sorted), InversePermutation(to_rows)));
+    sorted.push_back(
+        results.emplace_back(Literal::Uninitialized(array.shape())).mutable_bytes().data());
   }
+  RecycledVector<int64_t> orders(2 * rows[0].element_count());
+  const double cost = 20 * comparator.cost() * std::log2(length);
+  ParallelForRanges(
+      rows[0].element_count() / length, cost * static_cast<double>(length),
+      [&](int64_t begin, int64_t end) {
+        const int64_t first = begin * length;
+        const size_t count = (end - begin) * length;
+        int64_t* const own = &orders[2 * first];
+        const absl::Span<const int64_t> order =
+            RowSorter(op, rows, first, {own, count}, {own + count, count}).Sort(length);
+        for (size_t i = 0; i < rows.size(); ++i) {
+          CopyElements(rows[i], order, sorted[i] + first * ByteWidth(rows[i].element_type()));
+        }
+      });
+  for (Literal& result : results)
+    result = Transposed(std::move(result), InversePermutation(to_rows));
   return Bundle(op.shape, std::move(results));
 }
 
@@ -168,19 +189,28 @@ Literal TopK(const Op& op) {
 
   Literal values = Literal::Uninitialized(Shape::Array(operand.element_type(), op.dimensions()));
   Literal indices = Literal::Uninitialized(Shape::Array(ElementType::kS32, op.dimensions()));
-  std::byte* next_value = values.mutable_bytes().data();
-  int32_t* next_index = indices.mutable_data<int32_t>().data();
-  std::vector<int64_t> order(length);
-  for (int64_t first = 0; first < operand.element_count() && !op.cancelled(); first += length) {
-    std::iota(order.begin(), order.end(), first);
-    std::partial_sort(order.begin(), order.begin() + k, order.end(), [&](int64_t a, int64_t b) {
-      return keys[a] == keys[b] ? a < b : (keys[a] > keys[b]) == largest;
-    });
-    CopyElements(operand, absl::MakeSpan(order).first(k), next_value);
-    next_value += k * ByteWidth(operand.element_type());
-    for (int64_t i = 0; i < k; ++i) *next_index++ = static_cast<int32_t>(order[i] - first);
-  }
-  return Literal::Tuple({std::move(values), std::move(indices)});
+  std::byte* const top_values = values.mutable_bytes().data();
+  int32_t* const top_indices = indices.mutable_data<int32_t>().data();
+  const auto choose = [&](int64_t begin, int64_t end) {
+    const Scratch scratch(length * sizeof(int64_t));
+    const absl::Span<int64_t> order(reinterpret_cast<int64_t*>(scratch.data()), length);
+    for (int64_t row = begin; row < end && !op.cancelled(); ++row) {
+      std::iota(order.begin(), order.end(), row * length);
+      std::partial_sort(order.begin(), order.begin() + k, order.end(), [&](int64_t a, int64_t b) {
+        return keys[a] == keys[b] ? a < b : (keys[a] > keys[b]) == largest;
+      });
+      CopyElements(operand, order.first(k),
+                   top_values + row * k * ByteWidth(operand.element_type()));
+      for (int64_t i = 0; i < k; ++i) {
+        top_indices[row * k + i] = static_cast<int32_t>(order[i] - row * length);
+      }
+    }
+  };
+  ParallelForRanges(operand.element_count() / length, 3.0 * static_cast<double>(length), choose);
+  std::vector<Literal> results = SpareList();
+  results.push_back(std::move(values));
+  results.push_back(std::move(indices));
+  return Literal::Tuple(std::move(results));
 }
 
 }  // namespace hloscope::eval

@@ -82,7 +82,7 @@ Runs::Runs(DimSpan dimensions, int64_t most)
     : dimensions_(dimensions.begin(), dimensions.end()), sizes_(dimensions_), counts_(dimensions_) {
   for (size_t d = dimensions.size(); d-- > 0;) {
     sizes_[d] = std::clamp<int64_t>(most, 1, dimensions[d]);
-    counts_[d] = (dimensions[d] + sizes_[d] - 1) / sizes_[d];
+    counts_[d] = PartsOf(dimensions[d], sizes_[d]);
     most /= dimensions[d];
   }
 }
@@ -115,11 +115,7 @@ BoxCopier::BoxCopier(DimSpan sizes, DimSpan from_strides, DimSpan to_strides, in
     return std::abs(axis.from_stride) == byte_width;
   });
   if (contiguous != axes_.end() - 1) std::rotate(contiguous, contiguous + 1, axes_.end() - 1);
-  copy_plane_ = byte_width == 1   ? CopyPlane<1>
-                : byte_width == 2 ? CopyPlane<2>
-                : byte_width == 4 ? CopyPlane<4>
-                : byte_width == 8 ? CopyPlane<8>
-                                  : CopyPlane<16>;
+  copy_plane_ = ForByteWidth(byte_width, []<int kWidth> { return &CopyPlane<kWidth>; });
 }
 
 void BoxCopier::Copy(const std::byte* from, int64_t from_offset, std::byte* to,
@@ -127,12 +123,12 @@ void BoxCopier::Copy(const std::byte* from, int64_t from_offset, std::byte* to,
   if (axes_.empty()) return;
   from += from_offset * byte_width_;
   to += to_offset * byte_width_;
-  constexpr int64_t kLargeBox = 1 << 18;
+  constexpr int64_t kLargeBox = 1 << 17;
   if (element_count_ < kLargeBox) return CopyAlong(axes_, from, to);
   const size_t outer = axes_[0].size > 1 ? 0 : 1;
   const Axis& split = axes_[outer];
   const double cost = 0.5 * static_cast<double>(element_count_) / static_cast<double>(split.size);
-  ParallelForRanges(split.size, cost, [&](int64_t begin, int64_t end) {
+  ParallelForBlocks(split.size, 1, cost, [&](int64_t begin, int64_t end) {
     Axes part = axes_;
     part[outer].size = end - begin;
     CopyAlong(part, from + begin * split.from_stride, to + begin * split.to_stride);
@@ -181,7 +177,10 @@ Literal BlockOf(const Literal& array, int64_t dimension, int64_t block, int64_t 
 
 Literal Filled(const Literal& scalar, DimSpan dimensions) {
   Literal array = Literal::Uninitialized(Shape::Array(scalar.element_type(), dimensions));
-  Fill(scalar, array.mutable_bytes().data(), array.element_count());
+  std::byte* const elements = array.mutable_bytes().data();
+  ParallelForBlocks(array.element_count(), 64, /*cost=*/0.2, [&](int64_t begin, int64_t end) {
+    Fill(scalar, elements + begin * ByteWidth(scalar.element_type()), end - begin);
+  });
   return array;
 }
 
@@ -230,8 +229,8 @@ TapRange TapRange::Of(const WindowDimension& window, int64_t tap, int64_t input_
       .input_step = count > 1 ? window.stride / common : 0};
 }
 
-TapBox TapBox::Of(const Window& window, DimSpan tap, DimSpan input_sizes, DimSpan begin,
-                  DimSpan end, const View& positions) {
+TapBox TapBox::Of(absl::Span<const WindowDimension> window, DimSpan tap, DimSpan input_sizes,
+                  DimSpan begin, DimSpan end, const View& positions) {
   TapBox box = {Dims(window.size()), View::RowMajor(input_sizes), positions};
   for (size_t d = 0; d < window.size(); ++d) {
     const TapRange range = TapRange::Of(window[d], tap[d], input_sizes[d], begin[d], end[d]);
@@ -245,8 +244,9 @@ TapBox TapBox::Of(const Window& window, DimSpan tap, DimSpan input_sizes, DimSpa
   return box;
 }
 
-void CopyTap(const Window& window, DimSpan tap, const Literal& input, DimSpan begin, DimSpan end,
-             Literal& to, const View& to_view, absl::FunctionRef<void()> before_gaps) {
+void CopyTap(absl::Span<const WindowDimension> window, DimSpan tap, const Literal& input,
+             DimSpan begin, DimSpan end, Literal& to, const View& to_view,
+             absl::FunctionRef<void()> before_gaps) {
   const TapBox box = TapBox::Of(window, tap, input.shape().dimensions(), begin, end, to_view);
   if (box.has_gaps) before_gaps();
   CopyBox(box.sizes, input, box.input, to, box.positions);

@@ -13,6 +13,9 @@
 
 namespace hloscope::eval {
 
+// How many parts of a size it takes to hold the whole.
+inline int64_t PartsOf(int64_t whole, int64_t part) { return (whole + part - 1) / part; }
+
 // In elements. All 0 for an empty array, whose other dimensions may be too large to multiply.
 Dims RowMajorStrides(DimSpan dimensions);
 int64_t Offset(DimSpan index, DimSpan strides);
@@ -105,8 +108,8 @@ struct TapRange {
 // The same along every dimension: a box of positions, and of the elements under the tap there.
 struct TapBox {
   // Among the positions from `begin` up to `end`, which `positions` shows.
-  static TapBox Of(const Window& window, DimSpan tap, DimSpan input_sizes, DimSpan begin,
-                   DimSpan end, const View& positions);
+  static TapBox Of(absl::Span<const WindowDimension> window, DimSpan tap, DimSpan input_sizes,
+                   DimSpan begin, DimSpan end, const View& positions);
 
   Dims sizes;
   View input;
@@ -117,7 +120,8 @@ struct TapBox {
 // Copies into `to`, for each position of the window from `begin` up to `end`, the element of
 // `input` under one tap. Leaves the rest of `to` alone, and first calls `before_gaps` if there is
 // any.
-void CopyTap(const Window& window, DimSpan tap, const Literal& input, DimSpan begin, DimSpan end,
-             Literal& to, const View& to_view, absl::FunctionRef<void()> before_gaps);
+void CopyTap(absl::Span<const WindowDimension> window, DimSpan tap, const Literal& input,
+             DimSpan begin, DimSpan end, Literal& to, const View& to_view,
+             absl::FunctionRef<void()> before_gaps);
 
 }  // namespace hloscope::eval

@@ -30,7 +30,7 @@ Loop ForComputeType(ElementType type, const Make& make) {
   // clang-format on
 }
 
-// Only loops that vectorise, over the type that large programs compute in, repay a second build.
+// Only loops that vectorise, over the types that large programs compute in, repay more builds.
 template <typename T, bool kVectorises, typename Function>
 Loop LoopOf(Function) {
   constexpr Loop kLoop = [] {
@@ -40,8 +40,8 @@ Loop LoopOf(Function) {
       return &Binary<T, Function{}>;
     }
   }();
-  if constexpr (kVectorises && std::is_same_v<T, float>) {
-    return WithWideVectors<kLoop>;
+  if constexpr (kVectorises && (sizeof(T) <= 4 || std::is_same_v<T, double>)) {
+    return ForVectorUnit<kLoop>();
   } else {
     return kLoop;
   }
@@ -68,17 +68,17 @@ Loop FloatOrComplexFunction(Opcode opcode) {
     case Opcode::kAtanh:    return UNARY(std::atanh(x));
     case Opcode::kCos:      return UNARY(std::cos(x));
     case Opcode::kCosh:     return UNARY(std::cosh(x));
-    case Opcode::kExp:      return VECTOR_UNARY(scalar::Exp(x));
+    case Opcode::kExp:      return UNARY(std::exp(x));
     case Opcode::kExpm1:    return UNARY(scalar::Expm1(x));
     case Opcode::kLog:      return UNARY(std::log(x));
     case Opcode::kLog1p:    return UNARY(scalar::Log1p(x));
-    case Opcode::kLogistic: return VECTOR_UNARY(scalar::Logistic(x));
+    case Opcode::kLogistic: return UNARY(T{1} / (T{1} + std::exp(-x)));
     case Opcode::kRsqrt:    return VECTOR_UNARY(T{1} / std::sqrt(x));
     case Opcode::kSin:      return UNARY(std::sin(x));
     case Opcode::kSinh:     return UNARY(std::sinh(x));
     case Opcode::kSqrt:     return VECTOR_UNARY(std::sqrt(x));
     case Opcode::kTan:      return UNARY(std::tan(x));
-    case Opcode::kTanh:     return VECTOR_UNARY(scalar::Tanh(x));
+    case Opcode::kTanh:     return UNARY(std::tanh(x));
     default:                return nullptr;
   }
 }
@@ -159,9 +159,9 @@ Loop BinaryOf(Opcode opcode) {
 template <std::integral T>
 Loop Bitwise(Opcode opcode) {
   switch (opcode) {
-    case Opcode::kAnd: return BINARY(static_cast<T>(x & y));
-    case Opcode::kOr:  return BINARY(static_cast<T>(x | y));
-    case Opcode::kXor: return BINARY(static_cast<T>(x ^ y));
+    case Opcode::kAnd: return VECTOR_BINARY(static_cast<T>(x & y));
+    case Opcode::kOr:  return VECTOR_BINARY(static_cast<T>(x | y));
+    case Opcode::kXor: return VECTOR_BINARY(static_cast<T>(x ^ y));
     default:           return nullptr;
   }
 }
@@ -187,10 +187,10 @@ Loop BinaryOf(Opcode opcode) {
 template <typename T>
 Loop CompareOf(Relation relation) {
   switch (relation) {
-    case Relation::kEqual:       return BINARY(uint8_t{x == y});
-    case Relation::kNotEqual:    return BINARY(uint8_t{x != y});
-    case Relation::kLess:        return BINARY(uint8_t{scalar::Less(x, y)});
-    case Relation::kLessOrEqual: return BINARY(static_cast<uint8_t>(scalar::Less(x, y) | (x == y)));
+    case Relation::kEqual:       return VECTOR_BINARY(uint8_t{x == y});
+    case Relation::kNotEqual:    return VECTOR_BINARY(uint8_t{x != y});
+    case Relation::kLess:        return VECTOR_BINARY(uint8_t{scalar::Less(x, y)});
+    case Relation::kLessOrEqual: return VECTOR_BINARY(static_cast<uint8_t>(scalar::Less(x, y) | (x == y)));
   }
   return nullptr;
 }
@@ -199,10 +199,12 @@ Loop CompareOf(Relation relation) {
 }  // namespace
 
 Loop UnaryLoop(Opcode opcode, ElementType compute_type) {
+  if (const Loop loop = TranscendentalLoop(opcode, compute_type)) return loop;
   return ForComputeType(compute_type, [&]<typename T>(T) { return UnaryOf<T>(opcode); });
 }
 
 Loop BinaryLoop(Opcode opcode, ElementType compute_type) {
+  if (const Loop loop = TranscendentalLoop(opcode, compute_type)) return loop;
   return ForComputeType(compute_type, [&]<typename T>(T) { return BinaryOf<T>(opcode); });
 }
 

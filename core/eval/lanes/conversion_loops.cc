@@ -158,8 +158,8 @@ Loop ForWidth(int byte_width) {
   switch (byte_width) {
     case 1:  return Mover<uint8_t>::Run;
     case 2:  return Mover<uint16_t>::Run;
-    case 4:  return WithWideVectors<Mover<uint32_t>::Run>;
-    case 8:  return Mover<uint64_t>::Run;
+    case 4:  return ForVectorUnit<Mover<uint32_t>::Run>();
+    case 8:  return ForVectorUnit<Mover<uint64_t>::Run>();
     default: return Mover<Complex>::Run;
   }
 }
@@ -180,7 +180,7 @@ Loop WidenLoop(ElementType from) {
     case ElementType::kS16:  return kPlain<int16_t, int32_t>;
     case ElementType::kU16:  return kPlain<uint16_t, uint32_t>;
     case ElementType::kF16:  return Unary<uint16_t, FromF16>;
-    case ElementType::kBF16: return WithWideVectors<Unary<uint16_t, FromBF16>>;
+    case ElementType::kBF16: return ForVectorUnit<Unary<uint16_t, FromBF16>>();
     case ElementType::kC64:  return kPlain<std::complex<float>, Complex>;
     default:
       if (IsFloat(from)) return WidenByteFloats;
@@ -193,7 +193,7 @@ Loop NarrowLoop(ElementType to) {
     case ElementType::kS16:
     case ElementType::kU16:  return kPlain<uint32_t, uint16_t>;
     case ElementType::kF16:  return Unary<float, ToF16>;
-    case ElementType::kBF16: return WithWideVectors<Unary<float, ToBF16>>;
+    case ElementType::kBF16: return ForVectorUnit<Unary<float, ToBF16>>();
     case ElementType::kC64:  return kPlain<Complex, std::complex<float>>;
     default:
       if (IsFloat(to)) return Unary<float, ToByteFloat>;

@@ -1,23 +1,21 @@
 #include "core/eval/lanes/lane_program.h"
 
 #include <algorithm>
-#include <complex>
 #include <initializer_list>
 #include <utility>
+#include <vector>
 
 #include <absl/container/flat_hash_map.h>
 
 #include "core/base/limits.h"
 #include "core/base/parallel.h"
+#include "core/eval/lanes/scratch.h"
 
 namespace hloscope::eval {
 namespace {
 
-constexpr int64_t kBlockLanes = 512;
 // Bounds scratch memory, and the time spent inlining calls. Longer code is interpreted instead.
 constexpr int64_t kMaxInstructions = 2000;
-
-using WidestElement = std::complex<double>;
 
 LoopOptions OptionsFor(ElementType type) {
   return {.type = type, .bits = static_cast<int8_t>(std::min(BitWidth(type), 64))};
@@ -41,12 +39,22 @@ class LaneCompiler {
     Place place;
     ElementType type;
   };
-  using Values = std::vector<Value>;
+  using Values = RecycledVector<Value>;
 
-  Value Input(ElementType type, bool uniform = false) {
-    const auto stride = static_cast<uint8_t>(uniform ? 0 : ByteWidth(type));
-    const Value input = {{Place::Kind::kInput, stride, input_count_++}, type};
-    return uniform ? Emit(FillLoop(ByteWidth(type)), {input}, type) : input;
+  Value Input(int32_t index, ElementType type, bool is_uniform = false) {
+    const auto stride = static_cast<uint8_t>(is_uniform ? 0 : ByteWidth(type));
+    const Value input = {{Place::Kind::kInput, stride, index}, type};
+    return is_uniform ? Fill(input) : input;
+  }
+
+  Value Input(int32_t index, const LaneProgram::ChainInput& input) {
+    const Shape& shape = input.instruction->shape();
+    const ElementType type = shape.element_type();
+    if (!input.strides) return Input(index, type, input.is_uniform);
+    const Value read = Copy({{Place::Kind::kInput, 0, index}, type});
+    program_.steps_.back().broadcast = static_cast<int32_t>(program_.broadcasts_.size());
+    program_.broadcasts_.emplace_back(shape.dimensions(), *input.strides, ByteWidth(type));
+    return read;
   }
 
   Value Convert(Value x, ElementType to) {
@@ -73,6 +81,7 @@ class LaneCompiler {
 
   Value Elementwise(const HloInstruction& instruction, const Values& x) {
     const ElementType type = instruction.shape().element_type();
+    if (IsTranscendental(instruction)) program_.cost_ += 1;
     switch (instruction.opcode()) {
       case Opcode::kConvert:
         return Convert(x[0], type);
@@ -135,42 +144,86 @@ class LaneCompiler {
       return Place{Place::Kind::kOutput, stride, index};
     };
     if (results.size() == 1 && results[0].place.kind == Place::Kind::kScratch &&
-        results[0].place.index == program_.scratch_count_ - 1) {
+        results[0].place.index == std::ssize(program_.steps_) - 1) {
       program_.steps_.back().output = output(0);
-      --program_.scratch_count_;
-      return std::move(program_);
+      program_.steps_.back().is_fill = false;
+    } else {
+      // Writing one output must not spoil an input that is yet to be passed to another.
+      for (Value& result : results) {
+        if (result.place.kind == Place::Kind::kInput) result = Copy(result);
+      }
+      for (int32_t i = 0; i < std::ssize(results); ++i) {
+        Copy(results[i]);
+        program_.steps_.back().output = output(i);
+      }
     }
-    // Writing one output must not spoil an input that is yet to be passed to another.
-    for (Value& result : results) {
-      if (result.place.kind == Place::Kind::kInput) result = Copy(result);
-    }
-    for (int32_t i = 0; i < std::ssize(results); ++i) {
-      program_.steps_.push_back(
-          {CopyLoop(ByteWidth(results[i].type)), {}, 1, {results[i].place}, output(i)});
-    }
+    ShareScratch();
     return std::move(program_);
   }
 
  private:
+  // Until Finish, a value in scratch has the index of the step that makes it.
   Value Emit(Loop loop, std::initializer_list<Value> inputs, ElementType type,
              LoopOptions options = {}) {
     failed_ |= loop == nullptr;
     LaneProgram::Step step = {loop, options, 0};
     for (const Value& input : inputs) step.inputs[step.input_count++] = input.place;
-    step.output = {Place::Kind::kScratch, 0, program_.scratch_count_++};
+    step.output = {Place::Kind::kScratch, static_cast<uint8_t>(ByteWidth(type)),
+                   static_cast<int32_t>(program_.steps_.size())};
     program_.steps_.push_back(step);
+    program_.cost_ += 0.15;
     return {step.output, type};
+  }
+
+  // Lets a value take the place of one that is no longer needed, so that few are in the cache.
+  void ShareScratch() {
+    auto& steps = program_.steps_;
+    RecycledVector<size_t> last_reader(steps.size());
+    for (size_t i = 0; i < steps.size(); ++i) {
+      for (const Place& input : InputsOf(steps[i])) {
+        if (input.kind == Place::Kind::kScratch) last_reader[input.index] = i;
+      }
+    }
+    RecycledVector<Place> vacant;
+    for (size_t i = 0; i < steps.size(); ++i) {
+      for (Place& input : InputsOf(steps[i])) {
+        if (input.kind != Place::Kind::kScratch) continue;
+        const LaneProgram::Step& maker = steps[input.index];
+        if (!maker.is_fill && last_reader[input.index] == i) {
+          vacant.push_back(maker.output);
+          last_reader[input.index] = 0;
+        }
+        input = maker.output;
+      }
+      Place& output = steps[i].output;
+      if (output.kind != Place::Kind::kScratch) continue;
+      const auto fitting = std::ranges::find(vacant, output.stride, &Place::stride);
+      if (fitting == vacant.end() || steps[i].is_fill) {
+        output.index = program_.scratch_bytes_;
+        program_.scratch_bytes_ += output.stride;
+      } else {
+        output = *fitting;
+        vacant.erase(fitting);
+      }
+    }
+  }
+
+  static absl::Span<Place> InputsOf(LaneProgram::Step& step) {
+    return absl::MakeSpan(step.inputs).first(step.input_count);
   }
 
   Value Copy(Value x) { return Emit(CopyLoop(ByteWidth(x.type)), {x}, x.type); }
 
+  Value Fill(Value x) {
+    const Value filled = Emit(FillLoop(ByteWidth(x.type)), {x}, x.type);
+    program_.steps_.back().is_fill = true;
+    return filled;
+  }
+
   Value Constant(const Literal& literal) {
-    const Place place = {Place::Kind::kConstant, 0,
-                         static_cast<int32_t>(program_.constants_.size())};
+    const auto index = static_cast<int32_t>(program_.constants_.size());
     program_.constants_.push_back(literal);
-    program_.constant_data_.push_back(literal.bytes().data());
-    const ElementType type = literal.element_type();
-    return Emit(FillLoop(ByteWidth(type)), {{place, type}}, type);
+    return Fill({{Place::Kind::kConstant, 0, index}, literal.element_type()});
   }
 
   Value Widen(Value x) {
@@ -260,7 +313,6 @@ class LaneCompiler {
   }
 
   LaneProgram program_;
-  int32_t input_count_ = 0;
   int64_t instruction_count_ = 0;
   bool failed_ = false;
 };
@@ -269,26 +321,30 @@ std::optional<LaneProgram> LaneProgram::ForInstruction(const HloInstruction& ele
   LaneCompiler compiler;
   LaneCompiler::Values inputs;
   for (const HloInstruction* operand : elementwise.operands()) {
-    inputs.push_back(compiler.Input(operand->shape().element_type(),
+    inputs.push_back(compiler.Input(std::ssize(inputs), operand->shape().element_type(),
                                     operand->shape().rank() < elementwise.shape().rank()));
   }
   const LaneCompiler::Value result = compiler.Elementwise(elementwise, inputs);
   return std::move(compiler).Finish({result});
 }
 
-std::optional<LaneProgram> LaneProgram::ForChain(InstructionSpan ops, InstructionSpan inputs,
-                                                 absl::Span<const bool> uniform) {
+LaneProgram LaneProgram::ForChain(InstructionSpan ops, absl::Span<const ChainInput> inputs,
+                                  ElementType type) {
   LaneCompiler compiler;
   absl::flat_hash_map<const HloInstruction*, LaneCompiler::Value> values;
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    values.emplace(inputs[i], compiler.Input(inputs[i]->shape().element_type(), uniform[i]));
-  }
   for (const HloInstruction* op : ops) {
     LaneCompiler::Values operands;
-    for (const HloInstruction* operand : op->operands()) operands.push_back(values.at(operand));
+    for (const HloInstruction* operand : op->operands()) {
+      if (!values.contains(operand)) {
+        const auto input = std::ranges::find(inputs, operand, &ChainInput::instruction);
+        values.emplace(operand, compiler.Input(input - inputs.begin(), *input));
+      }
+      operands.push_back(values.at(operand));
+    }
     values.emplace(op, compiler.Elementwise(*op, operands));
   }
-  return std::move(compiler).Finish({values.at(ops.back())});
+  const LaneCompiler::Value result = compiler.Convert(values.at(ops.back()), type);
+  return *std::move(compiler).Finish({result});
 }
 
 std::optional<LaneProgram> LaneProgram::ForComputation(const HloComputation& computation) {
@@ -296,7 +352,7 @@ std::optional<LaneProgram> LaneProgram::ForComputation(const HloComputation& com
   std::vector<LaneCompiler::Values> arguments;
   for (const HloInstruction* parameter : computation.parameters()) {
     if (!parameter->shape().is_array()) return std::nullopt;
-    arguments.push_back({compiler.Input(parameter->shape().element_type())});
+    arguments.push_back({compiler.Input(std::ssize(arguments), parameter->shape().element_type())});
   }
   LaneCompiler::Values results = compiler.Inline(computation, arguments, 0);
   return std::move(compiler).Finish(std::move(results));
@@ -304,47 +360,55 @@ std::optional<LaneProgram> LaneProgram::ForComputation(const HloComputation& com
 
 std::optional<LaneProgram> LaneProgram::ForBinary(Opcode opcode, ElementType type) {
   LaneCompiler compiler;
-  const LaneCompiler::Value x = compiler.Input(type);
-  const LaneCompiler::Value result = compiler.Binary(opcode, x, compiler.Input(type), type);
+  const LaneCompiler::Value result =
+      compiler.Binary(opcode, compiler.Input(0, type), compiler.Input(1, type), type);
   return std::move(compiler).Finish({result});
 }
 
 LaneProgram LaneProgram::ForConversion(ElementType from, ElementType to) {
   LaneCompiler compiler;
-  const LaneCompiler::Value result = compiler.Convert(compiler.Input(from), to);
+  const LaneCompiler::Value result = compiler.Convert(compiler.Input(0, from), to);
   return *std::move(compiler).Finish({result});
 }
 
-void LaneProgram::Run(const void* const* inputs, void* const* outputs, int64_t count) const {
-  const int64_t block = scratch_count_ == 0 ? count : std::min(count, kBlockLanes);
-  // No step calls out, so one scratch area serves every program of a thread.
-  thread_local std::vector<WidestElement> scratch_area;
-  std::vector<WidestElement>& area = scratch_area;
-  if (std::ssize(area) < block * scratch_count_) area.resize(block * scratch_count_);
-  WidestElement* const scratch = area.data();
+void LaneProgram::Run(const void* const* inputs, void* const* outputs, int64_t count,
+                      int64_t first) const {
+  const int64_t block = scratch_bytes_ == 0 ? count : std::min((count + 63) / 64 * 64, kBlockLanes);
+  std::optional<Scratch> scratch;
+  if (scratch_bytes_ > 0) scratch.emplace(block * scratch_bytes_);
 
-  for (int64_t first = 0; first < count; first += block) {
+  for (int64_t done = 0; done < count; done += block) {
+    const int64_t lanes = std::min(block, count - done);
     for (const Step& step : steps_) {
+      if (step.is_fill && done > 0) continue;
       std::array<const void*, 3> from;
       for (int32_t i = 0; i < step.input_count; ++i) {
         const Place& place = step.inputs[i];
         if (place.kind == Place::Kind::kScratch) {
-          from[i] = scratch + place.index * block;
+          from[i] = scratch->data() + place.index * block;
         } else if (place.kind == Place::Kind::kInput) {
-          from[i] = static_cast<const std::byte*>(inputs[place.index]) + first * place.stride;
+          from[i] =
+              static_cast<const std::byte*>(inputs[place.index]) + (first + done) * place.stride;
         } else {
-          from[i] = constant_data_[place.index];
+          from[i] = constants_[place.index].bytes().data();
         }
       }
-      void* to = scratch;
-      if (step.output.kind == Place::Kind::kScratch) {
-        to = scratch + step.output.index * block;
+      const Place& output = step.output;
+      void* const to = output.kind == Place::Kind::kScratch
+                           ? scratch->data() + output.index * block
+                           : static_cast<std::byte*>(outputs[output.index]) + done * output.stride;
+      if (step.broadcast >= 0) {
+        broadcasts_[step.broadcast].Read(from[0], first + done, lanes, to);
       } else {
-        to = static_cast<std::byte*>(outputs[step.output.index]) + first * step.output.stride;
+        step.loop(from.data(), to, lanes, step.options);
       }
-      step.loop(from.data(), to, std::min(block, count - first), step.options);
     }
   }
+}
+
+bool IsTranscendental(const HloInstruction& elementwise) {
+  return elementwise.attributes().get_if<AccuracyAttributes>() != nullptr ||
+         elementwise.opcode() == Opcode::kPower;
 }
 
 Literal Convert(Literal array, ElementType type) {
@@ -352,11 +416,12 @@ Literal Convert(Literal array, ElementType type) {
   Literal result = Literal::Uninitialized(array.shape().WithElementType(type));
   const LaneProgram program = LaneProgram::ForConversion(array.element_type(), type);
   std::byte* const converted = result.mutable_bytes().data();
-  ParallelForRanges(array.element_count(), program.cost(), [&](int64_t begin, int64_t end) {
-    const void* from = array.bytes().data() + begin * ByteWidth(array.element_type());
-    void* to = converted + begin * ByteWidth(type);
-    program.Run(&from, &to, end - begin);
-  });
+  const void* const from = array.bytes().data();
+  ParallelForBlocks(array.element_count(), LaneProgram::kBlockLanes, program.cost(),
+                    [&](int64_t begin, int64_t end) {
+                      void* to = converted + begin * ByteWidth(type);
+                      program.Run(&from, &to, end - begin, begin);
+                    });
   for (int64_t d = 0; result.shape().is_dynamic() && d < result.shape().rank(); ++d) {
     result.SetDynamicSize(d, array.dynamic_size(d));
   }

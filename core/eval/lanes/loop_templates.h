@@ -3,18 +3,16 @@
 // Makes a Loop of a function of elements. The function may take LoopOptions as its last argument.
 
 #include <cstdint>
+#include <cstring>
 #include <type_traits>
 
 #include "core/eval/lanes/loops.h"
+#include "core/eval/lanes/vector_unit.h"
 
-// A loop is built for AVX2 as well as for the baseline, and chosen when the program starts. Neither
-// fuses multiplications with additions, so both give the same bits.
-#if defined(__x86_64__) && defined(__OPTIMIZE__) && !defined(__clang__)
-#define HLOSCOPE_WIDE_VECTORS [[gnu::target_clones("avx2", "default"), gnu::flatten]]
-#define HLOSCOPE_INDEPENDENT_ITERATIONS _Pragma("GCC ivdep")
-#else
-#define HLOSCOPE_WIDE_VECTORS
+#ifdef __clang__
 #define HLOSCOPE_INDEPENDENT_ITERATIONS
+#else
+#define HLOSCOPE_INDEPENDENT_ITERATIONS _Pragma("GCC ivdep")
 #endif
 
 namespace hloscope::eval {
@@ -45,10 +43,27 @@ void Binary(const void* const* inputs, void* output, int64_t count, LoopOptions 
   for (int64_t i = 0; i < count; ++i) result[i] = CallWithOptions<kFunction>(options, x[i], y[i]);
 }
 
-template <Loop kLoop>
-HLOSCOPE_WIDE_VECTORS void WithWideVectors(const void* const* inputs, void* output, int64_t count,
-                                           LoopOptions options) {
-  kLoop(inputs, output, count, options);
+// The loop of a function of whole vectors. The last elements are filled up to one, so that they
+// get what they would anywhere else.
+template <typename T, int kBytes, int kInputs,
+          void (*kFunction)(const typename VectorOf<T, kBytes>::Type* inputs,
+                            typename VectorOf<T, kBytes>::Type* result)>
+void InWholeVectors(const void* const* inputs, void* output, int64_t count, LoopOptions) {
+  using Vector = typename VectorOf<T, kBytes>::Type;
+  constexpr int64_t kLanes = kBytes / sizeof(T);
+  const auto apply = [&](int64_t first, size_t bytes) {
+    alignas(kBytes) Vector x[kInputs];
+    for (int i = 0; i < kInputs; ++i) {
+      x[i] = Vector{} + 1;
+      std::memcpy(&x[i], static_cast<const T*>(inputs[i]) + first, bytes);
+    }
+    alignas(kBytes) Vector result;
+    kFunction(x, &result);
+    std::memcpy(static_cast<T*>(output) + first, &result, bytes);
+  };
+  int64_t first = 0;
+  for (; first + kLanes <= count; first += kLanes) apply(first, kBytes);
+  if (first < count) apply(first, (count - first) * sizeof(T));
 }
 
 }  // namespace hloscope::eval

@@ -28,6 +28,8 @@ ElementType ComputeType(ElementType type);
 // Each is null if the op does not apply to the compute type.
 Loop UnaryLoop(Opcode opcode, ElementType compute_type);
 Loop BinaryLoop(Opcode opcode, ElementType compute_type);
+// The vector form of a function that the C library has. Null if the unit in use has none.
+Loop TranscendentalLoop(Opcode opcode, ElementType compute_type);
 // and, or and xor of bytes.
 Loop PredicateLoop(Opcode opcode);
 
@@ -50,5 +52,19 @@ Loop StochasticRoundLoop();
 Loop CopyLoop(int byte_width);
 Loop FillLoop(int byte_width);
 Loop SelectLoop(int byte_width);
+
+// Gives what `make<kWidth>()` does for the width of an element.
+template <typename Make>
+auto ForByteWidth(int byte_width, const Make& make) {
+  // clang-format off
+  switch (byte_width) {
+    case 1:  return make.template operator()<1>();
+    case 2:  return make.template operator()<2>();
+    case 4:  return make.template operator()<4>();
+    case 8:  return make.template operator()<8>();
+    default: return make.template operator()<16>();
+  }
+  // clang-format on
+}
 
 }  // namespace hloscope::eval

@@ -168,19 +168,21 @@ T ReducePrecision(T x, LoopOptions options) {
   return x;
 }
 
-// The C library's exp and tanh do not vectorise, and models spend much of their time in them. These
-// have no branches, and are within three units in the last place.
+// Models spend much of their time in exp and tanh of f32. These take half and a quarter of the time
+// of SLEEF's, where multiplication and addition fuse, and are within three units in the last place.
 struct ReducedExponential {
   // exp(x) = 2^power * (1 + rest).
   explicit ReducedExponential(float x) {
     constexpr float kRounder = 0x1.8p23F;  // Adding it leaves a whole number in the low bits.
-    const float shifted = x * 1.44269504F + kRounder;
+    const float shifted = std::fma(x, 1.44269504F, kRounder);
     const float whole = shifted - kRounder;
     power = std::bit_cast<uint32_t>(shifted) - std::bit_cast<uint32_t>(kRounder);
-    const float r = (x - whole * 0.693359375F) + whole * 2.12194440e-4F;  // ln 2, in two parts.
+    // ln 2, in two parts.
+    const float r = std::fma(whole, 2.12194440e-4F, std::fma(whole, -0.693359375F, x));
     const float r2 = r * r;
-    const float high = (1.F / 24 + r * (1.F / 120)) + r2 * (1.F / 720 + r * (1.F / 5040));
-    rest = r + r2 * ((1.F / 2 + r * (1.F / 6)) + r2 * high);
+    const float high =
+        std::fma(r2, std::fma(r, 1.F / 5040, 1.F / 720), std::fma(r, 1.F / 120, 1.F / 24));
+    rest = std::fma(r2, std::fma(r2, high, std::fma(r, 1.F / 6, 1.F / 2)), r);
   }
 
   uint32_t power;  // Two's complement.
@@ -189,37 +191,29 @@ struct ReducedExponential {
 
 inline float PowerOfTwo(uint32_t power) { return std::bit_cast<float>((power + 127) << 23); }
 
-inline float Exp(float x) {
-  // Masked logits are common, and multiplying their way down to zero would be slow.
-  const bool vanishes = x < -104.F;
-  const ReducedExponential e(vanishes ? 0.F : (x > 89.F ? 89.F : x));
-  // In two steps, as 2^power itself may be out of range.
-  const auto half = static_cast<uint32_t>(static_cast<int32_t>(e.power) >> 1);
-  const float result = (1 + e.rest) * PowerOfTwo(half) * PowerOfTwo(e.power - half);
-  return vanishes ? 0.F : result;
+// Masks, as the compiler would make branches of a choice between constants and then blend them all.
+inline float ZeroUnless(bool keeps, float x) {
+  return std::bit_cast<float>(std::bit_cast<uint32_t>(x) & -static_cast<uint32_t>(keeps));
 }
 
-inline float Tanh(float x) {
+inline float FastExp(float x) {
+  // Masked logits are common, and multiplying their way down to zero would be slow.
+  const bool counts = !(x < -104.F);
+  const ReducedExponential e(ZeroUnless(counts, x > 89.F ? 89.F : x));
+  // In two steps, as 2^power itself may be out of range.
+  const auto half = static_cast<uint32_t>(static_cast<int32_t>(e.power) >> 1);
+  const float scale = PowerOfTwo(half);
+  return ZeroUnless(counts, std::fma(e.rest, scale, scale) * PowerOfTwo(e.power - half));
+}
+
+inline float FastLogistic(float x) { return 1 / (1 + FastExp(-x)); }
+
+inline float FastTanh(float x) {
   const float magnitude = std::abs(x);
   const ReducedExponential e(2 * (magnitude > 10.F ? 10.F : magnitude));
   const float scale = PowerOfTwo(e.power);
-  const float exp_minus_one = scale * e.rest + (scale - 1);
+  const float exp_minus_one = std::fma(scale, e.rest, scale - 1);
   return std::copysign(exp_minus_one / (exp_minus_one + 2), x);
-}
-
-template <typename T>
-T Exp(T x) {
-  return std::exp(x);
-}
-
-template <typename T>
-T Tanh(T x) {
-  return std::tanh(x);
-}
-
-template <typename T>
-T Logistic(T x) {
-  return T{1} / (T{1} + Exp(-x));
 }
 
 template <typename T>

@@ -1,16 +1,15 @@
 #include "core/ir/literal/literal.h"
 
-#include <sys/mman.h>
-
 #include <bit>
 #include <cmath>
 #include <cstring>
-#include <new>
 #include <string_view>
 #include <utility>
 
 #include <absl/algorithm/container.h>
+#include <absl/container/flat_hash_map.h>
 
+#include "core/base/recycler.h"
 #include "core/ir/literal/float_format.h"
 
 namespace hloscope {
@@ -34,14 +33,28 @@ uint64_t SaturateToInteger(ElementType type, double value) {
   return static_cast<uint64_t>(static_cast<int64_t>(std::max(value, -limit)));
 }
 
-// A large array asks for huge pages: touching small ones costs more than most ops on it do.
 std::shared_ptr<std::byte[]> Allocate(size_t size) {
-  constexpr size_t kHugePage = size_t{2} << 20;
-  if (size < kHugePage) return std::shared_ptr<std::byte[]>(new std::byte[size]);
-  void* memory = operator new(size, std::align_val_t{kHugePage});
-  madvise(memory, size, MADV_HUGEPAGE);
-  return {static_cast<std::byte*>(memory),
-          [](std::byte* bytes) { operator delete(bytes, std::align_val_t{kHugePage}); }};
+  return {static_cast<std::byte*>(AllocateBlock(size)),
+          [size](std::byte* bytes) { FreeBlock(bytes, size); }, BlockAllocator<std::byte>()};
+}
+
+// A loop makes the same few tuples on every trip, so their shapes are remembered.
+Shape ShapeOfTuple(const std::vector<Literal>& elements) {
+  constexpr size_t kMostRemembered = 256;
+  thread_local absl::flat_hash_map<size_t, Shape> remembered;
+  size_t hash = 0;
+  for (const Literal& element : elements) {
+    hash = hash * 31 + element.shape().hash() + element.shape().HasAnyLayout();
+  }
+  if (remembered.size() > kMostRemembered) remembered.clear();
+  Shape& shape = remembered[hash];
+  if (!std::ranges::equal(shape.elements(), elements, {}, {}, &Literal::shape)) {
+    std::vector<Shape> shapes;
+    shapes.reserve(elements.size());
+    for (const Literal& element : elements) shapes.push_back(element.shape());
+    shape = Shape::Tuple(std::move(shapes));
+  }
+  return shape;
 }
 
 }  // namespace
@@ -67,11 +80,8 @@ Literal Literal::Zeros(const Shape& shape) {
 }
 
 Literal Literal::Tuple(std::vector<Literal> elements) {
-  std::vector<Shape> shapes;
-  shapes.reserve(elements.size());
-  for (const Literal& element : elements) shapes.push_back(element.shape());
   Literal literal;
-  literal.shape_ = Shape::Tuple(std::move(shapes));
+  literal.shape_ = ShapeOfTuple(elements);
   literal.elements_ = std::move(elements);
   return literal;
 }

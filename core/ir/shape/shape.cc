@@ -7,6 +7,8 @@
 #include <absl/algorithm/container.h>
 #include <absl/strings/str_cat.h>
 
+#include "core/base/recycler.h"
+
 namespace hloscope {
 namespace {
 
@@ -43,7 +45,7 @@ Shape::Shape(Data data) {
     data.any_layout |= element.HasAnyLayout();
     data.hash = Mix(data.hash, element.hash());
   }
-  data_ = std::make_shared<const Data>(std::move(data));
+  data_ = std::allocate_shared<const Data>(BlockAllocator<Data>(), std::move(data));
 }
 
 Shape::Shape() {
