@@ -187,6 +187,22 @@ TEST_F(ResizeTest, AGradientInAFusionOfItsOwnFollowsAndAnotherUseOfItsWeightIsAR
   EXPECT_THAT(Remarks(), HasSubstr("old size, 16: %weight."));
 }
 
+TEST_F(ResizeTest, RowsThatAnIotaPicksAreTiedToTheirLabelsBothWays) {
+  constexpr absl::string_view kPick = R"(
+    LOGITS = f32[4,4] parameter(0)  LABELS = s32[4,1] parameter(1)
+    rows = s32[4,1] iota(), iota_dimension=0
+    places = s32[4,2] concatenate(rows, LABELS), dimensions={1}
+    ROOT y = f32[4] gather(LOGITS, places), offset_dims={}, collapsed_slice_dims={0,1},
+      start_index_map={0,1}, index_vector_dim=1, slice_sizes={1,1})";
+  for (const absl::string_view start : {"LOGITS", "LABELS"}) {
+    ResizeEntry(absl::StrReplaceAll(kPick, {{start, "x"}}), 0, 6);
+    EXPECT_EQ(module_->header().entry_layout.ToString(), "(f32[6,4], s32[6,1])->f32[6]");
+    EXPECT_THAT(Remarks(), HasSubstr("%y. Its iota"));
+  }
+  ResizeEntry(absl::StrReplaceAll(kPick, {{"LOGITS", "x"}}), 1, 6);
+  EXPECT_EQ(ShapeAt("y"), "f32[4]");
+}
+
 TEST_F(ResizeTest, ARingsNextPlaceGoesRoundAtTheNewSize) {
   ResizeEntry(R"(
     x = f32[8] parameter(0)  i = s32[] parameter(1)

@@ -82,6 +82,9 @@ class IndexTracer {
       case kParameter:
         NoteWalk(value);
         return std::nullopt;
+      case kIota:
+        NoteIota(value);
+        return std::nullopt;
       case kSelect:
         return NoteWrap(value) || IsRemainder(tracer_.Origin(value.Operand(2)))
                    ? std::optional(value.Operand(2))
@@ -213,6 +216,15 @@ class IndexTracer {
     if (!start) return std::nullopt;
     return ConstantUse{first, slot[0], static_cast<double>(*start), -static_cast<double>(step),
                        "where a loop starts to count down along"};
+  }
+
+  void NoteIota(const CalledValue& value) {
+    const HloInstruction& iota = *value.part.instruction;
+    const int64_t along = iota.attributes<IotaAttributes>().dimension;
+    if (relation_.extent == 1 && size_ > 1 && sign_ == 1 && offset_ == 0 && along >= 0 &&
+        along < iota.shape().rank() && iota.shape().dimension(along) == size_) {
+      uses_.iota = value;
+    }
   }
 
   void NoteWalk(const CalledValue& counter) {

@@ -36,6 +36,8 @@ struct Walk {
 struct IndexUses {
   std::vector<ConstantUse> constants;  // With a walk, those that count the trips too.
   std::optional<Walk> walk;
+  // An iota that gives every index along the dimension, as in x[arange(len(x)), labels].
+  std::optional<CalledValue> iota;
 };
 
 // The constants that were found among the users of an index, which many ops may share: by the

@@ -33,7 +33,10 @@ bool IsInBackwardPass(const CalledValue& value) {
   const auto is_named = [](Op op) {
     return absl::StrContains(op->metadata().op_name, "transpose(");
   };
-  return is_named(value.part.instruction) || absl::c_any_of(value.callers, is_named);
+  // A fusion has the name of its last op, and may work out a part of the forward pass again.
+  return is_named(value.part.instruction) || absl::c_any_of(value.callers, [&](Op caller) {
+           return caller->opcode() != Opcode::kFusion && is_named(caller);
+         });
 }
 
 class MeanFinder {

@@ -55,6 +55,9 @@ std::string ReasonFor(const SizeSolver& solver, int32_t number) {
     case Cause::Kind::kWalk:
       return absl::StrFormat("%s takes one trip for each element along %s, and walks %s in step.",
                              NameOp(cause.by.op), there, here);
+    case Cause::Kind::kCounted:
+      return absl::StrFormat("%s takes one index from an iota for each element, so %s is as %s.",
+                             NameOp(cause.by.op), here, there);
     default:
       return WhySameArray(change.axis, previous.axis, cause.by.op);
   }

@@ -51,6 +51,11 @@ bool IsIndexing(Op op) {
          op->opcode() == Opcode::kGather || op->opcode() == Opcode::kScatter;
 }
 
+bool MayIndexByIota(const RelationId& id) {
+  return id.relation->start_operand && id.relation->extent == 1 &&
+         id.op->operand(*id.relation->start_operand)->shape().rank() > 0;
+}
+
 }  // namespace
 
 bool IsSharedFiller(Op value) {
@@ -185,6 +190,9 @@ void SizeSolver::Meet(int32_t number, Op op, int32_t operand) {
     const RelationId id{change.axis.frame, op, &relation};
     if (tied_.contains(id)) continue;
     const bool is_from = absl::c_any_of(relation.from, is_changed);
+    if (MayIndexByIota(id) && (is_from || relation.start_operand == operand)) {
+      pending_.insert({Turn::kGuess, id});
+    }
     if (!is_from && absl::c_none_of(relation.to, is_changed)) continue;
     if (TiesSizes(op, relation)) {
       tied_.insert(id);
@@ -252,6 +260,21 @@ void SizeSolver::FollowIndex(int32_t number, const RelationId& id) {
   }
 }
 
+void SizeSolver::TieToIota(const RelationId& id) {
+  constexpr absl::string_view kGuess =
+      "Its iota is taken to count all of the dimension that it indexes.";
+  const std::optional<CalledValue> iota =
+      TraceIndex(id.frame->Called(id.op), *id.relation, tracer_, searched_indices_).iota;
+  if (!iota) return;
+  const int64_t along = iota->part.instruction->attributes<IotaAttributes>().dimension;
+  Axis known = AxisOf(id, id.relation->from[0]);
+  Axis other{&FrameOf(*iota), iota->part, static_cast<int32_t>(along)};
+  if (ChangeOf(other)) std::swap(known, other);
+  if (!ChangeOf(known) || ChangeOf(other)) return;
+  outcomes_[id].guess = kGuess;
+  Set({other, SizeOf(known), {}, {Cause::Kind::kCounted, *ChangeOf(known), id, kGuess}});
+}
+
 // Every other dimension that the loop walks gains as much.
 void SizeSolver::FindWalked(SizeFrame& frame, const CalledValue& loop, int32_t number) {
   const int64_t extra = changes_[number].size - changes_[number].axis.old_size();
@@ -290,6 +313,10 @@ bool SizeSolver::HasIndexing(const HloComputation& computation) {
 
 void SizeSolver::Compute(const Pending& pending) {
   const RelationId& id = pending.id;
+  if (MayIndexByIota(id)) {
+    TieToIota(id);
+    if (id.relation->to.empty() || !ChangeOf(AxisOf(id, id.relation->to[0]))) return;
+  }
   const DimensionRelation& relation = *id.relation;
   DimensionRelation::Kind kind = relation.kind;
   std::vector<Axis> axes[2];  // From, and to.

@@ -82,6 +82,7 @@ struct Cause {
     kEqual,     // By the relation.
     kComputed,  // By the relation.
     kWalk,      // The loop `by.op` walks both.
+    kCounted,   // One is an iota's, from which `by.op` takes its indices along the other.
   };
 
   Kind kind = Kind::kRequest;
@@ -150,6 +151,7 @@ class SizeSolver {
   bool TiesSizes(Op op, const DimensionRelation& relation);
   bool IsOnePlace(const Axis& axis);
   void FollowIndex(int32_t number, const RelationId& id);
+  void TieToIota(const RelationId& id);
   void FindWalked(SizeFrame& frame, const CalledValue& loop, int32_t number);
   bool HasIndexing(const HloComputation& computation);
   void Compute(const Pending& pending);
