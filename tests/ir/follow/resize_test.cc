@@ -134,12 +134,14 @@ TEST_F(ResizeTest, AMeansDivisorFollowsAndTheSameNumberElsewhereIsARemark) {
     columns = f32[3] reduce(x, zero), dimensions={0}, to_apply=sum
     eights = f32[3] broadcast(eight), dimensions={}  means = divide(columns, eights)
     scaled = multiply(mean, eight)
-    ROOT out = tuple(means, scaled))",
+    last = s32[] constant(7)
+    ROOT out = tuple(means, scaled, last))",
               0, 5);
   EXPECT_EQ(NumberAt("mean", 1), 15);
   EXPECT_EQ(NumberAt("means", 1), 5);
   EXPECT_EQ(NumberAt("scaled", 1), 8);
-  EXPECT_THAT(Remarks(), HasSubstr("no use proves that it comes from the old size, 8: %eight."));
+  EXPECT_THAT(Remarks(),
+              HasSubstr("no use proves that it comes from the old size, 8: %eight, %last."));
 }
 
 TEST_F(ResizeTest, TheGradientOfAMeanFollowsAsAGuess) {

@@ -152,7 +152,7 @@ class MeanFinder {
       divisors.push_back({all.old_count / 2, all.count / 2});
     for (const Terms& terms : divisors) {
       if (!IsReciprocal(*value, terms.old_count, broadcast->shape().element_type())) continue;
-      if (broadcast->is_root() && IsInBackwardPass(spread)) {  // As in a fusion of its own.
+      if (broadcast->is_root() && is_gradient(spread, terms)) {  // As in a fusion of its own.
         NoteWeight(spread, 0, *value, terms, number, true);
       }
       for (const auto& [user, operand] : broadcast->uses()) {

@@ -401,7 +401,8 @@ class SizePlanner {
         if (literal == nullptr || !literal->IsSplat()) continue;
         const double value = literal->GetDouble(0);
         const ElementType type = literal->element_type();
-        const bool is_alike = value == size || IsReciprocal(value, size, type) ||
+        const bool is_last_index = IsInteger(type) && old_size > 2 && value == size - 1;
+        const bool is_alike = value == size || is_last_index || IsReciprocal(value, size, type) ||
                               IsReciprocal(value, std::sqrt(size), type) ||
                               IsReciprocal(1 / std::sqrt(size), value, type);
         if (is_alike && IsStillRead(frame, op) && seen.insert(op).second) found.push_back(op);
