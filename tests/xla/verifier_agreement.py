@@ -39,12 +39,16 @@ STRICTER = re.compile(
     |collective-broadcast .* its replica groups
     |dynamic-reshape \S+ needs s32.. as each size
     |fusion \S+ passes \d+ arguments
-    |gather .*batching
+    |(gather|scatter) .*batching
+    |batch-norm-\S+ \S+ needs \S+ as a value per feature, but \S+ is \w+.\S+,
+    |ragged-all-to-all \S+ has operands of different element types
     |map \S+ has operands of different dimensions
     |mulhi \S+ needs integer
     |ragged-dot \S+ needs an integer array
     |(after-all|recv|send) \S+ needs a token
-    |(all-to-all|convolution|rng-bit-generator) \S+ needs an array)""".replace("\n    ", "")
+    |(all-to-all|ragged-all-to-all|convolution|rng-bit-generator) \S+ needs an array)""".replace(
+        "\n    ", ""
+    )
 )
 
 TYPES = ["pred", "s8", "s32", "s64", "u8", "u32", "u64", "bf16", "f16", "f32", "f64", "c64", "c128"]
@@ -155,9 +159,11 @@ def completed(text: str) -> str:
     """With a schedule, since only then do both verifiers let float widths mix."""
     numbers = itertools.count()
     text = re.sub("@", lambda _: f"parameter({next(numbers)})", text)
-    entry = re.findall(r"ENTRY ([\w.-]+)", text)[0]
     text = text.replace("ENTRY ", "").replace("\n", ", is_scheduled=true\n", 1)
-    return f"{text}\n{ENTRY % entry}\n"
+    # XLA drops a computation that nothing calls.
+    called = set(re.findall(r"(?<=[={])[\w.-]+|(?<=, )[\w.-]+(?=[\w., -]*})", text))
+    uncalled = [name for name in re.findall(r"(?m)^([\w.-]+) \{", text) if name not in called]
+    return f"{text}\n{ENTRY % ', '.join(uncalled)}\n"
 
 
 def judge(modules: list[str], verdicts: Connection) -> None:

@@ -136,6 +136,9 @@ Inferred InferAllToAll(const Op& op) {
                    Braced(a.dimensions), Count(op.count(), "operand"));
   }
   HLOSCOPE_RETURN_IF_ERROR(op.RequireDimension(0, a.dimensions[0]));
+  if (op[0].is_dynamic() && !op[0].IsUnbounded()) {
+    return Invalid("cannot cut %s, whose size is dynamic", op.Describe(0));
+  }
   const int64_t size = op[0].dimension(a.dimensions[0]);
   const int64_t group = a.participants.replica_groups.GroupSize().value_or(1);
   if (group > 0 && size > 0 && size % group != 0) {
@@ -168,6 +171,9 @@ bool AreStartsIn(const Shape& starts, const Shape& data) {
 absl::StatusOr<int64_t> CheckPermuteInPlace(const Op& op) {
   if (op.count() != 4) {
     return Invalid("has slice_sizes, so it takes 4 operands, but has %d", op.count());
+  }
+  if (op.get<CollectivePermuteAttributes>().slice_sizes[0].empty()) {
+    return Invalid("has slices of no dimensions");
   }
   if (op[0].tuple_size() != op[1].tuple_size()) {
     return Invalid("cannot send slices of %s to %s", op.Describe(0), op.Describe(1));

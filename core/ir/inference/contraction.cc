@@ -216,7 +216,7 @@ absl::Status CheckSquareMatrices(const Op& op) {
 
 Inferred InferTriangularSolve(const Op& op) {
   HLOSCOPE_RETURN_IF_ERROR(CheckSquareMatrices(op));
-  HLOSCOPE_RETURN_IF_ERROR(op.RequireSameType(0, 1));
+  HLOSCOPE_RETURN_IF_ERROR(op.RequireIdenticalType(0, 1));
   const int64_t rank = op[0].rank();
   if (op[1].rank() != rank) {
     return Invalid("has operands of different ranks\n%s",

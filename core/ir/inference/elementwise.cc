@@ -68,13 +68,6 @@ Inferred InferUniform(const Op& op) {
   return shape.WithElementType(ResultType(op.opcode(), type));
 }
 
-// For two operands whose float widths may not mix, wherever they stand.
-absl::Status RequireOneType(const Op& op) {
-  if (op.type(0) == op.type(1)) return absl::OkStatus();
-  return Invalid("has operands of different element types\n%s",
-                 Disagreement(op.Name(0), op[0], op.Name(1), op[1]));
-}
-
 Inferred InferCompare(const Op& op) {
   const ComparisonType order = op.get<CompareAttributes>().type;
   const ElementType type = op.type(0);
@@ -167,7 +160,7 @@ Inferred InferRng(const Op& op) {
   for (const int64_t i : {0, 1}) {
     HLOSCOPE_RETURN_IF_ERROR(op.RequireShape(i, Shape::Scalar(type), "each of its parameters"));
   }
-  HLOSCOPE_RETURN_IF_ERROR(RequireOneType(op));
+  HLOSCOPE_RETURN_IF_ERROR(op.RequireIdenticalType(0, 1));
   const bool normal = op.get<RngAttributes>().distribution == RandomDistribution::kNormal;
   if (normal ? !IsFloat(type) : IsComplex(type)) {
     return Invalid("cannot draw %s values from its distribution", Spelling(type));
@@ -211,7 +204,7 @@ Inferred InferElementwise(const Op& op) {
     case kRngGetAndUpdateState:
       return Shape::Array(ElementType::kU64, {2});
     case kComplex:
-      HLOSCOPE_RETURN_IF_ERROR(RequireOneType(op));
+      HLOSCOPE_RETURN_IF_ERROR(op.RequireIdenticalType(0, 1));
       return InferUniform(op);
     default:
       return InferUniform(op);

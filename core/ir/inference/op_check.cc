@@ -121,7 +121,11 @@ absl::Status Op::RequireToken(int64_t operand) const {
 }
 
 absl::Status Op::RequireSameType(int64_t a, int64_t b) const {
-  if (TypesAgree(type(a), type(b), mixed())) return absl::OkStatus();
+  return TypesAgree(type(a), type(b), mixed()) ? absl::OkStatus() : RequireIdenticalType(a, b);
+}
+
+absl::Status Op::RequireIdenticalType(int64_t a, int64_t b) const {
+  if (type(a) == type(b)) return absl::OkStatus();
   return Invalid("has operands of different element types\n%s",
                  Disagreement(Name(a), (*this)[a], Name(b), (*this)[b]));
 }

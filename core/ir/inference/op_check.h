@@ -74,6 +74,7 @@ class Op {
   absl::Status RequireArrays() const;
   absl::Status RequireToken(int64_t operand) const;
   absl::Status RequireSameType(int64_t a, int64_t b) const;
+  absl::Status RequireIdenticalType(int64_t a, int64_t b) const;  // Even where widths may mix.
   absl::Status RequireSameDimensions(int64_t a, int64_t b) const;
   absl::Status RequireDimension(int64_t operand, int64_t dimension) const;
   // `complaint` is the first line of the error.

@@ -47,6 +47,10 @@ absl::Status CheckDone(const HloInstruction& done, Opcode start) {
     return Invalid("must wait for a %s, but %s is a %s", Spelling(start), state.Ref(),
                    state.opcode_spelling());
   }
+  if (done.opcode() == kAsyncUpdate && Compatible(done.shape(), state.shape()) &&
+      !EqualIgnoringLayout(done.shape(), state.shape())) {
+    return Invalid("has other dynamic dimensions than %s", state.Ref());
+  }
   const auto* ours = done.attributes().get_if<TransferAttributes>();
   if (ours == nullptr) return absl::OkStatus();
   const auto& theirs = state.attributes<TransferAttributes>();

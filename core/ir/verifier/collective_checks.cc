@@ -78,6 +78,9 @@ absl::Status CheckDevicesOfCollective(const HloInstruction& instruction) {
   const absl::StatusOr<GroupCounts> counts = CountsOf(participants->replica_groups);
   if (!counts.ok())
     return absl::OkStatus();  // A mesh too large to list, or in a spelling that is new.
+  if (!participants->replica_groups.mesh.empty() && counts->size == 1) {
+    return Invalid("has groups of one device, which a mesh may not give");
+  }
   const int64_t listed = counts->ids;
   const int64_t all = IdCount(header, mode);
   if (listed == 0 && mode == GroupMode::kDevices) {

@@ -45,8 +45,9 @@ bool PassesValuesOn(Opcode opcode) {
   if (opcode == kMap || opcode == kDomain || opcode == kSetDimensionSize) return false;
   const OpCategory category = Info(opcode).category;
   return category == OpCategory::kStructure || category == OpCategory::kConstant ||
-         category == OpCategory::kCall || opcode == kDynamicUpdateSlice || opcode == kCopyStart ||
-         opcode == kCopyDone || opcode == kSend || opcode == kRecvDone || opcode == kScan;
+         category == OpCategory::kCall || opcode == kFusion || opcode == kDynamicUpdateSlice ||
+         opcode == kCopyStart || opcode == kCopyDone || opcode == kSend || opcode == kRecvDone ||
+         opcode == kScan;
 }
 
 absl::Status CheckShape(const HloInstruction& instruction, bool allow_mixed_float_widths) {

@@ -84,6 +84,7 @@ absl::Status CheckSharding(const HloInstruction& instruction) {
   if (sharding.Fits(shape) ||
       (instruction.opcode() == Opcode::kOutfeed && instruction.operand_count() > 0 &&
        sharding.Fits(Shape::Tuple({instruction.operand(0)->shape(), shape})))) {
+    if (shape.is_token()) return absl::OkStatus();  // Which is on no device.
     return CheckDevices(sharding, instruction.parent()->parent()->header().num_partitions,
                         instruction.opcode() == Opcode::kParameter);
   }
