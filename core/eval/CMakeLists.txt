@@ -20,3 +20,10 @@ set_source_files_properties(
 
 set_source_files_properties(kernels/blocked_product.cc PROPERTIES SKIP_PRECOMPILE_HEADERS ON
                                                                   COMPILE_OPTIONS -ffp-contract=fast)
+
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  set_source_files_properties(lanes/sleef/avx2.cc PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+                                                             COMPILE_OPTIONS -mavx2)
+  set_source_files_properties(lanes/sleef/avx512.cc PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+                                                               COMPILE_OPTIONS -mavx512f)
+endif()

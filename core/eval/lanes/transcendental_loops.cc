@@ -1,7 +1,3 @@
-// SLEEF's functions of vectors, which are within one unit in the last place. These are its
-// deterministic forms: a lane's result depends neither on the other lanes nor on the vector's
-// width.
-
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -11,59 +7,18 @@
 #include "core/eval/lanes/loop_templates.h"
 #include "core/eval/lanes/loops.h"
 #include "core/eval/lanes/scalar_functions.h"
+#include "core/eval/lanes/sleef/functions.h"
 #include "core/eval/lanes/vector_unit.h"
 
 #ifdef __x86_64__
 
-namespace hloscope::eval::sleef {
-
-// sleef.h declares only what the whole file is compiled for. So this declares each form, and wraps
-// it in an overload that takes its vectors by address, which is safe to call from any code.
-#define SLEEF_FORM(Name, Vector, target, symbol, parameters, arguments) \
-  extern "C" [[target]] Vector symbol parameters;                       \
-  [[target]] inline void Name(const Vector* x, Vector* result) { *result = symbol arguments; }
-#define SLEEF_FORM_1(Name, Vector, target, symbol) \
-  SLEEF_FORM(Name, Vector, target, symbol, (Vector), (x[0]))
-#define SLEEF_FORM_2(Name, Vector, target, symbol) \
-  SLEEF_FORM(Name, Vector, target, symbol, (Vector, Vector), (x[0], x[1]))
-#define SLEEF_FUNCTION(Name, name, inputs)                                                        \
-  SLEEF_FORM_##inputs(Name, Floats8, HLOSCOPE_AVX2, Sleef_finz_##name##f8_u10avx2)                \
-      SLEEF_FORM_##inputs(Name, Doubles4, HLOSCOPE_AVX2, Sleef_finz_##name##d4_u10avx2)           \
-          SLEEF_FORM_##inputs(Name, Floats16, HLOSCOPE_AVX512, Sleef_finz_##name##f16_u10avx512f) \
-              SLEEF_FORM_##inputs(                                                                \
-                  Name, Doubles8, HLOSCOPE_AVX512,                                                \
-                  Sleef_finz_##name##d8_u10avx512f) template <typename T, int kBytes>             \
-              constexpr Loop k##Name = InWholeVectors<T, kBytes, inputs, Name>;
-
-using Floats8 = VectorOf<float, 32>::Type;
-using Doubles4 = VectorOf<double, 32>::Type;
-using Floats16 = VectorOf<float, 64>::Type;
-using Doubles8 = VectorOf<double, 64>::Type;
-
-SLEEF_FUNCTION(Acos, acos, 1)
-SLEEF_FUNCTION(Acosh, acosh, 1)
-SLEEF_FUNCTION(Asin, asin, 1)
-SLEEF_FUNCTION(Asinh, asinh, 1)
-SLEEF_FUNCTION(Atan2, atan2, 2)
-SLEEF_FUNCTION(Atanh, atanh, 1)
-SLEEF_FUNCTION(Cbrt, cbrt, 1)
-SLEEF_FUNCTION(Cos, cos, 1)
-SLEEF_FUNCTION(Cosh, cosh, 1)
-SLEEF_FUNCTION(Erf, erf, 1)
-SLEEF_FUNCTION(Exp, exp, 1)
-SLEEF_FUNCTION(Expm1, expm1, 1)
-SLEEF_FUNCTION(Log, log, 1)
-SLEEF_FUNCTION(Log1p, log1p, 1)
-SLEEF_FUNCTION(Pow, pow, 2)
-SLEEF_FUNCTION(Sin, sin, 1)
-SLEEF_FUNCTION(Sinh, sinh, 1)
-SLEEF_FUNCTION(Tan, tan, 1)
-SLEEF_FUNCTION(Tanh, tanh, 1)
-
-}  // namespace hloscope::eval::sleef
-
 namespace hloscope::eval {
 namespace {
+
+#define DEFINE_LOOP(Name, name, inputs) \
+  template <typename T, int kBytes>     \
+  constexpr Loop kSleef##Name = InWholeVectors<T, kBytes, inputs, sleef::Name>;
+HLOSCOPE_SLEEF_FUNCTIONS(DEFINE_LOOP)
 
 // Some of SLEEF's functions overflow on their way to a result that is finite.
 template <typename T, int kInputs, Loop kFast, auto kPlain>
@@ -97,7 +52,7 @@ constexpr Loop Compiled() {
   }
 }
 
-#define WHOLE_RANGE(Name) Compiled<kBytes, sleef::k##Name<T, kBytes>>()
+#define WHOLE_RANGE(Name) Compiled<kBytes, kSleef##Name<T, kBytes>>()
 #define REDONE(Name, inputs, ...)                   \
   WithOverflowsRedone<T, inputs, WHOLE_RANGE(Name), \
                       [](T x, [[maybe_unused]] T y) { return __VA_ARGS__; }>
