@@ -2,23 +2,27 @@
 
 #include <utility>
 
-#include <QTextBlock>
+#include <QShortcut>
 #include <absl/algorithm/container.h>
 
+#include "core/base/wording.h"
 #include "core/io/text/printer.h"
 #include "core/ir/verifier/verifier.h"
 #include "ui/panels/report_lists.h"
 #include "ui/text.h"
-#include "ui/theme/theme.h"
 
 namespace hloscope {
 namespace {
 
 constexpr char kName[] = "edited text";
 constexpr int kCheckDelayMs = 250;
-// Qt's editor takes seconds over more.
-constexpr int64_t kMaxInstructions = 5000;
-constexpr size_t kMaxBytes = 1 << 20;
+// Qt's editor takes seconds to load more.
+constexpr size_t kMaxBytes = 32 << 20;
+
+struct Printed {
+  QString text;  // Empty if it is too long.
+  size_t bytes;
+};
 
 struct Checked {
   bool parses;
@@ -28,26 +32,21 @@ struct Checked {
 }  // namespace
 
 TextEditor::TextEditor(Workspace& workspace, QWidget* parent)
-    : QDialog(parent), document_(workspace.document) {
+    : QDialog(parent), workspace_(workspace) {
   setWindowTitle(tr("Edit as text"));
   resize(960, 640);
   text_->setObjectName(Q("edit-text"));
   text_->setAccessibleName(tr("HLO text"));
-  text_->setFont(CodeFont());
-  text_->setFrameShape(QFrame::NoFrame);
-  text_->setLineWrapMode(QPlainTextEdit::NoWrap);
-  text_->setPlaceholderText(
-      tr("Paste a module here. A large stage is better saved and edited elsewhere."));
   problem_list_->SetEmptyText(tr("No problems."));
   problem_list_->setFixedHeight(110);
   preview_ = NewButton(
       tr("Preview"), "edit-preview",
       [this] {
         previewed_revision_ = text_->document()->revision();
-        document_.Preview([stage = document_.current(),
-                           text = text_->toPlainText().toStdString()](const Cancellation&) {
-          return PreviewModule(stage, ReadModule(kName, text));
-        });
+        workspace_.document.Preview(
+            [stage = workspace_.document.current(), text = text_->Text()](const Cancellation&) {
+              return PreviewModule(stage, ReadModule(kName, text.toStdString()));
+            });
       },
       "primary");
   preview_->setShortcut(Q("Ctrl+Return"));
@@ -55,6 +54,7 @@ TextEditor::TextEditor(Workspace& workspace, QWidget* parent)
   QHBoxLayout* buttons = NewRow(nullptr, {12, 6, 12, 12}, 8);
   buttons->addWidget(
       NewButton(tr("Load the Current Stage"), "edit-load", [this] { LoadCurrentStage(); }));
+  buttons->addWidget(NewFindField());
   buttons->addStretch();
   buttons->addWidget(NewButton(tr("Close"), "edit-close", [this] { hide(); }));
   buttons->addWidget(preview_);
@@ -64,17 +64,29 @@ TextEditor::TextEditor(Workspace& workspace, QWidget* parent)
   column->addLayout(buttons);
   for (QPushButton* button : findChildren<QPushButton*>()) button->setAutoDefault(false);
 
+  workspace.activity.Watch(loading_);
   workspace.activity.Watch(checking_);
   pause_in_typing_.setSingleShot(true);
   connect(text_, &QPlainTextEdit::textChanged, this,
           [this] { pause_in_typing_.start(kCheckDelayMs); });
   connect(&pause_in_typing_, &QTimer::timeout, this, &TextEditor::Check);
   workspace.notifier.Listen(this, Change::kCurrent, [this] {
-    const bool is_applied =
-        document_.current()->label == kName && text_->document()->revision() == previewed_revision_;
+    const bool is_applied = workspace_.document.current()->label == kName &&
+                            text_->document()->revision() == previewed_revision_;
     if (is_applied) text_->document()->setModified(false);
   });
   connect(problem_list_, &RowList::chosen, this, &TextEditor::GoToProblem);
+}
+
+QLineEdit* TextEditor::NewFindField() {
+  QLineEdit* field = NewField(tr("Find (Ctrl+F)"), "edit-find");
+  connect(field, &QLineEdit::returnPressed, this,
+          [this, field] { MarkInvalid(field, !text_->FindNext(field->text())); });
+  connect(new QShortcut(QKeySequence::Find, this), &QShortcut::activated, field, [field] {
+    field->setFocus();
+    field->selectAll();
+  });
+  return field;
 }
 
 void TextEditor::Present() {
@@ -85,19 +97,30 @@ void TextEditor::Present() {
 }
 
 void TextEditor::LoadCurrentStage() {
-  const HloModule& module = *document_.current()->module;
-  const std::string text =
-      module.instruction_count() <= kMaxInstructions ? PrintModule(module) : "";
-  text_->selectAll();  // Unlike setting the text, this can be undone.
-  text_->insertPlainText(text.size() <= kMaxBytes ? Q(text) : QString());
-  text_->moveCursor(QTextCursor::Start);
-  text_->document()->setModified(false);
+  const Op selection = workspace_.navigator.selection();
+  const QString definition = selection != nullptr ? Q(" " + selection->Ref() + " = ") : QString();
+  loading_.Start(
+      [module = workspace_.document.current()->module](const Cancellation&) {
+        const std::string text = PrintModule(*module);
+        return Printed{text.size() <= kMaxBytes ? Q(text) : QString(), text.size()};
+      },
+      [this, definition](const Printed& printed) {
+        text_->setPlaceholderText(
+            printed.text.isEmpty()
+                ? tr("This stage is %1 of text, which is better saved and edited elsewhere. "
+                     "Or paste a module here.")
+                      .arg(Q(HumanBytes(static_cast<double>(printed.bytes))))
+                : tr("Paste a module here."));
+        text_->SetText(printed.text);
+        if (const qsizetype found = printed.text.indexOf(definition); found > 0)
+          text_->Select(found + 1, 0);
+      });
 }
 
 void TextEditor::Check() {
   checking_.Start(
-      [text = text_->toPlainText().toStdString()](const Cancellation&) {
-        ModuleFile file = ReadModule(kName, text);
+      [text = text_->Text()](const Cancellation&) {
+        ModuleFile file = ReadModule(kName, text.toStdString());
         if (file.module) absl::c_move(Verify(*file.module), std::back_inserter(file.diagnostics));
         return Checked{file.module != nullptr, std::move(file.diagnostics)};
       },
@@ -112,16 +135,19 @@ void TextEditor::Check() {
 
 void TextEditor::GoToProblem(int row) {
   const SourceSpan& span = problems_[row].span;
-  const QTextBlock line = text_->document()->findBlockByNumber(span.line - 1);
-  if (!span.known() || !line.isValid()) return;
-  const QByteArray bytes = line.text().toUtf8();
-  const auto position_of = [&](int byte) {
-    return line.position() + static_cast<int>(QString::fromUtf8(bytes.left(byte)).size());
+  if (!span.known()) return;
+  const QString text = text_->Text();
+  qsizetype start = 0;
+  for (int line = 1; line < span.line; ++line) {
+    start = text.indexOf(u'\n', start) + 1;
+    if (start == 0) return;  // The text has changed since.
+  }
+  const QByteArray bytes = text.mid(start, span.column + span.length).toUtf8();
+  const auto length_of = [&](int byte_count) {
+    return QString::fromUtf8(bytes.left(byte_count)).size();
   };
-  QTextCursor cursor(line);
-  cursor.setPosition(position_of(span.column - 1));
-  cursor.setPosition(position_of(span.column - 1 + span.length), QTextCursor::KeepAnchor);
-  text_->setTextCursor(cursor);
+  const qsizetype begin = length_of(span.column - 1);
+  text_->Select(start + begin, length_of(span.column - 1 + span.length) - begin);
   text_->setFocus();
 }
 
