@@ -28,7 +28,8 @@ constexpr Pair kFiles[] = {
 // The chapters, each with the names of its examples.
 constexpr Pair kCourse[] = {
     {"First steps",
-     "one_instruction dead_code common_subexpressions algebra float_identities constants tuples"},
+     "one_instruction one_element dead_code common_subexpressions algebra float_identities "
+     "constants tuples"},
     {"Calls and branches", "inlining shared_computations conditionals fixed_point model_map"},
     {"Products and shapes",
      "attention sinking_reshapes transposed_operands general_dot empty_arrays dynamic_mean"},
@@ -37,7 +38,9 @@ constexpr Pair kCourse[] = {
     {"Changing a shape", "nested_loops scan kv_cache"},
     {"Close to the machine",
      "entry_layouts loop_fusion opened_fusion library_calls sharded_product"},
-    {"When a result is wrong", "nan_in_loop miscompile"},
+    {"Time and memory", "cost_of_order peak_memory"},
+    {"Someone else's change", "review real_xla"},
+    {"When a result is wrong", "nan_in_loop too_large miscompile"},
 };
 
 std::vector<std::string> SplitList(absl::string_view list) {

@@ -1,3 +1,5 @@
+#include <QSpinBox>
+#include <QTableView>
 #include <QTextBrowser>
 
 #include "core/base/file.h"
@@ -27,6 +29,49 @@ TEST_F(LessonTest, LessonsFollowEachOtherFromTheFirstToTheMiscompile) {
   Settle();
   Trigger("bisect");
   EXPECT_THAT(TextOf("notice"), testing::AllOf(HasSubstr("#3"), HasSubstr("negative values")));
+}
+
+TEST_F(LessonTest, TheScatterHasTheValuesThatItsLessonGives) {
+  window_.OpenExample(*FindExample("scatter_loop"));
+  Settle();
+  Click("apply");
+  Trigger("run");
+  window_.workspace().navigator.GoTo(module().FindInstruction("scattered"));
+  Settle();
+  const char* const kAfterTrip[] = {"{1,2,0,0,0}", "{1,2,0,10,20}", "{31,42,0,10,20}",
+                                    "{31,42,0,10,20}"};
+  for (int trip = 0; trip < 4; ++trip) {
+    Find<QSpinBox>("iteration").setValue(trip);
+    Settle();
+    const QAbstractItemModel& table = *Find<QTableView>("values").model();
+    QStringList cells;
+    for (int i = 0; i < table.columnCount(); ++i) cells << table.index(0, i).data().toString();
+    EXPECT_EQ("{" + cells.join(u',').toStdString() + "}", kAfterTrip[trip]);
+    EXPECT_THAT(TextOf("lesson"), HasSubstr(kAfterTrip[trip]));
+  }
+}
+
+TEST_F(LessonTest, APreviewOpensInTheLoopIfOnlyThatChanges) {
+  window_.OpenExample(*FindExample("carried_constant"));
+  Settle();
+  EXPECT_EQ(window_.workspace().navigator.computation()->name(), "body");
+}
+
+TEST_F(LessonTest, TheLessonsOfSeveralStagesShowWhatTheySay) {
+  const auto open_change = [this](const char* name) {
+    window_.OpenExample(*FindExample(name));
+    window_.workspace().document.ShowChange(1);
+    Settle();
+  };
+  open_change("cost_of_order");
+  EXPECT_THAT(TextOf("badge"), HasSubstr("within rounding"));
+  open_change("review");
+  EXPECT_THAT(TextOf("badge"), HasSubstr("same results"));
+  EXPECT_THAT(TextPaneLines(), HasSubstr("- %product2"));
+  open_change("too_large");
+  EXPECT_THAT(TextOf("badge"), HasSubstr("same results at 1 place"));
+  Trigger("bisect");
+  EXPECT_THAT(TextOf("notice-text"), testing::AllOf(HasSubstr("#3"), HasSubstr("%half")));
 }
 
 TEST_F(LessonTest, AFileCarriesItsOwnLessonWhoseNamesAreLinks) {

@@ -77,13 +77,15 @@ const Rewrite* Review::rewrite() const {
 const HloInstruction* Review::TargetOf(const Rewrite& rewrite) const {
   // What a rewrite worked on may have been both made and removed between the two sides.
   const View& view = document_.view();
-  if (const HloInstruction* at = view.FindOnEitherSide(rewrite.at)) return at;
+  const HloInstruction* at = view.FindOnEitherSide(rewrite.at);
+  // A rewrite of a loop may change nothing but its body.
+  if (at != nullptr && view.diff->Of(at->parent()).change_count > 0) return at;
   for (const auto* ids : {&rewrite.added, &rewrite.changed, &rewrite.removed}) {
     for (auto id = ids->rbegin(); id != ids->rend(); ++id) {
       if (const HloInstruction* found = view.FindOnEitherSide(*id)) return found;
     }
   }
-  return nullptr;
+  return at;
 }
 
 void Review::GoToRewrite(std::optional<int> index) {

@@ -137,7 +137,7 @@ void UpdateOneWindow(Edit& edit, HloBuilder& b, const Scatter& scatter, IndexTri
     if (fits != nullptr) combined = b.Select(fits, combined, windows[i]);
     Instructions operands = {trip.arrays[i], combined};
     absl::c_copy(trip.starts, std::back_inserter(operands));
-    trip.arrays[i] = b.Add(Opcode::kDynamicUpdateSlice, operands, {}, shape);
+    trip.arrays[i] = b.Named("scattered").Add(Opcode::kDynamicUpdateSlice, operands, {}, shape);
   }
 }
 
