@@ -8,3 +8,4 @@ target_link_libraries(hloscope_layout_messages PUBLIC protobuf::libprotobuf)
 
 hloscope_add_room(picture hloscope_timeline hloscope_layout_messages)
 add_dependencies(hloscope_picture hloscope-layout)
+target_link_libraries(hloscope_picture PRIVATE $<LINK_ONLY:PkgConfig::RE2>)

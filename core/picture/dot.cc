@@ -40,6 +40,8 @@ void AppendNode(const Picture& picture, int32_t vertex, std::string& out) {
                     link.operand == Link::kControl ? "after " : absl::StrCat(link.operand, ": "),
                     EscapeDot(form == Form::kChip ? ChipText(operand) : BriefName(operand)));
   }
+  if (const size_t more = picture.UnusedWith(vertex).size(); more > 0)
+    absl::StrAppend(&out, kNextLine, UnusedText(instruction, more));
   const Palette& palette = Palette::Light();
   absl::StrAppend(&out, "\\l\", tooltip=\"", EscapeDot(Tooltip(instruction)),
                   "\", color=", Quoted(palette.Of(Info(instruction.opcode()).category)),

@@ -11,6 +11,7 @@ namespace {
 
 // A computation with more instructions than this is folded harder.
 constexpr int32_t kLarge = 60;
+constexpr size_t kLeastUnusedToFold = 3;
 constexpr int kNeighbourhoodRadius = 3;
 constexpr size_t kNeighbourhoodSize = 30;
 
@@ -20,14 +21,25 @@ bool MustBeBox(const Vertex& vertex) {
   if (vertex.pinned || vertex.state != DiffState::kUnchanged) return true;
   return absl::c_any_of(kEachSide, [&](Side side) {
     const HloInstruction* instruction = vertex.on(side);
-    return instruction != nullptr && (instruction->is_root() || instruction->uses().empty() ||
-                                      instruction->HasControlEdges());
+    return instruction != nullptr && (instruction->is_root() || instruction->HasControlEdges());
   });
 }
 
 bool IsWeight(const HloInstruction& parameter) {
   return absl::c_all_of(parameter.uses(), [](const HloInstruction::Use& use) {
     return use.operand_index == 1 && Info(use.user->opcode()).category == OpCategory::kContraction;
+  });
+}
+
+bool OnlyJoinsACrowd(const HloInstruction& parameter) {
+  return absl::c_all_of(parameter.uses(), [](const HloInstruction::Use& use) {
+    return use.user->operands().size() > kMaxFan / 2;
+  });
+}
+
+bool IsUnusedOnSomeSide(const Vertex& vertex) {
+  return absl::c_any_of(kEachSide, [&](Side side) {
+    return vertex.on(side) != nullptr && vertex.on(side)->uses().empty();
   });
 }
 
@@ -40,13 +52,14 @@ bool IsPassedAlong(const HloInstruction& read) {
 }
 
 bool Folds(const Graph& graph, int32_t vertex, bool large, const std::vector<Form>& forms) {
-  if (MustBeBox(graph[vertex])) return false;
+  if (MustBeBox(graph[vertex]) || IsUnusedOnSomeSide(graph[vertex])) return false;
   const HloInstruction& instruction = graph[vertex].any();
   const absl::Span<const Link> inputs = graph.inputs(vertex);
   if (instruction.opcode() == Opcode::kConstant) return inputs.empty();
   if (instruction.opcode() == Opcode::kParameter) {
     // The state of a loop is what its body is about.
-    return inputs.empty() && !instruction.shape().is_tuple() && (large || IsWeight(instruction));
+    return inputs.empty() && !instruction.shape().is_tuple() &&
+           (large || IsWeight(instruction) || OnlyJoinsACrowd(instruction));
   }
   if (inputs.size() != 1 || instruction.operand_count() != 1) return false;
   const int32_t source = inputs.front().from;
@@ -66,6 +79,24 @@ bool Folds(const Graph& graph, int32_t vertex, bool large, const std::vector<For
 void FoldGroup(const Graph& graph, VertexRange group, bool large, std::vector<Form>& forms) {
   for (int32_t vertex = group.begin; vertex < group.end; ++vertex) {
     if (Folds(graph, vertex, large, forms)) forms[vertex] = Form::kChip;
+  }
+}
+
+void FoldUnused(const Graph& graph, VertexRange group, Folding& folding) {
+  std::map<int32_t, std::vector<int32_t>> by_source;  // Parameters have none.
+  for (int32_t vertex = group.begin; vertex < group.end; ++vertex) {
+    if (MustBeBox(graph[vertex]) || !graph.outputs(vertex).empty()) continue;
+    const Opcode opcode = graph[vertex].any().opcode();
+    const absl::Span<const Link> inputs = graph.inputs(vertex);
+    if (opcode == Opcode::kParameter && inputs.empty()) by_source[kNoVertex].push_back(vertex);
+    if (opcode == Opcode::kGetTupleElement && inputs.size() == 1)
+      by_source[inputs.front().from].push_back(vertex);
+  }
+  for (const auto& [source, vertices] : by_source) {
+    if (vertices.size() < kLeastUnusedToFold) continue;
+    std::vector<int32_t>& rest = folding.unused[vertices.front()];
+    rest.assign(vertices.begin() + 1, vertices.end());
+    for (const int32_t vertex : rest) folding.forms[vertex] = Form::kChip;
   }
 }
 
@@ -153,15 +184,16 @@ void HideOutsideFocus(const Graph& graph, const Focus& focus, std::vector<Form>&
 
 }  // namespace
 
-std::vector<Form> Fold(const Graph& graph, const std::optional<Focus>& focus) {
-  std::vector<Form> forms(graph.size(), Form::kBox);
+Folding Fold(const Graph& graph, const std::optional<Focus>& focus) {
+  Folding folding = {std::vector<Form>(graph.size(), Form::kBox)};
   const auto fold = [&](VertexRange group) {
-    FoldGroup(graph, group, group.end - group.begin > kLarge, forms);
+    FoldGroup(graph, group, group.end - group.begin > kLarge, folding.forms);
+    if (!focus) FoldUnused(graph, group, folding);  // A focus may be on one of them.
   };
   fold(graph.top());
   for (int32_t vertex = 0; vertex < graph.size(); ++vertex) fold(graph[vertex].contents);
-  if (focus) HideOutsideFocus(graph, *focus, forms);
-  return forms;
+  if (focus) HideOutsideFocus(graph, *focus, folding.forms);
+  return folding;
 }
 
 }  // namespace hloscope

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -19,9 +20,16 @@ enum class Form : uint8_t {
   kHidden,  // Outside the focus.
 };
 
-// Folds constants and their broadcasts, weights, and loop state that is only passed along; in a
-// large computation, also parameters and reads of wide tuples. Never folds a root, what is pinned
-// or changed, what has control edges or what has no user to appear on.
-std::vector<Form> Fold(const Graph& graph, const std::optional<Focus>& focus);
+struct Folding {
+  std::vector<Form> forms;
+  // The chips that have no user to appear on, by the box of their kind that counts them.
+  std::map<int32_t, std::vector<int32_t>> unused;
+};
+
+// Folds constants and their broadcasts, weights, loop state that is only passed along, and
+// parameters and reads that meet in a wide tuple or call; in a large computation, all parameters
+// and their reads. Unused parameters fold into the first of them, as do the unused reads of one
+// tuple. Never folds a root, what is pinned or changed, or what has control edges.
+Folding Fold(const Graph& graph, const std::optional<Focus>& focus);
 
 }  // namespace hloscope

@@ -97,6 +97,16 @@ std::string TotalsTable(const DiffPatterns& patterns) {
   return html + "</table>\n";
 }
 
+std::string PatternSection(const std::shared_ptr<const ModuleDiff>& diff, const DiffPatterns& all,
+                           size_t index, absl::string_view prefix, LayoutWorker& worker) {
+  const Pattern& pattern = all.patterns[index];
+  const Place& place = all.places[pattern.places.front()];
+  const Subject subject = SubjectOf(diff, place);
+  return absl::StrFormat(
+      "<section id=%sp%d class=pattern><h2><code>%s</code></h2>\n%s%s</section>\n", prefix, index,
+      EscapeMarkup(pattern.rule), PlaceCaption(pattern, place, subject), Figure(subject, worker));
+}
+
 std::string PatternSections(const std::shared_ptr<const ModuleDiff>& diff, const DiffPatterns& all,
                             absl::string_view prefix, size_t picture_count, LayoutWorker& worker) {
   const std::vector<Pattern>& patterns = all.patterns;
@@ -118,14 +128,8 @@ std::string PatternSections(const std::shared_ptr<const ModuleDiff>& diff, const
         Quiet(absl::StrCat("And ", Count(patterns.size() - kMaxPatternRows, "more pattern"), "."));
   }
   html += "</section>\n";
-  for (size_t i = 0; i < std::min(patterns.size(), picture_count); ++i) {
-    const Place& place = all.places[patterns[i].places.front()];
-    const Subject subject = SubjectOf(diff, place);
-    absl::StrAppendFormat(&html,
-                          "<section id=%s class=pattern><h2><code>%s</code></h2>\n%s%s</section>\n",
-                          id_of(i), EscapeMarkup(patterns[i].rule),
-                          PlaceCaption(patterns[i], place, subject), Figure(subject, worker));
-  }
+  for (size_t i = 0; i < std::min(patterns.size(), picture_count); ++i)
+    html += PatternSection(diff, all, i, prefix, worker);
   return html;
 }
 

@@ -22,6 +22,11 @@ std::string Figure(Subject subject, LayoutWorker& worker);
 
 std::string TotalsTable(const DiffPatterns& patterns);
 
+// The rule of one pattern, and a picture of its first place. Its id begins with `prefix`.
+std::string PatternSection(const std::shared_ptr<const ModuleDiff>& diff,
+                           const DiffPatterns& patterns, size_t index, absl::string_view prefix,
+                           LayoutWorker& worker);
+
 // The table of patterns, and a section with the first place of each of the first `picture_count`.
 // Ids begin with `prefix`.
 std::string PatternSections(const std::shared_ptr<const ModuleDiff>& diff,

@@ -25,8 +25,8 @@ constexpr size_t kMaxComputations = 60;
 constexpr size_t kMaxLossGroups = 200;
 constexpr size_t kMaxNamesInGroup = 4;
 constexpr int kMaxPictures = 12;
-constexpr size_t kMaxWholePicture =
-    60;  // Instructions. Of more, there are only the patterns' pictures.
+// Of a computation with more instructions, there are only the patterns' pictures.
+constexpr size_t kMaxWholePicture = 60;
 constexpr size_t kMaxRows = 5'000;
 constexpr size_t kMinRowsEach = 40;  // Which a computation gets even once those are spent.
 constexpr size_t kMaxLineBytes = 2'000;
@@ -102,6 +102,13 @@ class ReportWriter {
 
   std::string WriteChangesAlone() && {
     ChooseComputations();
+    draws_added_ = true;
+    const bool has_large = std::ranges::any_of(parts_, [&](const Part& part) {
+      const ComputationDiff& pair = diff_.computations[part.computation];
+      return StateOf(pair) == DiffState::kChanged && !IsDrawnWhole(pair);
+    });
+    if (has_large && !patterns_.patterns.empty())
+      out_ += PatternSection(subject_.diff, patterns_, 0, prefix_, worker_);
     return WriteParts();
   }
 
@@ -270,6 +277,9 @@ class ReportWriter {
                           NameOf(pair), Pill(Spelling(StateOf(pair)), Brief(pair)));
     if (IsDrawnWhole(pair) && picture_count_++ < kMaxPictures) {
       out_ += Figure(Subject::Of(subject_.diff, pair), worker_);
+    } else if (draws_added_ && pair.before == nullptr &&
+               pair.instructions.size() <= kMaxWholePicture && picture_count_++ < kMaxPictures) {
+      out_ += Figure(Subject::Of(diff_.after, pair.after->id()), worker_);
     }
     WriteRows(part.rows, part.cut_count);
     out_ += "</section>\n";
@@ -307,8 +317,9 @@ class ReportWriter {
   LayoutWorker& worker_;
   std::vector<Part> parts_;
   size_t changed_computation_count_ = 0;
-  std::vector<bool>
-      has_row_;  // By index into the diff's instructions: whether a link has a target.
+  // By index into the diff's instructions: whether a link has a target.
+  std::vector<bool> has_row_;
+  bool draws_added_ = false;  // Whether a new computation gets a picture too.
   std::string out_;
   int picture_count_ = 0;
 };

@@ -6,6 +6,7 @@
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_split.h>
+#include <re2/re2.h>
 
 #include "core/base/status_macros.h"
 #include "core/base/wording.h"
@@ -18,12 +19,20 @@ namespace {
 constexpr int64_t kMaxDrawnSteps = 40;
 constexpr int64_t kMaxListedSteps = 2'000;
 
+// Sentences, with each %name set as it is in the text below them.
+std::string Prose(absl::string_view text) {
+  static const LazyRE2 kName = {R"(%[A-Za-z_](?:[\w.-]*\w)?)"};
+  std::string html = EscapeMarkup(text);
+  RE2::GlobalReplace(&html, *kName, R"(<code>\0</code>)");
+  return html;
+}
+
 std::string StepsPage(absl::string_view title, const Example* lesson, absl::string_view body) {
   if (lesson != nullptr) title = lesson->title;
   std::string page = absl::StrCat(HtmlHead(title), "<header><h1>", EscapeMarkup(title), "</h1>\n");
   if (lesson != nullptr) {
     for (const absl::string_view paragraph : absl::StrSplit(lesson->lesson, "\n\n")) {
-      absl::StrAppend(&page, "<p>", EscapeMarkup(paragraph), "</p>\n");
+      absl::StrAppend(&page, "<p>", Prose(paragraph), "</p>\n");
     }
   }
   return absl::StrCat(page, "</header>\n", body,
@@ -70,12 +79,12 @@ absl::StatusOr<std::string> WriteHtmlSteps(const Stage& stage, const Example* le
     absl::StrAppendFormat(
         &body, "<h3>Step %d of %d: %s <span class=quiet>in %s</span></h3>\n<p>%s</p>\n%s", i + 1,
         rewrites.size(), EscapeMarkup(rewrites[i].rule), EscapeMarkup(rewrites[i].pass),
-        EscapeMarkup(rewrites[i].why), HtmlOfChanges(diff, absl::StrCat("s", i), worker));
+        Prose(rewrites[i].why), HtmlOfChanges(diff, absl::StrCat("s", i), worker));
   }
   body += ListOfSteps("Further steps", drawn, std::ssize(rewrites),
-                      [&](int64_t i) { return EscapeMarkup(made->log.rewrites[i].why); });
+                      [&](int64_t i) { return Prose(made->log.rewrites[i].why); });
   body += ListOfSteps("Declined", 0, std::ssize(declines),
-                      [&](int64_t i) { return EscapeMarkup(made->log.declines[i].why); });
+                      [&](int64_t i) { return Prose(made->log.declines[i].why); });
   return StepsPage(absl::StrCat(stage.label, " on ", stage.module->name()), lesson, body);
 }
 
@@ -89,7 +98,7 @@ std::string WriteHtmlSteps(const HloModule& module, const WhileShapePlan& plan, 
             ? absl::StrCat(step.old_part().ToString(), " → ", step.new_part().ToString())
             : "";
     return absl::StrCat("<code>", EscapeMarkup(module.Find(step.instruction)->Ref()), " ",
-                        EscapeMarkup(change), "</code><br>", EscapeMarkup(step.reason));
+                        EscapeMarkup(change), "</code><br>", Prose(step.reason));
   });
   if (result != nullptr) body += HtmlOfChanges(result->diff(), "", worker);
   return StepsPage(absl::StrCat("A change of shape in ", module.name()), lesson, body);

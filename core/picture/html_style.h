@@ -28,6 +28,8 @@ a:hover { text-decoration: underline; }
 code, .text { font: 12px/21px 'JetBrains Mono', ui-monospace, monospace;
               font-variant-ligatures: none; }
 p { margin: 10px 0; }
+p > code { padding: 1px 3px; border-radius: 4px; background: #e9ecf2; }
+body > p, header > p { max-width: 110ch; }
 .quiet, footer { color: var(--muted); font-weight: 400; }
 dl { display: grid; grid-template-columns: max-content 1fr; gap: 2px 14px; margin: 0 0 14px; }
 dt { color: var(--muted); font-size: 11px; font-weight: 600; line-height: 21px;

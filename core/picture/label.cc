@@ -1,6 +1,7 @@
 #include "core/picture/label.h"
 
 #include <algorithm>
+#include <iterator>
 #include <vector>
 
 #include <absl/algorithm/container.h>
@@ -9,6 +10,7 @@
 #include <absl/strings/str_join.h>
 #include <absl/strings/strip.h>
 
+#include "core/base/wording.h"
 #include "core/io/text/printer.h"
 #include "core/ir/computation.h"
 #include "core/ir/library/library_call.h"
@@ -22,6 +24,7 @@ constexpr size_t kMaxDetail = 20;
 constexpr size_t kMaxSummary = 40;  // Of what a library call does.
 constexpr size_t kMaxShape = 38;
 constexpr size_t kTupleBudget = 22;  // Elements are listed until they pass this.
+constexpr size_t kShortTuple = 28;   // Likewise, of a tuple that has only a few.
 constexpr size_t kMaxTooltip = 240;
 constexpr int64_t kMaxElementsShown = 4;
 
@@ -47,7 +50,7 @@ std::string ArrayText(const Shape& shape, bool with_layout) {
   return text;
 }
 
-void AppendBrief(const Shape& shape, std::string& out) {
+void AppendBrief(const Shape& shape, size_t budget, std::string& out) {
   if (!shape.is_tuple()) {
     shape.AppendTo(out, shape.layout() && !EqualInMemory(shape, shape.WithoutLayouts()));
     return;
@@ -56,14 +59,29 @@ void AppendBrief(const Shape& shape, std::string& out) {
   for (int64_t i = 0; i < shape.tuple_size(); ++i) {
     if (i > 0) out += ", ";
     const size_t end = out.size();
-    if (end < kTupleBudget) AppendBrief(shape.element(i), out);
-    if (end >= kTupleBudget || (i > 0 && out.size() > kTupleBudget + 3)) {
+    if (end < budget) AppendBrief(shape.element(i), budget, out);
+    if (end >= budget || (i > 0 && out.size() > budget + 3)) {
       out.resize(end);
       absl::StrAppend(&out, "+", shape.tuple_size() - i, " more");
       break;
     }
   }
   out += ')';
+}
+
+// Of two tuples of different sizes, the elements of one that the other lacks.
+std::string OwnElements(const Shape& tuple, const Shape& other) {
+  const absl::Span<const Shape> mine = tuple.elements();
+  const absl::Span<const Shape> theirs = other.elements();
+  const auto [first, their_first] = absl::c_mismatch(mine, theirs);
+  const auto end = std::mismatch(mine.rbegin(), std::make_reverse_iterator(first), theirs.rbegin(),
+                                 std::make_reverse_iterator(their_first))
+                       .first.base();
+  if (first == end) return absl::StrCat("(", Count(tuple.tuple_size(), "element"), ")");
+  return absl::StrCat(first == mine.begin() ? "(" : "(…, ", first - mine.begin(), ": ",
+                      BriefShape(*first),
+                      end - first > 1 ? absl::StrCat(", +", end - first - 1, " more") : "",
+                      end == mine.end() ? ")" : ", …)");
 }
 
 std::string ValueText(const HloInstruction& constant) {
@@ -154,7 +172,7 @@ std::string Elide(absl::string_view text, size_t limit) {
 
 std::string BriefShape(const Shape& shape) {
   std::string text;
-  AppendBrief(shape, text);
+  AppendBrief(shape, shape.LeafCount() <= kMaxElementsShown ? kShortTuple : kTupleBudget, text);
   return Elide(text, kMaxShape);
 }
 
@@ -173,15 +191,20 @@ ShapeChangeText DescribeShapeChange(const Shape& before, const Shape& after) {
     is = &is->element(index);
   }
   const bool with_layout = EqualIgnoringLayout(*was, *is);
-  if (before.LeafCount() <= 3 && after.LeafCount() <= 3) {
+  const bool is_resized = was->is_tuple() && is->is_tuple();
+  if (std::max(before.LeafCount(), after.LeafCount()) <= kMaxElementsShown) {
     ShapeChangeText whole = {ArrayText(before, with_layout), ArrayText(after, with_layout)};
-    if (std::max(whole.before.size(), whole.after.size()) <= kTupleBudget) return whole;
+    if (std::max(whole.before.size(), whole.after.size()) <=
+        (is_resized ? kMaxShape : kTupleBudget))
+      return whole;
   }
-  const auto part = [&](const Shape& shape) {
-    const std::string text = shape.is_tuple() ? BriefShape(shape) : ArrayText(shape, with_layout);
+  const auto part = [&](const Shape& shape, const Shape& other) {
+    const std::string text = is_resized         ? OwnElements(shape, other)
+                             : shape.is_tuple() ? BriefShape(shape)
+                                                : ArrayText(shape, with_layout);
     return Elide(absl::StrCat(opening, text, closing), kMaxShape + 8);
   };
-  return {part(*was), part(*is)};
+  return {part(*was, *is), part(*is, *was)};
 }
 
 Label LabelOf(const HloInstruction& instruction) {
@@ -216,6 +239,11 @@ std::string ChipText(const HloInstruction& instruction) {
       return absl::StrCat(BriefName(instruction), " ",
                           Elide(BriefShape(instruction.shape()), kMaxName));
   }
+}
+
+std::string UnusedText(const HloInstruction& first, size_t more) {
+  return absl::StrCat("and ", GroupDigits(static_cast<int64_t>(more)), " more unused ",
+                      first.opcode() == Opcode::kParameter ? "parameters" : "elements");
 }
 
 std::string BriefName(const HloInstruction& instruction) {

@@ -23,7 +23,8 @@ struct ShapeChangeText {
   std::string after;
 };
 
-// Two shapes, cut down to where they differ: "(…, 1: f32[4], …)" and "(…, 1: bf16[8], …)".
+// Two shapes, cut down to where they differ: "(…, 1: f32[4], …)" and "(…, 1: bf16[8], …)". Of a
+// tuple that grows, "(40 elements)" and "(…, 40: f32[4], +2 more)".
 ShapeChangeText DescribeShapeChange(const Shape& before, const Shape& after);
 
 // What a box says.
@@ -41,6 +42,9 @@ Label LabelOf(const HloInstruction& instruction);
 
 // What the chip of a folded instruction says: "constant 1", "w f32[64,32]", "state[2]".
 std::string ChipText(const HloInstruction& instruction);
+
+// What the chip says that counts more like this unused parameter or read.
+std::string UnusedText(const HloInstruction& first, size_t more);
 
 // How a stub names the instruction at its other end.
 std::string BriefName(const HloInstruction& instruction);

@@ -78,7 +78,7 @@ void Tally(const Graph& graph, Section& section) {
 }  // namespace
 
 Picture::Picture(Subject subject)
-    : subject_(std::move(subject)), graph_(subject_), forms_(Fold(graph_, subject_.focus)) {
+    : subject_(std::move(subject)), graph_(subject_), folding_(Fold(graph_, subject_.focus)) {
   Cut();
   for (const Side side : kEachSide) FindLocations(side);
 }
@@ -86,6 +86,11 @@ Picture::Picture(Subject subject)
 int32_t Picture::SectionOf(InstructionRef instruction) const {
   const int32_t vertex = graph_.Find(instruction);
   return vertex == kNoVertex ? -1 : location(vertex, instruction.side).section;
+}
+
+absl::Span<const int32_t> Picture::UnusedWith(int32_t box) const {
+  const auto found = folding_.unused.find(box);
+  return found == folding_.unused.end() ? absl::Span<const int32_t>() : found->second;
 }
 
 std::string Picture::Title(int32_t first, int32_t last) const {
@@ -125,7 +130,7 @@ std::vector<int32_t> Picture::BoxesOf(VertexRange group) const {
   std::vector<int32_t> boxes;
   bool in_order = true;
   for (int32_t vertex = group.begin; vertex < group.end; ++vertex) {
-    if (forms_[vertex] != Form::kBox) continue;
+    if (form(vertex) != Form::kBox) continue;
     boxes.push_back(vertex);
     for (const Link& link : graph_.inputs(vertex)) in_order &= link.from < vertex;
   }
@@ -135,7 +140,7 @@ std::vector<int32_t> Picture::BoxesOf(VertexRange group) const {
     std::vector<int32_t> needed;
     for (const Link& link : graph_.inputs(vertex)) {
       const bool in_group = group.begin <= link.from && link.from < group.end;
-      if (in_group && forms_[link.from] == Form::kBox) needed.push_back(link.from);
+      if (in_group && form(link.from) == Form::kBox) needed.push_back(link.from);
     }
     return needed;
   });
@@ -176,17 +181,23 @@ void Picture::FindLocations(Side side) {
     }
   }
   for (int32_t vertex = graph_.top().end; vertex < graph_.size(); ++vertex) {
-    if (forms_[vertex] != Form::kBox) continue;
+    if (form(vertex) != Form::kBox) continue;
     locations[vertex] = locations[graph_[vertex].container];
     locations[vertex].box = vertex;
   }
+  for (const auto& [box, chips] : folding_.unused) {
+    for (const int32_t chip : chips) {
+      locations[chip] = locations[box];
+      locations[chip].chip = chip;
+    }
+  }
   // Backwards, because a chip that is folded into another comes before it.
   for (int32_t vertex = graph_.size() - 1; vertex >= 0; --vertex) {
-    if (forms_[vertex] != Form::kChip) continue;
+    if (form(vertex) != Form::kChip) continue;
     for (const Link& link : graph_.outputs(vertex)) {
       if (!(link.sides & SidesOf(side)) || locations[link.to].section < 0) continue;
       locations[vertex] = locations[link.to];
-      if (forms_[link.to] != Form::kBox) continue;
+      if (form(link.to) != Form::kBox) continue;
       locations[vertex].chip = vertex;
       break;
     }

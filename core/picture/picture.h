@@ -46,7 +46,9 @@ class Picture {
   const Subject& subject() const { return subject_; }
   bool is_diff() const { return subject_.diff != nullptr; }
   const Graph& graph() const { return graph_; }
-  Form form(int32_t vertex) const { return forms_[vertex]; }
+  Form form(int32_t vertex) const { return folding_.forms[vertex]; }
+  // The unused parameters or reads that are folded into a box of their kind.
+  absl::Span<const int32_t> UnusedWith(int32_t box) const;
   const std::vector<Section>& sections() const { return sections_; }
   const Location& location(int32_t vertex, Side side) const {
     return locations_[static_cast<int>(side)][vertex];
@@ -73,7 +75,7 @@ class Picture {
   Subject subject_;
   std::shared_ptr<const ModuleMap> map_;  // For titles; null if there is only one section.
   Graph graph_;
-  std::vector<Form> forms_;
+  Folding folding_;
   std::vector<Section> sections_;
   std::vector<Location> locations_[2];
 };

@@ -10,7 +10,7 @@
 namespace hloscope {
 
 // Below the first zoom a box shows only its opcode, and below the second only its colour.
-inline constexpr double kFullDetailZoom = 0.5;
+inline constexpr double kFullDetailZoom = 0.45;
 inline constexpr double kOpcodeZoom = 0.25;
 // The room that the heading of a section needs.
 inline constexpr double kHeadingWidth = 480;

@@ -80,8 +80,8 @@ struct Subject {
   // A short line to show on a node, such as its value in a run.
   absl::flat_hash_map<InstructionRef, std::string> values;
   std::optional<Focus> focus;
-  // Each side of a place has a layout of its own, unless they are to be drawn over each other.
-  bool is_overlaid_place = false;
+  // Whether the sides of a diff are drawn over each other, and so must share one layout.
+  bool is_overlaid = false;
   // Fusions and calls that show their computation inside their box. See CanOpenInPlace.
   absl::flat_hash_set<InstructionRef> opened;
 };

@@ -68,6 +68,29 @@ TEST(FoldTest, JoinsAWideResultToTheUsersOfItsFoldedReads) {
   EXPECT_EQ(stack.layout(0)->edges.size(), 1);
 }
 
+TEST(FoldTest, UnusedParametersAndReadsAreOneBoxEach) {
+  std::string text = "ENTRY main {\n wide = (f32[], f32[], f32[], f32[]) parameter(0)\n";
+  for (int i = 1; i <= 200; ++i) absl::StrAppend(&text, "p", i, " = f32[] parameter(", i, ")\n");
+  for (int i = 0; i < 4; ++i)
+    absl::StrAppend(&text, "r", i, " = f32[] get-tuple-element(wide), index=", i, "\n");
+  const Subject subject = EntryOf(text + "ROOT y = negate(r3) }");
+  const SectionStack stack = LaidOut(subject);
+  EXPECT_THAT(BoxNames(stack), ElementsAre("wide", "p1", "r0", "y"));
+  EXPECT_THAT(ChipTexts(BoxOf(stack, "p1")), ElementsAre("and 199 more unused parameters"));
+  EXPECT_THAT(ChipTexts(BoxOf(stack, "r0")), ElementsAre("and 2 more unused elements"));
+  const Picture& picture = stack.picture();
+  EXPECT_EQ(picture.location(picture.graph().Find(RefOf(subject, "p77")), Side::kAfter).box,
+            BoxOf(stack, "p1").vertex);
+}
+
+TEST(FoldTest, ParametersThatOnlyMeetInAWideTupleAreItsChips) {
+  std::string text = "ENTRY main {\n";
+  for (int i = 0; i < 7; ++i) absl::StrAppend(&text, "p", i, " = f32[] parameter(", i, ")\n");
+  EXPECT_THAT(BoxNames(LaidOut(EntryOf(
+                  text + "n = negate(p0) ROOT all = tuple(n, p0, p1, p2, p3, p4, p5, p6) }"))),
+              ElementsAre("p0", "n", "all"));
+}
+
 TEST(FoldTest, ASmallComputationOpensOnItsLoop) {
   const Picture picture(EntryOf(R"(
     never { s = s32[] parameter(0)  ROOT no = pred[] constant(false) }
@@ -181,6 +204,18 @@ TEST(LabelTest, ShowsOnlyTheElementThatChanges) {
   EXPECT_EQ(change.after, "(…, 1: (…, 1: bf16[8]), …)");
   EXPECT_EQ(DescribeShapeChange(ShapeOf("f32[2,3]{0,1}"), ShapeOf("f32[2,3]{1,0}")).after,
             "f32[2,3]{1,0}");
+}
+
+TEST(LabelTest, ShowsTheElementsThatATupleGainsOrLoses) {
+  const Shape wide = ShapeOf("(s32[], f32[4], f32[5], f32[6], f32[7], pred[])");
+  const ShapeChangeText change =
+      DescribeShapeChange(wide, ShapeOf("(s32[], f32[4], f32[7], pred[])"));
+  EXPECT_EQ(change.before, "(…, 2: f32[5], +1 more, …)");
+  EXPECT_EQ(change.after, "(4 elements)");
+  EXPECT_EQ(DescribeShapeChange(ShapeOf("(s32[], f32[4], f32[4])"),
+                                ShapeOf("(s32[], f32[4], f32[4], f32[4])"))
+                .after,
+            "(s32[], f32[4], f32[4], f32[4])");
 }
 
 TEST(LabelTest, AReducerIsAWord) {

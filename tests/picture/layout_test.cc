@@ -5,6 +5,7 @@
 #include <absl/strings/str_cat.h>
 #include <gmock/gmock.h>
 
+#include "core/passes/examples.h"
 #include "core/picture/layout/arrange.h"
 #include "core/picture/styled_box.h"
 #include "tests/picture/pictures.h"
@@ -51,6 +52,7 @@ TEST(LayoutTest, NoBoxesOverlap) {
     for (size_t a = 0; a < layout.boxes.size(); ++a) {
       ASSERT_TRUE(Rect::At({}, layout.size).Contains(layout.boxes[a].rect));
       for (size_t b = 0; b < a; ++b) {
+        if (!(layout.boxes[a].sides & layout.boxes[b].sides)) continue;
         ASSERT_FALSE(layout.boxes[a].rect.Grown(8).Intersects(layout.boxes[b].rect));
       }
     }
@@ -66,8 +68,9 @@ TEST(LayoutTest, EdgesRunFromTailToHeadAndThroughNoBox) {
       ASSERT_TRUE(layout.boxes[edge.head].rect.Contains(edge.route.back()));
       for (size_t i = 1; i < edge.route.size(); ++i) {
         const Rect swept = Rect::At(edge.route[i - 1], {}).United(Rect::At(edge.route[i], {}));
-        ASSERT_TRUE(absl::c_none_of(layout.boxes,
-                                    [&](const Box& box) { return box.rect.Intersects(swept); }));
+        ASSERT_TRUE(absl::c_none_of(layout.boxes, [&](const Box& box) {
+          return box.sides & edge.sides && box.rect.Intersects(swept);
+        }));
       }
     }
   });
@@ -78,6 +81,7 @@ TEST(LayoutTest, EveryOperandIsAnEdgeAChipOrAStub) {
     const Graph& graph = stack.picture().graph();
     for (const Box& box : layout.boxes) {
       for (const Side side : kEachSide) {
+        if (!(box.sides & SidesOf(side))) continue;
         const HloInstruction* user = graph[box.vertex].on(side);
         for (int64_t i = 0; user != nullptr && i < user->operand_count(); ++i) {
           const int32_t operand = graph.Find({user->operand(i)->id(), side});
@@ -86,12 +90,14 @@ TEST(LayoutTest, EveryOperandIsAnEdgeAChipOrAStub) {
                    (edge.data_sides & SidesOf(side));
           });
           const auto chips = absl::c_count_if(box.chips, [&](const Chip& chip) {
-            const int64_t place = i - chip.operand;
-            if (chip.operand < 0 || place < 0 || place > std::ssize(chip.followers)) return false;
-            return (place == 0 ? chip.vertex : chip.followers[place - 1]) == operand &&
-                   (chip.sides & SidesOf(side));
+            return chip.sides & SidesOf(side) && chip.operand >= 0 &&
+                   (chip.followers.empty() ? chip.operand == i && chip.vertex == operand
+                                           : chip.StandsFor(operand));
           });
-          ASSERT_EQ(edges + chips, 1) << "operand " << i << " of " << user->Ref();
+          // One that is read twice may also be among those that a chip counts.
+          const auto reads = absl::c_count(user->operands(), user->operand(i));
+          ASSERT_GE(edges + chips, 1) << "operand " << i << " of " << user->Ref();
+          ASSERT_LE(edges + chips, reads) << "operand " << i << " of " << user->Ref();
         }
       }
     }
@@ -157,9 +163,12 @@ TEST(LayoutTest, EveryInstructionCanBeFoundAndPointedAt) {
         ASSERT_TRUE(rect) << picture.graph()[vertex].any().Ref();
         const std::optional<Hit> hit = HitTest(stack, options, rect->corner() + Point{8, 8});
         ASSERT_TRUE(hit);
-        ASSERT_EQ(hit->vertex, picture.form(vertex) == Form::kBox
-                                   ? vertex
-                                   : picture.location(vertex, side).chip);
+        const Location& location = picture.location(vertex, side);
+        if (hit->vertex == (picture.form(vertex) == Form::kBox ? vertex : location.chip)) continue;
+        const Box& box = BoxOf(stack, picture.graph()[location.box].any().name());
+        ASSERT_TRUE(absl::c_any_of(box.chips, [&](const Chip& chip) {
+          return chip.vertex == hit->vertex && chip.StandsFor(location.chip);
+        }));
       }
     }
   });
@@ -170,6 +179,42 @@ std::string Chain(int length, absl::string_view ending) {
   for (int i = 1; i <= length; ++i)
     absl::StrAppend(&text, "  v", i, " = f32[4] negate(v", i - 1, ")\n");
   return absl::StrCat(text, ending, "\n}");
+}
+
+// v0 to v99 meet in %all. With `twin`, v70 is a copy of v69.
+std::string Crowd(bool twin) {
+  std::string text = "ENTRY main {\n";
+  std::string operands;
+  for (int i = 0; i < 100; ++i) {
+    absl::StrAppend(&text, "v", i, " = f32[", twin && i == 70 ? i : i + 1,
+                    "] iota(), iota_dimension=0\n");
+    absl::StrAppend(&operands, i > 0 ? ", v" : "v", i);
+  }
+  return absl::StrCat(text, "ROOT all = tuple(", operands, ") }");
+}
+
+TEST(LayoutTest, ACrowdOfOperandsIsCountedUnlessItIsInFocus) {
+  Subject subject = EntryOf(Crowd(/*twin=*/false));
+  const std::vector<std::string> chips = ChipTexts(BoxOf(LaidOut(subject), "all"));
+  EXPECT_EQ(chips.size(), 9);
+  EXPECT_EQ(chips.back(), "↑ 92 more operands");
+  subject.focus = Focus{.anchors = {RefOf(subject, "all")}};
+  EXPECT_EQ(ChipTexts(BoxOf(LaidOut(subject), "all")).size(), 100);
+}
+
+TEST(LayoutTest, AnOperandThatChangesStandsOutOfItsCrowd) {
+  EXPECT_THAT(ChipTexts(BoxOf(LaidOut(DiffOf(Crowd(/*twin=*/true), "cse")), "all")),
+              testing::IsSupersetOf({"70: ↑ v70", "70: ↑ v69", "↑ 91 more operands"}));
+}
+
+TEST(LayoutTest, SidesThatShareLittleAreLaidOutAloneUnlessOverlaid) {
+  Subject subject = DiffOf(FindExample("inlining")->text, "call-inliner");
+  const SectionStack apart = LaidOut(subject);
+  subject.is_overlaid = true;
+  const SectionStack shared = LaidOut(subject);
+  EXPECT_NE(BoxOf(apart, "x").sides, kBothSides);
+  EXPECT_EQ(BoxOf(shared, "x").sides, kBothSides);
+  EXPECT_LT(apart.bounds().width, shared.bounds().width);
 }
 
 TEST(LayoutTest, AnEdgeBetweenSectionsIsAStubAtBothEnds) {

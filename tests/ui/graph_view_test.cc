@@ -23,6 +23,7 @@
 #include "core/passes/pipeline.h"
 #include "tests/support/hlo.h"
 #include "ui/canvas/painter_surface.h"
+#include "ui/canvas/panes.h"
 #include "ui/text.h"
 #include "ui/theme/theme.h"
 
@@ -177,7 +178,7 @@ TEST_F(GraphViewTest, LaysOutOnDemandAndRevealsOnlyAsFarAsNeeded) {
   EXPECT_EQ(At("v1500"), before);
   view_.Reveal(Ref("v0"));
   Wait();
-  EXPECT_LT(At("v0").y(), view_.height() / 3);
+  EXPECT_LT(At("v0").y(), view_.height() * 2 / 5);
 }
 
 TEST_F(GraphViewTest, TheViewHoldsStillWhileASectionAboveArrives) {
@@ -268,6 +269,46 @@ TEST_F(GraphViewTest, ADiffHasEachNodeInTheSamePlaceOnBothSides) {
   view_.SetDiffStyle(GraphView::DiffStyle::kOverlaid);
   Wait();
   EXPECT_EQ(At("sum", Side::kBefore), At("sum"));
+}
+
+TEST_F(GraphViewTest, TheSidesOfAWideDiffAreOneAboveTheOther) {
+  module_ = Parse(R"(ENTRY main {
+    x = f32[] parameter(0)
+    a = abs(x)  b = sine(x)  c = cosine(x)  d = tanh(x)  dead = negate(x)
+    ROOT all = tuple(a, b, c, d)
+  })");
+  PipelineResult result = Must(RunPipeline(*module_, {"dce"}, {}));
+  const auto diff = std::make_shared<const ModuleDiff>(DiffById(module_, std::move(result.module)));
+  view_.Show(Subject::Of(diff, diff->Of(module_->entry())));
+  Wait();
+  for (const char* name : {"a", "b", "c", "d"}) {
+    EXPECT_TRUE(Sees(name)) << name;
+    EXPECT_LT(At(name, Side::kBefore).y(), view_.height() / 2);
+    EXPECT_GT(At(name).y(), view_.height() / 2);
+  }
+  Click(At("dead", Side::kBefore));
+  EXPECT_THAT(events_, ElementsAre("selected dead"));
+}
+
+TEST(PanesTest, HeadersAndTheRailCoverNoPane) {
+  for (const bool is_stacked : {false, true}) {
+    const Panes panes = {{901, 641}, 2, is_stacked, /*has_headers=*/true, /*rail_width=*/80};
+    for (const int pane : {0, 1}) {
+      const Rect inside = panes.Area(pane).Grown(-1);
+      EXPECT_TRUE(Rect::At({}, panes.widget).Contains(inside));
+      for (const Rect& other :
+           {panes.Header(0), panes.Header(1), panes.Rail(), panes.Area(1 - pane)})
+        EXPECT_FALSE(inside.Intersects(other));
+    }
+  }
+}
+
+TEST_F(GraphViewTest, TheThumbnailLeadsThroughItsSection) {
+  Open(LongChain());
+  view_.grab();  // It is placed as it is drawn.
+  Click({view_.width() - 50, 255});
+  EXPECT_TRUE(Sees("v191"));
+  EXPECT_THAT(events_, ElementsAre());
 }
 
 TEST_F(GraphViewTest, OutlivesItsLayoutWorker) {

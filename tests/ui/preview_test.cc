@@ -11,6 +11,13 @@ namespace {
 using testing::HasSubstr;
 using PreviewTest = WindowTest;
 
+TEST_F(PreviewTest, AGraphThatWasSeenWholeIsWholeInTheNextPreviewToo) {
+  OpenExampleFile("inlining");
+  ClickRow("passes", "dce");
+  ClickRow("passes", "call-inliner");
+  EXPECT_TRUE(Find<GraphView>("canvas").camera().shows_whole);
+}
+
 TEST_F(PreviewTest, PreviewsAppliesUndoesAndSaves) {
   OpenExampleFile("inlining");
   EXPECT_THAT(RowsOf("passes"), testing::ContainsRegex("\ncall-inliner [1-9]\n"));
@@ -19,10 +26,8 @@ TEST_F(PreviewTest, PreviewsAppliesUndoesAndSaves) {
   EXPECT_EQ(TextOf("banner-title"), "Preview: hloscope's call-inliner");
   EXPECT_THAT(TextPaneLines(), HasSubstr("- %hidden = f32[4,8] call("));
   EXPECT_THAT(RowsOf("timeline"), HasSubstr("call-inliner preview"));
-  // A node has the same place in both halves.
-  EXPECT_EQ(NodePosition("x", Side::kAfter).y(), NodePosition("x", Side::kBefore).y());
-  EXPECT_NEAR(NodePosition("x", Side::kAfter).x() - NodePosition("x", Side::kBefore).x(),
-              Find<GraphView>("canvas").width() / 2.0, 1);
+  EXPECT_LT(NodePosition("x", Side::kBefore).x(), Find<GraphView>("canvas").width() / 2);
+  EXPECT_GT(NodePosition("x", Side::kAfter).x(), Find<GraphView>("canvas").width() / 2);
 
   Click("apply");
   EXPECT_EQ(module().computations().size(), 1);

@@ -15,7 +15,8 @@ namespace {
 
 constexpr double kMaxZoom = 4;
 constexpr double kReadableZoom = 0.9;
-constexpr double kLookAhead = 2;  // Pane heights, above and below.
+constexpr size_t kSmallGraph = 40;  // Boxes. It opens whole as long as all its words are drawn.
+constexpr double kLookAhead = 2;    // Pane heights, above and below.
 constexpr int kFrameMilliseconds = 12;
 constexpr int kNoticeDelayMilliseconds = 200;
 
@@ -27,19 +28,31 @@ bool IsNewFocus(const std::optional<Focus>& was, const std::optional<Focus>& is)
 }
 
 // Grows `target` over the nearest changes of its section, for as long as all can be read at once.
+// The nearest that the after side has comes first, even at a smaller zoom, or that side could open
+// on nothing.
 Rect WithNearbyChanges(Rect target, const SectionStack& stack, int32_t section,
                        const Viewport& viewport) {
-  std::vector<Rect> changes;
+  struct Changed {
+    Rect rect;
+    bool is_after;
+  };
+  std::vector<Changed> changes;
   for (const Box& box : stack.layout(section)->boxes) {
-    if (stack.picture().graph()[box.vertex].state == DiffState::kUnchanged) continue;
-    changes.push_back(box.rect.Moved(stack.frame(section).corner()));
+    const Vertex& vertex = stack.picture().graph()[box.vertex];
+    if (vertex.state == DiffState::kUnchanged) continue;
+    changes.push_back({box.rect.Moved(stack.frame(section).corner()),
+                       (vertex.sides() & box.sides & kAfterSide) != kNoSide});
   }
-  std::ranges::sort(changes, {},
-                    [&](const Rect& rect) { return (rect.middle() - target.middle()).length(); });
-  for (const Rect& change : changes) {
-    if (viewport.Fitting(target.United(change)).zoom >= kFullDetailZoom)
-      target = target.United(change);
-  }
+  std::ranges::sort(changes, {}, [&](const Changed& change) {
+    return (change.rect.middle() - target.middle()).length();
+  });
+  const auto take_in = [&](const Rect& rect, double least_zoom) {
+    if (viewport.Fitting(target.United(rect)).zoom >= least_zoom) target = target.United(rect);
+  };
+  if (const auto after = std::ranges::find(changes, true, &Changed::is_after);
+      after != changes.end())
+    take_in(after->rect, kOpcodeZoom);
+  for (const Changed& change : changes) take_in(change.rect, kFullDetailZoom);
   return target;
 }
 
@@ -63,11 +76,11 @@ Canvas::Canvas(GraphView& view)
 void Canvas::Show(Subject subject) {
   const bool same = subject.IsOfSameComputation(subject_);
   if (same && subject.opened.empty()) subject.opened = subject_.opened;
-  subject.is_overlaid_place = subject.is_place() && diff_style_ == GraphView::DiffStyle::kOverlaid;
+  subject.is_overlaid = subject.diff != nullptr && diff_style_ == GraphView::DiffStyle::kOverlaid;
   if (subject == subject_) return;
   if (same && !IsNewFocus(subject_.focus, subject.focus)) {
     // A graph that opened whole, and has been left so, is shown whole again.
-    pending_opening_ |= ready() && opened_on_ && viewport_.CanShowWhole(stack_->bounds());
+    pending_opening_ |= ready() && opened_on_ && OpensWhole();
     if (ready() && !pending_opening_) pending_restore_ = camera();
   } else {
     pending_restore_.reset();
@@ -166,7 +179,7 @@ void Canvas::SetMarks(Marks marks) {
 
 void Canvas::SetDiffStyle(GraphView::DiffStyle style) {
   if (std::exchange(diff_style_, style) == style) return;
-  if (subject_.is_place()) Show(subject_);
+  if (subject_.diff != nullptr) Show(subject_);
   Resized();
 }
 
@@ -211,6 +224,7 @@ GraphView::Camera Canvas::camera() const {
   GraphView::Camera camera = {pose.zoom, AnchorNear(pose.middle), stack_->SectionAt(pose.middle.y)};
   const Rect origin = camera.anchor ? *RectOf(*camera.anchor) : stack_->frame(camera.section);
   camera.offset = ToQt(pose.middle - origin.corner());
+  camera.shows_whole = viewport_.Visible(pose).Contains(stack_->bounds());
   return camera;
 }
 
@@ -263,8 +277,7 @@ Viewport::Pose Canvas::Zoomed(const Viewport::Pose& pose, Point fixed, double zo
 
 void Canvas::ZoomAt(Point position, double factor) {
   if (!ready()) return;
-  const Point fixed = viewport_.FromPane(position - PaneCorner(PaneAt(position)));
-  MoveTo(Zoomed(viewport_.pose(), fixed, viewport_.zoom() * factor), false);
+  MoveTo(Zoomed(viewport_.pose(), InPicture(position), viewport_.zoom() * factor), false);
 }
 
 void Canvas::GlideToZoom(double zoom) {
@@ -275,19 +288,43 @@ void Canvas::GlideToZoom(double zoom) {
   MoveTo(Zoomed(pose, in_view ? selected->middle() : pose.middle, zoom), true);
 }
 
+void Canvas::Divide() {
+  panes_ = {.widget = {static_cast<double>(view_.width()), static_cast<double>(view_.height())}};
+  if (stack_) {
+    const bool is_diff = stack_->picture().is_diff();
+    panes_.count = is_diff && diff_style_ == GraphView::DiffStyle::kSideBySide ? 2 : 1;
+    panes_.has_headers = is_diff || stack_->section_count() > 1;
+    panes_.rail_width = Minimap::WidthFor(stack_->picture(), panes_.widget.width / panes_.count);
+  }
+  viewport_.Resize(panes_.size());
+  if (panes_.count == 1 || stack_->section_count() != 1) return;
+  // The sides of a wide, low picture may be seen whole only one above the other.
+  Panes stacked = panes_;
+  stacked.is_stacked = true;
+  Viewport other;
+  other.Resize(stacked.size());
+  const Rect& bounds = stack_->bounds();
+  const double to_beat = std::max(kFullDetailZoom, 1.1 * viewport_.Fitting(bounds).zoom);
+  if (viewport_.CanShowWhole(bounds) || other.Fitting(bounds).zoom < to_beat) return;
+  panes_ = stacked;
+  viewport_.Resize(panes_.size());
+}
+
+Point Canvas::InPicture(Point position) const {
+  return viewport_.FromPane(position - panes_.Area(panes_.At(position).value_or(0)).corner());
+}
+
 void Canvas::Resized() {
-  viewport_.Resize({std::floor(view_.width() / static_cast<double>(PaneCount())),
-                    static_cast<double>(view_.height())});
+  Divide();
   if (opened_on_ && ready()) pending_opening_ = true;
   Settle();
 }
 
 std::optional<Canvas::Target> Canvas::TargetAt(Point position) const {
-  if (!ready() || ShowsCards() || minimap_.Covers(position)) return std::nullopt;
-  const int pane = PaneAt(position);
-  const DrawOptions options = DrawOptionsOf(pane);
-  const std::optional<Hit> hit =
-      HitTest(*stack_, options, viewport_.FromPane(position - PaneCorner(pane)));
+  const std::optional<int> pane = panes_.At(position);
+  if (!ready() || ShowsCards() || !pane) return std::nullopt;
+  const DrawOptions options = DrawOptionsOf(*pane);
+  const std::optional<Hit> hit = HitTest(*stack_, options, InPicture(position));
   if (!hit) return std::nullopt;
   return Target{stack_->picture().graph()[hit->vertex].Ref(options.sides), *hit};
 }
@@ -297,13 +334,13 @@ std::optional<Point> Canvas::PositionOf(InstructionRef instruction) const {
   if (!rect) return std::nullopt;
   // On the line of a card's opcode, clear of its chips.
   const Point point = {rect->middle().x, rect->y + std::min(rect->height / 2, 14.0)};
-  return viewport_.ToPane(point) + PaneCorner(PaneOf(instruction.side));
+  return viewport_.ToPane(point) + panes_.Area(PaneOf(instruction.side)).corner();
 }
 
 bool Canvas::EnterCardAt(Point position) {
   if (!ready() || !ShowsCards()) return false;
   const Picture& picture = stack_->picture();
-  const Section& section = picture.sections()[stack_->SectionAt(viewport_.FromPane(position).y)];
+  const Section& section = picture.sections()[stack_->SectionAt(InPicture(position).y)];
   const auto changed = absl::c_find_if(section.vertices, [&](int32_t vertex) {
     return picture.graph()[vertex].state != DiffState::kUnchanged;
   });
@@ -314,6 +351,13 @@ bool Canvas::EnterCardAt(Point position) {
 
 void Canvas::DragMinimap(Point position) {
   if (ready()) MoveTo({minimap_.PointFor(*stack_, position), viewport_.zoom()}, false);
+}
+
+bool Canvas::OpensWhole() const {
+  const bool is_small = stack_->section_count() == 1 &&
+                        stack_->picture().sections().front().vertices.size() <= kSmallGraph;
+  return is_small ? viewport_.Fitting(stack_->bounds()).zoom >= kFullDetailZoom
+                  : viewport_.CanShowWhole(stack_->bounds());
 }
 
 std::optional<int32_t> Canvas::ApplyRestore() {
@@ -330,6 +374,8 @@ std::optional<int32_t> Canvas::ApplyRestore() {
       (camera.anchor ? RectOf(*camera.anchor) : std::nullopt).value_or(stack_->frame(section));
   viewport_.JumpTo({origin.corner() + FromQt(camera.offset), camera.zoom});
   opened_on_.reset();
+  pending_opening_ =
+      camera.shows_whole && OpensWhole() && !viewport_.visible().Contains(stack_->bounds());
   return std::nullopt;
 }
 
@@ -340,7 +386,7 @@ std::optional<int32_t> Canvas::ApplyOpening() {
   if (pending_reveal_ && picture.SectionOf(*pending_reveal_) >= 0) target = *pending_reveal_;
   const int32_t section = picture.SectionOf(target);
   if (stack_->layout(section) == nullptr) return section;
-  if (subject_.is_place()) {
+  if (subject_.is_place() || OpensWhole()) {
     viewport_.JumpTo(viewport_.Fitting(stack_->bounds()));
     pending_reveal_.reset();
   } else {
@@ -412,6 +458,7 @@ void Canvas::Accept(int32_t section, SectionLoader::Layout layout) {
   pending_fit_ |= pose == viewport_.Fitting(stack_->bounds()) && !pending_opening_ && !opened_on_;
   const Rect before = stack_->frame(anchor);
   stack_->Put(section, std::move(layout));
+  Divide();
   const Rect& after = stack_->frame(anchor);
   const double share = std::clamp((pose.middle.y - before.y) / before.height, 0.0, 1.0);
   viewport_.Shift({0, after.y - before.y + share * (after.height - before.height)});

@@ -13,6 +13,7 @@
 #include "ui/canvas/graph_view.h"
 #include "ui/canvas/minimap.h"
 #include "ui/canvas/painter_surface.h"
+#include "ui/canvas/panes.h"
 #include "ui/canvas/section_loader.h"
 #include "ui/canvas/viewport.h"
 
@@ -76,15 +77,15 @@ class Canvas {
   // Whether stack_ is of subject_, and has something on it.
   bool ready() const { return !loading_ && stack_ && stack_->section_count() > 0; }
   bool ShowsCards() const;
-  int PaneCount() const;
-  int PaneAt(Point position) const;
-  Point PaneCorner(int pane) const;
+  bool OpensWhole() const;
+  Point InPicture(Point position) const;
   DrawOptions DrawOptionsOf(int pane) const;
-  int PaneOf(Side side) const { return side == Side::kAfter ? PaneCount() - 1 : 0; }
+  int PaneOf(Side side) const { return side == Side::kAfter ? panes_.count - 1 : 0; }
   std::optional<Rect> RectOf(InstructionRef instruction) const;
   std::optional<InstructionRef> AnchorNear(Point point) const;
 
   void Load();
+  void Divide();
   void Settle();
   // Each gives the section that must be laid out before it can be applied, if there is one.
   std::optional<int32_t> ApplyRestore();
@@ -116,6 +117,7 @@ class Canvas {
   GraphView::DiffStyle diff_style_ = GraphView::DiffStyle::kSideBySide;
   bool legend_visible_ = false;
 
+  Panes panes_;
   Viewport viewport_;
   Minimap minimap_;
   std::optional<GraphView::Camera> pending_restore_;

@@ -1,4 +1,4 @@
-// The part of Canvas that divides the widget into panes and paints them.
+// The part of Canvas that paints its panes.
 
 #include <cmath>
 #include <string>
@@ -17,17 +17,6 @@ bool Canvas::ShowsCards() const {
   return stack_ && stack_->section_count() > 1 && viewport_.zoom() < kCardZoom;
 }
 
-int Canvas::PaneCount() const {
-  const bool is_diff = stack_ && stack_->picture().is_diff();
-  return is_diff && diff_style_ == GraphView::DiffStyle::kSideBySide ? 2 : 1;
-}
-
-int Canvas::PaneAt(Point position) const {
-  return position.x >= viewport_.size().width ? PaneCount() - 1 : 0;
-}
-
-Point Canvas::PaneCorner(int pane) const { return {pane * viewport_.size().width, 0}; }
-
 DrawOptions Canvas::DrawOptionsOf(int pane) const {
   DrawOptions options = {.palette = CurrentTheme().dark ? Palette::Dark() : Palette::Light(),
                          .marks = marks_,
@@ -36,7 +25,7 @@ DrawOptions Canvas::DrawOptionsOf(int pane) const {
                          .zoom = viewport_.zoom()};
   if (!stack_) return options;
   if (stack_->picture().is_diff())
-    options.sides = PaneCount() == 2 ? SidesOf(kEachSide[pane]) : kBothSides;
+    options.sides = panes_.count == 2 ? SidesOf(kEachSide[pane]) : kBothSides;
   if (selection_) options.selected = stack_->picture().graph().Find(*selection_);
   return options;
 }
@@ -48,7 +37,7 @@ void Canvas::Paint(QPainter& painter) {
   const double half_pixel = view_.devicePixelRatioF() < 2 ? 0.5 / view_.devicePixelRatioF() : 0;
   painter.translate(half_pixel, half_pixel);
   if (stack_) {
-    for (int pane = 0; pane < PaneCount(); ++pane) PaintPane(pane, painter);
+    for (int pane = 0; pane < panes_.count; ++pane) PaintPane(pane, painter);
   }
   PaintOverlays(painter);
 }
@@ -56,9 +45,8 @@ void Canvas::Paint(QPainter& painter) {
 void Canvas::PaintPane(int pane, QPainter& painter) {
   const DrawOptions options = DrawOptionsOf(pane);
   painter.save();
-  painter.translate(ToQt(PaneCorner(pane)));
-  if (PaneCount() > 1)
-    painter.setClipRect(QRect(0, -1, static_cast<int>(viewport_.size().width), view_.height() + 1));
+  painter.translate(ToQt(panes_.Area(pane).corner()));
+  painter.setClipRect(QRectF(-1, -1, viewport_.size().width + 1, viewport_.size().height + 1));
   if (!ShowsCards()) {
     painter.save();
     const Point origin = viewport_.ToPane({});
@@ -78,27 +66,27 @@ void Canvas::PaintPane(int pane, QPainter& painter) {
     } else if (stack_->section_count() > 1) {
       DrawSectionTags(*stack_, options, viewport_, surface);
     }
-    if (stack_->picture().is_diff()) {
-      DrawCaption(options.sides == kBothSides ? "BEFORE AND AFTER"
-                  : pane == 0                 ? "BEFORE"
-                                              : "AFTER",
-                  options, surface);
-    }
   }
   painter.restore();
 }
 
 void Canvas::PaintOverlays(QPainter& painter) {
-  const DrawOptions options = DrawOptionsOf(PaneCount() - 1);
-  const Size size = {static_cast<double>(view_.width()), static_cast<double>(view_.height())};
+  const DrawOptions options = DrawOptionsOf(panes_.count - 1);
+  const Size size = panes_.widget;
   const Point middle = {size.width / 2, size.height / 2};
   PainterSurface surface(painter, typesetter_);
-  if (PaneCount() == 2) {
-    surface.DrawLine({PaneCorner(1), PaneCorner(1) + Point{0, size.height}},
-                     {Mix(options.palette.border, options.palette.background, 0.35)});
+  const Stroke line = {Mix(options.palette.border, options.palette.background, 0.35)};
+  if (panes_.count == 2) {
+    const Point corner = panes_.Header(1).corner();
+    const Point way = panes_.is_stacked ? Point{panes_.size().width, 0} : Point{0, size.height};
+    surface.DrawLine({corner, corner + way}, line);
   }
   if (stack_) {
-    minimap_.Draw(*stack_, options, viewport_, size, surface);
+    for (int pane = 0; panes_.has_headers && pane < panes_.count; ++pane)
+      DrawHeader(*stack_, DrawOptionsOf(pane), viewport_, panes_.Header(pane), surface);
+    if (const Rect rail = panes_.Rail(); rail.width > 0)
+      surface.DrawLine({rail.corner(), {rail.x, rail.bottom()}}, line);
+    minimap_.Draw(*stack_, options, viewport_, panes_.Rail(), surface);
     if (legend_visible_) DrawLegend(stack_->picture(), options, size, surface);
   }
   if (!error_.ok()) {

@@ -33,6 +33,7 @@ class GraphView final : public PannableView {
     std::optional<InstructionRef> anchor;  // A node near the middle, if one was laid out.
     int section = 0;
     QPointF offset;  // Of the middle of the view, from the anchor or else from the section.
+    bool shows_whole = false;  // If so, a small graph is shown whole again, however it has grown.
   };
 
   explicit GraphView(QWidget* parent = nullptr);

@@ -10,9 +10,10 @@ constexpr size_t kLeastBoxes = 40;
 constexpr size_t kTickCount = 300;
 constexpr double kNotableHeat = 0.7;
 constexpr double kStripWidth = 10;
-constexpr double kInset = 12;
-constexpr Size kMaxThumbnail = {92, 140};
-constexpr double kThumbnailPadding = 7;
+constexpr double kInset = 6;
+constexpr double kThumbnailWidth = 52;
+constexpr double kMaxThumbnailHeight = 260;
+constexpr double kLeastPaneForThumbnail = 360;
 
 // From 0 to 1 along the strip.
 double ShareAt(const SectionStack& stack, double y) {
@@ -43,30 +44,33 @@ Color MarkColor(const Vertex& vertex, const DrawOptions& options) {
 
 }  // namespace
 
+double Minimap::WidthFor(const Picture& picture, double pane_width) {
+  const std::vector<Section>& sections = picture.sections();
+  const bool has_thumbnail = !sections.empty() && sections.front().vertices.size() > kLeastBoxes &&
+                             pane_width >= kLeastPaneForThumbnail && !picture.subject().is_place();
+  const double parts = (has_thumbnail ? kThumbnailWidth + kInset : 0) +
+                       (sections.size() > 1 ? kStripWidth + kInset : 0);
+  return parts > 0 ? kInset + parts : 0;
+}
+
 void Minimap::Draw(const SectionStack& stack, const DrawOptions& options, const Viewport& viewport,
-                   Size widget, Surface& surface) {
+                   const Rect& rail, Surface& surface) {
   strip_.reset();
   thumbnail_.reset();
-  if (stack.section_count() == 0) return;
-  const bool is_cut = stack.section_count() > 1;
-  if (is_cut) {
-    strip_ = {widget.width - kStripWidth - 6, kInset, kStripWidth, widget.height - 2 * kInset};
+  const Rect room = rail.Grown(-kInset);
+  if (stack.section_count() > 1) {
+    strip_ = {room.right() - kStripWidth, room.y, kStripWidth, room.height};
     DrawStrip(stack, options, viewport, surface);
   }
+  if (room.width < kThumbnailWidth) return;
   thumbnail_section_ = stack.SectionAt(viewport.pose().middle.y);
   const SectionLayout* layout = stack.layout(thumbnail_section_);
-  if (layout == nullptr || layout->boxes.size() < kLeastBoxes) return;
-  if (viewport.Fitting(stack.frame(thumbnail_section_)).zoom * 1.5 > viewport.zoom()) return;
-  if (widget.width < 3 * kMaxThumbnail.width || widget.height < 1.5 * kMaxThumbnail.height) return;
-  // A section may be fifty times as tall as it is wide, so it is stretched up to a point.
-  const double scale = std::min(kMaxThumbnail.width / layout->size.width,
-                                kMaxThumbnail.height / layout->size.height);
-  const Size size = {
-      std::round(std::min(kMaxThumbnail.width, std::max(layout->size.width * scale * 2, 48.0))),
-      std::round(std::max(layout->size.height * scale, 48.0))};
-  const double right = (is_cut ? strip_->x + 4 : widget.width) - kInset - kThumbnailPadding;
-  const double bottom = widget.height - kInset - kThumbnailPadding;
-  thumbnail_ = Rect::At({right - size.width, bottom - size.height}, size);
+  if (layout == nullptr) return;
+  // Boxes are wide and low, so it is easier to read at twice its height.
+  const double height = 2 * kThumbnailWidth * layout->size.height / layout->size.width;
+  thumbnail_ = {
+      room.x, room.y, kThumbnailWidth,
+      std::round(std::min({std::max(height, kThumbnailWidth), kMaxThumbnailHeight, room.height}))};
   DrawThumbnail(stack, options, viewport, surface);
 }
 
@@ -124,17 +128,15 @@ void Minimap::DrawThumbnail(const SectionStack& stack, const DrawOptions& option
     return Rect{area.x + rect.x * x_scale, area.y + rect.y * y_scale,
                 std::max(rect.width * x_scale, 1.0), std::max(rect.height * y_scale, 1.0)};
   };
-  const Rect panel = area.Grown(kThumbnailPadding);
-  surface.DrawRect(panel, 6, palette.card, {palette.border});
   for (const Box& box : stack.layout(thumbnail_section_)->boxes) {
     const Vertex& vertex = stack.picture().graph()[box.vertex];
-    if (!vertex.contents.empty()) continue;
+    if (!vertex.contents.empty() || !(box.sides & options.sides)) continue;
     const Color mark =
         box.vertex == options.selected ? palette.accent.ink : MarkColor(vertex, options);
     surface.DrawRect(shrunk(box.rect), 0, mark != Color::kNone ? mark : palette.border, {});
   }
   const Rect view = shrunk(viewport.visible().Moved(frame.corner() * -1));
-  const Rect limit = panel.Grown(-2);
+  const Rect limit = area.Grown(2);
   if (!view.Intersects(limit)) return;
   const Point low = {std::max(view.x, limit.x), std::max(view.y, limit.y)};
   surface.DrawRect(Rect::At(low, {std::min(view.right(), limit.right()) - low.x,
@@ -142,14 +144,9 @@ void Minimap::DrawThumbnail(const SectionStack& stack, const DrawOptions& option
                    2, Color::kNone, {palette.accent.ink, 1.5});
 }
 
-bool Minimap::Covers(Point position) const {
-  return (strip_ && strip_->Grown(5).Contains(position)) ||
-         (thumbnail_ && thumbnail_->Grown(kThumbnailPadding).Contains(position));
-}
-
 bool Minimap::Grab(Point position) {
-  holds_strip_ = strip_ && strip_->Grown(5).Contains(position);
-  return Covers(position);
+  holds_strip_ = strip_ && strip_->Grown(kInset).Contains(position);
+  return holds_strip_ || (thumbnail_ && thumbnail_->Grown(kInset).Contains(position));
 }
 
 Point Minimap::PointFor(const SectionStack& stack, Point position) const {

@@ -10,21 +10,22 @@
 
 namespace hloscope {
 
-// For pictures that are too large to take in: a thumbnail of the section in view, in the lower
-// right corner, and for a cut picture a strip of all its sections down the right edge, with a tick
-// for each change, problem, step and search hit. Sections are equally long on the strip, so it
-// holds still as they are laid out.
+// A rail beside pictures that are too large to take in: a thumbnail of the section in view, and for
+// a cut picture a strip of all its sections, with a tick for each change, problem, step and search
+// hit. Sections are equally long on the strip, so it holds still as they are laid out.
 class Minimap {
  public:
+  // Of the rail, where a pane would be this wide without it. 0 if it needs none.
+  static double WidthFor(const Picture& picture, double pane_width);
+
   // Call it when the picture, the marks or the palette have changed.
   void Invalidate() { ticks_.clear(); }
   void Draw(const SectionStack& stack, const DrawOptions& options, const Viewport& viewport,
-            Size widget, Surface& surface);
+            const Rect& rail, Surface& surface);
 
   // Whether a press here is on it. If so, PointFor tells where that press and its drag point to.
   bool Grab(Point position);
   Point PointFor(const SectionStack& stack, Point position) const;
-  bool Covers(Point position) const;
 
  private:
   void FindTicks(const Picture& picture, const DrawOptions& options);

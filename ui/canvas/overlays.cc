@@ -15,6 +15,8 @@ namespace {
 
 constexpr double kMinCardHeight = 62;
 constexpr double kMaxCardWidth = 520;
+constexpr double kTextInset = 16;
+constexpr double kTagHeight = 16;
 constexpr double kOpColumn = 164;
 constexpr double kLegendRow = 19;
 constexpr double kLegendColumn = 142;
@@ -114,32 +116,46 @@ void DrawSectionCards(const SectionStack& stack, const DrawOptions& options,
 
 void DrawSectionTags(const SectionStack& stack, const DrawOptions& options,
                      const Viewport& viewport, Surface& pane) {
-  const Rect visible = viewport.visible();
-  const double highest = stack.picture().is_diff() ? 30 : 10;
-  const int32_t last = stack.SectionAt(visible.bottom());
-  for (int32_t section = stack.SectionAt(visible.y); section <= last; ++section) {
-    const double top = viewport.ToPane(stack.frame(section).corner()).y;
-    const double bottom = viewport.ToPane({0, stack.frame(section).bottom()}).y;
-    const bool pending = stack.layout(section) == nullptr;
-    if (viewport.zoom() >= kFullDetailZoom && top > highest + 30 && !pending) continue;
-    const std::string note =
-        absl::StrCat(section + 1, " of ", stack.section_count(), pending ? " · laying out…" : "");
-    const double note_width = options.measure(note, Font::kText);
+  if (viewport.zoom() >= kFullDetailZoom) return;
+  const auto on_pane = [&](const Rect& rect) {
+    return Rect::At(viewport.ToPane(rect.corner()),
+                    {rect.width * viewport.zoom(), rect.height * viewport.zoom()});
+  };
+  const int32_t last = stack.SectionAt(viewport.visible().bottom());
+  for (int32_t section = stack.SectionAt(viewport.visible().y); section <= last; ++section) {
     const std::string title = FitText(stack.picture().sections()[section].title, Font::kCaption,
-                                      viewport.size().width - note_width - 80, options);
-    const Rect tag = {12, std::round(std::min(std::max(top, highest), bottom - 28)),
-                      std::round(options.measure(title, Font::kCaption) + note_width + 28), 24};
-    pane.DrawRect(tag, 12, options.palette.stub.fill, {options.palette.border});
-    pane.DrawText({tag.x + 10, tag.y + 16}, title, {Font::kCaption, options.palette.text});
-    pane.DrawText({tag.right() - 10, tag.y + 16}, note,
-                  {Font::kText, options.palette.muted, Align::kRight});
+                                      viewport.size().width - 2 * kTextInset, options);
+    const Rect tag = {kTextInset, std::round(on_pane(stack.frame(section)).y) - kTagHeight,
+                      options.measure(title, Font::kCaption), kTagHeight};
+    if (section > 0 && tag.Intersects(on_pane(stack.frame(section - 1)))) continue;
+    pane.DrawText({tag.x, tag.bottom() - 4}, title, {Font::kCaption, options.palette.muted});
   }
 }
 
-void DrawCaption(absl::string_view text, const DrawOptions& options, Surface& pane) {
-  pane.DrawRect({9, 8, options.measure(text, Font::kCaption) + 14, 20}, 5,
-                options.palette.background, {});
-  pane.DrawText({16, 22}, text, {Font::kCaption, options.palette.muted});
+void DrawHeader(const SectionStack& stack, const DrawOptions& options, const Viewport& viewport,
+                const Rect& header, Surface& surface) {
+  const Palette& palette = options.palette;
+  Point at = header.corner() + Point{kTextInset, 19};
+  if (stack.picture().is_diff()) {
+    const absl::string_view side = options.sides == kBothSides    ? "BEFORE AND AFTER"
+                                   : options.sides == kBeforeSide ? "BEFORE"
+                                                                  : "AFTER";
+    surface.DrawText(at, side, {Font::kCaption, palette.muted});
+    at.x += options.measure(side, Font::kCaption) + kTextInset;
+  }
+  if (stack.section_count() < 2) return;
+  surface.DrawLine({{header.x, header.bottom() - 1}, {header.right(), header.bottom() - 1}},
+                   {Mix(palette.border, palette.background, 0.35)});
+  if (viewport.zoom() < kCardZoom) return;
+  const int32_t section = stack.SectionAt(viewport.pose().middle.y);
+  const std::string note = absl::StrCat(section + 1, " of ", stack.section_count(),
+                                        stack.layout(section) == nullptr ? " · laying out…" : "");
+  const double right = header.right() - kTextInset;
+  const double room = right - at.x - options.measure(note, Font::kText) - kTextInset;
+  surface.DrawText(
+      at, FitText(stack.picture().sections()[section].title, Font::kCaption, room, options),
+      {Font::kCaption, palette.text});
+  surface.DrawText({right, at.y}, note, {Font::kText, palette.muted, Align::kRight});
 }
 
 void DrawNotice(absl::Span<const std::string> lines, Tint tint, Point middle,

@@ -1,6 +1,6 @@
 #pragma once
 
-// What the canvas draws over the picture, at the same size whatever the zoom.
+// What the canvas draws over and around the picture, at the same size whatever the zoom.
 
 #include <absl/strings/string_view.h>
 
@@ -17,11 +17,13 @@ inline constexpr double kCardZoom = 0.04;
 // All of the pane's sections as cards; where they are too low to read, several to a card.
 void DrawSectionCards(const SectionStack& stack, const DrawOptions& options,
                       const Viewport& viewport, Surface& pane);
-// Names the sections in view whose own headings are out of sight or too small.
+// From where the sections' own headings are too small, names those that have room above them.
 void DrawSectionTags(const SectionStack& stack, const DrawOptions& options,
                      const Viewport& viewport, Surface& pane);
 
-void DrawCaption(absl::string_view text, const DrawOptions& options, Surface& pane);
+// Says which side of a diff the pane below shows, and which section is in its middle.
+void DrawHeader(const SectionStack& stack, const DrawOptions& options, const Viewport& viewport,
+                const Rect& header, Surface& surface);
 // Lines of text on a panel around `middle`.
 void DrawNotice(absl::Span<const std::string> lines, Tint tone, Point middle,
                 const DrawOptions& options, Surface& surface);

@@ -6,7 +6,7 @@
 namespace hloscope {
 namespace {
 
-constexpr double kMargin = 32;
+constexpr double kMargin = 20;
 constexpr double kRevealMargin = 72;
 constexpr double kGlideMilliseconds = 180;
 // A graph opens whole if it can be read so; if not, a part of it opens at least this large.

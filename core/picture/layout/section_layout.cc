@@ -23,6 +23,9 @@ constexpr double kContentsPadding = 18;
 constexpr size_t kMaxUserStubs = 2;
 constexpr int kMaxChipColumns = 4;
 constexpr int64_t kMaxOperandsInAPlace = 6;
+// Of a diff up to this many boxes, and wider than a pane can show, each side may be laid out alone.
+constexpr size_t kMaxBoxesApart = 60;
+constexpr double kMaxSharedWidth = 400;
 constexpr size_t kMaxValue = 36;
 constexpr size_t kMaxOperandList = 7;
 
@@ -56,6 +59,7 @@ class GroupLayouter {
 
   Box MakeBox(int32_t vertex) const;
   bool IsOfInterest(const Link& link) const;
+  bool IsInFocus(int32_t vertex) const;
   void AddOperandChips(Box& box) const;
   std::vector<Chip> UserStubs(int32_t vertex, Side side) const;
   void Measure(Box& box) const;
@@ -169,6 +173,11 @@ bool GroupLayouter::IsOfInterest(const Link& link) const {
   return user.state != DiffState::kUnchanged || user.container != kNoVertex;
 }
 
+bool GroupLayouter::IsInFocus(int32_t vertex) const {
+  const std::optional<Focus>& focus = picture_.subject().focus;
+  return focus && !focus->anchors.empty() && graph_.Find(focus->anchors.front()) == vertex;
+}
+
 void GroupLayouter::AddOperandChips(Box& box) const {
   for (const Link& link : graph_.inputs(box.vertex)) {
     if (IsDrawn(link)) continue;
@@ -225,6 +234,13 @@ Box GroupLayouter::MakeBox(int32_t vertex) const {
   Box box = {.vertex = vertex, .sides = sides_};
   AddOperandChips(box);
   box.chips = MergeRuns(graph_, std::move(box.chips));
+  if (!IsInFocus(vertex)) box.chips = MergeCrowd(graph_, std::move(box.chips));
+  if (const absl::Span<const int32_t> unused = picture_.UnusedWith(vertex); !unused.empty()) {
+    box.chips.push_back({.sides = self.sides(),
+                         .vertex = unused.front(),
+                         .text = UnusedText(self.any(), unused.size()),
+                         .followers = {unused.begin() + 1, unused.end()}});
+  }
   for (const Side side : kEachSide) {
     if (self.on(side) == nullptr) continue;
     Label& label = box.labels[static_cast<int>(side)];
@@ -232,7 +248,7 @@ Box GroupLayouter::MakeBox(int32_t vertex) const {
     if (const std::string* value = Lookup(picture_.subject().values, self.Ref(SidesOf(side)))) {
       label.value = Elide(*value, kMaxValue);
     }
-    if (picture_.subject().is_place()) continue;
+    if (picture_.subject().is_place() || !(sides_ & SidesOf(side))) continue;
     for (Chip& stub : UserStubs(vertex, side))
       AddChip(std::move(stub), box.chips, 2 * kMaxUserStubs);
   }
@@ -335,7 +351,7 @@ absl::StatusOr<SectionLayout> GroupLayouter::Run() {
   return layout;
 }
 
-// Those that the side has, but for context that is joined to nothing on it.
+// Those that the side has, but for a place's context that is joined to nothing on it.
 std::vector<int32_t> BoxesOn(const Picture& picture, std::vector<int32_t> vertices, Sides side) {
   const Graph& graph = picture.graph();
   const auto joins_boxes = [&](const Link& link) {
@@ -343,22 +359,18 @@ std::vector<int32_t> BoxesOn(const Picture& picture, std::vector<int32_t> vertic
            picture.form(link.to) == Form::kBox;
   };
   std::erase_if(vertices, [&](int32_t vertex) {
-    return !(graph[vertex].sides() & side) || (graph[vertex].state == DiffState::kUnchanged &&
-                                               absl::c_none_of(graph.inputs(vertex), joins_boxes) &&
-                                               absl::c_none_of(graph.outputs(vertex), joins_boxes));
+    return !(graph[vertex].sides() & side) ||
+           (picture.subject().is_place() && graph[vertex].state == DiffState::kUnchanged &&
+            absl::c_none_of(graph.inputs(vertex), joins_boxes) &&
+            absl::c_none_of(graph.outputs(vertex), joins_boxes));
   });
   return vertices;
 }
 
-}  // namespace
-
-absl::StatusOr<SectionLayout> LayOutSection(const Picture& picture, int32_t section,
-                                            const TextMeasurer& measure, LayoutWorker& worker,
-                                            const Cancellation& cancellation) {
-  const std::vector<int32_t>& vertices = picture.sections()[section].vertices;
-  if (!picture.subject().is_place() || picture.subject().is_overlaid_place) {
-    return GroupLayouter(picture, vertices, kBothSides, measure, worker, cancellation).Run();
-  }
+absl::StatusOr<SectionLayout> LayOutEachSide(const Picture& picture,
+                                             const std::vector<int32_t>& vertices,
+                                             const TextMeasurer& measure, LayoutWorker& worker,
+                                             const Cancellation& cancellation) {
   SectionLayout both;
   std::vector<SectionLayout> sides;
   for (const Sides side : {kBeforeSide, kAfterSide}) {
@@ -376,6 +388,26 @@ absl::StatusOr<SectionLayout> LayOutSection(const Picture& picture, int32_t sect
     Insert(std::move(side), shift, both);
   }
   return both;
+}
+
+}  // namespace
+
+absl::StatusOr<SectionLayout> LayOutSection(const Picture& picture, int32_t section,
+                                            const TextMeasurer& measure, LayoutWorker& worker,
+                                            const Cancellation& cancellation) {
+  const std::vector<int32_t>& vertices = picture.sections()[section].vertices;
+  const bool may_part = picture.is_diff() && !picture.subject().is_overlaid;
+  if (may_part && picture.subject().is_place())
+    return LayOutEachSide(picture, vertices, measure, worker, cancellation);
+  HLOSCOPE_ASSIGN_OR_RETURN(
+      SectionLayout shared,
+      GroupLayouter(picture, vertices, kBothSides, measure, worker, cancellation).Run());
+  if (!may_part || vertices.size() > kMaxBoxesApart || shared.size.width <= kMaxSharedWidth)
+    return shared;
+  // Boxes that stay in place are worth some width, but not a column of it.
+  HLOSCOPE_ASSIGN_OR_RETURN(SectionLayout apart,
+                            LayOutEachSide(picture, vertices, measure, worker, cancellation));
+  return apart.size.width + kMinBoxWidth / 2 < shared.size.width ? apart : shared;
 }
 
 }  // namespace hloscope

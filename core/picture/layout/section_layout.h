@@ -50,7 +50,7 @@ struct Chip {
   int32_t operand = Link::kControl;  // Which operand of its box it is, if it is one.
   std::string text;
   double width = 0;
-  std::vector<int32_t> followers;  // The operands after its own, if it stands for a run of them.
+  std::vector<int32_t> followers;  // The others that it stands for, if it is for a run or a crowd.
 };
 
 struct Box {
