@@ -1,6 +1,5 @@
 #include <QClipboard>
 #include <QGuiApplication>
-#include <QPlainTextEdit>
 #include <QTableView>
 #include <QTest>
 #include <QThreadPool>
@@ -60,17 +59,23 @@ TEST_F(DumpTest, AnErrorGoesWithTheNextSuccess) {
   EXPECT_NE(TextOf("notice"), "(hidden)");
   ClickRow("passes", "dce");
   EXPECT_EQ(TextOf("notice"), "(hidden)");
+  OpenText(ModuleWith(kFirst));
+  ClickNode("e");
+  Trigger("focus-paths");
+  EXPECT_EQ(TextOf("notice"), "Select one instruction, then another.");
+  Trigger("focus-near");
+  EXPECT_EQ(TextOf("notice"), "(hidden)");
 }
 
 TEST_F(DumpTest, ShowsWhatAPassDidAndKeepsTheSelection) {
   OpenDump();
   ClickNode("e");
   Press(Qt::Key_N);
-  EXPECT_EQ(TextOf("banner-title"), "idle → algsimp");
+  EXPECT_EQ(TextOf("banner-title"), "0000 → 0001 algsimp");
   EXPECT_THAT(TextPaneLines(), HasSubstr("- %c = "));
   const QPoint place = NodePosition("e");
   Press(Qt::Key_N);
-  EXPECT_EQ(TextOf("banner-title"), "algsimp → wrong");
+  EXPECT_EQ(TextOf("banner-title"), "0001 → 0003 wrong");
   EXPECT_EQ(Selection(), "e");
   EXPECT_EQ(NodePosition("e"), place);
   ClickRow("timeline", "cut");
@@ -86,15 +91,17 @@ TEST_F(DumpTest, HistoryLinksToTheDiffThatRemovedAnInstruction) {
   auto& events = Find<RowList>("history-events");
   events.setFocus();
   Press(Qt::Key_End);
-  EXPECT_THAT(TextOf("banner-title"), HasSubstr("→ algsimp"));
+  EXPECT_THAT(TextOf("banner-title"), HasSubstr("→ 0001 algsimp"));
   EXPECT_EQ(Selection(), "c");
 }
 
 TEST_F(DumpTest, BisectOpensTheDiffAtFault) {
   OpenDump();
   Press(Qt::Key_F7);
-  EXPECT_THAT(TextOf("notice"), HasSubstr("Skipped cut"));
-  EXPECT_EQ(TextOf("banner-title"), "algsimp → wrong");
+  EXPECT_EQ(TextOf("notice-text"), "Bisect: results first differ at wrong (stage 0003), in %y.");
+  Click("notice-details");
+  EXPECT_THAT(TextOf("notice-text"), HasSubstr("Skipped cut"));
+  EXPECT_EQ(TextOf("banner-title"), "0001 → 0003 wrong");
   EXPECT_EQ(Selection(), "y");
   EXPECT_THAT(RowsOf("timeline"), HasSubstr("✓ algsimp"));
   EXPECT_THAT(RowsOf("timeline"), HasSubstr("! wrong"));
@@ -176,18 +183,23 @@ TEST_F(DumpTest, ACommandCanBeCancelled) {
   EXPECT_EQ(TextOf("banner"), "(hidden)");
 }
 
-TEST_F(DumpTest, EditedTextShowsItsProblemsAndBecomesAPreview) {
+TEST_F(DumpTest, ALongNameIsWrappedRatherThanCut) {
+  Write(
+      "dump/module_0001.f.0004.late.after_while-loop-invariant-code-motion-once-more.before_x.txt",
+      ModuleWith(kFirst));
+  OpenDump();
+  const auto& timeline = Find<RowList>("timeline");
+  const int last = timeline.count() - 1;
+  EXPECT_EQ(timeline.LinesAt(last).join(QString()),
+            Q("while-loop-invariant-code-motion-once-more"));
+  EXPECT_GT(timeline.sizeHintForRow(last), timeline.sizeHintForRow(0));
+}
+
+TEST_F(DumpTest, TheTimelineHasTheRoomWhileADumpIsOpen) {
+  OpenDump();
+  EXPECT_GT(Find<QWidget>("timeline").height(), Find<QWidget>("passes").height());
   OpenText(ModuleWith(kFirst));
-  Trigger("edit");
-  auto& text = Find<QPlainTextEdit>("edit-text");
-  text.setPlainText(Q(ModuleWith("ROOT y = f32[5] negate(x)")));
-  ASSERT_TRUE(
-      QTest::qWaitFor([this] { return Find<RowList>("edit-problems").count() > 0; }, 60'000));
-  EXPECT_THAT(RowsOf("edit-problems"), HasSubstr("line 4"));
-  text.setPlainText(Q(ModuleWith(kNoCopy)));
-  Click("edit-preview");
-  EXPECT_EQ(TextOf("banner-title"), "Preview: edited text");
-  EXPECT_THAT(TextOf("badge"), HasSubstr("same results"));
+  EXPECT_LT(Find<QWidget>("timeline").height(), Find<QWidget>("passes").height());
 }
 
 }  // namespace

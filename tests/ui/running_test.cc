@@ -90,5 +90,16 @@ TEST_F(RunningTest, SaysWhyItCannotRun) {
   EXPECT_THAT(TextOf("notice"), HasSubstr("%y"));
 }
 
+TEST_F(RunningTest, AChoiceLeavesRoomForItsArrow) {
+  OpenText("ENTRY main { x = f32[2,3,4] parameter(0)  ROOT y = negate(x) }");
+  Press(Qt::Key_F5);
+  ClickNode("y");
+  ClickTab("bottom-tabs", "Values");
+  const auto& choice = Find<QComboBox>("slice-choice");
+  constexpr int kPaddingAndArrow = 8 + 20;
+  EXPECT_GE(choice.width(),
+            choice.fontMetrics().horizontalAdvance(choice.currentText()) + kPaddingAndArrow);
+}
+
 }  // namespace
 }  // namespace hloscope

@@ -4,6 +4,8 @@
 #include <mutex>
 #include <utility>
 
+#include <QRegularExpression>
+
 #include "core/base/status_macros.h"
 #include "core/timeline/dump_bisection.h"
 #include "ui/document/settings.h"
@@ -12,10 +14,25 @@
 namespace hloscope {
 namespace {
 
-// The detail, the remarks, and the first few reasons for which stages are not covered.
+// Where the fault is, to follow the summary.
+QString Whereabouts(const Bisection& bisection, const DumpModule* module) {
+  const std::optional<Bisection::Culprit>& culprit = bisection.culprit;
+  if (!culprit) return {};
+  QString text;
+  if (module != nullptr && culprit->stage < std::ssize(module->stages) &&
+      module->stages[culprit->stage].step >= 0) {
+    text = Bisector::tr(" (stage %1)").arg(Q(module->stages[culprit->stage].Number()));
+  }
+  if (culprit->instruction_name.empty()) return text;
+  return text + Bisector::tr(", in %1").arg(Q("%" + culprit->instruction_name));
+}
+
+// A line each for the sentences of the detail, the remarks, and the first few reasons for which
+// stages are not covered.
 QString Explanation(const Bisection& bisection, const StageSequence& stages) {
   constexpr size_t kMostReasons = 3;
-  QString text = Q(bisection.detail);
+  static const QRegularExpression kEndOfSentence(Q(R"(\. (?=[A-Z%]))"));
+  QString text = Q(bisection.detail).replace(kEndOfSentence, Q(".\n"));
   for (const Bisection::Remark& remark : bisection.remarks) text += u'\n' + Q(remark.text);
   std::vector<std::string> reasons;
   for (const auto& [stage, reason, is_covered, unchecked_places] : bisection.skipped) {
@@ -80,8 +97,12 @@ absl::StatusOr<Bisector::Answer> Bisector::BisectTimeline(const Timeline& timeli
                            }};
   HLOSCOPE_ASSIGN_OR_RETURN(options.inputs, timeline.ChooseInputs(inputs, current));
   HLOSCOPE_ASSIGN_OR_RETURN(const Bisection bisection, hloscope::Bisect(timeline, options));
+  const DumpModule* module =
+      timeline.folder() ? &timeline.folder()->modules[timeline.module_index()] : nullptr;
   return Answer{timeline.module_index(), bisection.culprit,
-                tr("Bisect: %1. %2").arg(Q(bisection.summary), Explanation(bisection, timeline))};
+                tr("Bisect: %1%2.\n%3")
+                    .arg(Q(bisection.summary), Whereabouts(bisection, module),
+                         Explanation(bisection, timeline))};
 }
 
 absl::StatusOr<Bisector::Answer> Bisector::BisectFolder(const Timeline& timeline,
@@ -106,9 +127,12 @@ absl::StatusOr<Bisector::Answer> Bisector::BisectFolder(const Timeline& timeline
   if (modules.size() > 1 && all.outcome != Bisection::Outcome::kAgree) {
     text = tr("In %1: %2").arg(Q(deciding.module->Label()), text);
   }
-  for (const std::string& warning : deciding.warnings) text += tr(" Warning: %1.").arg(Q(warning));
+  QString headline =
+      tr("Bisect: %1%2.").arg(Q(all.summary), Whereabouts(deciding.bisection, deciding.module));
+  for (const std::string& warning : deciding.warnings)
+    headline += tr(" Warning: %1.").arg(Q(warning));
   return Answer{static_cast<int>(deciding.module - first), deciding.bisection.culprit,
-                tr("Bisect: %1. %2").arg(Q(all.summary), text)};
+                headline + u'\n' + text};
 }
 
 void Bisector::Cancel() {

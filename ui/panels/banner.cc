@@ -8,6 +8,25 @@
 #include "ui/theme/theme.h"
 
 namespace hloscope {
+namespace {
+
+// That of a recorded stage's file; else empty.
+QString NumberOf(const Stage& stage) {
+  const auto* recorded = stage.origin_if<Stage::FromDump>();
+  return recorded != nullptr && recorded->step.step >= 0 ? Q(recorded->step.Number()) : QString();
+}
+
+// A change is known by the pass that made it, so of two stages with numbers only the later is
+// named.
+QString TitleOfChange(const Stage& before, const Stage& after) {
+  const auto named = [](const Stage& stage) {
+    return (NumberOf(stage) + u' ' + Q(TitleOf(stage))).trimmed();
+  };
+  const bool has_numbers = !NumberOf(before).isEmpty() && !NumberOf(after).isEmpty();
+  return Q("%1 → %2").arg(has_numbers ? NumberOf(before) : named(before), named(after));
+}
+
+}  // namespace
 
 Banner::Banner(Workspace& workspace) : workspace_(workspace) {
   Stepper& stepper = workspace.stepper;
@@ -33,6 +52,7 @@ Banner::Banner(Workspace& workspace) : workspace_(workspace) {
   setFixedHeight(46);
   title_->setObjectName(Q("banner-title"));
   title_->setFont(UiFont(13, QFont::DemiBold));
+  title_->AllowTwoLines();
   badge_->setObjectName(Q("badge"));
   badge_->MakePill();
   position_->setObjectName(Q("position"));
@@ -115,9 +135,8 @@ void Banner::ShowPlan() {
 void Banner::ShowTitle() {
   const View& view = workspace_.document.view();
   const bool is_preview = workspace_.document.preview() && view.before == view.stage->parent();
-  QString title = Q(TitleOf(*view.stage));
-  title =
-      is_preview ? tr("Preview: %1").arg(title) : Q("%1 → %2").arg(Q(TitleOf(*view.before)), title);
+  QString title = is_preview ? tr("Preview: %1").arg(Q(TitleOf(*view.stage)))
+                             : TitleOfChange(*view.before, *view.stage);
   const auto* by_xla = view.stage->origin_if<Stage::FromXla>();
   if (by_xla == nullptr || by_xla->notes.empty()) return title_->SetText(title);
   if (is_preview && view.before != workspace_.document.current()) {

@@ -18,6 +18,7 @@
 #include "core/diff/wide_lists.h"
 #include "core/eval/nan_search.h"
 #include "core/io/text/printer.h"
+#include "core/picture/label.h"
 #include "ui/devices/device_sections.h"
 #include "ui/map/map_pages.h"
 #include "ui/panels/banner.h"
@@ -30,6 +31,7 @@ namespace {
 // Of any one kind. The text pane and the search have the rest.
 constexpr int64_t kMaxItems = 24;
 constexpr int64_t kMaxListedLayouts = 8;  // With more, each parameter shows its own.
+constexpr int64_t kMaxElements = 8;       // Of a tuple.
 constexpr int64_t kMaxReasons = 3;
 constexpr size_t kMaxChangeOnOneLine = 32;
 constexpr qint64 kMaxSourceBytes = 4 << 20;
@@ -42,6 +44,8 @@ QString SourceLine(const SourceFrame& frame) {
   for (int line = 1; line < frame.line && !file.atEnd(); ++line) file.readLine();
   return QString::fromUtf8(file.readLine()).trimmed().left(300);
 }
+
+QString ShortShape(const Shape& shape) { return Q(Elide(shape.ToString(), 120)); }
 
 // "lhs contracting" for "lhs_contracting_dims".
 QString Label(absl::string_view key) {
@@ -117,9 +121,9 @@ class Writer {
     page_.Fact(label, Q(target->Ref()), [go = &w_.navigator, target] { go->GoTo(target); });
   }
 
-  void More(int64_t count) {
-    if (count > kMaxItems)
-      page_.Sentence(tr("and %1 more").arg(Q(GroupDigits(count - kMaxItems))), Tone::kMuted);
+  void More(int64_t count, int64_t listed = kMaxItems) {
+    if (count > listed)
+      page_.Sentence(tr("and %1 more").arg(Q(GroupDigits(count - listed))), Tone::kMuted);
   }
 
   void Links(InstructionSpan targets, absl::FunctionRef<QString(int64_t)> label) {
@@ -159,8 +163,7 @@ class Writer {
       for (const Rewrite& rewrite : view_.log()->rewrites) {
         if (rewrite.Touches(op->id()) && count++ < kMaxReasons) Reason(rewrite);
       }
-      if (count > kMaxReasons)
-        page_.Sentence(tr("and %1 more").arg(count - kMaxReasons), Tone::kMuted);
+      More(count, kMaxReasons);
     }
     page_.Heading(tr("Declined"));
     for (const Decline& decline : view_.log()->declines) {
@@ -212,9 +215,12 @@ class Writer {
 
   void ShapeOf(Op op) {
     page_.Heading(tr("Shape"));
-    const QString text = Q(op->shape().ToString());
-    page_.Code(text.size() > 240 ? text.left(240) + Q(" …") : text);
+    const bool is_listed = op->shape().is_tuple() && op->shape().tuple_size() > 2;
+    if (!is_listed) page_.Code(ShortShape(op->shape()));
     page_.Sentence(Q(absl::StrJoin(ExplainShape(op->shape()), " ")), Tone::kMuted);
+    for (int64_t i = 0; is_listed && i < std::min(op->shape().tuple_size(), kMaxElements); ++i)
+      page_.Fact(QString::number(i), ShortShape(op->shape().element(i)));
+    if (is_listed) More(op->shape().tuple_size(), kMaxElements);
     const StageFacts* facts = w_.facts.Of(op->parent());
     if (facts == nullptr) return;
     const absl::Span<const DynamicDimension> dynamic = facts->dynamic_dimensions.Of(op);
@@ -352,7 +358,7 @@ class Writer {
     page_.Heading(tr("Entry layout"));
     const auto boundary = [&](const QString& label, const ShapeLayout& each, Op op) {
       page_.Fact(each.MatchesLayoutInShape(op->shape()) ? label : tr("%1 (differs)").arg(label),
-                 Q(each.ToString()).left(120), [go = &w_.navigator, op] { go->GoTo(op); });
+                 Q(Elide(each.ToString(), 120)), [go = &w_.navigator, op] { go->GoTo(op); });
     };
     for (int64_t i = 0; i < std::min(std::ssize(layout.parameters), entry->parameter_count());
          ++i) {

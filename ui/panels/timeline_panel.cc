@@ -32,6 +32,13 @@ QString Hint(const QString& title, const QString& figures) {
       .arg(title, figures);
 }
 
+// The heading has the name of the pipeline, or of the pass that the step is inside.
+QString TitleUnderItsHeading(const DumpStage& step) {
+  return step.kind == DumpStage::Kind::kPipelineStart
+             ? QObject::tr("start")
+             : Q(absl::StripPrefix(step.Title(), step.pipeline + ": "));
+}
+
 Row RowOf(const Stage& stage) {
   const int64_t size = stage.module->instruction_count();
   return {.node = Row::Node::kFilled,
@@ -67,6 +74,8 @@ TimelinePanel::TimelinePanel(Workspace& workspace)
   top->addWidget(rise_);
   rise_->setObjectName(Q("largest-rise"));
   rise_->setFont(UiFont(11));
+  rise_->AllowTwoLines();
+  list_->WrapRows();
   for (const MetricInfo& info : AllMetrics()) metrics_->addItem(tr("Chart: %1").arg(Q(info.title)));
   QVBoxLayout* column = NewColumn(this);
   column->addLayout(top);
@@ -117,8 +126,7 @@ Row TimelinePanel::RecordedRow(int index) const {
   const StepSummary* summary = workspace_.summaries.Of(index);
   const bool is_ours = IsMadeByHloscope(step);
   Row row{.node = is_ours ? Row::Node::kFilled : Row::Node::kSquare,
-          // Of a step inside a pass, the heading above has the pass's name.
-          .text = Q(absl::StripPrefix(step.Title(), step.pipeline + ": ")),
+          .text = TitleUnderItsHeading(step),
           .is_small = true};
   if (step.step >= 0) row.mark = Q(step.Number());
   QString figures;

@@ -90,6 +90,7 @@ QPushButton[role="crumb"]:hover, QPushButton[role="crumb"]:focus { background: @
 
 QLineEdit, QComboBox, QSpinBox { background: @surface; border: 1px solid @border;
                                  border-radius: 6px; padding: 4px 8px; }
+QComboBox { padding-right: 24px; }
 QLineEdit:focus, QComboBox:focus, QSpinBox:focus { border-color: @accent; }
 QLineEdit[invalid="true"] { border-color: @bad; }
 QLineEdit:disabled, QComboBox:disabled { color: @faint; border-color: @line; }

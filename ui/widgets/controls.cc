@@ -5,6 +5,7 @@
 
 #include <QAction>
 #include <QPainter>
+#include <QRegularExpression>
 #include <QStyle>
 
 #include "ui/text.h"
@@ -12,6 +13,8 @@
 
 namespace hloscope {
 namespace {
+
+constexpr int kTwoLineSize = 11;
 
 // The style sheet takes away the native arrow, so this draws its own.
 class Choice final : public QComboBox {
@@ -129,6 +132,22 @@ QHBoxLayout* NewRow(QWidget* parent, QMargins margins, int spacing) {
   return NewLayout<QHBoxLayout>(parent, margins, spacing);
 }
 
+QStringList Wrapped(const QString& text, const QFont& font, int width, int max_lines) {
+  static const QRegularExpression kBreak(Q("[ _-]"));
+  const QFontMetrics metrics(font);
+  QStringList lines;
+  QString rest = text.left(600);
+  while (lines.size() + 1 < max_lines && metrics.horizontalAdvance(rest) > width) {
+    const qsizetype fitting = metrics.elidedText(rest, Qt::ElideRight, width).size() - 1;
+    if (fitting < 1) break;
+    const qsizetype last_break = rest.lastIndexOf(kBreak, fitting);
+    const qsizetype end = last_break > 0 ? last_break + 1 : fitting;
+    lines << rest.left(end).trimmed();
+    rest.remove(0, end);
+  }
+  return lines << metrics.elidedText(rest, Qt::ElideMiddle, width + 1);
+}
+
 void ElidedLabel::SetText(const QString& text, Tone tone, const QString& tooltip) {
   text_ = text;
   tone_ = tone;
@@ -144,8 +163,12 @@ void ElidedLabel::MakePill() {
   setFont(UiFont(12));
 }
 
+void ElidedLabel::AllowTwoLines() { allows_two_lines_ = true; }
+
 QSize ElidedLabel::sizeHint() const {
-  return {fontMetrics().horizontalAdvance(text_) + 2 * padding() + 2, fontMetrics().height() + 7};
+  return {fontMetrics().horizontalAdvance(text_) + 2 * padding() + 2,
+          allows_two_lines_ ? 2 * QFontMetrics(UiFont(kTwoLineSize)).height() + 2
+                            : fontMetrics().height() + 7};
 }
 
 QSize ElidedLabel::minimumSizeHint() const {
@@ -163,6 +186,11 @@ void ElidedLabel::paintEvent(QPaintEvent*) {
   }
   const QRect inside = rect().adjusted(padding(), 0, -padding(), 0);
   painter.setPen(InkOf(tone_));
+  if (allows_two_lines_ && fontMetrics().horizontalAdvance(text_) > inside.width()) {
+    painter.setFont(UiFont(kTwoLineSize, font().weight()));
+    return painter.drawText(inside, Qt::AlignVCenter,
+                            Wrapped(text_, painter.font(), inside.width(), 2).join(u'\n'));
+  }
   painter.drawText(inside, Qt::AlignVCenter | Qt::TextSingleLine,
                    fontMetrics().elidedText(text_, Qt::ElideRight, inside.width()));
 }

@@ -36,6 +36,10 @@ void MarkInvalid(QLineEdit* field, bool invalid);
 QVBoxLayout* NewColumn(QWidget* parent, QMargins margins = {}, int spacing = 0);
 QHBoxLayout* NewRow(QWidget* parent, QMargins margins = {}, int spacing = 0);
 
+// Breaks text into lines of that width: after a blank, a hyphen or an underscore where it can. If
+// there would be more than `max_lines`, the last loses its middle.
+QStringList Wrapped(const QString& text, const QFont& font, int width, int max_lines);
+
 // One line that is cut short, with an ellipsis and a tooltip, rather than widen the window.
 class ElidedLabel : public QWidget {
  public:
@@ -43,6 +47,8 @@ class ElidedLabel : public QWidget {
   const QString& text() const { return text_; }
   // Draws it on a rounded patch of its tone.
   void MakePill();
+  // Lets text that does not fit go on two smaller lines before it is cut.
+  void AllowTwoLines();
 
   QSize sizeHint() const override;
   QSize minimumSizeHint() const override;
@@ -56,6 +62,7 @@ class ElidedLabel : public QWidget {
   QString text_;
   Tone tone_ = Tone::kNormal;
   bool is_pill_ = false;
+  bool allows_two_lines_ = false;
 };
 
 }  // namespace hloscope

@@ -3,8 +3,9 @@
 #include <functional>
 
 #include <QFrame>
-#include <QPlainTextEdit>
 #include <QPushButton>
+
+#include "ui/widgets/info_page.h"
 
 namespace hloscope {
 
@@ -13,20 +14,24 @@ class NoticeBar final : public QFrame {
  public:
   NoticeBar();
 
-  // Text of several lines, such as a diagnostic with its caret, keeps its columns.
+  // The first line is shown. Any others are details, which a button unfolds; indented ones
+  // keep their columns.
   void Show(const QString& text, const QString& offer = {}, std::function<void()> accept = {});
-  // An error stays only until something succeeds.
-  void ShowError(const QString& text) {
-    Show(text);
-    is_error_ = true;
-  }
-  void HideError() {
-    if (is_error_) hide();
-  }
+  // An error is shown whole, and one of several lines, such as a diagnostic with its caret, keeps
+  // its columns. It stays only until something succeeds.
+  void ShowError(const QString& text);
+  void HideError();
 
  private:
+  void Present(const QString& text, bool is_error);
+  void Refresh();
+  InfoPage Page() const;
+
+  QString text_;
   bool is_error_ = false;
-  QPlainTextEdit* text_ = new QPlainTextEdit;
+  bool is_unfolded_ = false;
+  InfoView* view_ = new InfoView;
+  QPushButton* details_;
   QPushButton* offer_;
   std::function<void()> accept_;
 };

@@ -18,27 +18,71 @@ constexpr int kRowHeight = 26;
 constexpr int kIndent = 10;
 constexpr int kMaxIndent = 8;
 constexpr int kGap = 8;
-constexpr QMargins kRowMargins(18, 0, 16, 0);
+constexpr int kLinePitch = 15;
+constexpr int kMaxLines = 3;
+constexpr int kNodeWidth = 20;
 
-// Draws `text` at the left of `space`, cut to fit, and takes its width off `space`.
-void DrawLeft(QPainter& painter, QRect& space, const QString& text, const QFont& font, Tone tone,
-              Qt::TextElideMode mode = Qt::ElideRight) {
-  const QFontMetrics metrics(font);
-  const QString shown = metrics.elidedText(text.left(600), mode, space.width());
-  painter.setFont(font);
-  painter.setPen(InkOf(tone));
-  painter.drawText(space, Qt::AlignVCenter | Qt::TextSingleLine, shown);
-  space.setLeft(space.left() + metrics.horizontalAdvance(shown) + kGap);
+QFont MarkFont(const Row& row) {
+  if (row.is_code) return CodeFont();
+  return row.node != Row::Node::kNone ? CodeFont(10) : UiFont(11, QFont::Bold);
 }
 
-void DrawTrailing(QPainter& painter, QRect& space, const Row& row, bool selected) {
-  painter.setFont(UiFont(row.trailing_is_badge ? 11 : 12,
-                         row.trailing_is_badge ? QFont::Medium : QFont::Normal));
-  const QString shown =
-      painter.fontMetrics().elidedText(row.trailing, Qt::ElideRight, space.width() / 2);
-  const int width =
-      painter.fontMetrics().horizontalAdvance(shown) + (row.trailing_is_badge ? 15 : 0);
-  const QRect box(space.right() - width + 1, space.center().y() - 7, width, 17);
+QFont TrailingFont(const Row& row) {
+  return row.trailing_is_badge ? UiFont(11, QFont::Medium) : UiFont(12);
+}
+
+// Where the parts of a row go, from left to right, in its first line.
+struct RowParts {
+  RowParts(const Row& row, const QRect& whole, bool selected, bool wraps);
+
+  int height() const { return kRowHeight + static_cast<int>(lines.size() - 1) * kLinePitch; }
+
+  QRect node;
+  QRect mark;
+  QRect text;  // And the detail after it.
+  QRect trailing;
+  QFont font;
+  QStringList lines;
+};
+
+RowParts::RowParts(const Row& row, const QRect& whole, bool selected, bool wraps) {
+  const bool is_heading = row.kind == Row::Kind::kHeading;
+  text = QRect(whole.topLeft(), QSize(whole.width(), kRowHeight)).adjusted(18, 0, -16, 0);
+  if (is_heading) text.adjust(-2, 6, 0, 0);
+  if (!row.trailing.isEmpty()) {
+    const int width = QFontMetrics(TrailingFont(row)).horizontalAdvance(row.trailing) + 1;
+    const int patch = std::min(width, text.width() / 2) + (row.trailing_is_badge ? 14 : 0);
+    trailing = {text.right() - patch + 1, text.center().y() - 7, patch, 17};
+    text.setRight(trailing.left() - kGap);
+  }
+  const auto take = [this](int width) {
+    return std::exchange(text, text.adjusted(width, 0, 0, 0));
+  };
+  if (row.node != Row::Node::kNone) node = take(kNodeWidth);
+  take(kIndent * std::min(row.indent, kMaxIndent));
+  if (!row.mark.isEmpty()) {
+    mark = take(std::max(QFontMetrics(MarkFont(row)).horizontalAdvance(row.mark) + kGap,
+                         row.is_code ? 24 : 17));
+  }
+  const QFont::Weight weight = selected && row.trailing_is_badge ? QFont::DemiBold : QFont::Normal;
+  font = is_heading    ? UiFont(11, QFont::DemiBold)
+         : row.is_code ? CodeFont()
+                       : UiFont(row.is_small ? 12 : 13, weight);
+  const QString words = is_heading && !row.is_code ? row.text.toUpper() : row.text;
+  lines = wraps || row.is_small ? Wrapped(words, font, text.width(), wraps ? kMaxLines : 1)
+                                : QStringList(QFontMetrics(font).elidedText(
+                                      words.left(600), Qt::ElideRight, text.width()));
+}
+
+void DrawLeft(QPainter& painter, const QRect& space, const QString& text, const QFont& font,
+              Tone tone) {
+  painter.setFont(font);
+  painter.setPen(InkOf(tone));
+  painter.drawText(space, Qt::AlignVCenter | Qt::TextSingleLine, text);
+}
+
+void DrawTrailing(QPainter& painter, const QRect& box, const Row& row, bool selected) {
+  painter.setFont(TrailingFont(row));
   QColor ink = InkOf(Tone::kMuted);
   if (row.trailing_is_badge) {
     painter.setPen(Qt::NoPen);
@@ -47,15 +91,17 @@ void DrawTrailing(QPainter& painter, QRect& space, const Row& row, bool selected
     ink = selected ? CurrentTheme().on_accent : InkOf(Tone::kNormal);
   }
   painter.setPen(ink);
-  painter.drawText(box, Qt::AlignCenter | Qt::TextDontClip, shown);
-  space.setRight(box.left() - kGap);
+  painter.drawText(box, Qt::AlignCenter | Qt::TextDontClip,
+                   painter.fontMetrics().elidedText(row.trailing, Qt::ElideRight, box.width()));
 }
 
-void DrawNode(QPainter& painter, QRect& space, const Row& row, bool joins_above, bool joins_below) {
+// On a line from `top` to `bottom`, or to the node itself where there is none.
+void DrawNode(QPainter& painter, const QRect& space, const Row& row, std::optional<double> top,
+              std::optional<double> bottom) {
   const QPointF centre(space.left() + 5, QRectF(space).center().y());
   painter.setPen(QPen(CurrentTheme().border, 1.5));
-  painter.drawLine(QPointF(centre.x(), joins_above ? space.top() : centre.y()),
-                   QPointF(centre.x(), joins_below ? space.bottom() + 1 : centre.y()));
+  painter.drawLine(QPointF(centre.x(), top.value_or(centre.y())),
+                   QPointF(centre.x(), bottom.value_or(centre.y())));
   painter.setPen(QPen(InkOf(row.mark_tone), 1.8));
   painter.setBrush(row.node == Row::Node::kHollow ? CurrentTheme().surface : InkOf(row.mark_tone));
   if (row.node == Row::Node::kSquare) {
@@ -63,52 +109,50 @@ void DrawNode(QPainter& painter, QRect& space, const Row& row, bool joins_above,
   } else {
     painter.drawEllipse(centre, 4.8, 4.8);
   }
-  space.setLeft(space.left() + 20);
+}
+
+RowParts PartsOf(const RowList& list, const Row& row, int top, bool selected = false) {
+  return {row, {0, top, list.viewport()->width(), kRowHeight}, selected, !list.uniformItemSizes()};
 }
 
 class RowDelegate final : public QStyledItemDelegate {
  public:
-  RowDelegate(const RowModel& model, QObject* parent)
-      : QStyledItemDelegate(parent), model_(model) {}
+  explicit RowDelegate(RowList& list) : QStyledItemDelegate(&list), list_(list) {}
 
-  QSize sizeHint(const QStyleOptionViewItem&, const QModelIndex&) const override {
-    return {0, kRowHeight};
+  QSize sizeHint(const QStyleOptionViewItem&, const QModelIndex& index) const override {
+    if (list_.uniformItemSizes()) return {0, kRowHeight};
+    return {0, PartsOf(list_, list_.RowAt(index.row()), 0).height()};
   }
 
   void paint(QPainter* painter, const QStyleOptionViewItem& option,
              const QModelIndex& index) const override {
-    const Row row = model_.RowAt(index.row());
-    QRect space = option.rect.marginsRemoved(kRowMargins);
+    const Row row = list_.RowAt(index.row());
+    const bool is_heading = row.kind == Row::Kind::kHeading;
+    const bool selected = option.state.testFlag(QStyle::State_Selected);
+    const RowParts parts = PartsOf(list_, row, option.rect.top(), selected);
     painter->save();
     painter->setRenderHint(QPainter::Antialiasing);
-    if (row.kind == Row::Kind::kHeading) {
-      space.adjust(-2, 6, 0, 0);
-      DrawLeft(*painter, space, row.is_code ? row.text : row.text.toUpper(),
-               UiFont(11, QFont::DemiBold), Tone::kMuted);
-    } else {
-      DrawBackground(*painter, option, row);
-      DrawItem(*painter, space, row, index.row(), option.state.testFlag(QStyle::State_Selected));
+    if (!is_heading) DrawBackground(*painter, option, row);
+    if (!row.trailing.isEmpty()) DrawTrailing(*painter, parts.trailing, row, selected);
+    if (row.node != Row::Node::kNone) {
+      DrawNode(*painter, parts.node, row, IfNode(index.row() - 1, option.rect.top()),
+               IfNode(index.row() + 1, option.rect.bottom() + 1));
+    }
+    if (!row.mark.isEmpty()) DrawLeft(*painter, parts.mark, row.mark, MarkFont(row), row.mark_tone);
+    QRect space = parts.text.translated(0, -kLinePitch);
+    for (const QString& line : parts.lines) {
+      space.translate(0, kLinePitch);
+      DrawLeft(*painter, space, line, parts.font, is_heading ? Tone::kMuted : row.tone);
+    }
+    space.setLeft(space.left() + painter->fontMetrics().horizontalAdvance(parts.lines.back()) +
+                  kGap);
+    if (space.width() > 24 && !row.detail.isEmpty()) {
+      const QFont font = UiFont(12);
+      DrawLeft(*painter, space,
+               QFontMetrics(font).elidedText(row.detail.left(600), Qt::ElideRight, space.width()),
+               font, Tone::kMuted);
     }
     painter->restore();
-  }
-
-  // Draws what stands on either side of the text, and gives the space between.
-  QRect DrawSides(QPainter& painter, QRect space, const Row& row, int index, bool selected) const {
-    if (!row.trailing.isEmpty()) DrawTrailing(painter, space, row, selected);
-    if (row.node != Row::Node::kNone) {
-      DrawNode(painter, space, row, HasNode(index - 1), HasNode(index + 1));
-    }
-    space.setLeft(space.left() + kIndent * std::min(row.indent, kMaxIndent));
-    if (!row.mark.isEmpty()) {
-      const int left = space.left();
-      DrawLeft(painter, space, row.mark,
-               row.is_code                    ? CodeFont()
-               : row.node != Row::Node::kNone ? CodeFont(10)
-                                              : UiFont(11, QFont::Bold),
-               row.mark_tone);
-      space.setLeft(std::max(space.left(), left + (row.is_code ? 24 : 17)));
-    }
-    return space;
   }
 
  private:
@@ -132,21 +176,14 @@ class RowDelegate final : public QStyledItemDelegate {
     }
   }
 
-  void DrawItem(QPainter& painter, QRect space, const Row& row, int index, bool selected) const {
-    space = DrawSides(painter, space, row, index, selected);
-    const QFont::Weight weight =
-        selected && row.trailing_is_badge ? QFont::DemiBold : QFont::Normal;
-    DrawLeft(painter, space, row.text,
-             row.is_code ? CodeFont() : UiFont(row.is_small ? 12 : 13, weight), row.tone,
-             row.is_small ? Qt::ElideMiddle : Qt::ElideRight);
-    if (space.width() > 24) DrawLeft(painter, space, row.detail, UiFont(12), Tone::kMuted);
+  // `y`, if there is such a row and it has a node.
+  std::optional<double> IfNode(int index, double y) const {
+    const bool has_node =
+        index >= 0 && index < list_.count() && list_.RowAt(index).node != Row::Node::kNone;
+    return has_node ? std::optional(y) : std::nullopt;
   }
 
-  bool HasNode(int index) const {
-    return index >= 0 && index < model_.rowCount() && model_.RowAt(index).node != Row::Node::kNone;
-  }
-
-  const RowModel& model_;
+  const RowList& list_;
 };
 
 }  // namespace
@@ -177,7 +214,7 @@ RowList::RowList(const QString& description, const char* name) : model_(this) {
   setObjectName(Q(name));
   setAccessibleName(description);
   setModel(&model_);
-  setItemDelegate(new RowDelegate(model_, this));
+  setItemDelegate(new RowDelegate(*this));
   setUniformItemSizes(true);
   setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
   setVerticalScrollMode(ScrollPerPixel);
@@ -198,18 +235,22 @@ void RowList::SetRows(std::vector<Row> rows) {
   Reset(count, [rows = std::move(rows)](int index) { return rows[index]; });
 }
 
-QRect RowList::TextRect(const QModelIndex& index) const {
-  QImage nowhere(1, 1, QImage::Format_RGB32);
-  QPainter painter(&nowhere);
-  return static_cast<const RowDelegate*>(itemDelegate())
-      ->DrawSides(painter, visualRect(index).marginsRemoved(kRowMargins), RowAt(index.row()),
-                  index.row(), false);
-}
-
 void RowList::LimitHeight(std::optional<int> rows) {
   setMinimumHeight(kRowHeight * rows.value_or(2));
   setMaximumHeight(rows ? *rows * kRowHeight + 2 : QWIDGETSIZE_MAX);
 }
+
+void RowList::WrapRows() {
+  setUniformItemSizes(false);
+  setResizeMode(Adjust);
+  setWordWrap(true);  // So that a change of width alone has the rows measured again.
+}
+
+QRect RowList::TextRect(const QModelIndex& index) const {
+  return PartsOf(*this, RowAt(index.row()), visualRect(index).top()).text;
+}
+
+QStringList RowList::LinesAt(int index) const { return PartsOf(*this, RowAt(index), 0).lines; }
 
 void RowList::SetEmptyText(const QString& text) {
   empty_text_ = text;

@@ -70,6 +70,9 @@ class RowList final : public QListView {
   void SetRows(std::vector<Row> rows);
   // To so many rows, or not at all.
   void LimitHeight(std::optional<int> rows);
+  // Lets a text that does not fit go on further lines. Every row is then measured, so it is for
+  // lists of hundreds.
+  void WrapRows();
   void SetEmptyText(const QString& text);
   // Highlights a row, without emitting chosen(). A row that is not there is none.
   void SetCurrent(int row, bool scroll = true);
@@ -77,6 +80,7 @@ class RowList final : public QListView {
   int count() const { return model_.rowCount(); }
   Row RowAt(int index) const { return model_.RowAt(index); }
   QRect TextRect(const QModelIndex& index) const;  // The room for a row's text, in the viewport.
+  QStringList LinesAt(int index) const;  // A row's text, as it is drawn.
 
  signals:
   // By a click, the arrow keys or Enter.

@@ -77,6 +77,7 @@ MainWindow::MainWindow(std::unique_ptr<Workspace> workspace)
   connect(&workspace_.activity, &Activity::succeeded, notice_, &NoticeBar::HideError);
   workspace_.notifier.Listen(this, Change::kView | Change::kRunFinished,
                              [this] { notice_->HideError(); });
+  connect(parts_.graph, &GraphPane::focusChanged, notice_, &NoticeBar::HideError);
   connect(&workspace_.activity, &Activity::bisected, this, [this](const QString& message) {
     notice_->Show(message, tr("Confirm with XLA"), [this] { workspace_.ConfirmWithXla(); });
   });
@@ -151,7 +152,8 @@ QWidget* MainWindow::NewLeftSide() {
   };
 
   connect(tabs, &QTabWidget::currentChanged, timeline, make_room);
-  QSplitter* splitter = NewSplitter(Qt::Vertical, "left", {tabs, timeline}, {620, 185}, 0);
+  const QList<int> sizes = {620, 185};
+  QSplitter* splitter = NewSplitter(Qt::Vertical, "left", {tabs, timeline}, sizes, 0);
   workspace_.notifier.Listen(
       splitter, Change::kOpened | Change::kProposal, [=, this](Changes changes) {
         const Document& document = workspace_.document;
@@ -160,8 +162,11 @@ QWidget* MainWindow::NewLeftSide() {
           tabs->setCurrentIndex(0);
         if (changes & Change::kOpened && workspace_.map.is_shown()) tabs->setCurrentWidget(outline);
         make_room();
-        if (changes & Change::kOpened && document.timeline().recorded_count() > 2)
-          splitter->setSizes({240, 560});
+        if (!(changes & Change::kOpened)) return;
+        // The stages of a dump get the room, which the next file gives back.
+        splitter->setSizes(sizes);
+        splitter->restoreState(SavedArrangement("left"));
+        if (document.timeline().recorded_count() > 2) splitter->setSizes({240, 560});
       });
   return splitter;
 }
