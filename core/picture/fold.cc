@@ -188,7 +188,7 @@ Folding Fold(const Graph& graph, const std::optional<Focus>& focus) {
   Folding folding = {std::vector<Form>(graph.size(), Form::kBox)};
   const auto fold = [&](VertexRange group) {
     FoldGroup(graph, group, group.end - group.begin > kLarge, folding.forms);
-    if (!focus) FoldUnused(graph, group, folding);  // A focus may be on one of them.
+    if (!focus) FoldUnused(graph, group, folding);  // A focus may hide the box that counts them.
   };
   fold(graph.top());
   for (int32_t vertex = 0; vertex < graph.size(); ++vertex) fold(graph[vertex].contents);

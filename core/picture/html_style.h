@@ -18,7 +18,8 @@ body { font: 14px/1.5 Inter, system-ui, sans-serif; color: var(--text); backgrou
 h1 { font-size: 21px; line-height: 1.3; font-weight: 600; margin: 0 0 10px; }
 h2 { font-size: 14px; font-weight: 600; margin: 0; padding: 10px 16px; background: #eef2fe; }
 h3 { font-size: 16px; font-weight: 600; margin: 32px 0 0; }
-ol { padding: 0 16px 0 48px; }
+ol { margin: 0; padding: 4px 16px 4px 48px; }
+ol li > code:first-child { font-weight: 600; }
 ol li { display: list-item; margin: 8px 0; }
 h2 code { font-size: 13px; font-weight: 600; }
 h2 .pill { margin-left: 8px; background: #fff; }
