@@ -80,7 +80,7 @@ class RowList final : public QListView {
   int count() const { return model_.rowCount(); }
   Row RowAt(int index) const { return model_.RowAt(index); }
   QRect TextRect(const QModelIndex& index) const;  // The room for a row's text, in the viewport.
-  QStringList LinesAt(int index) const;  // A row's text, as it is drawn.
+  QStringList LinesAt(int index) const;            // A row's text, as it is drawn.
 
  signals:
   // By a click, the arrow keys or Enter.
