@@ -79,6 +79,8 @@ TEST_F(ResizingTest, TheTextGetsAnAdapterWhenItsStepComes) {
   ClickRow("steps", "adapter %keys");
   EXPECT_THAT(TextPaneLines(),
               AllOf(HasSubstr("bf16[2,1,8] convert(%key)"), Not(HasSubstr("convert(%token)"))));
+  const auto& text = Find<CodeView>("text");
+  EXPECT_THAT(text.LineAt(text.current()).text.toStdString(), HasSubstr("convert(%key)"));
   Click("discard");
   EXPECT_THAT(TextPaneLines(), Not(HasSubstr("bf16")));
 }

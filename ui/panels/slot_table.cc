@@ -59,10 +59,11 @@ QWidget* NewSlotTable(Workspace& workspace) {
   QObject::connect(filter, &QLineEdit::textChanged, table, &RecordTable::SetFilter);
   QObject::connect(table, &RecordTable::chosen,
                    [&workspace](int row) { workspace.ChooseSlot(row); });
-  workspace.notifier.Listen(table, Change::kSlot, [table, title, &choice](Changes changes) {
+  workspace.notifier.Listen(table, Change::kSlot, [table, title, filter, &choice](Changes changes) {
     const std::vector<LoopSlot>& all = choice.loop_slots();
     if (changes & Change::kLoop)
       table->SetRecords(all.size(), std::pair(choice.stage(), all), SlotCell);
+    filter->setVisible(!all.empty());
     table->SetCurrent(choice.slot_index().value_or(-1));
     if (const HloInstruction* loop = choice.loop()) {
       if (const std::string why = WhyNoSlots(*loop); !why.empty()) {

@@ -7,6 +7,7 @@
 #include "core/base/wording.h"
 #include "core/io/text/printer.h"
 #include "core/picture/dimension_spans.h"
+#include "ui/panels/shapes/shape_marks.h"
 #include "ui/text.h"
 
 namespace hloscope {
@@ -42,6 +43,7 @@ TextPane::TextPane(Workspace& workspace) : workspace_(workspace), navigator_(wor
       ShowComputation();
     }
     FollowSelection();
+    if (changes & Change::kStep) ShowAddedLine();
   });
   workspace.notifier.Listen(this, Change::kDimension, [this] { viewport()->update(); });
   connect(this, &CodeView::chosen, this, &TextPane::Choose);
@@ -142,6 +144,15 @@ void TextPane::FollowSelection() {
     row = diff_->Find(selection);
   }
   SetCurrent(row ? static_cast<int>(*row) : -1);
+}
+
+void TextPane::ShowAddedLine() {
+  const ShapeChangePtr& change = workspace_.document.view().steps;
+  if (change == nullptr) return;
+  const auto added = AddedByStep(*change, workspace_.stepper.index(), navigator_);
+  const auto line = absl::c_find_if(
+      lines_, [&](const InstructionLine& each) { return each.printed->id() == added; });
+  if (line != lines_.end()) SetCurrent(static_cast<int>(line - lines_.begin()) + 1);
 }
 
 void TextPane::Choose(int row) {

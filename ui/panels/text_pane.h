@@ -32,6 +32,7 @@ class TextPane final : public CodeView {
   std::optional<DimensionId> DimensionAt(const QMouseEvent* event) const;
   void ShowDiffRows();
   void FollowSelection();
+  void ShowAddedLine();  // Of the current step of a plan, if it adds any.
   void Choose(int row);
   const HloInstruction* InstructionAt(int row) const;
 
