@@ -25,8 +25,9 @@ target_link_libraries(hloscope-layout PRIVATE hloscope_layout_messages PkgConfig
 
 if(HLOSCOPE_BUILD_WINDOW)
   find_package(Qt6 6.4 REQUIRED COMPONENTS Core)
+  find_package(PNG REQUIRED)
   add_executable(hloscope window_main.cc)
   qt6_add_resources(hloscope icon PREFIX / BASE ../resources/icons FILES ../resources/icons/hloscope.svg)
-  target_link_libraries(hloscope PRIVATE hloscope_ui)
+  target_link_libraries(hloscope PRIVATE hloscope_ui PNG::PNG)
   target_compile_definitions(hloscope PRIVATE QT_NO_CAST_FROM_ASCII)
 endif()

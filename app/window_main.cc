@@ -1,3 +1,5 @@
+#include <png.h>
+
 #include <clocale>
 #include <cstdio>
 #include <cstdlib>
@@ -9,6 +11,7 @@
 #include <QApplication>
 #include <QCommandLineParser>
 #include <QIcon>
+#include <QImage>
 #include <QLoggingCategory>
 #include <QTimer>
 #include <absl/strings/str_split.h>
@@ -22,30 +25,42 @@ namespace hloscope {
 namespace {
 
 constexpr int kTrouble = 2;
-constexpr int kQuickCompression = 80;  // Of a PNG, Qt's "quality" is only how hard zlib tries.
+
+// QImage's writer tries five filters on every row of a PNG, which takes as long as reading a large
+// module.
+bool SaveQuickly(QImage image, const QString& path) {
+  if (!path.endsWith(Q(".png"), Qt::CaseInsensitive)) return image.save(path);
+  image.convertTo(QImage::Format_RGB888);
+  png_image png = {.version = PNG_IMAGE_VERSION,
+                   .width = static_cast<png_uint_32>(image.width()),
+                   .height = static_cast<png_uint_32>(image.height()),
+                   .format = PNG_FORMAT_RGB,
+                   .flags = PNG_IMAGE_FLAG_FAST};
+  return png_image_write_to_file(&png, ToFilePath(path).c_str(), /*convert_to_8bit=*/0,
+                                 image.constBits(), static_cast<png_int_32>(image.bytesPerLine()),
+                                 nullptr) != 0;
+}
 
 // Saves the window once it has settled, and exits. Whatever fails meanwhile is an error.
 void ScreenshotAndExit(MainWindow& window, const QString& path) {
   // With no display, Qt warns of each thing that it cannot tell a window manager.
   QLoggingCategory::setFilterRules(Q("default.warning=false"));
   auto* poll = new QTimer(&window);
-  const auto fail = [poll](const QString& message) {
-    poll->stop();  // The event loop ends only after what is due, and the last exit code counts.
+  const auto fail = [](const QString& message) {
     std::fprintf(stderr, "%s\n", qPrintable(message));
-    QApplication::exit(kTrouble);
+    std::_Exit(kTrouble);
   };
   QObject::connect(&window.workspace().activity, &Activity::failed, &window, fail);
   QObject::connect(poll, &QTimer::timeout, &window, [=, &window] {
     if (!window.IsSettled()) return;
-    poll->stop();
     absl::Status error = window.findChild<GraphView*>()->error();
     error.Update(window.findChild<MapView*>()->error());
     if (!error.ok()) return fail(Q("hloscope: error: ") + Q(error.message()));
-    if (!window.grab().save(path, nullptr, kQuickCompression))
+    if (!SaveQuickly(window.grab().toImage(), path))
       return fail(QObject::tr("hloscope: error: cannot write %1").arg(path));
     std::_Exit(0);  // Nothing is left to save, and freeing a large module takes time.
   });
-  poll->start(5);
+  poll->start(2);
 }
 
 std::vector<std::string> PassNames(const QString& list) {
@@ -104,6 +119,8 @@ int Run(const QStringList& arguments, bool has_display) {
     preview();
   }
   ApplyTheme(SavedTheme());
+  // If the file has been read by now, its analyses run while the window is laid out.
+  QApplication::sendPostedEvents(nullptr, QEvent::MetaCall);
   window.show();
   return QApplication::exec();
 }
