@@ -10,13 +10,16 @@ namespace hloscope {
 
 ModuleDiff DiffByStructure(std::shared_ptr<const HloModule> before,
                            std::shared_ptr<const HloModule> after, const DiffOptions& options) {
-  Matching matching(*before, *after);
-  const Fingerprints old_prints(*before, options);
-  const Fingerprints new_prints(*after, options);
-  const MatchContext context{matching, old_prints, new_prints};
+  return DiffByStructure(HashedModule(std::move(before), options),
+                         HashedModule(std::move(after), options));
+}
+
+ModuleDiff DiffByStructure(const HashedModule& before, const HashedModule& after) {
+  Matching matching(*before.module, *after.module);
+  const MatchContext context{matching, before.prints, after.prints};
   MatchComputations(context);
   MatchMoves(context);
-  return MakeDiff(std::move(before), std::move(after), matching, {options});
+  return MakeDiff(before.module, after.module, matching, {after.options});
 }
 
 }  // namespace hloscope

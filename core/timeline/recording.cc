@@ -1,7 +1,6 @@
 #include "core/timeline/recording.h"
 
 #include <algorithm>
-#include <future>
 #include <utility>
 
 #include <absl/algorithm/container.h>
@@ -10,6 +9,7 @@
 #include "core/base/file.h"
 #include "core/base/parallel.h"
 #include "core/base/status_macros.h"
+#include "core/diff/structural/fingerprints.h"
 
 namespace hloscope {
 namespace {
@@ -18,6 +18,40 @@ bool HaveSameBytes(const DumpStage& a, const DumpStage& b) {
   if (a.bytes != b.bytes) return false;
   const absl::StatusOr<std::string> first = ReadFile(a.path);
   return first.ok() && first == ReadFile(b.path);
+}
+
+// Deals out numbers to threads that each do best with the one after their last.
+class Dealer {
+ public:
+  explicit Dealer(size_t count) : is_dealt_(count) {}
+
+  // `wanted` if it is free, and else the middle of the longest free stretch.
+  std::optional<size_t> Take(size_t wanted) {
+    const std::scoped_lock lock(mutex_);
+    if (wanted >= is_dealt_.size() || is_dealt_[wanted]) {
+      size_t longest = 0;
+      for (size_t i = 0, length = 0; i < is_dealt_.size(); ++i) {
+        length = is_dealt_[i] ? 0 : length + 1;
+        if (length <= longest) continue;
+        longest = length;
+        wanted = i - (length - 1) / 2;
+      }
+      if (longest == 0) return std::nullopt;
+    }
+    is_dealt_[wanted] = true;
+    return wanted;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::vector<bool> is_dealt_;
+};
+
+StepSummary SummaryOf(const ModuleDiff& diff, int compared_with) {
+  return {.instruction_count = diff.after->instruction_count(),
+          .compared_with = compared_with,
+          .counts = diff.counts,
+          .changed_nothing = diff.empty()};
 }
 
 }  // namespace
@@ -103,20 +137,32 @@ void Recording::SummarizeAll(absl::FunctionRef<void(int)> visit) const {
   for (int index = 0; index < size(); ++index) {
     if (!RepeatsPrevious(index)) starts.push_back(index);
   }
-  // Whoever reads a stage hands it to whoever compares the next one with it. That keeps it in
-  // memory for just so long, and no file is read twice.
-  std::vector<std::promise<StagePtr>> read(starts.size());
-  std::vector<std::future<StagePtr>> handed;
-  for (std::promise<StagePtr>& each : read) handed.push_back(each.get_future());
+  Dealer dealer(starts.size());
   starts.push_back(size());
-  ParallelFor(std::ssize(read), [&](int64_t run) {
-    std::promise<StagePtr> promise = std::move(read[run]);
-    const StagePtr stage = Load(starts[run]).value_or(nullptr);
-    promise.set_value(stage);
-    const StagePtr previous = run > 0 ? handed[run - 1].get() : nullptr;
-    for (int index = starts[run]; index < starts[run + 1]; ++index) {
-      Summarize(index);
-      visit(index);
+  // A thread goes on from stage to stage for as long as it can, so that it reads and hashes each
+  // once, and frees what it has allocated itself.
+  ParallelFor(AvailableThreads(), [&](int64_t) {
+    std::optional<HashedModule> before, after;
+    StagePtr held;  // Or the other threads would push it out of the cache.
+    const auto go_to = [&](size_t run) {
+      before = std::exchange(after, std::nullopt);
+      held = Load(starts[run]).value_or(nullptr);
+      if (held != nullptr) after.emplace(held->module);
+    };
+    size_t next = 0;
+    while (const std::optional<size_t> run = dealer.Take(next)) {
+      if (*run != next) go_to(*run - 1);
+      go_to(*run);
+      next = *run + 1;
+      if (before && after) {
+        const StepSummary summary = SummaryOf(DiffByStructure(*before, *after), starts[*run] - 1);
+        const std::scoped_lock lock(mutex_);
+        slots_[starts[*run]].summary = summary;
+      }
+      for (int index = starts[*run]; index < starts[next]; ++index) {
+        Summarize(index);
+        visit(index);
+      }
     }
   });
 }
@@ -135,11 +181,7 @@ StepSummary Recording::MakeSummary(int index) const {
   }
   for (int previous = index - 1; previous >= 0 && !summary.compared_with; --previous) {
     const absl::StatusOr<StagePtr> before = Load(FirstOfRepeats(previous));
-    if (!before.ok()) continue;
-    const std::shared_ptr<const ModuleDiff> diff = DiffStages(**before, **stage);
-    summary.compared_with = previous;
-    summary.counts = diff->counts;
-    summary.changed_nothing = diff->empty();
+    if (before.ok()) summary = SummaryOf(*DiffStages(**before, **stage), previous);
   }
   Keep(index, *stage);  // It is the one that the next step needs.
   return summary;

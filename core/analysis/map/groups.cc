@@ -297,11 +297,17 @@ class Grouper {
   // Adds a child for each loop and large call that no child holds, and then what lies between.
   bool DivideAroundCalls(Group& group, ScopeId scope) {
     absl::flat_hash_set<Op> held;
-    for (const Group& child : group.children) held.insert(child.ops.begin(), child.ops.end());
+    const auto is_block = [&](Op op) { return roles_.IsBlock(op); };
+    for (const Group& child : group.children)
+      absl::c_copy_if(child.ops, std::inserter(held, held.end()), is_block);
     for (const Op op : group.ops) {
-      if (roles_.IsBlock(op) && !held.contains(op)) group.children.push_back(ForCaller(op));
+      if (is_block(op) && !held.contains(op)) group.children.push_back(ForCaller(op));
     }
     if (group.children.empty()) return false;
+
+    size_t held_count = 0;
+    for (const Group& child : group.children) held_count += child.ops.size();
+    if (held_count == group.ops.size()) return true;
 
     tidier_.SortByFlow(group.children);
     absl::flat_hash_map<Op, int32_t> numbers(group.ops.size());

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
+#include <utility>
 #include <vector>
 
 #include "core/diff/module_diff.h"
@@ -43,5 +45,18 @@ class Fingerprints {
   std::vector<Fingerprint> instructions_;  // Both by id.
   std::vector<uint64_t> computations_;
 };
+
+// A module that is to be compared with several others is hashed once.
+struct HashedModule {
+  explicit HashedModule(std::shared_ptr<const HloModule> of, const DiffOptions& with = {})
+      : module(std::move(of)), options(with), prints(*module, options) {}
+
+  std::shared_ptr<const HloModule> module;
+  DiffOptions options;
+  Fingerprints prints;
+};
+
+// Both must have the same options.
+ModuleDiff DiffByStructure(const HashedModule& before, const HashedModule& after);
 
 }  // namespace hloscope
