@@ -22,7 +22,9 @@ Json NumberList(DimSpan numbers) { return std::vector<int64_t>(numbers.begin(), 
 
 Json DeviceGroupsJson(const HloInstruction& instruction) {
   Json lists = Json::array();
-  for (const Dims& group : GroupsOf(instruction).value_or(DeviceGroups()).groups)
+  for (const Dims& group : GroupsOf(instruction, NamedDevices(*instruction.parent()->parent()))
+                               .value_or(DeviceGroups())
+                               .groups)
     lists.push_back(NumberList(group));
   return lists;
 }
@@ -52,7 +54,7 @@ class DevicesCommand final : public Command {
   ExitCode List(const HloModule& module, Console& console) const {
     const CostAnalysis costs(module);
     const std::vector<Collective> collectives = Collectives(module, costs);
-    Json answer = {{"devices", DeviceCount(module)},
+    Json answer = {{"devices", NamedDevices(module).count()},
                    {"bytes_sent", TotalBytes(collectives)},
                    {"collectives", Json::array()},
                    {"replicated", Json::array()}};
@@ -102,7 +104,8 @@ class DevicesCommand final : public Command {
                                   {"holders", holders}});
     }
     if (Communicates(instruction)) {
-      const absl::StatusOr<DeviceGroups> groups = GroupsOf(instruction);
+      const absl::StatusOr<DeviceGroups> groups =
+          GroupsOf(instruction, NamedDevices(*instruction.parent()->parent()));
       if (!groups.ok())
         return console.Trouble(Invalid("%s %s", instruction.Ref(), groups.status().message()));
       answer["groups"] = DeviceGroupsJson(instruction);

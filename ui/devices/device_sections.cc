@@ -16,7 +16,8 @@ constexpr size_t kMostArrays = 6;
 
 void WriteGroups(const HloInstruction& instruction, InfoPage& page) {
   page.Heading(QObject::tr("Devices"));
-  const absl::StatusOr<DeviceGroups> groups = GroupsOf(instruction);
+  const absl::StatusOr<DeviceGroups> groups =
+      GroupsOf(instruction, NamedDevices(*instruction.parent()->parent()));
   if (!groups.ok()) {
     return page.Sentence(QObject::tr("It %1.").arg(Q(groups.status().message())), Tone::kWarning);
   }

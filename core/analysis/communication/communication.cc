@@ -71,11 +71,11 @@ std::vector<Placement> Placements(const HloInstruction& instruction, size_t coun
 }
 
 // The results of an all-gather or an all-reduce, which its whole group holds.
-void AddSharedResults(Op collective, std::vector<ReplicatedArray>& arrays) {
+void AddSharedResults(Op collective, DeviceGrid grid, std::vector<ReplicatedArray>& arrays) {
   const Opcode opcode = collective->opcode();
   const bool gathers = opcode == Opcode::kAllGather || opcode == Opcode::kAllGatherStart;
   if (!gathers && collective->attributes().get_if<AllReduceAttributes>() == nullptr) return;
-  const absl::StatusOr<DeviceGroups> groups = GroupsOf(*collective);
+  const absl::StatusOr<DeviceGroups> groups = GroupsOf(*collective, grid);
   const ShapeIndex results = opcode == Opcode::kAllGatherStart ? ShapeIndex{1} : ShapeIndex{};
   if (!groups.ok() || !collective->shape().HasSubshape(results)) return;
   collective->shape().Subshape(results).ForEachLeaf([&](const ShapeIndex&, const Shape& array) {
@@ -94,11 +94,12 @@ std::string Path(const DeviceGroups& groups, DimSpan group) {
 
 std::vector<Collective> Collectives(const HloModule& module, const CostAnalysis& costs) {
   std::vector<Collective> collectives;
+  const DeviceGrid grid = NamedDevices(module);
   for (const HloComputation* computation : module.computations()) {
     const double runs = RunsOf(*computation, costs);
     for (const Op op : computation->instructions()) {
       if (runs == 0 || !Communicates(*op) || op->opcode() == Opcode::kRecv) continue;
-      const absl::StatusOr<DeviceGroups> groups = GroupsOf(*op);
+      const absl::StatusOr<DeviceGroups> groups = GroupsOf(*op, grid);
       collectives.push_back(
           {op,
            groups.ok() ? DescribeGroups(*groups) : absl::StrCat("It ", groups.status().message()),
@@ -117,7 +118,9 @@ double TotalBytes(absl::Span<const Collective> collectives) {
 
 std::string DescribeTraffic(const HloModule& module, const CostAnalysis& costs,
                             absl::Span<const Collective> collectives) {
-  std::string text = Count(DeviceCount(module), "device");
+  const int64_t devices = NamedDevices(module).count();
+  std::string text = Count(devices, "device");
+  if (devices != DeviceCount(module)) text += ", going by its collectives";
   absl::StrAppend(
       &text, collectives.empty()
                  ? "; no collectives"
@@ -136,10 +139,11 @@ std::vector<ReplicatedArray> LargestReplicated(const HloModule& module, const Co
                                                size_t count) {
   std::vector<ReplicatedArray> arrays;
   const bool is_local = IsPartitioned(module);
+  const DeviceGrid grid = NamedDevices(module);
   for (const HloComputation* computation : module.computations()) {
     if (costs.RunsOf(*computation) == 0) continue;
     for (const Op op : computation->instructions()) {
-      AddSharedResults(op, arrays);
+      AddSharedResults(op, grid, arrays);
       // These only pass on arrays that are listed where they are made.
       const OpCategory category = Info(op->opcode()).category;
       if (category == OpCategory::kStructure || category == OpCategory::kCommunication ||

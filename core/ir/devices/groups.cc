@@ -17,10 +17,11 @@ namespace {
 
 class Numbering {
  public:
-  Numbering(const ModuleHeader& header, GroupMode ids)
-      : replicas_(header.replica_count),
-        partitions_(header.num_partitions),
-        id_count_(IdCount(header, ids)),
+  Numbering(DeviceGrid grid, GroupMode ids)
+      : replicas_(grid.replicas),
+        partitions_(grid.partitions),
+        id_count_(
+            IdCount({.replica_count = grid.replicas, .num_partitions = grid.partitions}, ids)),
         ids_(ids) {}
 
   int64_t id_count() const { return id_count_; }
@@ -60,6 +61,10 @@ class Numbering {
   int64_t id_count_;
   GroupMode ids_;
 };
+
+GroupMode IdsOfPairs(const auto& attributes) {
+  return attributes.channel_id ? GroupMode::kPartitions : GroupMode::kReplicas;
+}
 
 // As the ids are written.
 absl::StatusOr<DeviceGroups> ListedGroups(const ReplicaGroups& written, int64_t id_count) {
@@ -124,11 +129,46 @@ absl::StatusOr<DeviceGroups> RingsAndChains(const std::vector<Dims>& listed,
   return result;
 }
 
+DeviceGrid GridOfHeader(const HloModule& module) {
+  return {module.header().replica_count, module.header().num_partitions};
+}
+
+// The ids that an instruction which communicates lists, and what they stand for.
+std::pair<std::vector<Dims>, GroupMode> ListedIds(const HloInstruction& instruction) {
+  if (const auto* permute = instruction.attributes().get_if<CollectivePermuteAttributes>())
+    return {permute->source_target_pairs, IdsOfPairs(*permute)};
+  if (const auto* transfer = instruction.attributes().get_if<TransferAttributes>())
+    return {PairsOfTransfer(instruction).value_or(std::vector<Dims>()), IdsOfPairs(*transfer)};
+  const auto [participants, ids] = ParticipantsOf(instruction.attributes());
+  return {ListedGroups(participants->replica_groups, 1).value_or(DeviceGroups()).groups, ids};
+}
+
 }  // namespace
 
-int64_t DeviceCount(const HloModule& module) {
-  return Product({std::max<int64_t>(module.header().replica_count, 1),
-                  std::max<int64_t>(module.header().num_partitions, 1)});
+int64_t DeviceGrid::count() const {
+  return Product({std::max<int64_t>(replicas, 1), std::max<int64_t>(partitions, 1)});
+}
+
+int64_t DeviceCount(const HloModule& module) { return GridOfHeader(module).count(); }
+
+DeviceGrid NamedDevices(const HloModule& module) {
+  DeviceGrid grid = GridOfHeader(module);
+  if (grid.replicas != 1 || grid.partitions != 1) return grid;
+  int64_t devices = 1;
+  for (const HloComputation* computation : module.computations()) {
+    for (const Op op : computation->instructions()) {
+      if (!Communicates(*op)) continue;
+      const auto [lists, ids] = ListedIds(*op);
+      int64_t& count = ids == GroupMode::kDevices      ? devices
+                       : ids == GroupMode::kPartitions ? grid.partitions
+                                                       : grid.replicas;
+      for (const Dims& list : lists) {
+        for (const int64_t id : list) count = std::max(count, std::min(id, kMaxDevices) + 1);
+      }
+    }
+  }
+  grid.partitions = std::max(grid.partitions, (devices + grid.replicas - 1) / grid.replicas);
+  return grid;
 }
 
 bool Communicates(const HloInstruction& instruction) {
@@ -152,25 +192,23 @@ bool DependsOnDevices(const HloInstruction& instruction) {
 }
 
 absl::StatusOr<DeviceGroups> GroupsOf(const HloInstruction& instruction) {
-  const HloModule& module = *instruction.parent()->parent();
-  const int64_t devices = DeviceCount(module);
-  if (devices > kMaxDevices || module.header().replica_count < 1 ||
-      module.header().num_partitions < 1) {
+  return GroupsOf(instruction, GridOfHeader(*instruction.parent()->parent()));
+}
+
+absl::StatusOr<DeviceGroups> GroupsOf(const HloInstruction& instruction, DeviceGrid grid) {
+  const int64_t devices = grid.count();
+  if (devices > kMaxDevices || grid.replicas < 1 || grid.partitions < 1) {
     return Invalid("is in a module that does not have from 1 to %s", Count(kMaxDevices, "device"));
   }
-  const auto between = [&](const auto* a) {
-    return Numbering(module.header(),
-                     a->channel_id ? GroupMode::kPartitions : GroupMode::kReplicas);
-  };
   if (const auto* permute = instruction.attributes().get_if<CollectivePermuteAttributes>()) {
-    return RingsAndChains(permute->source_target_pairs, between(permute), devices);
+    return RingsAndChains(permute->source_target_pairs, {grid, IdsOfPairs(*permute)}, devices);
   }
   if (const auto* transfer = instruction.attributes().get_if<TransferAttributes>()) {
     HLOSCOPE_ASSIGN_OR_RETURN(const std::vector<Dims> pairs, PairsOfTransfer(instruction));
-    return RingsAndChains(pairs, between(transfer), devices);
+    return RingsAndChains(pairs, {grid, IdsOfPairs(*transfer)}, devices);
   }
   const auto [participants, ids] = ParticipantsOf(instruction.attributes());
-  const Numbering numbering(module.header(), ids);
+  const Numbering numbering(grid, ids);
   HLOSCOPE_ASSIGN_OR_RETURN(DeviceGroups result,
                             ListedGroups(participants->replica_groups, numbering.id_count()));
   std::vector<bool> is_listed(numbering.id_count());

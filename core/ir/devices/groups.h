@@ -16,6 +16,17 @@ namespace hloscope {
 // Saturates.
 int64_t DeviceCount(const HloModule& module);
 
+struct DeviceGrid {
+  int64_t count() const;  // Saturates.
+
+  int64_t replicas = 1;
+  int64_t partitions = 1;
+};
+
+// Those of the header. Older dumps do not say, so if it has one device: the fewest that the
+// module's collectives need. That is for describing and comparing; a run goes by the header.
+DeviceGrid NamedDevices(const HloModule& module);
+
 // Whether it sends or receives between devices itself: a collective, its start, a send or a recv.
 bool Communicates(const HloInstruction& instruction);
 
@@ -37,6 +48,7 @@ struct DeviceGroups {
 
 // For an instruction that communicates. It need not verify. An error continues "%name ".
 absl::StatusOr<DeviceGroups> GroupsOf(const HloInstruction& instruction);
+absl::StatusOr<DeviceGroups> GroupsOf(const HloInstruction& instruction, DeviceGrid grid);
 
 // What the busiest device sends in one run of it, by the textbook's ring algorithms.
 double BytesSent(const HloInstruction& instruction, const DeviceGroups& groups);
