@@ -10,7 +10,7 @@
 
 #include "core/check/by_places.h"
 #include "core/check/compute_the_same.h"
-#include "core/check/devices/collectives.h"
+#include "core/check/signatures.h"
 #include "core/eval/compare/comparer.h"
 #include "core/eval/compare/report.h"
 #include "core/ir/verifier/verifier.h"
@@ -92,13 +92,8 @@ void NoteAssumption(const ModuleChange& change, Verdict& verdict) {
 
 // None if there is something to run.
 std::optional<Verdict> ProveTheSame(const ModuleChange& change, const CheckOptions& options) {
-  const std::function<Op(Op)> same_constant = SameConstants(change, options);
-  if (!ComputeTheSame(*change.before.module, *change.after.module, same_constant)) {
-    const std::unique_ptr<HloModule> before = WithPlainCollectives(*change.before.module);
-    const std::unique_ptr<HloModule> after =
-        before ? WithPlainCollectives(*change.after.module) : nullptr;
-    if (after == nullptr || !ComputeTheSame(*before, *after, same_constant)) return std::nullopt;
-  }
+  if (!ComputeTheSame(*change.before.module, *change.after.module, SameConstants(change, options)))
+    return std::nullopt;
   Verdict same = {Verdict::Outcome::kSame, "same results: the same ops on the same values",
                   "Both apply the same ops to the same values, so they agree on every input."};
   NoteAssumption(change, same);
@@ -230,8 +225,10 @@ std::shared_ptr<const HloModule> Checker::AsCompared(
   for (const WholeArrays::Form form :
        {WholeArrays::kStacked, {true, false, true}, {false, false, true}}) {
     whole = arrays_.Of(module, form);
+    if (signature_) whole = WithTuplesOf(*signature_, std::move(whole));
     if (given.empty() || FitParameters(given.front().arguments, *whole)) break;
   }
+  if (!signature_) signature_ = whole->entry()->Signature();
   if (whole == module) return whole;
   if (compared_.size() > 2) compared_.pop_front();
   return compared_.emplace_back(module, whole).second;

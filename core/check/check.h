@@ -50,7 +50,8 @@ class Checker {
   Verdict CheckPlaces(const ModuleChange& change) const;
 
   // What is run for a module that verifies: itself or, if it is for several devices, a clone that
-  // takes and gives the arrays of all of them. Ask for stages in order, since it learns from each.
+  // takes and gives the arrays of all of them. Tuples of the first that it has flattened are put
+  // back. Ask for stages in order, since it learns from each.
   std::shared_ptr<const HloModule> AsCompared(const std::shared_ptr<const HloModule>& module);
   // Whether a module that verifies can be run whole within the limits.
   bool CanRun(const HloModule& module) const;
@@ -64,6 +65,7 @@ class Checker {
 
   CheckOptions options_;
   WholeArrays arrays_;
+  std::optional<ProgramShape> signature_;  // Of the first that AsCompared gave.
   // The last few, each with what AsCompared gave, so that the comparer knows them again.
   std::deque<std::pair<std::shared_ptr<const HloModule>, std::shared_ptr<const HloModule>>>
       compared_;

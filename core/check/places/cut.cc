@@ -83,12 +83,14 @@ std::vector<ValueId> InputsOf(const Pairing& pairing, const Cut& cut) {
   return inputs;
 }
 
-// Takes in the constants among its inputs, and opens tuples, since a parameter is an array.
-void Complete(const Pairing& pairing, Cut& cut) {
+// Takes in the constants among its inputs, and opens tuples, since a parameter is an array. With
+// `takes_ids`, a device's id counts as a constant.
+void Complete(const Pairing& pairing, Cut& cut, bool takes_ids) {
   for (std::vector<ValueId> waiting = InputsOf(pairing, cut); !waiting.empty();) {
     const ValueId id = waiting.back();
     waiting.pop_back();
     const bool is_needed = pairing.IsConstant(id) ||
+                           (takes_ids && pairing.FollowsFromDeviceId(id)) ||
                            (pairing.graph()[id].shape.is_tuple() && pairing.CanBeComputed(id));
     if (is_needed && cut.inside.insert(id).second) {
       absl::c_copy(pairing.PartsOf(id), std::back_inserter(waiting));
@@ -96,7 +98,8 @@ void Complete(const Pairing& pairing, Cut& cut) {
   }
 }
 
-bool ReadsManyForOne(const Value& value) {
+bool ReadsManyForOne(const ValueGraph& graph, const Value& value) {
+  if (value.kind == Value::Kind::kCollective) return graph.CollectiveOf(value).reduces();
   const OpCategory category = Info(value.instruction->opcode()).category;
   return value.kind == Value::Kind::kLoopResult || value.kind == Value::Kind::kPart ||
          value.IsOp(Opcode::kScatter) || category == OpCategory::kContraction ||
@@ -135,7 +138,7 @@ Cut Cut::Of(const Pairing& pairing, ValuePair root, absl::FunctionRef<ValueId(Va
   }
   if (cut.is_too_large) return cut;
   SharedInputSearch(pairing, cut).Run(read, differing);
-  if (!cut.is_too_large) Complete(pairing, cut);
+  if (!cut.is_too_large) Complete(pairing, cut, cut.InvolvesDevices(pairing));
   return cut;
 }
 
@@ -146,13 +149,21 @@ Cut Cut::Widened(const Pairing& pairing, int levels, bool takes_all) const {
   for (; levels > 0 && wide.inside.size() < inside.size() + kMostAddedValues; --levels) {
     for (const ValueId id : std::exchange(level, {})) {
       if (pairing.IsOfFirstModule(id) && pairing.CanBeComputed(id) &&
-          (takes_all || !ReadsManyForOne(pairing.graph()[id])) && wide.inside.insert(id).second) {
+          (takes_all || !ReadsManyForOne(pairing.graph(), pairing.graph()[id])) &&
+          wide.inside.insert(id).second) {
         absl::c_copy(pairing.PartsOf(id), std::back_inserter(level));
       }
     }
   }
-  Complete(pairing, wide);
+  Complete(pairing, wide, /*takes_ids=*/true);
   return wide;
+}
+
+bool Cut::InvolvesDevices(const Pairing& pairing) const {
+  return absl::c_any_of(inside, [&](ValueId id) {
+    const Value& value = pairing.graph()[id];
+    return value.kind == Value::Kind::kCollective || value.IsDeviceId();
+  });
 }
 
 ValueIds Cut::PartsOf(const Pairing& pairing, ValueId id) const {

@@ -29,6 +29,8 @@ struct Cut {
   std::vector<ValueId> Values(const Pairing& pairing, Side side) const;
   ValueIds PartsOf(const Pairing& pairing, ValueId id) const;
   bool IsInput(ValueId id) const { return !inside.contains(id) && !stands_for.contains(id); }
+  // Whether it has to be run on all devices, since it holds a collective or a device's id.
+  bool InvolvesDevices(const Pairing& pairing) const;
 
   ValuePair root;
   absl::flat_hash_set<ValueId> inside;  // Computed from their parts.

@@ -8,6 +8,8 @@
 
 #include "core/diff/places.h"
 #include "core/eval/engine/support.h"
+#include "core/ir/devices/groups.h"
+#include "core/ir/devices/tiles.h"
 #include "core/ir/flow/trip_count.h"
 #include "core/ir/side_effects.h"
 
@@ -20,15 +22,18 @@ constexpr size_t kMostCandidates = 2;
 bool IsOfOneDevice(const HloInstruction& op) {
   const Opcode opcode = op.opcode();
   return Info(opcode).category != OpCategory::kCommunication && opcode != Opcode::kReplicaId &&
-         opcode != Opcode::kPartitionId && !op.HasUnknownParts() && eval::CheckSupported(op).ok();
+         opcode != Opcode::kPartitionId && !DependsOnDevices(op) && !op.HasUnknownParts() &&
+         eval::CheckSupported(op).ok();
 }
 
 // Remembers its answers about computations.
 class Computability {
  public:
   bool Of(const HloInstruction& op) {
-    return IsOfOneDevice(op) && !op.HasOwnSideEffect() && !op.IsElidedConstant() &&
-           absl::c_all_of(op.callees(), [&](const HloComputation* each) { return Of(*each); });
+    return IsOfOneDevice(op) && !op.HasOwnSideEffect() && !op.IsElidedConstant() && OfCallees(op);
+  }
+  bool OfCallees(const HloInstruction& op) {
+    return absl::c_all_of(op.callees(), [&](const HloComputation* each) { return Of(*each); });
   }
 
  private:
@@ -47,6 +52,7 @@ Pairing::Pairing(const ValueGraph& graph, const ModuleDiff& diff,
                  absl::Span<const ValuePair> outcomes)
     : graph_(graph), facts_(graph.size()) {
   LearnFacts();
+  replication_.emplace(graph, [&](ValueId id) { return CanBeComputed(id); });
   for (const ValuePair pair : outcomes) Suggest(pair);
   const auto suggest_matches = [&](bool are_changed) {
     for (const InstructionDiff& entry : diff.instructions) {
@@ -75,13 +81,21 @@ void Pairing::LearnFacts() {
   for (ValueId id = 0; id < graph_.size(); ++id) {
     const Value& value = graph_[id];
     Facts& facts = facts_[id];
+    const ValueIds parts = PartsOf(id);
     facts.can_be_computed =
-        value.kind == kOp ? computability.Of(*value.instruction)
+        value.IsDeviceId()          ? graph_.devices.count() <= kMaxDevices
+        : value.kind == kOp         ? computability.Of(*value.instruction)
+        : value.kind == kCollective ? computability.OfCallees(*value.instruction)
         : value.kind == kPart || value.kind == kLoopResult
-            ? CanBeComputed(PartsOf(id)[0])
+            ? CanBeComputed(parts[0])
             : value.kind == kTuple || value.kind == kConvert || value.kind == kChoice;
-    int height = facts.can_be_computed && !value.IsOp(Opcode::kWhile) ? 1 : kTallestConstant + 1;
-    for (const ValueId part : PartsOf(id)) {
+    const bool is_cheap = facts.can_be_computed && !value.IsOp(Opcode::kWhile);
+    const auto is_of_id = [&](ValueId part) { return FollowsFromDeviceId(part); };
+    facts.follows_from_device_id =
+        is_cheap && (value.IsDeviceId() || absl::c_any_of(parts, is_of_id)) &&
+        absl::c_all_of(parts, [&](ValueId part) { return is_of_id(part) || IsConstant(part); });
+    int height = is_cheap && !value.IsDeviceId() ? 1 : kTallestConstant + 1;
+    for (const ValueId part : parts) {
       height = std::max(height, IsConstant(part) ? facts_[part].constant_height + 1 : 127);
       facts.loop = std::max(facts.loop, LoopAround(part));
     }

@@ -9,6 +9,7 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include "core/check/devices/replication.h"
 #include "core/check/places/value_graph.h"
 
 namespace hloscope::places {
@@ -37,10 +38,13 @@ class Pairing {
 
   // What it is computed from: its operands, or for the result of a loop, the loop.
   ValueIds PartsOf(ValueId id) const;
-  // Whether it can be computed from its parts on one device, by code that we have.
+  // Whether it can be computed from its parts, by code that we have.
   bool CanBeComputed(ValueId id) const { return facts_[id].can_be_computed; }
   // Whether a few ops compute it from no input.
   bool IsConstant(ValueId id) const { return facts_[id].constant_height > 0; }
+  // Whether it is computed from the id of its device, and otherwise from constants alone.
+  bool FollowsFromDeviceId(ValueId id) const { return facts_[id].follows_from_device_id; }
+  const Replication& replication() const { return *replication_; }
   // The innermost loop with whose trips it changes, or kNoValue.
   ValueId LoopAround(ValueId id) const { return facts_[id].loop; }
   std::optional<int64_t> TripsOf(ValueId loop) const;
@@ -59,6 +63,7 @@ class Pairing {
     ValueId loop = kNoValue;
     int8_t constant_height = 0;
     bool can_be_computed = false;
+    bool follows_from_device_id = false;
     bool is_shared = false;
   };
 
@@ -73,6 +78,7 @@ class Pairing {
   const ValueGraph& graph_;
   std::vector<Facts> facts_;
   absl::flat_hash_map<ValueId, int64_t> trips_;
+  std::optional<Replication> replication_;
 };
 
 }  // namespace hloscope::places

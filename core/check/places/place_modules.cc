@@ -1,5 +1,6 @@
 #include "core/check/places/place_modules.h"
 
+#include <algorithm>
 #include <utility>
 #include <vector>
 
@@ -8,6 +9,7 @@
 
 #include "core/analysis/instruction_copier.h"
 #include "core/base/status_macros.h"
+#include "core/check/devices/collective_hlo.h"
 #include "core/ir/build/builder.h"
 #include "core/ir/library/library_call.h"
 #include "core/ir/verifier/verifier.h"
@@ -15,22 +17,34 @@
 namespace hloscope::places {
 namespace {
 
+constexpr int64_t kMostInstructions = 100'000;
+
 // Writes one side of a cut as a module.
 class SideWriter {
  public:
   SideWriter(const Pairing& pairing, const Cut& cut, HloModule& module)
-      : pairing_(pairing), cut_(cut), module_(module), b_(module, "place"), copier_(module) {}
+      : pairing_(pairing),
+        cut_(cut),
+        devices_(cut.InvolvesDevices(pairing) ? pairing.graph().devices.count() : 1),
+        module_(module),
+        b_(module, "place"),
+        copier_(module) {}
 
   absl::Status Write(absl::Span<const ValueId> inputs, absl::Span<const ValueId> values) {
     for (const ValueId id : inputs) {
-      made_[id] = InRange(id, b_.Parameter(ShapeOf(id), NameOf(id)));
+      HLOSCOPE_RETURN_IF_ERROR(CheckProgress());
+      made_[id] = Parameters(id);
     }
     for (const ValueId id : values) {
-      HLOSCOPE_RETURN_IF_ERROR(b_.status());
-      if (!cut_.IsInput(id)) made_[id] = Make(id);
+      HLOSCOPE_RETURN_IF_ERROR(CheckProgress());
+      if (cut_.IsInput(id)) continue;
+      HLOSCOPE_ASSIGN_OR_RETURN(Instructions by_device, MakeOnEachDevice(id));
+      made_[id] = std::move(by_device);
     }
+    HLOSCOPE_RETURN_IF_ERROR(CheckProgress());
+    const Op result = Result(made_.at(values.back()));
     HLOSCOPE_RETURN_IF_ERROR(b_.status());
-    module_.SetRoot(As(ShapeOf(cut_.root.before), made_.at(values.back())));
+    module_.SetRoot(result);
     module_.SetEntry(b_.computation());
     module_.RestoreOrder();
     for (const Diagnostic& problem : Verify(module_)) {
@@ -39,9 +53,15 @@ class SideWriter {
     return absl::OkStatus();
   }
 
-  const absl::flat_hash_map<ValueId, Op>& made() const { return made_; }
+  const absl::flat_hash_map<ValueId, Instructions>& made() const { return made_; }
 
  private:
+  absl::Status CheckProgress() const {
+    if (devices_ == 1 || module_.instruction_count() <= kMostInstructions) return b_.status();
+    return absl::ResourceExhaustedError(
+        absl::StrCat("written out for ", devices_, " devices, it has over 100,000 instructions"));
+  }
+
   Shape ShapeOf(ValueId id) const { return pairing_.graph()[id].shape.WithDefaultLayouts(); }
   const std::string& NameOf(ValueId id) const { return pairing_.graph()[id].instruction->name(); }
 
@@ -66,10 +86,60 @@ class SideWriter {
                      b_.Binary(Opcode::kMultiply, trip, number(range->step)));
   }
 
-  Op Make(ValueId id) {
+  // Devices that are known to hold the same share a parameter.
+  Instructions Parameters(ValueId id) {
+    if (devices_ == 1) return {InRange(id, b_.Parameter(ShapeOf(id), NameOf(id)))};
+    Instructions by_device;
+    for (const int64_t alike : pairing_.replication().FirstAlike(id)) {
+      by_device.push_back(
+          alike < std::ssize(by_device)
+              ? by_device[alike]
+              : InRange(id, b_.Parameter(ShapeOf(id), absl::StrCat(NameOf(id), "_on_", alike))));
+    }
+    return by_device;
+  }
+
+  Op Result(Instructions by_device) {
+    const Shape shape = ShapeOf(cut_.root.before);
+    for (Op& each : by_device) each = As(shape, each);
+    if (devices_ == 1) return by_device[0];
+    for (Op& each : by_device) each = b_.Reshape(each, Joined({{1}, shape.dimensions()}));
+    return b_.Concatenate(by_device, 0);
+  }
+
+  // What devices compute from the same values is written once.
+  absl::StatusOr<Instructions> MakeOnEachDevice(ValueId id) {
     const Value& value = pairing_.graph()[id];
-    Instructions parts;
+    std::vector<Instructions> parts;
     for (const ValueId part : cut_.PartsOf(pairing_, id)) parts.push_back(made_.at(part));
+    const bool is_computed = !cut_.stands_for.contains(id);
+    if (is_computed && value.kind == Value::Kind::kCollective) {
+      const CollectiveMeaning& collective = pairing_.graph().CollectiveOf(value);
+      return WriteCollective(
+          b_, collective, parts, value.index, ShapeOf(id),
+          collective.reduces() ? copier_.Copy(value.instruction->callee()) : nullptr);
+    }
+    const int64_t partitions = std::max<int64_t>(pairing_.graph().devices.partitions, 1);
+    absl::flat_hash_map<Instructions, Op> known;
+    Instructions by_device;
+    for (int64_t device = 0; device < devices_; ++device) {
+      if (is_computed && value.IsDeviceId()) {
+        by_device.push_back(b_.IntegerScalar(
+            value.shape.element_type(),
+            value.IsOp(Opcode::kReplicaId) ? device / partitions : device % partitions));
+        continue;
+      }
+      Instructions own;
+      for (const Instructions& part : parts) own.push_back(part[device]);
+      Op& made = known[own];
+      if (made == nullptr) made = Make(id, std::move(own));
+      by_device.push_back(made);
+    }
+    return by_device;
+  }
+
+  Op Make(ValueId id, Instructions parts) {
+    const Value& value = pairing_.graph()[id];
     if (cut_.stands_for.contains(id)) return As(ShapeOf(id), parts[0]);
     switch (value.kind) {
       case Value::Kind::kConvert:
@@ -152,10 +222,11 @@ class SideWriter {
 
   const Pairing& pairing_;
   const Cut& cut_;
+  int64_t devices_;
   HloModule& module_;
   HloBuilder b_;
   InstructionCopier copier_;
-  absl::flat_hash_map<ValueId, Op> made_;
+  absl::flat_hash_map<ValueId, Instructions> made_;  // By device.
 };
 
 }  // namespace
@@ -175,7 +246,9 @@ absl::StatusOr<PlaceModules> PlaceModules::Of(const Pairing& pairing, const Cut&
     SideWriter writer(pairing, cut, *module);
     HLOSCOPE_RETURN_IF_ERROR(writer.Write(inputs, values[ToIndex(side)]));
     if (side == Side::kAfter) {
-      for (const ValueId id : values[1]) place.in_after[id] = writer.made().at(id)->id();
+      for (const ValueId id : values[1]) {
+        for (const Op each : writer.made().at(id)) place.in_after[id].push_back(each->id());
+      }
     }
     place.sides[ToIndex(side)] = std::move(module);
   }
@@ -185,6 +258,7 @@ absl::StatusOr<PlaceModules> PlaceModules::Of(const Pairing& pairing, const Cut&
 std::string KeyOf(const Pairing& pairing, const Cut& cut,
                   absl::FunctionRef<int64_t(ValueId)> position_of) {
   std::string key;
+  const bool involves_devices = cut.InvolvesDevices(pairing);
   absl::flat_hash_map<ValueId, size_t> numbers;
   for (const Side side : kSides) {
     for (const ValueId id : cut.Values(pairing, side)) {
@@ -196,6 +270,8 @@ std::string KeyOf(const Pairing& pairing, const Cut& cut,
         absl::StrAppend(&key, "=", value.operation, ".", value.index);
       } else {
         value.shape.AppendTo(key, /*with_layout=*/false);
+        if (involves_devices && pairing.IsOfFirstModule(id))
+          absl::StrAppend(&key, "#", pairing.replication().PatternOf(id), "#");
       }
       if (const auto range = cut.has_real_counters ? pairing.RangeOf(id) : std::nullopt) {
         absl::StrAppend(&key, range->first, "+", range->step, "*", range->trips);

@@ -27,7 +27,9 @@ constexpr double kOptionalRun = 1e7;
 constexpr double kDearestRun = 1e8;
 constexpr int64_t kBytesPerPlace = int64_t{300} << 20;
 constexpr int kPlacesAtOnce = 3;
-constexpr int kWidest = 64;  // In levels of real operands.
+// In levels of real operands.
+constexpr int kNearest = 2;
+constexpr int kWidest = 64;
 
 // Samples would miss a wrong element of a table, so those are worth a whole run.
 double ElementsOfTables(const HloModule& module) {
@@ -146,8 +148,11 @@ std::optional<Verdict> Obstacle(const Pairing& pairing, const Cut& cut) {
 }
 
 PlaceResult ResultOf(Verdict verdict) {
-  const bool is_too_large = verdict.summary == NotChecked(eval::TooManySources()).summary;
-  return {std::make_shared<const Verdict>(std::move(verdict)), is_too_large};
+  return {std::make_shared<const Verdict>(std::move(verdict))};
+}
+
+bool IsRefusedForSize(const Verdict& verdict) {
+  return verdict.summary == NotChecked(eval::TooManySources()).summary;
 }
 
 std::string KeyWith(const Pairing& pairing, const Cut& cut,
@@ -169,13 +174,21 @@ CheckOptions ForPlaces(const CheckOptions& options) {
 
 }  // namespace
 
+std::optional<int64_t> PositionOfWitness(const Verdict& verdict, const Shape& shape) {
+  const DimSpan element = verdict.witness->element;
+  if (std::ssize(element) < shape.rank()) return std::nullopt;
+  const int64_t device = std::ssize(element) > shape.rank() ? element[0] : 0;
+  return device * shape.element_count() +
+         eval::PositionOf(element.last(shape.rank()), shape.dimensions());
+}
+
 PlaceRunner::PlaceRunner(const Pairing& pairing, const CheckOptions& options)
     : pairing_(pairing), options_(ForPlaces(options)) {}
 
 PlaceResult PlaceRunner::CheckAsCut(const Cut& cut, absl::Span<const KnownDifference> known,
                                     bool is_optional, bool remembers) {
   if (std::optional<Verdict> obstacle = Obstacle(pairing_, cut))
-    return ResultOf(*std::move(obstacle));
+    return {std::make_shared<const Verdict>(*std::move(obstacle)), cut.is_too_large};
   const std::string key = absl::StrCat(is_optional, KeyWith(pairing_, cut, known));
   if (const std::lock_guard lock(mutex_); remembers && results_.contains(key)) return results_[key];
 
@@ -187,16 +200,25 @@ PlaceResult PlaceRunner::CheckAsCut(const Cut& cut, absl::Span<const KnownDiffer
   const PlaceModules& place = *made;
   std::vector<eval::ElementOf> followed;
   for (const auto [value, position] : known) {
-    if (place.in_after.contains(value)) followed.push_back({place.in_after.at(value), position});
+    const auto found = place.in_after.find(value);
+    if (found == place.in_after.end()) continue;
+    const int64_t count = std::max<int64_t>(pairing_.graph()[value].shape.element_count(), 1);
+    followed.push_back({found->second[position / count % found->second.size()], position % count});
   }
   Verdict verdict =
       CompareSides(*place.sides[0], *place.sides[1], std::move(followed), is_optional, options_);
   if (verdict.witness) {
     verdict.witness->arguments.clear();
     if (!remembers) verdict.witness->place = place.sides;
+    if (place.in_after.at(cut.root.after).size() > 1)
+      verdict.detail += " The first index of the output is the device.";
   }
+  PlaceResult result = ResultOf(std::move(verdict));
+  // Under a low limit, that says nothing of how much the place mixes.
+  result.is_too_large =
+      IsRefusedForSize(*result.verdict) && options_.eval.max_live_bytes >= kBytesPerPlace;
   const std::lock_guard lock(mutex_);
-  return results_[key] = ResultOf(std::move(verdict));
+  return results_[key] = result;
 }
 
 PlaceResult PlaceRunner::CheckWidening(const Cut& cut, absl::Span<const KnownDifference> known,
@@ -211,19 +233,24 @@ PlaceResult PlaceRunner::CheckWidening(const Cut& cut, absl::Span<const KnownDif
   if (!narrow.differs()) return narrow;
   // The samples of a wider cut take in the element that has just differed.
   std::vector<KnownDifference> followed(known.begin(), known.end());
-  const Dims& sizes = pairing_.graph()[cut.root.after].shape.dimensions();
-  if (const Dims& element = narrow.verdict->witness->element; element.size() == sizes.size()) {
-    followed.push_back({cut.root.after, eval::PositionOf(element, sizes)});
+  if (const auto position =
+          PositionOfWitness(*narrow.verdict, pairing_.graph()[cut.root.after].shape)) {
+    followed.push_back({cut.root.after, *position});
   }
   std::optional<ValueId> unknown = UnknownInput(pairing_, cut);
   std::string last = KeyWith(pairing_, cut, {});
-  for (const int levels : {2, 8, kWidest}) {
+  for (const int levels : {kNearest, 8, kWidest}) {
     const bool takes_all = levels == kWidest;
     const Cut wide = cut.Widened(pairing_, levels, takes_all);
     if (std::string key = KeyWith(pairing_, wide, {}); std::exchange(last, key) == key) continue;
     const PlaceResult result = CheckAsCut(wide, followed, takes_all, /*remembers=*/true);
     if (result.verdict->agrees() || result.verdict->has_open_elements) return result;
     if (result.differs() && !UnknownInput(pairing_, wide)) unknown.reset();
+    if (levels == kNearest && IsRefusedForSize(*result.verdict)) {
+      return ResultOf(
+          NotChecked("too large",
+                     "it differs on seeded inputs, but is too large to run on its real operands"));
+    }
   }
   if (!unknown) return narrow;
   return ResultOf(NotChecked("unsupported", DescribeUnknown(pairing_.graph()[*unknown])));

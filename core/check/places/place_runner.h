@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,10 +15,14 @@
 namespace hloscope::places {
 
 // An element of a value of the second module that is known to differ from the first's.
+// Positions count through the arrays of all devices.
 struct KnownDifference {
   ValueId value = kNoValue;
   int64_t position = 0;
 };
+
+// Of the element that a place differs in, which gives a value of that shape. None if no one does.
+std::optional<int64_t> PositionOfWitness(const Verdict& verdict, const Shape& shape);
 
 struct PlaceResult {
   bool differs() const { return verdict->outcome == Verdict::Outcome::kDifferent; }

@@ -9,7 +9,7 @@
 #include <absl/container/flat_hash_set.h>
 #include <absl/hash/hash.h>
 
-#include "core/check/devices/collectives.h"
+#include "core/check/signatures.h"
 #include "core/ir/flow/value_flow.h"
 #include "core/ir/flow/value_tracer.h"
 
@@ -30,7 +30,7 @@ struct Operation {
   }
   bool IsSameOp(const HloInstruction& other) const {
     if (op->opcode() != other.opcode() || op->attributes() != other.attributes()) return false;
-    if (!InvolveSameDevices(*op, other)) return false;
+    if (!InvolveSameDevices(*op, other, devices)) return false;
     if (!LayoutsMatter(*op) && !LayoutsMatter(other)) return true;
     const auto lie_alike = [](Op a, Op b) { return EqualInMemory(a->shape(), b->shape()); };
     return lie_alike(op, &other) && absl::c_equal(op->operands(), other.operands(), lie_alike) &&
@@ -48,6 +48,7 @@ struct Operation {
   std::array<int64_t, 2> numbers = {};
   Op op = nullptr;
   ValueIds functions;
+  DeviceGrid devices;
 };
 
 class GraphBuilder {
@@ -61,6 +62,7 @@ class GraphBuilder {
     numbered.module = &module;
     numbered.values_of.resize(module.instruction_id_limit());
     effect_counts_.clear();
+    collectives_.emplace(module, graph_.devices);
     const ValueId root = Walk(*module.entry(), Parameters(*module.entry(), Kind::kInput));
     if (budget_ < 0) return false;
     AppendLeaves(root, numbered.results);
@@ -147,9 +149,11 @@ class GraphBuilder {
 
   ValueIds Parameters(const HloComputation& computation, Kind kind) {
     ValueIds values;
+    int64_t count = 0;
     for (const Op parameter : computation.parameters()) {
       const auto input = [&](const ShapeIndex&, const Shape& leaf, int32_t number) {
-        return Intern({kind, leaf, {parameter->parameter_number(), number}}, {}, parameter, number);
+        const int64_t owner = kind == Kind::kInput ? 0 : parameter->parameter_number();
+        return Intern({kind, leaf, {owner, count++}}, {}, parameter, number);
       };
       values.push_back(Assemble(parameter->shape(), parameter, input));
     }
@@ -162,17 +166,27 @@ class GraphBuilder {
     std::vector<ValueIds>& values_of = graph_.modules[ToIndex(side_)].values_of;
     for (const Op instruction : computation.instructions()) {
       if (budget_ < 0) return kNoValue;
-      ValueIds operands;
-      for (const Op operand : instruction->operands()) {
-        operands.push_back(values_of[ToIndex(operand->id())].back());
+      ValueIds& values = values_of[ToIndex(instruction->id())];
+      if (collectives_->starts.contains(instruction)) {  // Its done stands for it.
+        values.push_back(Tuple(Shape::Tuple({}), {}, instruction));
+        continue;
       }
       const ValueId value = instruction->opcode() == Opcode::kParameter
                                 ? arguments[instruction->parameter_number()]
-                                : ValueOf(*instruction, operands);
+                                : ValueOf(*instruction, ValuesOf(instruction->operands()));
       if (budget_ < 0) return kNoValue;
-      values_of[ToIndex(instruction->id())].push_back(As(instruction->shape(), value, instruction));
+      values.push_back(As(instruction->shape(), value, instruction));
     }
     return values_of[ToIndex(computation.root()->id())].back();
+  }
+
+  // In the call that is being walked.
+  template <typename Ops>
+  ValueIds ValuesOf(const Ops& instructions) const {
+    ValueIds values;
+    for (const Op each : instructions)
+      values.push_back(graph_.on(side_).values_of[ToIndex(each->id())].back());
+    return values;
   }
 
   ValueId ValueOf(const HloInstruction& op, const ValueIds& operands) {
@@ -180,6 +194,13 @@ class GraphBuilder {
     if (op.IsElidedConstant()) return ElidedConstant(op);
     if (PassesValueOn(op)) return operands[0];
     if (IsPlainCall(op)) return Walk(*op.callee(), operands);
+    if (const auto site = collectives_->ending_at.find(&op); site != collectives_->ending_at.end())
+      return Exchanged(op, site->second);
+    if (op.operand_count() == 1 && collectives_->starts.contains(op.operand(0))) {
+      const ValueIds started = ValuesOf(op.operand(0)->operands());
+      return op.opcode() == Opcode::kSendDone ? started[1]
+                                              : Walk(*op.operand(0)->callee(), started);
+    }
     switch (op.opcode()) {
       case Opcode::kTuple:
         return Tuple(op.shape(), operands, &op);
@@ -196,6 +217,22 @@ class GraphBuilder {
       default:
         return Opaque(op, operands);
     }
+  }
+
+  ValueId Exchanged(const HloInstruction& end, const ModuleCollectives::Site& site) {
+    const ValueIds arrays = ValuesOf(site.arrays);
+    const bool reads_all = site.meaning.exchanges_operands();
+    const int64_t meaning = meanings_.try_emplace(site.meaning, meanings_.size()).first->second;
+    ValueIds reducer;
+    if (site.meaning.reduces()) reducer.push_back(Function(*site.start->callee()));
+    return Assemble(end.shape(), &end, [&](const ShapeIndex&, const Shape& leaf, int32_t number) {
+      if (!leaf.is_array()) return ValuesOf(end.operand(0)->operands())[0];  // A recv's token.
+      const int32_t part = reads_all ? number : 0;
+      const ValueId id = Intern({Kind::kCollective, leaf, {meaning, part}, nullptr, reducer},
+                                reads_all ? arrays : ValueIds{arrays[number]}, site.start, part);
+      graph_.collectives.try_emplace(graph_[id].operation, site.meaning);
+      return id;
+    });
   }
 
   // A static size does not depend on the array.
@@ -233,7 +270,8 @@ class GraphBuilder {
   }
 
   ValueId Opaque(const HloInstruction& op, const ValueIds& operands) {
-    Operation operation{.kind = Kind::kOp, .shape = op.shape(), .op = &op};
+    Operation operation{
+        .kind = Kind::kOp, .shape = op.shape(), .op = &op, .devices = graph_.devices};
     bool has_effect = op.HasOwnSideEffect();
     for (const HloComputation* callee : op.callees()) {
       operation.functions.push_back(Function(*callee));
@@ -324,6 +362,8 @@ class GraphBuilder {
   Side side_ = Side::kBefore;
   int32_t depth_ = 0;
   ValueTracer tracer_;
+  std::optional<ModuleCollectives> collectives_;
+  absl::flat_hash_map<CollectiveMeaning, int64_t> meanings_;
   absl::flat_hash_map<Operation, int32_t> operations_;
   absl::flat_hash_map<std::pair<int32_t, ValueIds>, ValueId> ids_;
   absl::flat_hash_map<const HloComputation*, ValueId> functions_;
@@ -342,9 +382,7 @@ bool LayoutsMatter(const HloInstruction& op) {
 
 absl::StatusOr<ValueGraph> ValueGraph::Of(const HloModule& before, const HloModule& after,
                                           const Counterpart& same_constant) {
-  const auto same_shape = [](Op a, Op b) { return Compatible(a->shape(), b->shape()); };
-  if (!absl::c_equal(before.entry()->parameters(), after.entry()->parameters(), same_shape) ||
-      !same_shape(before.entry()->root(), after.entry()->root())) {
+  if (!CanStandIn(after.entry()->Signature(), before.entry()->Signature())) {
     return absl::FailedPreconditionError("the modules take or give different shapes");
   }
   if (before.header().replica_count != after.header().replica_count ||
@@ -352,6 +390,9 @@ absl::StatusOr<ValueGraph> ValueGraph::Of(const HloModule& before, const HloModu
     return absl::FailedPreconditionError("the modules run on different numbers of devices");
   }
   ValueGraph graph;
+  const std::array named = {NamedDevices(before), NamedDevices(after)};
+  graph.devices = {std::max(named[0].replicas, named[1].replicas),
+                   std::max(named[0].partitions, named[1].partitions)};
   GraphBuilder builder(
       graph, same_constant,
       before.instruction_count() + after.instruction_count() + kMostRepeatedInstructions);

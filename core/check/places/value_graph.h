@@ -4,17 +4,20 @@
 //
 // Calls, fusions, tuples and copies leave no trace, nor do names, order, metadata and layouts that
 // have no meaning. A conditional is a choice among the values of its branches. A loop is its body,
-// applied to a state of which only the slots that change are left.
+// applied to a state of which only the slots that change are left. A collective is what it does to
+// one array.
 
 #include <array>
 #include <cstdint>
 #include <functional>
 #include <vector>
 
+#include <absl/container/flat_hash_map.h>
 #include <absl/container/inlined_vector.h>
 #include <absl/status/statusor.h>
 #include <absl/types/span.h>
 
+#include "core/check/devices/collectives.h"
 #include "core/diff/module_diff.h"
 #include "core/ir/module.h"
 
@@ -32,6 +35,7 @@ struct Value {
     kOp,        // What `instruction` does.
     kPart,      // The array numbered `index` of an op that gives a tuple.
     kTuple,
+    kCollective,  // The result `index` of a tuple all-to-all, or else the only one.
     kConvert,     // To the float type that a tuple, a copy or a call declares.
     kChoice,      // Operands: a conditional's selector, then the value in each branch.
     kState,       // A slot on some trip of `loop`. Operands: its first value, and its next.
@@ -40,6 +44,7 @@ struct Value {
   };
 
   bool IsOp(Opcode opcode) const { return kind == Kind::kOp && instruction->opcode() == opcode; }
+  bool IsDeviceId() const { return IsOp(Opcode::kPartitionId) || IsOp(Opcode::kReplicaId); }
   bool commutes() const {
     return kind == Kind::kOp && IsCommutative(instruction->opcode()) && operands.size() == 2;
   }
@@ -84,13 +89,18 @@ struct ValueGraph {
   };
 
   // Both modules must verify. An elided constant is like no other, unless `same_constant` says so.
-  // Fails if their parameters or devices differ, or calls multiply to millions of values.
+  // Fails if they take or give other arrays or have other devices, or if calls multiply to millions
+  // of values.
   static absl::StatusOr<ValueGraph> Of(const HloModule& before, const HloModule& after,
                                        const Counterpart& same_constant);
 
   const Value& operator[](ValueId id) const { return values[id]; }
   ValueId size() const { return static_cast<ValueId>(values.size()); }
   const Module& on(Side side) const { return modules[ToIndex(side)]; }
+
+  const CollectiveMeaning& CollectiveOf(const Value& value) const {
+    return collectives.at(value.operation);
+  }
 
   // What must be equal for the modules to agree: each result, and each side effect. Fails if they
   // do not pair up.
@@ -101,6 +111,8 @@ struct ValueGraph {
 
   std::vector<Value> values;
   std::array<Module, 2> modules;
+  DeviceGrid devices;
+  absl::flat_hash_map<int32_t, CollectiveMeaning> collectives;  // By operation.
 };
 
 }  // namespace hloscope::places

@@ -8,7 +8,6 @@
 
 #include "core/check/places/route.h"
 #include "core/eval/compare/report.h"
-#include "core/eval/pull/sources.h"
 
 namespace hloscope::places {
 namespace {
@@ -61,11 +60,14 @@ bool OnlyRearranges(const Pairing& pairing, const Cut& cut) {
   for (const Side side : kSides) {
     for (const ValueId id : cut.Values(pairing, side)) {
       const Value& value = pairing.graph()[id];
-      if (!cut.inside.contains(id) || value.kind != Value::Kind::kOp) continue;
+      if (!cut.inside.contains(id)) continue;
+      const int sign = side == Side::kBefore ? 1 : -1;
+      if (value.kind == Value::Kind::kCollective && pairing.graph().CollectiveOf(value).reduces())
+        surplus[{Opcode::kAllReduce, value.operation}] += sign;
+      if (value.kind != Value::Kind::kOp) continue;
       const Opcode opcode = value.instruction->opcode();
       if (Info(opcode).category == OpCategory::kMovement || opcode == Opcode::kBitcast) continue;
-      surplus[{opcode, opcode == Opcode::kConstant ? value.operation : 0}] +=
-          side == Side::kBefore ? 1 : -1;
+      surplus[{opcode, opcode == Opcode::kConstant ? value.operation : 0}] += sign;
     }
   }
   return absl::c_all_of(surplus, [](const auto& each) { return each.second == 0; });
@@ -266,9 +268,7 @@ class Walker {
         trail.length = std::min(trail.length, 2);
       }
     }
-    const Dims& sizes = graph_[pair.after].shape.dimensions();
-    const Dims& element = verdict.witness->element;
-    trail.position = element.size() == sizes.size() ? eval::PositionOf(element, sizes) : 0;
+    trail.position = PositionOfWitness(verdict, graph_[pair.after].shape).value_or(0);
     return trail;
   }
 

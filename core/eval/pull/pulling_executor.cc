@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <absl/algorithm/container.h>
+#include <absl/strings/str_cat.h>
 #include <absl/strings/str_replace.h>
 
 #include "core/base/status_macros.h"
@@ -18,6 +19,9 @@ constexpr int64_t kMostSamples = 512;
 // In elements touched by both sides: what random samples may cost, and those at edges.
 constexpr int64_t kRandomBudget = 12'000;
 constexpr int64_t kEdgeBudget = 200'000;
+// The same for a sample of each row, where the output joins single rows, such as those of devices.
+constexpr int64_t kRowBudget = 2'000'000;
+constexpr int64_t kMostRows = 4096;
 // Samples that touch more get four styles of input, and then two.
 constexpr int64_t kDear = 100'000;
 constexpr int64_t kVeryDear = 1'000'000;
@@ -75,6 +79,9 @@ absl::Status PullingExecutor::Measure(const EvalOptions& options) {
   HLOSCOPE_ASSIGN_OR_RETURN(first_, ChooseSamples(arguments, options));
   const int64_t each = size() / std::max<int64_t>(std::ssize(first_->positions), 1) + 1;
   count_ = std::clamp<int64_t>(kRandomBudget / each, 3 * each < kDear ? 3 : 1, kMostSamples);
+  const HloInstruction* root = modules_[1]->entry()->root();
+  if (root->opcode() == Opcode::kConcatenate && root->shape().dimension(0) == root->operand_count())
+    rows_ = std::min({root->shape().dimension(0), kRowBudget / each, kMostRows});
   for (const size_t side : {0, 1}) {
     Puller puller(flat_[side], arguments, options);
     takes_edges_ |= !TouchesEverything(first_->plans[side], flat_[side]);
@@ -100,6 +107,11 @@ absl::StatusOr<std::shared_ptr<const PullingExecutor::Samples>> PullingExecutor:
     AppendNew({SeededElement(output, 0)}, wanted);
     if (count_ > 1) AppendNew({0, output.element_count() - 1}, wanted);
     for (int64_t i = 3; i < count_; ++i) AppendNew({SeededElement(output, i)}, wanted);
+    for (int64_t i = 0; i < rows_; ++i) {
+      const int64_t length = output.element_count() / output.dimension(0);
+      const int64_t row = i * output.dimension(0) / rows_;
+      AppendNew({row * length + SeededElement(output, 2 * (count_ + i)) % length}, wanted);
+    }
     for (const size_t side : {0, 1}) {
       if (takes_edges_) AppendNew(ElementsAtEdges(flat_[side], pullers[side]), wanted);
     }
@@ -130,7 +142,11 @@ absl::StatusOr<std::shared_ptr<PullingExecutor::Trial>> PullingExecutor::TrialOf
 absl::StatusOr<double> PullingExecutor::EstimateWork(const HloModule& module,
                                                      const EvalOptions& options) const {
   const auto size = static_cast<double>(first_->plans[module.name() == modules_[1]->name()].size);
-  if (32 * size > options.max_live_bytes) return TooManySources();
+  if (32 * size > options.max_live_bytes) {
+    return absl::ResourceExhaustedError(absl::StrCat("its samples need ", HumanBytes(32 * size),
+                                                     ", over the limit of ",
+                                                     HumanBytes(options.max_live_bytes)));
+  }
   return kWorkPerElement * size;
 }
 

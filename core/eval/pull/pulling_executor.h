@@ -67,6 +67,7 @@ class PullingExecutor final : public Executor {
   std::array<FlatModule, 2> flat_;
   std::vector<ElementOf> followed_;
   int64_t count_ = 1;  // Of samples, besides those followed and those at edges.
+  int64_t rows_ = 0;   // How many more are spread evenly along the first dimension.
   bool takes_edges_ = false;
   std::shared_ptr<const Samples> first_;  // They serve for every input, unless indices steer.
 

@@ -77,6 +77,42 @@ TEST(ByPlacesTest, ChecksEveryPlaceOfAModuleThatCannotBeRun) {
   EXPECT_EQ(verdict.summary, "same results at 2 places");
 }
 
+TEST(ByPlacesTest, PullsElementsThroughALibraryCall) {
+  const std::string plain = Large(R"(
+      d = f32[#,#] dot(x, y), lhs_contracting_dims={1}, rhs_contracting_dims={0}
+      zeros = f32[#,#] broadcast(zero), dimensions={}
+      r = f32[#,#] maximum(d, zeros))");
+  const std::string library = Large(R"(
+      c = (f32[#,#], s8[4194304]) custom-call(x, y), custom_call_target="__cublas$lt$matmul",
+        backend_config={"gemm_backend_config":{"alpha_real":1,"beta":0,"epilogue":"RELU",
+          "dot_dimension_numbers":{"lhs_contracting_dimensions":["1"],"rhs_contracting_dimensions":["0"]}}}
+      r = f32[#,#] get-tuple-element(c), index=0)");
+  EXPECT_THAT(CheckDiff(DiffOf(plain, library)), Agrees());
+  for (const auto& [right, wrong] :
+       {std::pair("RELU", "DEFAULT"), {"_real\":1", "_real\":2"}, {"[\"0\"]", "[\"1\"]"}}) {
+    EXPECT_THAT(CheckDiff(DiffOf(plain, absl::StrReplaceAll(library, {{right, wrong}}))),
+                Is(kDifferent))
+        << wrong;
+  }
+}
+
+TEST(ByPlacesTest, AccusesNothingThatALowLimitKeepsItFromWidening) {
+  const auto module = [](absl::string_view opcode) {
+    return absl::StrCat(R"(ENTRY main {
+      x = f32[4000] parameter(0)
+      e = f32[4000] exponential(x)
+      s = f32[1] slice(e), slice={[0:1]}
+      ROOT r = f32[1] )",
+                        opcode, "(s) }");
+  };
+  const ModuleDiff diff = DiffOf(module("abs"), module("copy"));
+  EXPECT_THAT(CheckByPlaces(diff), Agrees());
+  for (int64_t limit = 8; limit < 1000; limit *= 2) {
+    EXPECT_NE(CheckByPlaces(diff, {.eval = {.max_live_bytes = limit}}).outcome, kDifferent)
+        << limit;
+  }
+}
+
 TEST(ByPlacesTest, FindsSubtleFaults) {
   struct Fault {
     const char* body;
