@@ -12,6 +12,7 @@
 #include "core/base/subprocess.h"
 #include "core/base/temporary_folder.h"
 #include "core/io/text/printer.h"
+#include "core/xla/stablehlo.h"
 
 namespace hloscope {
 
@@ -30,7 +31,7 @@ absl::StatusOr<StagePtr> PreviewCommand(StagePtr parent, absl::string_view comma
   HLOSCOPE_ASSIGN_OR_RETURN(std::string output, program->Finish(input, cancellation));
   const std::string name = std::filesystem::path(words.front()).filename();
   if (output.empty()) return Invalid("%s printed nothing; it must print a module", name);
-  return PreviewModule(std::move(parent), ReadModule(name, std::move(output)));
+  return PreviewModule(std::move(parent), ReadAnyModule(name, std::move(output), cancellation));
 }
 
 }  // namespace hloscope

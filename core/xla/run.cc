@@ -38,10 +38,7 @@ absl::StatusOr<Literal> TakeResult(const Shape& shape, absl::Span<const std::str
 }  // namespace
 
 absl::StatusOr<XlaRun> RunWithXla(const HloModule& module, absl::Span<const Literal> arguments,
-                                  const XlaOptions& options) {
-  if (module.header().replica_count > 1 || module.header().num_partitions > 1) {
-    return Invalid("hloscope has XLA run a module only on one device, and this one needs several");
-  }
+                                  const Shape& result, const XlaOptions& options) {
   HLOSCOPE_RETURN_IF_ERROR(CheckHasAllConstants(module));
   HLOSCOPE_ASSIGN_OR_RETURN(const auto scratch, TemporaryFolder::Make());
   std::vector<std::string> paths;
@@ -52,15 +49,21 @@ absl::StatusOr<XlaRun> RunWithXla(const HloModule& module, absl::Span<const Lite
     }
   }
   const std::filesystem::path dump = scratch->path() / "dump";
-  HLOSCOPE_ASSIGN_OR_RETURN(const Json answer,
-                            AskXlaToCompile({{"do", "run"}, {"arguments", paths}}, module, options,
-                                            scratch->path(), dump, /*dumped_passes=*/""));
-  paths = answer.value("results", std::vector<std::string>());
-  absl::Span<const std::string> results = paths;
+  const Json request = {{"do", "run"},
+                        {"arguments", paths},
+                        {"stacks_results", !Compatible(result, module.entry()->root()->shape())}};
+  const char* dumped = module.header().num_partitions > 1 ? "shardy|sharding-propagation" : "";
+  HLOSCOPE_ASSIGN_OR_RETURN(
+      const Json answer, AskXlaToCompile(request, module, options, scratch->path(), dump, dumped));
   XlaRun run{.jaxlib_version = answer.value("version", "")};
-  HLOSCOPE_ASSIGN_OR_RETURN(run.result, TakeResult(module.entry()->root()->shape(), results));
+  for (const auto& version : answer.value("results", std::vector<std::vector<std::string>>())) {
+    absl::Span<const std::string> left = version;
+    HLOSCOPE_ASSIGN_OR_RETURN(run.results.emplace_back(), TakeResult(result, left));
+  }
+  if (run.results.empty()) return Invalid("XLA gave no result");
   HLOSCOPE_ASSIGN_OR_RETURN(const DumpFolder listed, ListDumpFolder(dump));
-  run.optimized = ReadModuleFile(listed.modules.front().stages.back().path);
+  for (const DumpStage& stage : listed.modules.front().stages)
+    run.stages.push_back(ReadModuleFile(stage.path));
   return run;
 }
 

@@ -1,5 +1,6 @@
 #include "core/xla/stablehlo.h"
 
+#include <optional>
 #include <string>
 #include <utility>
 
@@ -22,22 +23,20 @@ bool IsMlir(const std::string& contents) {
          ReadModule("", contents).module == nullptr;
 }
 
-// What the readers of core/io take.
-struct HloContents {
-  // XLA's proto has no place for the numbers of devices.
-  void Complete(ModuleFile& file) const {
-    if (file.module == nullptr || !is_converted) return;
-    file.module->mutable_header().replica_count = replica_count;
-    file.module->mutable_header().num_partitions = num_partitions;
-  }
+ModuleFile UnreadableFile(std::string name, const absl::Status& error) {
+  return {.name = std::move(name),
+          .diagnostics = {{.message = std::string(error.message())}},
+          .unreadable = true};
+}
 
-  std::string bytes;
-  bool is_converted = false;
-  int64_t replica_count = 1;
-  int64_t num_partitions = 1;
-};
+std::vector<ModuleFile> Only(ModuleFile file) {
+  std::vector<ModuleFile> files;
+  files.push_back(std::move(file));
+  return files;
+}
 
-absl::StatusOr<HloContents> Convert(absl::string_view mlir, const Cancellation& cancellation) {
+absl::StatusOr<ModuleFile> Convert(const std::string& name, absl::string_view mlir,
+                                   const Cancellation& cancellation) {
   HLOSCOPE_ASSIGN_OR_RETURN(const auto folder, TemporaryFolder::Make());
   const std::string input = folder->path() / "module.mlir";
   const std::string output = folder->path() / "module.pb";
@@ -46,47 +45,51 @@ absl::StatusOr<HloContents> Convert(absl::string_view mlir, const Cancellation& 
       AskXla({{"do", "convert"}, {"stablehlo", input}, {"module", output}}, cancellation);
   if (!answer.ok()) return Invalid("cannot read StableHLO: %s", answer.status().message());
   HLOSCOPE_ASSIGN_OR_RETURN(std::string proto, ReadFile(output));
-  return HloContents{std::move(proto), true, answer->value("replicas", 1),
-                     answer->value("partitions", 1)};
-}
-
-absl::StatusOr<HloContents> ReadAsHlo(const std::filesystem::path& path,
-                                      const Cancellation& cancellation) {
-  HLOSCOPE_ASSIGN_OR_RETURN(std::string contents, ReadFile(path));
-  if (IsGzip(contents)) {
-    HLOSCOPE_ASSIGN_OR_RETURN(contents, Gunzip(contents));
+  ModuleFile file = ReadModule(name, std::move(proto));
+  if (file.module != nullptr) {  // XLA's proto has no place for these.
+    file.module->mutable_header().replica_count = answer->value("replicas", 1);
+    file.module->mutable_header().num_partitions = answer->value("partitions", 1);
   }
-  if (IsMlir(contents)) return Convert(contents, cancellation);
-  return HloContents{std::move(contents)};
+  return file;
 }
 
-ModuleFile UnreadableFile(const std::filesystem::path& path, const absl::Status& error) {
-  return {.name = path.string(),
-          .diagnostics = {{.message = std::string(error.message())}},
-          .unreadable = true};
+// None if the contents, which this unpacks, are for the readers of core/io.
+std::optional<ModuleFile> ReadIfMlir(const std::string& name, std::string& contents,
+                                     const Cancellation& cancellation) {
+  if (IsGzip(contents)) {
+    absl::StatusOr<std::string> unpacked = Gunzip(contents);
+    if (!unpacked.ok()) return UnreadableFile(name, unpacked.status());
+    contents = *std::move(unpacked);
+  }
+  if (!IsMlir(contents)) return std::nullopt;
+  absl::StatusOr<ModuleFile> file = Convert(name, contents, cancellation);
+  return file.ok() ? *std::move(file) : UnreadableFile(name, file.status());
 }
 
 }  // namespace
 
+ModuleFile ReadAnyModule(std::string name, std::string contents, const Cancellation& cancellation) {
+  if (auto file = ReadIfMlir(name, contents, cancellation)) return *std::move(file);
+  return ReadModule(std::move(name), std::move(contents));
+}
+
+std::vector<ModuleFile> ReadAnyModules(std::string name, std::string contents,
+                                       const Cancellation& cancellation) {
+  if (auto file = ReadIfMlir(name, contents, cancellation)) return Only(*std::move(file));
+  return ReadModules(std::move(name), std::move(contents));
+}
+
 ModuleFile ReadAnyModuleFile(const std::filesystem::path& path) {
-  absl::StatusOr<HloContents> hlo = ReadAsHlo(path, {});
-  if (!hlo.ok()) return UnreadableFile(path, hlo.status());
-  ModuleFile file = ReadModule(path.string(), std::move(hlo->bytes));
-  hlo->Complete(file);
-  return file;
+  absl::StatusOr<std::string> contents = ReadFile(path);
+  if (!contents.ok()) return UnreadableFile(path.string(), contents.status());
+  return ReadAnyModule(path.string(), *std::move(contents));
 }
 
 std::vector<ModuleFile> ReadAnyModuleFiles(const std::filesystem::path& path,
                                            const Cancellation& cancellation) {
-  absl::StatusOr<HloContents> hlo = ReadAsHlo(path, cancellation);
-  std::vector<ModuleFile> files;
-  if (hlo.ok()) {
-    files = ReadModules(path.string(), std::move(hlo->bytes));
-    hlo->Complete(files.front());
-  } else {
-    files.push_back(UnreadableFile(path, hlo.status()));
-  }
-  return files;
+  absl::StatusOr<std::string> contents = ReadFile(path);
+  if (!contents.ok()) return Only(UnreadableFile(path.string(), contents.status()));
+  return ReadAnyModules(path.string(), *std::move(contents), cancellation);
 }
 
 }  // namespace hloscope

@@ -6,12 +6,15 @@ answer comes unasked, and gives the version of jaxlib. Modules and arrays travel
 
 import contextlib
 import functools
+import hashlib
 import io
+import itertools
 import json
+import math
 import os
 import resource
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -42,7 +45,13 @@ def devices_for(request: Json) -> list[Any]:
     import jax
 
     backend, count = request["backend"], request["replicas"] * request["partitions"]
-    devices = cpu_client(count).devices() if backend == "cpu" else jax.devices(backend)
+    try:
+        devices = cpu_client(count).devices() if backend == "cpu" else jax.devices(backend)
+    except RuntimeError as error:
+        raise ValueError(
+            f"the JAX of {sys.executable} has no '{backend}' back end. A GPU needs a plugin, "
+            f'as from `pip install "jax[cuda12]"`; or choose cpu. ({error})'
+        ) from error
     if len(devices) < count:
         raise ValueError(f"{count} devices are wanted, and {backend} has {len(devices)}")
     return list(devices[:count])
@@ -58,6 +67,29 @@ def flag_value(text: str) -> bool | int | float | str:
     return text
 
 
+def bytecode_of(module: Any) -> bytes:
+    bytecode = io.BytesIO()
+    module.operation.write_bytecode(bytecode)
+    return bytecode.getvalue()
+
+
+def for_shardy(program: bytes) -> bytes:
+    """One result with a sharding of the older kind alone would make XLA give up Shardy, and then
+    fail on Shardy's custom calls. A result is replicated by default, so that can go unsaid."""
+    from jax.interpreters.mlir import ir, make_ir_context
+
+    with make_ir_context():
+        module = ir.Module.parse(program)
+        main = ir.SymbolTable(module.operation)["main"].attributes
+        if "res_attrs" in main:
+            said = ("mhlo.sharding", '"{replicated}"')
+            main["res_attrs"] = ir.ArrayAttr.get([
+                ir.DictAttr.get({a.name: a.attr for a in result if (a.name, str(a.attr)) != said})
+                for result in main["res_attrs"]
+            ])  # fmt: skip
+        return bytecode_of(module)
+
+
 def compile_module(request: Json, devices: list[Any]) -> Any:
     import numpy as np
     from jax._src.lib import xla_client
@@ -69,74 +101,155 @@ def compile_module(request: Json, devices: list[Any]) -> Any:
     options.executable_build_options.use_spmd_partitioning = request["partitions"] > 1
     options.env_option_overrides = [(name, flag_value(text)) for name, text in request["flags"]]
     proto = Path(request["module"]).read_bytes()
-    options.executable_build_options.use_shardy_partitioner = b"xla.sdy." in proto
     client, program = devices[0].client, core.mlir.hlo_to_stablehlo(proto)
+    if b"xla.sdy." in proto:
+        options.executable_build_options.use_shardy_partitioner = True
+        program = for_shardy(program)
     if hasattr(client, "compile_and_load"):
         return client.compile_and_load(program, xla_client.DeviceList(tuple(devices)), options)
     return client.compile(program, options)
 
 
-@contextlib.contextmanager
-def without_code_generation(backend: str) -> Iterator[None]:
+class CodeGenerationStop:
     """Ends a compilation after its last pass, where jaxlib has a hook for that."""
-    try:
-        from jax.extend import xla
 
-        register, stage = xla.register_hlo_module_transformation, xla.PipelineStage.POST_SCHEDULER
-    except (ImportError, AttributeError):
-        yield
-        return
-    stopped = False
+    def __init__(self) -> None:
+        self.is_wanted = self.has_stopped = False
+        # It stays for good: jaxlib takes a GPU's hook by one name and gives it back by another.
+        with contextlib.suppress(ImportError, AttributeError, NotImplementedError):
+            from jax.extend import xla
 
-    def stop(_: bytes) -> bytes:
-        nonlocal stopped
-        stopped = True
-        raise InterruptedError
+            stage = xla.PipelineStage.POST_SCHEDULER
+            xla.register_hlo_module_transformation(self.after_passes, name="hloscope", stage=stage)
 
-    register(stop, name="hloscope", stage=stage, platforms=backend)
-    try:
-        yield
-    except Exception:
-        if not stopped:
-            raise
-    finally:
-        xla.clear_hlo_module_transformation("hloscope", stage, backend)
+    def after_passes(self, _: bytes) -> None:
+        if self.is_wanted:
+            self.has_stopped = True
+            raise InterruptedError
+
+
+code_generation_stop = functools.cache(CodeGenerationStop)
 
 
 def record(request: Json) -> Json:
-    devices = devices_for(request)
-    with without_code_generation(request["backend"]):
+    devices, stop = devices_for(request), code_generation_stop()
+    stop.is_wanted, stop.has_stopped = True, False
+    try:
         compile_module(request, devices)
+    except Exception:
+        if not stop.has_stopped:
+            raise
+    finally:
+        stop.is_wanted = False
     return {}
 
 
-def run(request: Json) -> Json:
-    """Types that numpy lacks go in and out as void items."""
+class Tiling:
+    """How an executable has one array cut among the partitions."""
+
+    def __init__(self, sharding: Any, rank: int, partitions: int) -> None:
+        from jax._src.lib import xla_client
+
+        self.counts, order = [1] * rank, list(range(partitions))
+        if sharding is not None and sharding.tile_assignment_dimensions:
+            self.counts = sharding.tile_assignment_dimensions[:rank]
+            order = xla_client.HloSharding.from_proto(sharding).tile_assignment_devices()
+        self.copies = partitions // math.prod(self.counts)
+        tiles = itertools.product(*map(range, self.counts), range(self.copies))
+        self.places = dict(zip(order, tiles, strict=True))  # The tile's index, and which copy.
+
+    def box(self, partition: int, sizes: Sequence[int]) -> tuple[slice, ...]:
+        index = self.places[partition][:-1]
+        return tuple(slice(i * size, (i + 1) * size) for i, size in zip(index, sizes, strict=True))
+
+    def cut(self, whole: Any, partition: int) -> Any:
+        import numpy as np
+
+        sizes = [-(-size // count) for size, count in zip(whole.shape, self.counts, strict=True)]
+        part, tile = whole[self.box(partition, sizes)], np.zeros(sizes, whole.dtype)
+        tile[tuple(map(slice, np.shape(part)))] = part
+        return tile
+
+    def join(self, tiles: list[Any], sizes: Sequence[int], copy: int) -> Any:
+        import numpy as np
+
+        whole = np.zeros(np.multiply(tiles[0].shape, self.counts).astype(int), tiles[0].dtype)
+        for partition, tile in enumerate(tiles):
+            if self.places[partition][-1] == copy % self.copies:
+                whole[self.box(partition, tile.shape)] = tile
+        return whole[(*map(slice, sizes), ...)]
+
+
+def leaves(shape: Any) -> list[Any]:
+    if not shape.is_tuple():
+        return [shape]
+    return [leaf for element in shape.tuple_shapes() for leaf in leaves(element)]
+
+
+def execute(executable: Any, devices: list[Any], arguments: list[list[Any]]) -> list[list[Any]]:
+    """Takes and gives each array by device."""
     import jax
+    import numpy as np
+
+    mesh = jax.sharding.Mesh(np.array(devices), "all")
+    everywhere = jax.sharding.NamedSharding(mesh, jax.sharding.PartitionSpec())
+    placed = [
+        jax.make_array_from_single_device_arrays(
+            parts[0].shape, everywhere, list(map(jax.device_put, parts, devices))
+        )
+        for parts in arguments
+    ]
+    results = executable.execute_sharded(placed).disassemble_into_single_device_arrays()
+    return [list(map(np.asarray, parts)) for parts in results]
+
+
+def run(request: Json) -> Json:
+    """Arrays are whole, and one with a dimension more has a row for each replica. The answer has
+    each version of the results, of which there are several if copies disagree. Types that numpy
+    lacks go in and out as void items."""
     import numpy as np
     from jax._src.lib import xla_client
 
-    computation = xla_client.XlaComputation(Path(request["module"]).read_bytes())
+    module, partitions = Path(request["module"]), request["partitions"]
+    signature = xla_client.XlaComputation(module.read_bytes()).program_shape()
+    devices = devices_for(request)
+    executable = compile_module(request, devices)
 
-    def leaves(shape: Any) -> list[Any]:
-        if not shape.is_tuple():
-            return [shape]
-        return [leaf for element in shape.tuple_shapes() for leaf in leaves(element)]
+    def tiled(shapes: list[Any], shardings: list[Any] | None) -> list[tuple[Any, Tiling]]:
+        each = shardings if partitions > 1 and shardings else [None] * len(shapes)
+        return [
+            (shape, Tiling(sharding, len(shape.dimensions()), partitions))
+            for shape, sharding in zip(shapes, each, strict=True)
+        ]
 
-    shapes = [leaf for p in computation.program_shape().parameter_shapes() for leaf in leaves(p)]
-    device = jax.devices(request["backend"])[0]
-    arguments = [
-        jax.device_put(np.load(path).view(shape.numpy_dtype()), device)
-        for path, shape in zip(request["arguments"], shapes, strict=True)
-    ]
-    results = []
-    for index, result in enumerate(compile_module(request, [device]).execute(arguments)):
-        array = np.asarray(result)
-        if array.dtype.type.__module__ == "ml_dtypes":
-            array = array.view(f"V{array.itemsize}")
-        results.append(str(Path(request["module"]).with_name(f"out_{index}.npy")))
-        np.save(results[-1], array)
-    return {"results": results}
+    parameters = [leaf for shape in signature.parameter_shapes() for leaf in leaves(shape)]
+    arguments = []
+    for path, (shape, tiling) in zip(
+        request["arguments"], tiled(parameters, executable.get_parameter_shardings()), strict=True
+    ):
+        rows = np.load(path).view(shape.numpy_dtype())
+        rows = np.broadcast_to(rows, (request["replicas"], *shape.dimensions()))
+        arguments.append([tiling.cut(row, p) for row in rows for p in range(partitions)])
+    outputs = tiled(leaves(signature.result_shape()), executable.get_output_shardings())
+    results = execute(executable, devices, arguments)
+
+    versions: dict[bytes, list[str]] = {}
+    for copy in range(max((tiling.copies for _, tiling in outputs), default=1)):
+        arrays = []
+        for tiles, (shape, tiling) in zip(results, outputs, strict=True):
+            by_replica = [tiles[d : d + partitions] for d in range(0, len(tiles), partitions)]
+            rows = np.stack([tiling.join(each, shape.dimensions(), copy) for each in by_replica])
+            array = rows if request["stacks_results"] else rows[0, ...]
+            is_foreign = array.dtype.type.__module__ == "ml_dtypes"
+            arrays.append(array.view(f"V{array.itemsize}") if is_foreign else array)
+        key = hashlib.sha256(b"".join(array.tobytes() for array in arrays)).digest()
+        if key not in versions:
+            versions[key] = [
+                str(module.with_name(f"out_{copy}_{i}.npy")) for i in range(len(arrays))
+            ]
+            for path, array in zip(versions[key], arrays, strict=True):
+                np.save(path, array)
+    return {"results": list(versions.values())}
 
 
 def convert(request: Json) -> Json:
@@ -147,9 +260,7 @@ def convert(request: Json) -> Json:
     with make_ir_context() as context:
         if program.startswith(b"ML\xefR") and b"StableHLO_v" in program[:32]:
             module = stablehlo.deserialize_portable_artifact(context, program)
-            bytecode = io.BytesIO()
-            module.operation.write_bytecode(bytecode)
-            program = bytecode.getvalue()
+            program = bytecode_of(module)
         else:
             module = ir.Module.parse(program)
         counts = {

@@ -12,6 +12,7 @@
 
 #include "core/base/subprocess.h"
 #include "core/io/npy.h"
+#include "core/timeline/external_command.h"
 #include "core/xla/python.h"
 #include "tests/cli/cli.h"
 #include "tests/support/hlo.h"
@@ -40,6 +41,18 @@ class RealXlaTest : public testing::Test {
     const CliResult result = RunCli(flags);
     EXPECT_EQ(result.exit_code, 0) << result.err;
     return folder_.Path(name);
+  }
+  // Has the worker run by `python`, a shell script in which $REAL is the real one.
+  CliResult RunCliWith(const std::string& python, const std::vector<std::string>& arguments) {
+    const std::string real = XlaPython();
+    const std::string path = folder_.Path("python");
+    if (!std::filesystem::exists(path))
+      folder_.Write("python", absl::StrCat("#!/bin/sh\nREAL='", real, "'\n", python));
+    std::filesystem::permissions(path, std::filesystem::perms::owner_all);
+    setenv("HLOSCOPE_PYTHON", path.c_str(), 1);
+    CliResult result = RunCli(arguments);
+    setenv("HLOSCOPE_PYTHON", real.c_str(), 1);
+    return result;
   }
   CliResult Opt(const std::string& text, const std::string& passes) {
     return RunCli({"opt", folder_.Write("in", text), "--passes", passes, "--check"});
@@ -70,20 +83,20 @@ with make_ir_context():
               AllOf(HasSubstr("jaxlib"), HasSubstr("1:17")));
 }
 
+TEST_F(RealXlaTest, ACommandMayPrintStableHlo) {
+  const StagePtr stage = Must(OpenStage(ReadModule("work", kWorkForXla)));
+  const StagePtr made =
+      Must(PreviewCommand(stage, "cat " + folder_.Write("f.mlir", kStableHlo), {}));
+  EXPECT_EQ(made->module->entry()->root()->opcode(), Opcode::kSin);
+}
+
 TEST_F(RealXlaTest, NothingIsImportedFromTheCurrentFolder) {
   const std::string module = folder_.Write("f.mlir", kStableHlo);
   for (const char* name : {"json.py", "jax.py", "sitecustomize.py"}) {
     folder_.Write(name, "open('ran', 'w')\n");
   }
-  // Under another name, it gets a worker of its own.
-  const std::string real = XlaPython();
-  const std::string wrapper =
-      folder_.Write("python", absl::StrCat("#!/bin/sh\ncd '", folder_.Path(),
-                                           "'\nPYTHONPATH=.: exec '", real, "' \"$@\"\n"));
-  std::filesystem::permissions(wrapper, std::filesystem::perms::owner_all);
-  setenv("HLOSCOPE_PYTHON", wrapper.c_str(), 1);
-  EXPECT_EQ(RunCli({"verify", module}).exit_code, 0);
-  setenv("HLOSCOPE_PYTHON", real.c_str(), 1);
+  const std::string python = "cd '" + folder_.Path() + "'\nPYTHONPATH=.: exec \"$REAL\" \"$@\"\n";
+  EXPECT_EQ(RunCliWith(python, {"verify", module}).exit_code, 0);
   EXPECT_FALSE(std::filesystem::exists(folder_.Path("ran")));
 }
 
@@ -106,6 +119,59 @@ TEST_F(RealXlaTest, CompilingAllocatesNoArrayAndTakesDevicesAndFlags) {
   EXPECT_THAT(
       RunCli({"compile", folder_.Path("in"), "-o", folder_.Path("no"), "--xla-flag=xla_nil=1"}).err,
       AllOf(HasSubstr("jaxlib"), HasSubstr("xla_nil")));
+}
+
+TEST_F(RealXlaTest, TuplesThatTheImportFlattensAreStillCompared) {
+  const std::string dump = Compile(R"(ENTRY main {
+    p = (f32[2], (f32[2], s32[])) parameter(0)
+    x = f32[2] get-tuple-element(p), index=0
+    inner = (f32[2], s32[]) get-tuple-element(p), index=1
+    y = f32[2] get-tuple-element(inner), index=0
+    d = f32[2] subtract(x, y)
+    ROOT r = tuple(inner, d)
+  })",
+                                   "dump");
+  const CliResult result = RunCli({"bisect", dump, "--confirm", "--json"});
+  EXPECT_EQ(result.exit_code, 0) << result.out << result.err;
+}
+
+TEST_F(RealXlaTest, AShardyModuleMayHaveAResultThatIsOnlyCalledReplicated) {
+  Compile(
+      R"(HloModule m, num_partitions=2, frontend_attributes={xla.sdy.meshes={mesh = #sdy.mesh<["d"=2]>}}
+  ENTRY main {
+    x = f32[4] parameter(0)
+    n = f32[4] negate(x)
+    s = f32[4] custom-call(x), custom_call_target="xla.sdy.FuncResultSharding", custom_call_has_side_effect=true, frontend_attributes={xla.sdy.sharding="#sdy.sharding_per_value<[<@mesh, [{\"d\"}]>]>"}
+    ROOT r = (f32[4], f32[4]) tuple(s, n), sharding={{devices=[2]<=[2]}, {replicated}}
+  })",
+      "dump");
+}
+
+TEST_F(RealXlaTest, AGpuIsUsedIfJaxHasOneAndOtherwiseSaidToBeMissing) {
+  const std::string module = folder_.Write("in", kLoopThatXlaBreaks);
+  // Two CPU devices pass for GPUs, until a file says that they are gone.
+  const std::string python = absl::StrCat("exec \"$REAL\" '", folder_.Write("mock.py", R"(
+import os, runpy, sys, jax
+jax.config.update("jax_num_cpu_devices", 2)
+def devices(backend, real=jax.devices):
+    is_there = backend == "gpu" and not os.path.exists(__file__ + ".gone")
+    return real("cpu" if is_there else "absent")
+jax.devices = devices
+runpy.run_path(sys.argv[-1], run_name="__main__"))"),
+                                          "' \"$@\"\n");
+  const auto compile = [&](const char* name, const char* devices) {
+    return RunCliWith(python,
+                      {"compile", module, "-o", folder_.Path(name), "--backend=gpu", devices});
+  };
+  EXPECT_EQ(compile("dump", "--devices=1").err, "");
+  EXPECT_THAT(compile("three", "--devices=3").err,
+              HasSubstr("3 devices are wanted, and gpu has 2"));
+  const CliResult run =
+      RunCliWith(python, {"bisect", folder_.Path("dump"), "--confirm", "--backend=gpu", "--json"});
+  EXPECT_EQ(run.Json()["xla"]["outcome"], "confirmed") << run.err;
+  folder_.Write("mock.py.gone", "");
+  EXPECT_THAT(compile("none", "--devices=1").err,
+              AllOf(HasSubstr("has no 'gpu' back end"), HasSubstr("jax[cuda12]")));
 }
 
 TEST_F(RealXlaTest, APassRunsAloneAndChainsWithOurs) {
@@ -149,6 +215,37 @@ TEST_F(RealXlaTest, AWrongPassIsJudgedDifferentAndConfirmed) {
       RunCli({"bisect", Compile(kLoopThatXlaBreaks, "dump"), "--confirm", "--json"}).Json();
   EXPECT_EQ(answer["xla"]["outcome"], "confirmed") << answer;
   EXPECT_EQ(answer["xla"]["results"][2]["of"], "XLA without simplify-while-loops");
+}
+
+TEST_F(RealXlaTest, SeveralDevicesAreConfirmedToo) {
+  const auto outcome = [&](const char* name, const std::string& text) {
+    const CliResult result = RunCli({"bisect", Compile(text, name), "--confirm", "--json"});
+    return result.Json()["xla"].value("outcome", result.err);
+  };
+  // Once the result is sliced by device, algsimp clamps the start to the wrong bound.
+  EXPECT_EQ(outcome("window", R"(HloModule m, num_partitions=2
+  ENTRY main {
+    tape = f32[12] parameter(0), sharding={replicated}
+    at = s32[] parameter(1), sharding={replicated}
+    ROOT w = f32[8] dynamic-slice(tape, at), dynamic_slice_sizes={8}, sharding={devices=[2]<=[2]}
+  })"),
+            "confirmed");
+  EXPECT_EQ(outcome("uneven", R"(HloModule m, num_partitions=4
+  ENTRY main {
+    x = bf16[5,6] parameter(0), sharding={devices=[2,1,2]3,1,2,0 last_tile_dim_replicate}
+    w = bf16[6,7] parameter(1), sharding={devices=[2,2]<=[4]}
+    d = bf16[5,7] dot(x, w), lhs_contracting_dims={1}, rhs_contracting_dims={0}
+    ROOT r = (bf16[5,7], bf16[6,7]) tuple(d, w), sharding={{devices=[1,4]<=[4]}, {replicated}}
+  })"),
+            "agrees");
+  EXPECT_EQ(outcome("replicas", R"(HloModule m, replica_count=3
+  ENTRY main {
+    x = f32[2] parameter(0)
+    id = u32[] replica-id()
+    all = f32[6] all-gather(x), dimensions={0}
+    ROOT r = tuple(all, id)
+  })"),
+            "agrees");
 }
 
 TEST_F(RealXlaTest, RightHloWithWrongCodeIsAFaultOfCodeGeneration) {

@@ -11,6 +11,7 @@
 #include "core/ir/while_shape/least_invasive.h"
 #include "core/timeline/external_command.h"
 #include "core/timeline/xla/xla_passes.h"
+#include "core/xla/stablehlo.h"
 #include "ui/text.h"
 
 namespace hloscope {
@@ -97,9 +98,9 @@ void Document::Open(const Example& example) {
 void Document::OpenText(const QString& name, const QString& text) {
   opening_.Start(
       [name = name.toStdString(),
-       text = text.toStdString()](const Cancellation&) -> absl::StatusOr<Opened> {
+       text = text.toStdString()](const Cancellation& cancellation) -> absl::StatusOr<Opened> {
         std::vector<StagePtr> stages;
-        for (ModuleFile& file : ReadModules(name, text)) {
+        for (ModuleFile& file : ReadAnyModules(name, text, cancellation)) {
           HLOSCOPE_ASSIGN_OR_RETURN(stages.emplace_back(), OpenStage(std::move(file)));
         }
         return LoadFirstView(Timeline(std::move(stages)), false);

@@ -8,6 +8,7 @@
 #include "core/base/wording.h"
 #include "core/io/text/printer.h"
 #include "core/ir/verifier/verifier.h"
+#include "core/xla/stablehlo.h"
 #include "ui/panels/report_lists.h"
 #include "ui/text.h"
 
@@ -43,10 +44,10 @@ TextEditor::TextEditor(Workspace& workspace, QWidget* parent)
       tr("Preview"), "edit-preview",
       [this] {
         previewed_revision_ = text_->document()->revision();
-        workspace_.document.Preview(
-            [stage = workspace_.document.current(), text = text_->Text()](const Cancellation&) {
-              return PreviewModule(stage, ReadModule(kName, text.toStdString()));
-            });
+        workspace_.document.Preview([stage = workspace_.document.current(),
+                                     text = text_->Text()](const Cancellation& cancellation) {
+          return PreviewModule(stage, ReadAnyModule(kName, text.toStdString(), cancellation));
+        });
       },
       "primary");
   preview_->setShortcut(Q("Ctrl+Return"));
@@ -119,8 +120,8 @@ void TextEditor::LoadCurrentStage() {
 
 void TextEditor::Check() {
   checking_.Start(
-      [text = text_->Text()](const Cancellation&) {
-        ModuleFile file = ReadModule(kName, text.toStdString());
+      [text = text_->Text()](const Cancellation& cancellation) {
+        ModuleFile file = ReadAnyModule(kName, text.toStdString(), cancellation);
         if (file.module) absl::c_move(Verify(*file.module), std::back_inserter(file.diagnostics));
         return Checked{file.module != nullptr, std::move(file.diagnostics)};
       },

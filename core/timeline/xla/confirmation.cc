@@ -13,6 +13,7 @@
 #include "core/base/status_macros.h"
 #include "core/check/check.h"
 #include "core/io/text/printer.h"
+#include "core/ir/devices/groups.h"
 #include "core/ir/verifier/verifier.h"
 #include "core/timeline/save_timeline.h"
 #include "core/xla/compile.h"
@@ -72,28 +73,48 @@ std::optional<ResultElement> FurthestApart(const Literal& ours, const Literal& t
 struct Trial {
   // By the rules for a result that a snapshot recorded.
   bool IsRight(const Literal& result) const {
+    return !Checker(OnTheArguments(result)).DifferenceFromRecordedResults(module);
+  }
+
+  // Of the last of them. None if that cannot be evaluated.
+  std::optional<bool> IsHloRight(std::vector<ModuleFile> stages) const {
+    Checker checker(OnTheArguments());
+    const std::shared_ptr<const HloModule> first = checker.AsCompared(module);
+    std::shared_ptr<const HloModule> last;
+    for (ModuleFile& stage : stages) {
+      if (stage.module == nullptr || HasErrors(Verify(*stage.module))) return std::nullopt;
+      last = checker.AsCompared(std::move(stage.module));
+    }
+    if (SignatureDifference(*first, *last)) return std::nullopt;
+    std::optional<bool> is_right;
+    for (EvalOptions on = check.eval; on.device < DeviceCount(*last); ++on.device) {
+      const absl::StatusOr<Literal> result = Evaluate(*last, arguments, on);
+      if (!result.ok()) return std::nullopt;
+      if (is_right = IsRight(*result); !*is_right) break;
+    }
+    return is_right;
+  }
+
+  // Of results that disagree among themselves, a wrong one.
+  std::pair<Literal, bool> Judge(const XlaRun& run) const {
+    for (const Literal& result : run.results) {
+      if (!IsRight(result)) return {result, false};
+    }
+    return {run.results.front(), true};
+  }
+
+  CheckOptions OnTheArguments(std::optional<Literal> result = {}) const {
     CheckOptions options = check;
     options.work_budget = std::numeric_limits<double>::infinity();
     options.input_count = 0;
     options.inputs = {.source = Inputs::Source::kSnapshot,
-                      .given = {{.arguments = arguments, .result = result}}};
-    return !Checker(std::move(options)).DifferenceFromRecordedResults(module);
-  }
-
-  // None if that cannot be evaluated.
-  std::optional<bool> IsRight(const ModuleFile& optimized) const {
-    if (optimized.module == nullptr || HasErrors(Verify(*optimized.module)) ||
-        SignatureDifference(*module, *optimized.module)) {
-      return std::nullopt;
-    }
-    const absl::StatusOr<Literal> result = Evaluate(*optimized.module, arguments, check.eval);
-    return result.ok() ? std::optional(IsRight(*result)) : std::nullopt;
+                      .given = {{.arguments = arguments, .result = std::move(result)}}};
+    return options;
   }
 
   std::shared_ptr<const HloModule> module;
   std::vector<Literal> arguments;
   const CheckOptions& check;
-  Literal ours;
 };
 
 // For XLA's code that is wrong, and not mended by leaving out `pass`.
@@ -145,33 +166,45 @@ absl::StatusOr<XlaConfirmation> ConfirmWithXla(const Timeline& stages,
     pass = XlaPassOf(*guilty);
     if (culprit->witness) trial.arguments = culprit->witness->arguments;
   }
-  if (!FitParameters(trial.arguments, *trial.module)) {
+  // Replicas may have a row each.
+  std::shared_ptr<const HloModule> whole =
+      Checker(trial.OnTheArguments()).AsCompared(first->module);
+  if (!FitParameters(trial.arguments, *whole)) {
     HLOSCOPE_ASSIGN_OR_RETURN(const Inputs inputs, stages.ChooseInputs(request, *trial.module, 1));
     HLOSCOPE_ASSIGN_OR_RETURN(trial.arguments, inputs.Arguments(*trial.module, check.eval));
+    whole = Checker(trial.OnTheArguments()).AsCompared(first->module);
   }
-  HLOSCOPE_ASSIGN_OR_RETURN(trial.ours, Evaluate(*trial.module, trial.arguments, check.eval));
-  HLOSCOPE_ASSIGN_OR_RETURN(const XlaRun with, RunWithXla(*trial.module, trial.arguments, options));
-  const std::optional<ResultElement> element = FurthestApart(trial.ours, with.result);
+  const ModuleHeader& header = first->module->header();
+  if (IsPartitioned(*first->module) || (header.replica_count == 1 && whole != first->module)) {
+    return Invalid(
+        "the first stage is written for one partition, and XLA would partition it again");
+  }
+  const Shape& shape = whole->entry()->root()->shape();
+  HLOSCOPE_ASSIGN_OR_RETURN(const Literal ours, Evaluate(*whole, trial.arguments, check.eval));
+  HLOSCOPE_ASSIGN_OR_RETURN(XlaRun with,
+                            RunWithXla(*trial.module, trial.arguments, shape, options));
+  const auto [theirs, is_right] = trial.Judge(with);
+  const std::optional<ResultElement> element = FurthestApart(ours, theirs);
   if (!element) return Invalid("the module has no result to compare");
 
   XlaConfirmation answer{
       .jaxlib_version = with.jaxlib_version,
       .element = absl::StrCat("element ", element->position, " of output ", element->output),
-      .results = {{"hloscope", element->In(trial.ours)},
-                  {"XLA", element->In(with.result), trial.IsRight(with.result)}}};
+      .results = {{"hloscope", element->In(ours)}, {"XLA", element->In(theirs), is_right}}};
   std::string failure;
   if (pass) {
     options.disabled_passes.push_back(*pass);
-    const absl::StatusOr<XlaRun> without = RunWithXla(*trial.module, trial.arguments, options);
+    const absl::StatusOr<XlaRun> without =
+        RunWithXla(*trial.module, trial.arguments, shape, options);
     if (without.ok()) {
-      answer.results.push_back(
-          {"XLA without " + *pass, element->In(without->result), trial.IsRight(without->result)});
+      const auto [result, is_mended] = trial.Judge(*without);
+      answer.results.push_back({"XLA without " + *pass, element->In(result), is_mended});
     } else {
       failure =
           absl::StrCat(" Without ", *std::exchange(pass, {}), ", ", without.status().message());
     }
   }
-  if (answer.results[1].is_right) {
+  if (is_right) {
     answer.summary = culprit ? "Not confirmed: this XLA's compiled code gives hloscope's result."
                              : "XLA's compiled code gives hloscope's result.";
   } else if (pass && answer.results.back().is_right) {
@@ -179,7 +212,8 @@ absl::StatusOr<XlaConfirmation> ConfirmWithXla(const Timeline& stages,
     answer.summary = absl::StrCat("Confirmed: XLA's compiled code is wrong with ", *pass,
                                   ", and right without it.");
   } else {
-    std::tie(answer.outcome, answer.summary) = Blame(trial.IsRight(with.optimized), pass);
+    std::tie(answer.outcome, answer.summary) =
+        Blame(trial.IsHloRight(std::move(with.stages)), pass);
   }
   HLOSCOPE_RETURN_IF_ERROR(options.cancellation.Check());
   answer.summary += failure;

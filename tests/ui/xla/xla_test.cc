@@ -1,5 +1,7 @@
 #include <QApplication>
+#include <QClipboard>
 #include <QLineEdit>
+#include <QPlainTextEdit>
 #include <QPushButton>
 #include <QTest>
 
@@ -39,6 +41,24 @@ TEST_F(RealXlaWindowTest, APassOfXlasPreviewsChainsAndAppliesAfterItsImport) {
   window_.workspace().document.undo_stack().setIndex(0);
   Settle();
   EXPECT_EQ(RowsOf("timeline"), "module.hlo 8\n");
+}
+
+TEST_F(RealXlaWindowTest, StableHloCanBePastedAndEdited) {
+  const QString mlir = Q(R"(func.func @main(%x: tensor<4xf32>) -> tensor<4xf32> {
+    %0 = stablehlo.%1 %x : tensor<4xf32>
+    return %0 : tensor<4xf32>
+  })");
+  const auto with = [&](const char* op) { return QString(mlir).replace(Q("%1"), Q(op)); };
+  Document& document = window_.workspace().document;
+  QApplication::clipboard()->setText(with("tanh"));
+  window_.OpenClipboard();
+  Settle();
+  EXPECT_EQ(document.current()->module->entry()->root()->opcode(), Opcode::kTanh);
+  Trigger("edit");
+  Find<QPlainTextEdit>("edit-text").setPlainText(with("negate"));
+  Click("edit-preview");
+  ASSERT_NE(document.preview(), nullptr);
+  EXPECT_EQ(document.preview()->module->entry()->root()->opcode(), Opcode::kNegate);
 }
 
 TEST_F(RealXlaWindowTest, OneClickComparesOurResultWithXlas) {
