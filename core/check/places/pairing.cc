@@ -252,16 +252,25 @@ void Pairing::SuggestByMetadata() {
   for (ValueId id = 0; IsOfFirstModule(id); ++id) {
     const HloInstruction& op = *graph_[id].instruction;
     if (!IsShared(id) && Info(op.opcode()).category == OpCategory::kContraction &&
-        !op.metadata().op_name.empty()) {
+        graph_[id].kind == Value::Kind::kOp && !op.metadata().op_name.empty()) {
       unpaired[key_of(id)].push_back(id);
     }
   }
+  const auto suggest = [&](ValuePair pair) {
+    if (!CandidatesFor(pair.after).empty()) return false;
+    Suggest(pair);
+    facts_[pair.before].is_shared |= AreLikelyEqual(pair);
+    return true;
+  };
   for (ValueId id = graph_.size() - 1; !IsOfFirstModule(id) && !unpaired.empty(); --id) {
     const auto found = unpaired.find(key_of(id));
-    if (found == unpaired.end() || found->second.empty() || !CandidatesFor(id).empty()) continue;
-    Suggest({found->second.back(), id});
-    facts_[found->second.back()].is_shared = true;
-    found->second.pop_back();
+    if (found == unpaired.end() || found->second.empty()) continue;
+    const ValueId product = found->second.back();
+    const Value& made = graph_[graph_[id].kind == Value::Kind::kPart ? PartsOf(id)[0] : id];
+    // A library call may do more than its product, but it starts from the same two arrays.
+    const bool is_call = made.IsOp(Opcode::kCustomCall) && made.operands.size() >= 2;
+    for (size_t i = 0; is_call && i < 2; ++i) suggest({PartsOf(product)[i], made.operands[i]});
+    if (suggest({product, id}) || is_call) found->second.pop_back();
   }
 }
 

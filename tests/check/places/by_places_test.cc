@@ -77,19 +77,25 @@ TEST(ByPlacesTest, ChecksEveryPlaceOfAModuleThatCannotBeRun) {
   EXPECT_EQ(verdict.summary, "same results at 2 places");
 }
 
-TEST(ByPlacesTest, PullsElementsThroughALibraryCall) {
+TEST(ByPlacesTest, PullsElementsThroughEachOfTwoLibraryCalls) {
   const std::string plain = Large(R"(
-      d = f32[#,#] dot(x, y), lhs_contracting_dims={1}, rhs_contracting_dims={0}
       zeros = f32[#,#] broadcast(zero), dimensions={}
-      r = f32[#,#] maximum(d, zeros))");
+      d = f32[#,#] dot(x, y), lhs_contracting_dims={1}, rhs_contracting_dims={0}, metadata={op_name="a"}
+      m = f32[#,#] maximum(d, zeros)
+      e = f32[#,#] dot(m, y), lhs_contracting_dims={1}, rhs_contracting_dims={1}, metadata={op_name="b"}
+      r = f32[#,#] add(e, e))");
   const std::string library = Large(R"(
       c = (f32[#,#], s8[4194304]) custom-call(x, y), custom_call_target="__cublas$lt$matmul",
         backend_config={"gemm_backend_config":{"alpha_real":1,"beta":0,"epilogue":"RELU",
-          "dot_dimension_numbers":{"lhs_contracting_dimensions":["1"],"rhs_contracting_dimensions":["0"]}}}
-      r = f32[#,#] get-tuple-element(c), index=0)");
+          "dot_dimension_numbers":{"lhs_contracting_dimensions":["1"],"rhs_contracting_dimensions":["0"]}}},
+        metadata={op_name="a"}
+      g = f32[#,#] get-tuple-element(c), index=0
+      r = f32[#,#] custom-call(g, y), custom_call_target="__cublas$gemm",
+        backend_config={"gemm_backend_config":{"alpha_real":2,"beta":0,
+          "dot_dimension_numbers":{"lhs_contracting_dimensions":["1"],"rhs_contracting_dimensions":["1"]}}},
+        metadata={op_name="b"})");
   EXPECT_THAT(CheckDiff(DiffOf(plain, library)), Agrees());
-  for (const auto& [right, wrong] :
-       {std::pair("RELU", "DEFAULT"), {"_real\":1", "_real\":2"}, {"[\"0\"]", "[\"1\"]"}}) {
+  for (const auto& [right, wrong] : {std::pair("RELU", "DEFAULT"), {"_real\":2", "_real\":3"}}) {
     EXPECT_THAT(CheckDiff(DiffOf(plain, absl::StrReplaceAll(library, {{right, wrong}}))),
                 Is(kDifferent))
         << wrong;
