@@ -172,6 +172,8 @@ TEST(ModuleFileTest, AnOperandWithoutAShapeIsAnOpaqueParameter) {
   ASSERT_NE(file.module, nullptr);
   EXPECT_THAT(file.Format(file.diagnostics), HasSubstr("f:2:24: warning: the shape of %x is not"));
   EXPECT_THAT(Problems(*file.module), HasSubstr("%x is opaque[]"));
+  EXPECT_THAT(Read("%t = token[] after-all(), control-predecessors={%x}"),
+              HasSubstr("(x: opaque[])"));
 }
 
 TEST(ModuleFileTest, ReadsAComputationThatAMessageQuotes) {

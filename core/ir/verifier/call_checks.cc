@@ -1,5 +1,6 @@
 #include <absl/strings/numbers.h>
 
+#include "core/base/status_macros.h"
 #include "core/ir/devices/mesh.h"
 #include "core/ir/inference/shape_agreement.h"
 #include "core/ir/verifier/rules.h"
