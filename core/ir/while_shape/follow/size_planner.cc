@@ -53,6 +53,9 @@ class SizePlanner {
     const std::vector<SizeChange> requests = Requests();
     HLOSCOPE_RETURN_IF_ERROR(solver_.Solve(requests));
     GiveShapes();
+    // Most changes make one step and one edit, and a few make another.
+    plan_.steps.reserve(solver_.order().size() * 5 / 4);
+    edits_.edits.reserve(solver_.order().size() * 5 / 4);
     absl::flat_hash_map<int32_t, std::vector<ConstantChange>> constants;
     const std::vector<ConstantChange> means = FindMeans(solver_);
     for (const std::vector<ConstantChange>& some : {solver_.constants(), means}) {
@@ -81,7 +84,9 @@ class SizePlanner {
     }
     edits_.scopes = solver_.frames().scopes();
     // A filler gets its new shape before its new value, and nothing is replaced until the end.
-    absl::c_stable_sort(edits_.edits, [](const auto& a, const auto& b) { return a.kind < b.kind; });
+    const auto rest = absl::c_stable_partition(
+        edits_.edits, [](const auto& each) { return each.kind == EditKind::kSetShape; });
+    std::ranges::stable_sort(rest, edits_.edits.end(), {}, &PlannedEdits::Edit::kind);
     plan_.edits = std::make_shared<const PlannedEdits>(std::move(edits_));
     return std::move(plan_);
   }

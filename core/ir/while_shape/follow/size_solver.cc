@@ -12,6 +12,8 @@ namespace hloscope::while_shape {
 namespace {
 
 constexpr int kMaxRounds = 4;
+// To go over so many again costs less than to remember that they are tied.
+constexpr size_t kFewDimensions = 8;
 
 Axis AxisOf(const RelationId& id, OpDimension dimension) {
   if (dimension.is_result()) return {id.frame, dimension.ArrayIn(*id.op), dimension.dimension};
@@ -91,6 +93,23 @@ bool SizeSolver::Pending::operator<(const Pending& other) const {
   return std::tie(a.frame->scope, a.relation) < std::tie(b.frame->scope, b.relation);
 }
 
+SizeSolver::SizeSolver(Op start, absl::Span<const InstructionId> callers,
+                       const Cancellation& cancellation)
+    : frames_(start, callers),
+      cancellation_(cancellation),
+      described_(start->parent()->parent()->instruction_id_limit()) {
+  changes_.reserve(2 * described_.size());
+}
+
+std::optional<SizeSolver::AxisKey> SizeSolver::KeyOf(const Axis& axis) {
+  const ShapeIndex& index = axis.array.index;
+  if (index.size() > 1) return std::nullopt;
+  const Op op = axis.user != nullptr ? axis.user : axis.array.instruction;
+  const auto part = static_cast<int32_t>(index.empty() ? 0 : 1 + index[0]);
+  return AxisKey{axis.frame->scope, static_cast<int32_t>(ToIndex(op->id())), axis.dimension,
+                 axis.user != nullptr ? -1 - axis.operand : part};
+}
+
 absl::Status SizeSolver::Solve(absl::Span<const SizeChange> requests) {
   Round(requests);
   for (int round = 1; round < kMaxRounds && status_.ok() && PutOffHastyRelations(); ++round) {
@@ -101,7 +120,8 @@ absl::Status SizeSolver::Solve(absl::Span<const SizeChange> requests) {
 
 void SizeSolver::Round(absl::Span<const SizeChange> requests) {
   changes_.clear();
-  numbers_.clear();
+  numbers_.erase(numbers_.begin(), numbers_.end());  // Unlike clear, this keeps the room.
+  nested_numbers_.clear();
   order_.clear();
   tied_.clear();
   splits_.clear();
@@ -141,8 +161,10 @@ bool SizeSolver::PutOffHastyRelations() {
 void SizeSolver::Set(SizeChange change) {
   const auto number = static_cast<int32_t>(changes_.size());
   const int64_t old_size = change.axis.old_size();
-  if (change.size == old_size || old_size == Shape::kUnbounded ||
-      !numbers_.emplace(change.axis, number).second)
+  if (change.size == old_size || old_size == Shape::kUnbounded) return;
+  const std::optional<AxisKey> key = KeyOf(change.axis);
+  if (!(key ? numbers_.try_emplace(*key, number).second
+            : nested_numbers_.try_emplace(change.axis, number).second))
     return;
   changes_.push_back(std::move(change));
   unspread_.push_back(number);
@@ -181,24 +203,32 @@ void SizeSolver::Spread(int32_t number) {
 void SizeSolver::Meet(int32_t number, Op op, int32_t operand) {
   const std::vector<DimensionRelation>* relations = RelationsOf(op);
   if (relations == nullptr) return;
-  const SizeChange change = changes_[number];
+  const auto change = [&]() -> const SizeChange& { return changes_[number]; };  // Set may move it.
   const auto is_changed = [&](OpDimension each) {
-    return each.operand == operand && each.dimension == change.axis.dimension &&
-           (!each.is_result() || each.ArrayIn(*op) == change.axis.array);
+    return each.operand == operand && each.dimension == change().axis.dimension &&
+           (!each.is_result() || !op->shape().is_tuple() ||
+            each.ArrayIn(*op) == change().axis.array);
   };
   for (const DimensionRelation& relation : *relations) {
-    const RelationId id{change.axis.frame, op, &relation};
-    if (tied_.contains(id)) continue;
+    const RelationId id{change().axis.frame, op, &relation};
+    const bool is_wide = relation.from.size() + relation.to.size() > kFewDimensions;
+    if (is_wide && tied_.contains(id)) continue;
     const bool is_from = absl::c_any_of(relation.from, is_changed);
     if (MayIndexByIota(id) && (is_from || relation.start_operand == operand)) {
       pending_.insert({Turn::kGuess, id});
     }
     if (!is_from && absl::c_none_of(relation.to, is_changed)) continue;
     if (TiesSizes(op, relation)) {
-      tied_.insert(id);
+      if (is_wide) tied_.insert(id);
       for (const OpDimensions* side : {&relation.to, &relation.from}) {
         for (const OpDimension each : *side) {
-          Set({AxisOf(id, each), change.size, change.factors, {Cause::Kind::kEqual, number, id}});
+          if (is_changed(each)) continue;
+          Axis axis = AxisOf(id, each);
+          if (ChangeOf(axis)) continue;
+          Set({std::move(axis),
+               change().size,
+               change().factors,
+               {Cause::Kind::kEqual, number, id}});
         }
       }
     } else if (is_from && relation.kind == DimensionRelation::Kind::kIndexed) {
@@ -319,7 +349,7 @@ void SizeSolver::Compute(const Pending& pending) {
   }
   const DimensionRelation& relation = *id.relation;
   DimensionRelation::Kind kind = relation.kind;
-  std::vector<Axis> axes[2];  // From, and to.
+  absl::InlinedVector<Axis, 6> axes[2];  // From, and to.
   for (const OpDimension each : relation.from) axes[0].push_back(AxisOf(id, each));
   for (const OpDimension each : relation.to) axes[1].push_back(AxisOf(id, each));
   if (kind == DimensionRelation::Kind::kSliced) {
@@ -337,7 +367,7 @@ void SizeSolver::Compute(const Pending& pending) {
   for (const int side : {0, 1}) {
     for (const Axis& axis : axes[side]) {
       Size& size = sizes[side].emplace_back(Size{axis.old_size(), axis.old_size()});
-      size.has_failed = failed_.contains(axis);
+      size.has_failed = !failed_.empty() && failed_.contains(axis);
       size.is_one_place = kind == DimensionRelation::Kind::kRegrouped && IsOnePlace(axis);
       const std::optional<int32_t> number = ChangeOf(axis);
       if (!number) continue;
@@ -378,6 +408,7 @@ void SizeSolver::Compute(const Pending& pending) {
     if (has_concluded || latest >= 0)
       suspects_[id] = has_concluded ? id : changes_[latest].cause.by;
   }
+  if (outcome.guess.empty() && outcome.obstacle.empty() && !outcomes_.contains(id)) return;
   RuleOutcome& noted = outcomes_[id];
   if (outcome.guess.empty()) outcome.guess = noted.guess;
   noted = std::move(outcome);
@@ -393,10 +424,9 @@ SizeFrame& SizeSolver::FrameOf(const CalledValue& value) {
 }
 
 const std::vector<DimensionRelation>* SizeSolver::RelationsOf(Op op) {
-  if (OnlyHandsOn(*op, 0) || IsCallLike(*op) || op->opcode() == Opcode::kWhile) return nullptr;
-  const auto [entry, is_new] = relations_.try_emplace(op);
-  std::optional<std::vector<DimensionRelation>>& relations = entry->second;
-  if (is_new && !op->HasUnknownParts() && IsSound(op)) {
+  auto& [is_looked_up, relations] = described_[ToIndex(op->id())];
+  if (!std::exchange(is_looked_up, true) && !OnlyHandsOn(*op, 0) && !IsCallLike(*op) &&
+      op->opcode() != Opcode::kWhile && !op->HasUnknownParts() && IsSound(op)) {
     relations = IsLibraryCall(*op) ? LibraryRelations(*op) : DimensionRelations(*op);
     if (relations) MergeGroups(*op, *relations);
   }
@@ -404,8 +434,12 @@ const std::vector<DimensionRelation>* SizeSolver::RelationsOf(Op op) {
 }
 
 std::optional<int32_t> SizeSolver::ChangeOf(const Axis& axis) const {
-  const auto found = numbers_.find(axis);
-  return found == numbers_.end() ? std::nullopt : std::optional(found->second);
+  const auto find = [](const auto& numbers, const auto& key) {
+    const auto found = numbers.find(key);
+    return found == numbers.end() ? std::nullopt : std::optional(found->second);
+  };
+  const std::optional<AxisKey> key = KeyOf(axis);
+  return key ? find(numbers_, *key) : find(nested_numbers_, axis);
 }
 
 int64_t SizeSolver::SizeOf(const Axis& axis) const {
@@ -419,10 +453,10 @@ std::optional<int64_t> SizeSolver::ExtraTripsOf(SizeFrame& frame, Op loop) const
 }
 
 const RuleOutcome* SizeSolver::OutcomeOf(SizeFrame& frame, Op op) const {
-  const auto relations = relations_.find(op);
-  if (relations == relations_.end() || !relations->second) return nullptr;
+  const auto& relations = described_[ToIndex(op->id())].relations;
+  if (!relations) return nullptr;
   const RuleOutcome* guessed = nullptr;
-  for (const DimensionRelation& relation : *relations->second) {
+  for (const DimensionRelation& relation : *relations) {
     const auto found = outcomes_.find(RelationId{&frame, op, &relation});
     if (found == outcomes_.end()) continue;
     if (!found->second.obstacle.empty()) return &found->second;

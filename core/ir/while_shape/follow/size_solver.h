@@ -8,6 +8,7 @@
 // guess. If a relation turns out to have been used too early, another round starts afresh and puts
 // it off. A reshape that had a choice then makes another.
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -19,7 +20,6 @@
 
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
-#include <absl/container/node_hash_map.h>
 
 #include "core/base/cancellation.h"
 #include "core/ir/flow/dimension_relations.h"
@@ -107,8 +107,7 @@ struct ConstantChange {
 
 class SizeSolver {
  public:
-  SizeSolver(Op start, absl::Span<const InstructionId> callers, const Cancellation& cancellation)
-      : frames_(start, callers), cancellation_(cancellation) {}
+  SizeSolver(Op start, absl::Span<const InstructionId> callers, const Cancellation& cancellation);
 
   absl::Status Solve(absl::Span<const SizeChange> requests);
 
@@ -143,6 +142,15 @@ class SizeSolver {
     RelationId id;
   };
 
+  struct Described {
+    bool is_looked_up = false;
+    std::optional<std::vector<DimensionRelation>> relations;
+  };
+  // An axis in a quarter of the bytes: its scope, its array or the filler's user, its dimension,
+  // and which part or operand it is. Only an array in nested tuples has none.
+  using AxisKey = std::array<int32_t, 4>;
+  static std::optional<AxisKey> KeyOf(const Axis& axis);
+
   void Round(absl::Span<const SizeChange> requests);
   bool PutOffHastyRelations();
   void Set(SizeChange change);
@@ -161,14 +169,15 @@ class SizeSolver {
   absl::Status status_;
   ValueTracer tracer_;
   SearchedIndices searched_indices_;
-  absl::node_hash_map<Op, std::optional<std::vector<DimensionRelation>>> relations_;
+  std::vector<Described> described_;  // By the op's id.
   absl::flat_hash_map<const HloComputation*, bool> has_indexing_;
   absl::flat_hash_set<RelationId> put_off_;
   absl::flat_hash_set<Axis> failed_;  // That those changed before they were put off.
 
   // These start afresh with each round.
   std::vector<SizeChange> changes_;
-  absl::flat_hash_map<Axis, int32_t> numbers_;
+  absl::flat_hash_map<AxisKey, int32_t> numbers_;
+  absl::flat_hash_map<Axis, int32_t> nested_numbers_;
   std::vector<int32_t> unspread_;
   std::vector<int32_t> order_;
   std::set<Pending> pending_;
