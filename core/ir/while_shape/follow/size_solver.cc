@@ -106,14 +106,17 @@ std::optional<SizeSolver::AxisKey> SizeSolver::KeyOf(const Axis& axis) {
   if (index.size() > 1) return std::nullopt;
   const Op op = axis.user != nullptr ? axis.user : axis.array.instruction;
   const auto part = static_cast<int32_t>(index.empty() ? 0 : 1 + index[0]);
-  return AxisKey{axis.frame->scope, static_cast<int32_t>(ToIndex(op->id())), axis.dimension,
-                 axis.user != nullptr ? -1 - axis.operand : part};
+  const auto join = [](uint32_t high, uint32_t low) { return uint64_t{high} << 32 | low; };
+  return AxisKey(join(axis.frame->scope, ToIndex(op->id())),
+                 join(axis.dimension, axis.user != nullptr ? -1 - axis.operand : part));
 }
 
 absl::Status SizeSolver::Solve(absl::Span<const SizeChange> requests) {
   Round(requests);
   for (int round = 1; round < kMaxRounds && status_.ok() && PutOffHastyRelations(); ++round) {
+    const size_t troubled = suspects_.size();
     Round(requests);
+    if (suspects_.size() > troubled) break;
   }
   return status_;
 }
@@ -223,9 +226,7 @@ void SizeSolver::Meet(int32_t number, Op op, int32_t operand) {
       for (const OpDimensions* side : {&relation.to, &relation.from}) {
         for (const OpDimension each : *side) {
           if (is_changed(each)) continue;
-          Axis axis = AxisOf(id, each);
-          if (ChangeOf(axis)) continue;
-          Set({std::move(axis),
+          Set({AxisOf(id, each),
                change().size,
                change().factors,
                {Cause::Kind::kEqual, number, id}});

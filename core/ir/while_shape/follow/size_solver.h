@@ -6,9 +6,9 @@
 // Dimensions that must be equal are followed first, to the end. Only then comes one relation that
 // takes arithmetic: forwards in the order of the text, then backwards, and last those that take a
 // guess. If a relation turns out to have been used too early, another round starts afresh and puts
-// it off. A reshape that had a choice then makes another.
+// it off. A reshape that had a choice then makes another. The rounds end when one leaves more
+// trouble than the one before.
 
-#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -148,7 +148,7 @@ class SizeSolver {
   };
   // An axis in a quarter of the bytes: its scope, its array or the filler's user, its dimension,
   // and which part or operand it is. Only an array in nested tuples has none.
-  using AxisKey = std::array<int32_t, 4>;
+  using AxisKey = std::pair<uint64_t, uint64_t>;
   static std::optional<AxisKey> KeyOf(const Axis& axis);
 
   void Round(absl::Span<const SizeChange> requests);
