@@ -75,13 +75,11 @@ absl::Status CheckDevicesOfCollective(const HloInstruction& instruction) {
   if (participants == nullptr || instruction.opcode() == Opcode::kCollectiveBroadcast) {
     return absl::OkStatus();
   }
-  const absl::StatusOr<GroupCounts> counts = CountsOf(participants->replica_groups);
-  if (!counts.ok())
-    return absl::OkStatus();  // A mesh too large to list, or in a spelling that is new.
-  if (!participants->replica_groups.mesh.empty() && counts->size == 1) {
+  HLOSCOPE_ASSIGN_OR_RETURN(const GroupCounts counts, CountsOf(participants->replica_groups));
+  if (!participants->replica_groups.mesh.empty() && counts.size == 1) {
     return Invalid("has groups of one device, which a mesh may not give");
   }
-  const int64_t listed = counts->ids;
+  const int64_t listed = counts.ids;
   const int64_t all = IdCount(header, mode);
   if (listed == 0 && mode == GroupMode::kDevices) {
     return Invalid("has use_global_device_ids, which needs replica groups");
@@ -90,7 +88,7 @@ absl::Status CheckDevicesOfCollective(const HloInstruction& instruction) {
     return Invalid("has %s in its replica groups, but the module has %d", Count(listed, "id"), all);
   }
   if (instruction.attributes().get_if<AllReduceAttributes>()) return absl::OkStatus();
-  const std::optional<int64_t> size = listed == 0 ? all : counts->size;
+  const std::optional<int64_t> size = listed == 0 ? all : counts.size;
   if (!size) return Invalid("has replica groups of different sizes");
   const bool spans_partitions = mode == GroupMode::kReplicasWithAllPartitions;
   const int64_t devices = Product({*size, spans_partitions ? header.num_partitions : 1});

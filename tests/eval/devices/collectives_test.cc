@@ -155,10 +155,6 @@ TEST(CollectivesTest, RefusesGroupsThatDoNotFit) {
       HasSubstr("%r: this all-reduce has no group for device 2"));
   EXPECT_THAT(EachResult(3, 1, "r = s32[4] all-gather(x), dimensions={0}"),
               HasSubstr("do not fit a group of 3 devices"));
-  EXPECT_THAT(
-      EachResult(
-          2, 1, "r = s32[] all-reduce(id), replica_groups=mesh['a'=2] {'a','a'}, to_apply=add_s32"),
-      HasSubstr("names an axis twice"));
   EXPECT_THAT(Evaluate(*OnDevices(2, 1, ""), {}, {.device = 2}), FailsWith("there is no device 2"));
 }
 
