@@ -32,11 +32,8 @@ Verdict::Places CountPlaces(const Pairing& pairing, const WalkResult& walk) {
     if (place.verdict->agrees()) continue;
     const Op at = InstructionOf(pairing, place);
     const bool is_after = at->parent()->parent() == pairing.graph().on(Side::kAfter).module;
-    const std::string& detail = place.verdict->detail;
-    const size_t gap = detail.rfind(" But ");
     counts.unchecked.push_back(
-        {is_after ? std::optional(at->id()) : std::nullopt, at->name(),
-         gap == std::string::npos ? detail : "It agrees so far." + detail.substr(gap)});
+        {is_after ? std::optional(at->id()) : std::nullopt, at->name(), place.verdict->detail});
   }
   counts.checked = counts.total - std::ssize(counts.unchecked);
   return counts;
@@ -47,11 +44,6 @@ Verdict ReportGuiltyPlace(const Pairing& pairing, const WalkResult::Place& place
   Verdict verdict = *place.verdict;
   verdict.summary = absl::StrCat("different results at ", at->Ref());
   verdict.detail = AtPlace(pairing, place, verdict.detail);
-  // That is one of the place's own instructions, which the first words have named better.
-  if (const size_t first = verdict.detail.find(" The first instruction that differs");
-      first != std::string::npos) {
-    verdict.detail.erase(first, verdict.detail.find(". ", first) + 1 - first);
-  }
   verdict.detail +=
       " The inputs are those of the place. It also differs on its real operands, and nothing "
       "near it makes up for that.";

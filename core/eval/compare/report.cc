@@ -68,10 +68,11 @@ Verdict ReportFault(const ProgramPair& pair, int index, const Finding& finding) 
                   .detail = absl::StrCat("With ", witness.input, ", ", fault.how, "."),
                   .first_difference = FirstDifference(pair, index, fault)};
   verdict.detail += ShowArguments(pair.inputs.module(), witness.arguments, fault);
-  if (const HloInstruction* first = pair.sides[1]->module().Find(*verdict.first_difference)) {
-    absl::StrAppend(&verdict.detail, " The first instruction that differs is ", first->Ref(), ".");
-  } else {
+  const HloInstruction* first = pair.sides[1]->module().Find(*verdict.first_difference);
+  if (first == nullptr) {
     verdict.first_difference.reset();
+  } else if (pair.options.related_by_id || pair.options.match_of) {  // Or it is only the output.
+    absl::StrAppend(&verdict.detail, " The first instruction that differs is ", first->Ref(), ".");
   }
   if (witness.is_rounding) {
     verdict.summary += ", by rounding";
