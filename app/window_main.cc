@@ -53,6 +53,8 @@ void ScreenshotAndExit(MainWindow& window, const QString& path) {
   QObject::connect(&window.workspace().activity, &Activity::failed, &window, fail);
   QObject::connect(poll, &QTimer::timeout, &window, [=, &window] {
     if (!window.IsSettled()) return;
+    poll->stop();
+    QApplication::processEvents();  // Panes fill themselves when the window is next idle.
     absl::Status error = window.findChild<GraphView*>()->error();
     error.Update(window.findChild<MapView*>()->error());
     if (!error.ok()) return fail(Q("hloscope: error: ") + Q(error.message()));
