@@ -1,5 +1,5 @@
 find_package(nlohmann_json REQUIRED)
-hloscope_add_room(xla hloscope_io)
+hloscope_add_room(xla hloscope_eval)
 target_link_libraries(hloscope_xla PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
 # The script is compiled in, so that nothing needs finding at run time.

@@ -11,7 +11,9 @@
 #include "core/base/temporary_folder.h"
 #include "core/io/dump_folder.h"
 #include "core/io/text/printer.h"
+#include "core/ir/verifier/verifier.h"
 #include "core/xla/request.h"
+#include "core/xla/stand_ins.h"
 
 namespace hloscope {
 namespace {
@@ -40,6 +42,15 @@ absl::StatusOr<int> InsertImport(const HloModule& module, const DumpModule& reco
 absl::StatusOr<XlaRecording> CompileWithXla(const HloModule& module,
                                             const std::filesystem::path& folder,
                                             const XlaOptions& options) {
+  XlaRecording recording;
+  std::unique_ptr<HloModule> completed;
+  if (const absl::Status is_whole = CheckHasAllConstants(module); !is_whole.ok()) {
+    if (HasErrors(Verify(module))) return is_whole;  // Seeding follows a module's shapes.
+    HLOSCOPE_ASSIGN_OR_RETURN(completed, WithStandInConstants(module));
+    recording.warnings.push_back(
+        absl::StrCat("elided constants were given made-up values: ", is_whole.message()));
+  }
+
   std::error_code error;
   const bool is_new = std::filesystem::create_directories(folder, error);
   const bool is_empty = !error && std::filesystem::is_empty(folder, error);
@@ -47,15 +58,9 @@ absl::StatusOr<XlaRecording> CompileWithXla(const HloModule& module,
   if (!is_empty) return Invalid("%s is not empty; choose a new or empty folder", folder.string());
 
   HLOSCOPE_ASSIGN_OR_RETURN(const auto scratch, TemporaryFolder::Make());
-  XlaRecording recording;
-  const absl::Status is_whole = CheckHasAllConstants(module);
-  if (!is_whole.ok()) {
-    recording.warnings.push_back(
-        absl::StrCat("elided constants were given made-up values: ", is_whole.message()));
-  }
   // A worker keeps the current folder that it started in.
   const absl::StatusOr<Json> answer =
-      AskXlaToCompile({{"do", "record"}}, module, options, scratch->path(),
+      AskXlaToCompile({{"do", "record"}}, completed ? *completed : module, options, scratch->path(),
                       std::filesystem::absolute(folder, error), ".*");
   const absl::StatusOr<DumpFolder> dump = ListDumpFolder(folder);
   if (!dump.ok()) {

@@ -209,6 +209,22 @@ TEST_F(RealXlaTest, AnElidedConstantGetsNoMadeUpValueFromAPass) {
               HasSubstr("XLA needs the value of %c"));
 }
 
+TEST_F(RealXlaTest, AModuleWithElidedConstantsOfAnySizeCompiles) {
+  const std::string path = folder_.Write("elided.hlo", R"(ENTRY main {
+    x = f32[100000,100000] parameter(0)
+    huge = f32[100000,100000] constant({...})
+    small = s32[15] constant({...})
+    sum = f32[100000,100000] add(x, huge)
+    ROOT both = (f32[100000,100000], s32[15]) tuple(sum, small)
+  })");
+  const CliResult result = RunCli({"compile", path, "-o", folder_.Path("dump")});
+  EXPECT_EQ(result.exit_code, 0) << result.err;
+  EXPECT_THAT(result.err, HasSubstr("made-up values"));
+  EXPECT_THAT(RunCli({"opt", folder_.Path("dump")}).out, HasSubstr("constant({...})"));
+  EXPECT_THAT(RunCli({"opt", folder_.Path("dump"), "--stage", "last"}).out,
+              AllOf(HasSubstr("s32[15]{0} constant("), Not(HasSubstr("{...}"))));
+}
+
 TEST_F(RealXlaTest, AWrongPassIsJudgedDifferentAndConfirmed) {
   EXPECT_EQ(Opt(kLoopThatXlaBreaks, "xla:simplify-while-loops").exit_code, 1);
   const auto answer =
