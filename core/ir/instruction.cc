@@ -23,7 +23,7 @@ void EraseOne(Instructions& list, const HloInstruction* instruction) {
 
 }  // namespace
 
-HloInstruction::HloInstruction(InstructionId id, HloComputation* parent, InstructionSpec spec)
+HloInstruction::HloInstruction(InstructionId id, HloComputation* parent, InstructionSpec&& spec)
     : id_(id),
       opcode_(spec.opcode),
       span_(spec.span),
@@ -31,10 +31,12 @@ HloInstruction::HloInstruction(InstructionId id, HloComputation* parent, Instruc
       shape_(std::move(spec.shape)),
       attributes_(std::move(spec.attributes)),
       annotations_(std::move(spec.annotations)),
+      operands_(spec.operands.begin(), spec.operands.end()),
+      use_positions_(operands_.size()),
       parent_(parent) {
   assert(attributes_.Suits(opcode_));
-  SetOperands(spec.operands);
-  SetCallees(std::move(spec.callees));
+  for (int64_t i = 0; i < operand_count(); ++i) Link(i);
+  if (!spec.callees.empty()) SetCallees(std::move(spec.callees));
 }
 
 HloModule& HloInstruction::module() { return *parent_->parent_; }

@@ -129,7 +129,7 @@ class HloInstruction {
  private:
   friend class HloModule;
 
-  HloInstruction(InstructionId id, HloComputation* parent, InstructionSpec spec);
+  HloInstruction(InstructionId id, HloComputation* parent, InstructionSpec&& spec);
   HloModule& module();
   void Link(int64_t operand_index);
   void Unlink(int64_t operand_index);

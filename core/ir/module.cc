@@ -163,7 +163,7 @@ const HloInstruction* HloModule::AddInstruction(const HloComputation* computatio
 }
 
 const HloInstruction* HloModule::Insert(InstructionId id, HloComputation& computation,
-                                        InstructionSpec spec, const HloInstruction* before) {
+                                        InstructionSpec&& spec, const HloInstruction* before) {
   assert(before == nullptr || before->parent() == &computation);
   auto* instruction = new HloInstruction(id, &computation, std::move(spec));
   instructions_[ToIndex(id)].reset(instruction);

@@ -74,8 +74,8 @@ class HloModule {
   friend class HloInstruction;
 
   HloComputation& Mutable(const HloComputation* computation);
-  const HloInstruction* Insert(InstructionId id, HloComputation& computation, InstructionSpec spec,
-                               const HloInstruction* before);
+  const HloInstruction* Insert(InstructionId id, HloComputation& computation,
+                               InstructionSpec&& spec, const HloInstruction* before);
   void NoteName(absl::string_view name);
 
   ModuleHeader header_;

@@ -73,6 +73,8 @@ struct ModuleHeader {
   std::vector<KeyValue> frontend_attributes;
   std::vector<KeyValue> other_attributes;               // As written.
   std::shared_ptr<const StackFrameIndex> stack_frames;  // Null if there are no tables.
+  // What the proto that was read has and the IR has no place for, in a form that only io/ reads.
+  std::shared_ptr<const std::string> kept_proto_fields;
 };
 
 }  // namespace hloscope

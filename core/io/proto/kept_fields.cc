@@ -11,7 +11,6 @@
 
 #include "core/io/proto/hlo_proto.h"
 #include "core/io/proto/nested_messages.h"
-#include "core/io/proto_fields_key.h"
 #include "proto/module.pb.h"
 
 namespace hloscope {
@@ -45,17 +44,14 @@ constexpr absl::string_view kOmittedIfEmpty[] = {
 
 wire::KeptFields KeptIn(const HloModule& module) {
   wire::KeptFields kept;
-  for (const auto& [key, value] : module.header().other_attributes) {
-    if (key == kProtoFieldsKey) kept.ParseFromString(value);
-  }
+  if (const auto& bytes = module.header().kept_proto_fields) kept.ParseFromString(*bytes);
   return kept;
 }
 
 void Store(const wire::KeptFields& kept, HloModule& module) {
-  std::vector<KeyValue>& attributes = module.mutable_header().other_attributes;
-  std::erase_if(attributes, [](const KeyValue& each) { return each.key == kProtoFieldsKey; });
   if (kept.entries().empty() && kept.skipped().empty()) return;
-  attributes.push_back({std::string(kProtoFieldsKey), kept.SerializeAsString()});
+  module.mutable_header().kept_proto_fields =
+      std::make_shared<const std::string>(kept.SerializeAsString());
 }
 
 std::pair<std::string, std::string> NamesOf(const FieldOwner& owner) {
@@ -209,7 +205,8 @@ void NoteSkippedFields(const FieldNames& names, HloModule& module) {
 }
 
 void CopyProtoFields(const HloModule& from, HloModule& to) {
-  if (const wire::KeptFields kept = KeptIn(from); kept.ByteSizeLong() > 0) Store(kept, to);
+  if (const auto& kept = from.header().kept_proto_fields)
+    to.mutable_header().kept_proto_fields = kept;
 }
 
 std::vector<std::string> ProtoFieldsLostInText(const HloModule& module) {

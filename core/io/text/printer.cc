@@ -9,7 +9,6 @@
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_join.h>
 
-#include "core/io/proto_fields_key.h"
 #include "core/io/text/annotation_spellings.h"
 #include "core/io/text/callee_keys.h"
 #include "core/io/text/value_printer.h"
@@ -193,9 +192,7 @@ std::vector<KeyValue> PrintHeaderAttributes(const ModuleHeader& header) {
   if (!header.frontend_attributes.empty()) {
     pairs.push_back({"frontend_attributes", PrintFrontendAttributes(header.frontend_attributes)});
   }
-  for (const KeyValue& other : header.other_attributes) {
-    if (other.key != kProtoFieldsKey) pairs.push_back(other);
-  }
+  pairs.insert(pairs.end(), header.other_attributes.begin(), header.other_attributes.end());
   return pairs;
 }
 
