@@ -27,8 +27,10 @@ void* TakeFromHeap(size_t size) {
   return block;
 }
 
+// Not with `?:`, for which clang 19 makes both calls.
 void ReturnToHeap(void* block, size_t size) {
-  size < kLeastAlignedSize ? operator delete(block) : operator delete(block, AlignmentFor(size));
+  if (size < kLeastAlignedSize) return operator delete(block);
+  operator delete(block, AlignmentFor(size));
 }
 
 }  // namespace
