@@ -66,10 +66,10 @@ def read_units(build: Path) -> list[Unit]:
             path.is_relative_to(build) for path in ours if path.suffix in (".cc", ".cxx", ".cpp")
         ):
             continue  # Generated code.
-        # Code generation and warnings are the compiler's business.
+        # Optimisation and warnings are the compiler's business. Headers may depend on -mavx2.
         flags = ["-w", "-fPIC"]
         for previous, word in itertools.pairwise(words):
-            if word.startswith(("-I", "-D", "-std=", "-isystem")) or previous == "-isystem":
+            if word.startswith(("-I", "-D", "-m", "-std=", "-isystem")) or previous == "-isystem":
                 flags.append(word)
         precompiled = Path(words[words.index("-include") + 1]) if "-include" in words else None
         contents = sorted(
