@@ -2,6 +2,7 @@
 
 #include "tests/ui/window_test.h"
 #include "ui/text.h"
+#include "ui/widgets/row_list.h"
 #include "ui/widgets/table.h"
 
 namespace hloscope {
@@ -45,6 +46,14 @@ TEST_F(StepperTest, TheSlotTableSortsAndFilters) {
   QTest::mouseClick(table.viewport(), Qt::LeftButton, {},
                     table.visualRect(table.model()->index(0, 1)).center());
   EXPECT_EQ(Selection(), "sum");
+}
+
+TEST_F(StepperTest, TheChosenSlotStaysInViewWhenItsListShrinks) {
+  ClickRow("slots", "4 s32[2]");
+  auto& list = Find<RowList>("slots");
+  list.LimitHeight(2);
+  Settle();
+  EXPECT_TRUE(list.viewport()->rect().contains(list.visualRect(list.currentIndex()).center()));
 }
 
 TEST_F(StepperTest, FollowsTheChangeIntoNestedLoopsAndBack) {

@@ -29,6 +29,11 @@ QString Span(const QString& text, Tone tone, const QFont& font) {
          shown.toHtmlEscaped() + Q("</span>");
 }
 
+// Qt takes a dotted path for one word, and would break a long one anywhere.
+QString BreakableAtDots(QString text) {
+  return text.size() > kLineCharacters ? text.replace(u'.', Q(".\u200B")) : text;
+}
+
 QString Block(const QString& html, int space_above, int line_height = 100) {
   return Q("<div style='margin-top:%1px; line-height:%2%'>").arg(space_above).arg(line_height) +
          html + Q("</div>");
@@ -78,7 +83,7 @@ void InfoPage::SentenceWithNames(const QString& text,
 }
 
 void InfoPage::Fact(const QString& label, const QString& value, Action action, Tone tone) {
-  const QString name = Span(label, Tone::kMuted, UiFont(12));
+  const QString name = Span(BreakableAtDots(label), Tone::kMuted, UiFont(12));
   QString shown = Span(value, action ? Tone::kAccent : tone, CodeFont());
   if (action) shown = Link(shown, std::move(action));
   if (label.size() * 4 / 5 + value.size() + 2 > kLineCharacters) {

@@ -5,6 +5,7 @@
 
 #include <QKeyEvent>
 #include <QPainter>
+#include <QResizeEvent>
 #include <QScrollBar>
 #include <QStyledItemDelegate>
 
@@ -283,6 +284,13 @@ void RowList::mouseDoubleClickEvent(QMouseEvent* event) {
   const QModelIndex index = indexAt(event->pos());
   mousePressEvent(event);
   if (event->button() == Qt::LeftButton && model_.flags(index)) emit doubleClicked(index);
+}
+
+// A chosen row that was in view stays so.
+void RowList::resizeEvent(QResizeEvent* event) {
+  const bool was_in_view = QRect({}, event->oldSize()).intersects(visualRect(currentIndex()));
+  QListView::resizeEvent(event);
+  if (was_in_view && event->size().height() < event->oldSize().height()) scrollTo(currentIndex());
 }
 
 void RowList::paintEvent(QPaintEvent* event) {

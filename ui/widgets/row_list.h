@@ -93,6 +93,7 @@ class RowList final : public QListView {
   void mouseReleaseEvent(QMouseEvent*) override {}
   void mouseDoubleClickEvent(QMouseEvent* event) override;
   void paintEvent(QPaintEvent* event) override;
+  void resizeEvent(QResizeEvent* event) override;
 
  private:
   void Reset(int count, std::function<Row(int)> row_at);
