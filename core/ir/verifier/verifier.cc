@@ -1,11 +1,13 @@
 #include "core/ir/verifier/verifier.h"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include <absl/container/flat_hash_set.h>
 
 #include "core/base/limits.h"
+#include "core/base/parallel.h"
 #include "core/base/status_macros.h"
 #include "core/ir/verifier/problem_list.h"
 #include "core/ir/verifier/rules.h"
@@ -15,57 +17,78 @@ namespace {
 
 using verifier::ProblemList;
 
-// Checks how instructions and computations hang together, and has each instruction checked.
-class ModuleVerifier {
+// By computation id: fusion bodies, and the reducers and other computations that they call.
+std::vector<bool> FindFusedComputations(const HloModule& module,
+                                        const Computations& callees_first) {
+  std::vector<bool> in_fusion(module.computation_id_limit());
+  for (auto each = callees_first.rbegin(); each != callees_first.rend(); ++each) {
+    in_fusion[ToIndex((*each)->id())] =
+        std::ranges::any_of((*each)->callers(), [&](const HloInstruction* caller) {
+          return caller->opcode() == Opcode::kFusion || in_fusion[ToIndex(caller->parent()->id())];
+        });
+  }
+  return in_fusion;
+}
+
+std::vector<Diagnostic> CheckEachInstruction(const HloModule& module,
+                                             const Computations& callees_first) {
+  const std::vector<bool> in_fusion = FindFusedComputations(module, callees_first);
+  ProblemList problems;
+  verifier::CheckedShapes checked_shapes;
+  bool has_buffers = false;
+  for (const HloComputation* computation : callees_first) {
+    const bool mixed = module.header().is_scheduled || in_fusion[ToIndex(computation->id())];
+    for (const HloInstruction* instruction : computation->instructions()) {
+      CheckInstruction(*instruction, mixed, checked_shapes, problems);
+      has_buffers = has_buffers || verifier::MakesBuffer(*instruction);
+    }
+  }
+  if (!has_buffers) return std::move(problems).Take();
+  for (const HloComputation* computation : callees_first) {
+    for (const HloInstruction* instruction : computation->instructions()) {
+      problems.Check(*instruction, verifier::CheckBuffers(*instruction));
+    }
+  }
+  return std::move(problems).Take();
+}
+
+// Checks how instructions and computations hang together.
+class StructureVerifier {
  public:
-  explicit ModuleVerifier(const HloModule& module)
+  explicit StructureVerifier(const HloModule& module)
       : module_(module),
         positions_(module.instruction_id_limit(), kUnplaced),
-        depths_(module.computation_id_limit(), kUnplaced),
-        in_fusion_(module.computation_id_limit()) {}
+        depths_(module.computation_id_limit(), kUnplaced) {}
 
-  std::vector<Diagnostic> Run() && {
-    const Computations computations = module_.PostOrder();
-    FindFusedComputations(computations);
+  std::vector<Diagnostic> Run(const Computations& callees_first) {
     absl::flat_hash_set<absl::string_view> names;
-    for (const HloComputation* computation : computations) {
+    names.reserve(callees_first.size());
+    for (const HloComputation* computation : callees_first) {
       if (!names.insert(computation->name()).second) {
         problems_.AddForModule(Invalid("two computations are named %s", computation->name()));
       }
       CheckComputation(*computation);
     }
-    if (has_buffers_) CheckAllBuffers(computations);
     if (module_.entry() == nullptr) {
       problems_.AddForModule(Invalid("the module has no entry computation"));
     } else if (module_.entry()->root() != nullptr) {
       CheckHeader(module_, problems_);
     }
-    std::vector<Diagnostic> problems = std::move(problems_).Take();
-    std::ranges::stable_sort(problems, {}, [&](const Diagnostic& problem) {
-      return problem.instruction ? positions_[ToIndex(*problem.instruction)] : kUnplaced;
-    });
-    return problems;
+    return std::move(problems_).Take();
+  }
+
+  // After Run. The module's own problems come first.
+  int32_t PositionOf(const Diagnostic& problem) const {
+    return problem.instruction ? positions_[ToIndex(*problem.instruction)] : kUnplaced;
   }
 
  private:
   static constexpr int32_t kUnplaced = -1;
 
-  // Fusion bodies, and the reducers and other computations that they call.
-  void FindFusedComputations(const Computations& callees_first) {
-    for (auto each = callees_first.rbegin(); each != callees_first.rend(); ++each) {
-      in_fusion_[ToIndex((*each)->id())] =
-          std::ranges::any_of((*each)->callers(), [&](const HloInstruction* caller) {
-            return caller->opcode() == Opcode::kFusion ||
-                   in_fusion_[ToIndex(caller->parent()->id())];
-          });
-    }
-  }
-
   void CheckComputation(const HloComputation& computation) {
     if (computation.root() == nullptr) {
       problems_.AddForModule(Invalid("computation %s has no instructions", computation.name()));
     }
-    const bool mixed = module_.header().is_scheduled || in_fusion_[ToIndex(computation.id())];
     absl::flat_hash_set<absl::string_view> names;
     names.reserve(computation.instruction_count());
     int32_t depth = 0;
@@ -76,8 +99,6 @@ class ModuleVerifier {
       }
       CheckOrder(*instruction);
       positions_[ToIndex(instruction->id())] = next_position_++;
-      CheckInstruction(*instruction, mixed, checked_shapes_, problems_);
-      has_buffers_ = has_buffers_ || verifier::MakesBuffer(*instruction);
       if (instruction->attributes().get_if<AllReduceAttributes>()) CheckAllReduce(*instruction);
       for (const HloComputation* callee : instruction->callees()) {
         problems_.Check(*instruction, CheckCall(*instruction, *callee));
@@ -86,14 +107,6 @@ class ModuleVerifier {
     }
     depths_[ToIndex(computation.id())] = depth;
     CheckParameterNumbers(computation);
-  }
-
-  void CheckAllBuffers(const Computations& computations) {
-    for (const HloComputation* computation : computations) {
-      for (const HloInstruction* each : computation->instructions()) {
-        problems_.Check(*each, verifier::CheckBuffers(*each));
-      }
-    }
   }
 
   void CheckAllReduce(const HloInstruction& all_reduce) {
@@ -150,17 +163,30 @@ class ModuleVerifier {
 
   const HloModule& module_;
   ProblemList problems_;
-  verifier::CheckedShapes checked_shapes_;
   int32_t next_position_ = 0;
   std::vector<int32_t> positions_;  // By instruction id: where it stands in the text.
   std::vector<int32_t> depths_;     // By computation id: the longest chain of calls from it.
-  std::vector<bool> in_fusion_;     // By computation id.
   const HloInstruction* first_all_reduce_ = nullptr;
-  bool has_buffers_ = false;
 };
 
 }  // namespace
 
-std::vector<Diagnostic> Verify(const HloModule& module) { return ModuleVerifier(module).Run(); }
+std::vector<Diagnostic> Verify(const HloModule& module) {
+  constexpr double kCostOfInstruction = 10;  // Low, so that a small module starts no thread.
+  const Computations computations = module.PostOrder();
+  StructureVerifier structure(module);
+  std::vector<Diagnostic> of_instructions;
+  std::vector<Diagnostic> of_structure;
+  ParallelForRanges(2, kCostOfInstruction * static_cast<double>(module.instruction_count()),
+                    [&](int64_t begin, int64_t end) {
+                      if (begin == 0) of_instructions = CheckEachInstruction(module, computations);
+                      if (end == 2) of_structure = structure.Run(computations);
+                    });
+  std::vector<Diagnostic> problems = std::move(of_structure);
+  std::ranges::move(of_instructions, std::back_inserter(problems));
+  std::ranges::stable_sort(problems, {},
+                           [&](const Diagnostic& each) { return structure.PositionOf(each); });
+  return problems;
+}
 
 }  // namespace hloscope
