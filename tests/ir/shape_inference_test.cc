@@ -88,6 +88,8 @@ constexpr Case kValid[] = {
 };
 
 constexpr Case kInvalid[] = {
+    {"f32[6,4] f32[2,4,5] s32[2,2]", "f32[] ragged-dot(a, b, c), lhs_contracting_dims={1}, rhs_contracting_dims={1}, lhs_ragged_dims={0}, rhs_group_dims={0}", "needs group sizes of rank 1, but"},
+    {"f32[3,6,4] f32[2,4,5] s32[4,2]", "f32[] ragged-dot(a, b, c), lhs_contracting_dims={2}, rhs_contracting_dims={1}, lhs_ragged_dims={1}, rhs_group_dims={0}", "do not fit its left operand"},
     {"s32[3]", "s32[3] tanh(a)", "needs floating-point or complex elements, but %a is s32[3]"},
     {"pred[3]", "pred[3] subtract(a, a)", "needs numeric elements"},
     {"(f32[3])", "f32[3] negate(a)", "needs an array, but %a is (f32[3])"},

@@ -59,16 +59,6 @@ absl::Status CheckBitcast(const HloInstruction& bitcast) {
   return Refusal(bitcast, absl::StrCat(from.ToString(), " and ", to.ToString(), " differ in size"));
 }
 
-// Its leading dimensions, if it has any, are those of the left operand before the ragged one.
-bool GroupSizesFit(const HloInstruction& dot) {
-  const auto& attributes = dot.attributes<RaggedDotAttributes>();
-  const Dims& sizes = dot.operand(2)->shape().dimensions();
-  const Shape& lhs = dot.operand(0)->shape();
-  const Dims leading = SelectDims(lhs.dimensions(), GroupedDims(attributes, lhs.rank()));
-  return sizes.size() - 1 <= leading.size() &&
-         std::equal(sizes.begin(), sizes.end() - 1, leading.begin());
-}
-
 // Where float widths may be mixed, a reducer may give another type than it takes, and a comparator
 // may take two. The kernels keep one array for both.
 bool FunctionsKeepTheirTypes(const HloInstruction& instruction) {
@@ -150,9 +140,6 @@ absl::Status CheckSupported(const HloInstruction& instruction) {
     case Opcode::kConvolution:
       if (instruction.operand_count() == 2 && instruction.operand(1)->shape().is_array()) break;
       return Refusal(instruction, "sparse convolutions are not supported");
-    case Opcode::kRaggedDot:
-      if (GroupSizesFit(instruction)) break;
-      return Refusal(instruction, "the shape of its group sizes does not fit its left operand");
     case Opcode::kAsyncStart:
       if (instruction.operand_count() == instruction.callee()->parameter_count()) break;
       return Refusal(instruction, "some of its operands arrive after it starts");

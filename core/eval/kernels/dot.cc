@@ -132,14 +132,6 @@ Literal ScaledDot(const Op& op) {
                   op.attributes<DotAttributes>().dimensions, op.cancellation);
 }
 
-Dims GroupedDims(const RaggedDotAttributes& dot, int64_t lhs_rank) {
-  const Dims& batch = dot.dimensions.lhs_batch;
-  const Dims& contracting = dot.dimensions.lhs_contracting;
-  if (absl::c_linear_search(contracting, dot.lhs_ragged_dims[0]))
-    return Joined({batch, contracting});
-  return Joined({batch, OtherDims(lhs_rank, Joined({batch, contracting}))});
-}
-
 // One dot per group. If rows are ragged, each group has its own slice of `rhs` and the results add
 // up; if the contracting dimension is, the results are stacked.
 Literal RaggedDot(const Op& op) {
@@ -153,7 +145,7 @@ Literal RaggedDot(const Op& op) {
     return Contract(lhs, rhs, numbers, op.cancellation);
   }
   const bool stacked = absl::c_linear_search(numbers.lhs_contracting, ragged);
-  const Dims leading = GroupedDims(attributes, lhs.shape().rank());
+  const Dims leading = attributes.LeadingDims(lhs.shape().rank());
 
   Literal result = Literal::Zeros(Shape::Array(type, op.dimensions()));
   const LaneProgram add = *LaneProgram::ForBinary(Opcode::kAdd, type);

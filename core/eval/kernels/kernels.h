@@ -98,8 +98,6 @@ Literal Dot(const Op& op);
 Literal RaggedDot(const Op& op);
 Literal ScaledDot(const Op& op);
 Literal Convolution(const Op& op);
-// The dimensions of a ragged dot's left operand that those of its group sizes stand for, in order.
-Dims GroupedDims(const RaggedDotAttributes& dot, int64_t lhs_rank);
 
 // linear_algebra.cc, fft.cc and batch_norm.cc
 Literal Cholesky(const Op& op);

@@ -3,6 +3,7 @@
 #include <iterator>
 
 #include <absl/algorithm/container.h>
+#include <absl/strings/str_cat.h>
 
 #include "core/base/wording.h"
 #include "core/ir/inference/op_check.h"
@@ -94,6 +95,15 @@ Inferred InferRaggedDot(const Op& op) {
   }
   HLOSCOPE_ASSIGN_OR_RETURN(Extents extents, DotExtents(op, a.dimensions, a.rhs_group_dims));
   const int64_t groups = op[2].rank() - 1;
+  const Dims leading = groups == 0 ? Dims() : a.LeadingDims(op[0].rank());
+  if (leading.size() != groups) {
+    return Invalid("needs group sizes of rank 1%s, but has %s",
+                   leading.empty() ? "" : absl::StrCat(" or ", leading.size() + 1), op.Describe(2));
+  }
+  for (int64_t d = 0; d < groups; ++d) {
+    HLOSCOPE_RETURN_IF_ERROR(op.RequireSameSize(
+        0, leading[d], 2, d, "has group sizes that do not fit its left operand"));
+  }
   if (free) {
     HLOSCOPE_RETURN_IF_ERROR(op.RequireSameSize(1, a.rhs_group_dims[0], 2, groups,
                                                 "does not have one size for each group"));

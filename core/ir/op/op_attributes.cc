@@ -4,6 +4,8 @@
 
 #include <type_traits>
 
+#include <absl/algorithm/container.h>
+
 #include "core/ir/op/attributes.h"
 
 namespace hloscope {
@@ -313,5 +315,15 @@ template const AttributeKind& KindOf<ShardedCollectiveAttributes>();
 template const AttributeKind& KindOf<AllToAllAttributes>();
 template const AttributeKind& KindOf<CollectiveBroadcastAttributes>();
 template const AttributeKind& KindOf<CollectivePermuteAttributes>();
+
+Dims RaggedDotAttributes::LeadingDims(int64_t lhs_rank) const {
+  const Dims& batch = dimensions.lhs_batch;
+  const Dims& contracting = dimensions.lhs_contracting;
+  const bool is_contracted = absl::c_linear_search(contracting, lhs_ragged_dims[0]);
+  Dims leading = Joined(
+      {batch, is_contracted ? contracting : OtherDims(lhs_rank, Joined({batch, contracting}))});
+  leading.erase(absl::c_find(leading, lhs_ragged_dims[0]), leading.end());
+  return leading;
+}
 
 }  // namespace hloscope

@@ -109,6 +109,9 @@ struct DotAttributes {
 };
 
 struct RaggedDotAttributes {
+  // The dimensions of the left operand that group sizes of rank 2 or more begin with.
+  Dims LeadingDims(int64_t lhs_rank) const;
+
   DotDimensionNumbers dimensions;
   Dims lhs_ragged_dims;
   Dims rhs_group_dims;
