@@ -9,3 +9,4 @@ hloscope_add_sources(ui_test ${CMAKE_CURRENT_SOURCE_DIR} ui_test)
 target_link_libraries(ui_test PRIVATE hloscope_ui hloscope_test_support Qt6::Test)
 add_test(NAME ui COMMAND ui_test --gtest_brief=1 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 hloscope_split_off_real_xla(ui)
+set_tests_properties(ui PROPERTIES COST 1000) # The longest, so it starts first.

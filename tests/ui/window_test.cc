@@ -1,7 +1,9 @@
 #include "tests/ui/window_test.h"
 
 #include <stdexcept>
+#include <vector>
 
+#include <QApplication>
 #include <QFileDialog>
 #include <QTabBar>
 #include <QTest>
@@ -30,6 +32,15 @@ WindowTest::WindowTest() {
   }
   window_.show();
   Require(QTest::qWaitForWindowActive(&window_), "the window does not come up");
+}
+
+WindowTest::~WindowTest() {
+  std::vector<MainWindow*> others;
+  for (QWidget* widget : QApplication::topLevelWidgets()) {
+    if (auto* window = qobject_cast<MainWindow*>(widget); window && window != &window_)
+      others.push_back(window);
+  }
+  qDeleteAll(others);
 }
 
 void WindowTest::Settle() {

@@ -17,6 +17,7 @@ namespace hloscope {
 class WindowTest : public testing::Test {
  protected:
   WindowTest();
+  ~WindowTest() override;  // Also of the windows that the first one opened.
 
   // Each opens it as a plain file, with no preview.
   void OpenExampleFile(const char* name);

@@ -83,7 +83,6 @@ TEST_F(RealXlaWindowTest, CompilingOpensATimelineInANewWindow) {
   ASSERT_TRUE(QTest::qWaitFor([&] { return timeline.size() > 2; }, 60'000));
   EXPECT_EQ(timeline.Label(1), "import");
   EXPECT_EQ(RowsOf("timeline"), "module.hlo 8\n");
-  delete other;
 }
 
 TEST_F(RealXlaWindowTest, ABisectionOffersToBeConfirmed) {
