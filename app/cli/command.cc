@@ -101,6 +101,11 @@ std::optional<ModuleFile> Console::ReadVerified(const std::filesystem::path& pat
   return std::nullopt;
 }
 
+void LeaveForExit(std::shared_ptr<const void> value) {
+  static auto* const last = new std::shared_ptr<const void>;
+  *last = std::move(value);
+}
+
 absl::Status CheckKeepsModules(const std::filesystem::path& output,
                                std::initializer_list<std::filesystem::path> modules) {
   std::error_code error;

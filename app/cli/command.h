@@ -6,6 +6,7 @@
 #include <initializer_list>
 #include <iosfwd>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <utility>
@@ -81,6 +82,10 @@ Json ToJson(const Diagnostic& diagnostic, const ModuleFile& file);
 // a command that writes a whole module may do without asking.
 absl::Status CheckKeepsModules(const std::filesystem::path& output,
                                std::initializer_list<std::filesystem::path> modules);
+
+// Keeps `value` whole until the next call, or else for good. Taking a large module apart can be a
+// sixth of a command's time.
+void LeaveForExit(std::shared_ptr<const void> value);
 
 // One subcommand. It keeps the values of its flags as members.
 class Command {

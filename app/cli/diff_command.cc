@@ -13,6 +13,7 @@
 #include "app/cli/diff_output.h"
 #include "app/cli/eval_flags.h"
 #include "core/base/file.h"
+#include "core/base/parallel.h"
 #include "core/base/status_macros.h"
 #include "core/check/check.h"
 #include "core/diff/module_diff.h"
@@ -53,15 +54,23 @@ class DiffCommand final : public Command {
     }
     // Broken HLO is worth comparing, so nothing is verified.
     std::vector<ModuleFile> files[2];
-    for (const size_t side : {0, 1}) {
-      files[side] = ReadAnyModuleFiles(paths_[side]);
-      for (const ModuleFile& file : files[side]) {
+    const auto read = [&](int64_t side) { files[side] = ReadAnyModuleFiles(paths_[side]); };
+    if (paths_[0] == paths_[1]) {  // It may be a pipe, which cannot be shared.
+      read(0);
+      read(1);
+    } else {
+      ParallelFor(2, read);
+    }
+    for (const std::vector<ModuleFile>& side : files) {
+      for (const ModuleFile& file : side) {
         if (!console.Accept(file)) return ExitCode::kTrouble;
       }
     }
-    const absl::StatusOr<FileReport> compared = Compare(files[0], files[1], console);
+    absl::StatusOr<FileReport> compared = Compare(files[0], files[1], console);
     if (!compared.ok()) return console.Trouble(compared.status());
-    const FileReport& report = *compared;
+    const auto kept = std::make_shared<const FileReport>(*std::move(compared));
+    LeaveForExit(kept);
+    const FileReport& report = *kept;
     if (html_) {
       LayoutWorker worker;
       const absl::Status written = WriteFileAtomically(*html_, WriteHtmlReport(report, worker));

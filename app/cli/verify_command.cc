@@ -37,13 +37,6 @@ ExitCode VerifyModule(const ModuleFile& file, Console& console, Json& answers) {
   return valid ? ExitCode::kYes : ExitCode::kNo;
 }
 
-// Taking a large module apart is a sixth of the command's time, so the last one is left for the
-// exit.
-void Discard(std::unique_ptr<HloModule> module) {
-  static const HloModule* last = nullptr;
-  delete std::exchange(last, module.release());
-}
-
 class VerifyCommand final : public Command {
  public:
   CLI::App* Declare(CLI::App& program) override {
@@ -58,7 +51,7 @@ class VerifyCommand final : public Command {
     for (const std::string& path : paths_) {
       for (ModuleFile& file : console.ReadAll(path)) {
         worst = std::max(worst, VerifyModule(file, console, answers));
-        Discard(std::move(file.module));
+        LeaveForExit(std::move(file.module));
       }
     }
     if (console.wants_json()) {
