@@ -19,7 +19,7 @@ namespace {
 // HLO can hold MLIR too, in the configuration of a kernel.
 bool IsMlir(const std::string& contents) {
   if (absl::StartsWith(contents, "ML\xEFR")) return true;
-  return absl::StrContains(contents, "func.func") && !absl::StrContains(contents, "HloModule") &&
+  return !absl::StrContains(contents, "HloModule") && absl::StrContains(contents, "func.func") &&
          ReadModule("", contents).module == nullptr;
 }
 

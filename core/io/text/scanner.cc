@@ -75,31 +75,6 @@ bool Scanner::Take(absl::string_view characters) {
   return true;
 }
 
-bool Scanner::TakeWord(absl::string_view word) {
-  if (Peek() != word[0] || PeekWord() != word) return false;
-  next_ += word.size();
-  return true;
-}
-
-absl::string_view Scanner::PeekWord() {
-  if (!StartsWord(Peek())) return {next_, 0};
-  const char* end = next_ + 1;
-  while (end != text_.end() && ContinuesWord(*end)) ++end;
-  return {next_, static_cast<size_t>(end - next_)};
-}
-
-absl::string_view Scanner::Word(absl::string_view what) {
-  const absl::string_view word = PeekWord();
-  if (word.empty()) Expected(what);
-  next_ = word.end();
-  return word;
-}
-
-absl::string_view Scanner::Name(absl::string_view what) {
-  if (Peek() == '%' && StartsWord(Touching(1))) ++next_;
-  return Word(what);
-}
-
 absl::string_view Scanner::Key() {
   const absl::string_view key = Word("the name of an attribute");
   if (!Take('=')) Expected(absl::StrCat("'=' after ", Quoted(key)));

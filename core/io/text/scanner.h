@@ -145,6 +145,31 @@ class Scanner {
   const char* counted_to_;
 };
 
+inline bool Scanner::TakeWord(absl::string_view word) {
+  if (Peek() != word[0] || PeekWord() != word) return false;
+  next_ += word.size();
+  return true;
+}
+
+inline absl::string_view Scanner::PeekWord() {
+  if (!StartsWord(Peek())) return {next_, 0};
+  const char* end = next_ + 1;
+  while (end != text_.end() && ContinuesWord(*end)) ++end;
+  return {next_, static_cast<size_t>(end - next_)};
+}
+
+inline absl::string_view Scanner::Word(absl::string_view what) {
+  const absl::string_view word = PeekWord();
+  if (word.empty()) Expected(what);
+  next_ = word.end();
+  return word;
+}
+
+inline absl::string_view Scanner::Name(absl::string_view what) {
+  if (Peek() == '%' && StartsWord(Touching(1))) ++next_;
+  return Word(what);
+}
+
 // A piece of the text, to be kept as it was written.
 std::string AsWritten(absl::string_view piece);
 

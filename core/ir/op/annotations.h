@@ -69,12 +69,12 @@ struct KeyValue {
 
 struct Annotations {
   std::shared_ptr<const Sharding> sharding;   // Null if there is none.
+  std::vector<KeyValue> unknown;              // Attributes that we do not know, as written.
   std::vector<KeyValue> frontend_attributes;  // Sorted by key; values unescaped.
   std::string statistics;                     // As written.
   std::string origin;                         // As written.
   OpMetadata metadata;
-  std::string backend_config;     // Unescaped.
-  std::vector<KeyValue> unknown;  // Attributes that we do not know, as written.
+  std::string backend_config;  // Unescaped.
 
   // Whether the two ask the same of the compiler. Metadata, origin and statistics only describe.
   bool SameMeaning(const Annotations& other) const;
