@@ -9,6 +9,7 @@
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
 
+#include "core/analysis/map/shared_map.h"
 #include "core/ir/post_order.h"
 #include "core/picture/title.h"
 
@@ -156,10 +157,8 @@ void Picture::Cut() {
   if (count > 1 && graph_[boxes.front()].any().parent()->parent()->header().is_scheduled)
     boxes = DepthFirst(graph_, boxes);
   if (count > 1) {
-    const HloModule& module =
-        subject_.diff ? subject_.diff->module(subject_.pair->after ? Side::kAfter : Side::kBefore)
-                      : *subject_.module;
-    map_ = std::make_shared<const ModuleMap>(module, CostAnalysis(module));
+    const ModuleDiff* diff = subject_.diff.get();
+    map_ = SharedMap(!diff ? subject_.module : subject_.pair->after ? diff->after : diff->before);
   }
   for (size_t i = 0; i < count; ++i) {
     Section& section = sections_.emplace_back();

@@ -1,4 +1,6 @@
+#include <memory>
 #include <string>
+#include <utility>
 
 #include <absl/container/flat_hash_set.h>
 #include <absl/strings/str_cat.h>
@@ -12,6 +14,7 @@
 #include "core/analysis/map/module_summary.h"
 #include "core/analysis/map/op_words.h"
 #include "core/analysis/map/runs.h"
+#include "core/analysis/map/shared_map.h"
 #include "tests/support/hlo.h"
 #include "tests/support/random_module.h"
 #include "tests/support/toy_model.h"
@@ -254,6 +257,19 @@ TEST(MapTest, TheSummaryGroupsParametersByName) {
     rows.push_back(absl::StrCat(row.name, " ", row.count, " ", row.bytes));
   EXPECT_THAT(rows, testing::ElementsAre("params.wd 20 81920", "params.wu 20 81920",
                                          "params.wq 20 20480", "x 1 1024"));
+}
+
+TEST(SharedMapTest, IsMadeOnceForAModuleAndKeepsItNoLongerThanItIsHeld) {
+  std::shared_ptr<const HloModule> module =
+      ParseVerified("ENTRY e { x = f32[4] parameter(0)  ROOT y = f32[4] negate(x) }");
+  std::shared_ptr<const ModuleMap> map = SharedMap(module);
+  EXPECT_EQ(SharedMap(module), map);
+  EXPECT_NE(SharedMap(module->Clone()), map);
+
+  const std::weak_ptr<const HloModule> watched = std::exchange(module, nullptr);
+  EXPECT_FALSE(watched.expired());
+  map = nullptr;
+  EXPECT_TRUE(watched.expired());
 }
 
 }  // namespace

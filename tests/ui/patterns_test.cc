@@ -13,11 +13,11 @@ namespace {
 
 using ::testing::HasSubstr;
 
-// Forty layers. Before, every other one negates twice, and the first takes a tanh too.
-std::string LayersThat(bool are_simplified) {
+// Before, every other layer negates twice, and the first takes a tanh too.
+std::string LayersThat(bool are_simplified, int count = 40) {
   std::string lines =
       are_simplified ? "v0 = f32[4] abs(x)\n" : "u = f32[4] tanh(x)  v0 = f32[4] abs(u)\n";
-  for (int i = 1; i <= 40; ++i) {
+  for (int i = 1; i <= count; ++i) {
     absl::StrAppendFormat(&lines, "s%d = f32[4] sine(v%d)\n", i, i - 1);
     const bool negates = !are_simplified && i % 2 == 0;
     if (negates)
@@ -46,6 +46,14 @@ TEST_F(PatternsWindowTest, ALargeDiffOpensOnItsTotalsAndItsFirstPattern) {
   EXPECT_THAT(TextOf("totals"), HasSubstr("instructions 124 → 83"));
   EXPECT_THAT(TextOf("inspector"), HasSubstr("In 20 places"));
   EXPECT_EQ(TextOf("position"), "place 1 of 20");
+}
+
+TEST_F(PatternsWindowTest, ThePeakOfMemoryFollowsForAVeryLargeDiff) {
+  window_.Open({Write("c.hlo", LayersThat(false, 1000)), Write("d.hlo", LayersThat(true, 1000))});
+  Settle();
+  EXPECT_GT(window_.workspace().patterns.get()->after.amounts.memory, 0);
+  EXPECT_EQ(TextOf("position"), "place 1 of 500");
+  EXPECT_EQ(table().currentIndex().row(), 0);
 }
 
 TEST_F(PatternsWindowTest, APlaceIsDrawnAloneInTheMiddleOfEachSide) {

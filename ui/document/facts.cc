@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "core/analysis/map/shared_map.h"
+
 namespace hloscope {
 
 StageFacts::StageFacts(StagePtr of)
@@ -14,7 +16,7 @@ StageFacts::StageFacts(StagePtr of)
                            .summary = SummarizeModule(module),
                            .calls = CallTree(module, costs)};
       })),
-      map(*stage->module, costs),
+      shared_map(SharedMap(stage->module, &costs)),
       blocks(BlockTree(map)) {
   static_cast<ListedFacts&>(*this) = listing.get();
 }
@@ -23,9 +25,12 @@ Facts::Facts(Notifier& notifier, Activity& activity) : notifier_(notifier) {
   activity.Watch(analysing_);
 }
 
-void Facts::FollowStage(const StagePtr& stage) {
+void Facts::FollowView(const View& view) {
+  const StagePtr& stage = view.stage;
   if (std::exchange(stage_, stage) == stage) return;
   facts_ = nullptr;
+  // A stage alone may open on its map. A diff opens on its changes, which come first.
+  analysing_.set_urgency(view.diff ? JobSlot::Urgency::kBackground : JobSlot::Urgency::kAwaited);
   analysing_.Start(
       [stage](const Cancellation&) { return std::make_shared<const StageFacts>(stage); },
       [this](std::shared_ptr<const StageFacts> facts) {

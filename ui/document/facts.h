@@ -30,8 +30,9 @@ struct StageFacts : ListedFacts {
 
   StagePtr stage;
   CostAnalysis costs;
-  std::future<ListedFacts> listing;  // Only while it is being made.
-  ModuleMap map;
+  std::future<ListedFacts> listing;             // Only while it is being made.
+  std::shared_ptr<const ModuleMap> shared_map;  // With the pictures, for their titles.
+  const ModuleMap& map = *shared_map;
   OutlineNode blocks;
 };
 
@@ -40,7 +41,7 @@ class Facts final : public QObject {
  public:
   Facts(Notifier& notifier, Activity& activity);
 
-  void FollowStage(const StagePtr& stage);
+  void FollowView(const View& view);
 
   // Null until they are ready.
   const std::shared_ptr<const StageFacts>& get() const { return facts_; }

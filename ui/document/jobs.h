@@ -35,6 +35,7 @@ class JobSlot final : public QObject {
     });
   }
 
+  void set_urgency(Urgency urgency) { urgency_ = urgency; }  // Of the jobs to come.
   void Cancel();
   bool running() const { return current_.has_value(); }
 
@@ -45,7 +46,7 @@ class JobSlot final : public QObject {
   // The job returns what is to be done with its result.
   void Launch(std::function<std::function<void()>(const Cancellation&)> job);
 
-  const Urgency urgency_;
+  Urgency urgency_;
   std::optional<Cancellation> current_;
 };
 

@@ -41,7 +41,7 @@ void MapBrowser::FollowFacts(const std::shared_ptr<const StageFacts>& facts) {
     for (const BlockId id : state_.opened) opened_names_.insert(map_->PathName(id));
   }
   facts_ = facts;
-  map_ = facts ? std::shared_ptr<const ModuleMap>(facts, &facts->map) : nullptr;
+  map_ = facts ? facts->shared_map : nullptr;
   state_ = {};
   selection_.reset();
   for (size_t i = 1; map_ && !opened_names_.empty() && i < map_->block_count(); ++i) {

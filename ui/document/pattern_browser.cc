@@ -14,12 +14,22 @@ namespace {
 constexpr int64_t kMaxReadWhole = 60;
 // A preview has its rewrites to guide the reader.
 constexpr int64_t kMaxPreviewReadWhole = 300;
+// Of a larger diff the patterns are shown first, and their peak memory follows.
+constexpr int64_t kMaxEstimatedAtOnce = 2'000;
+
+auto Finding(View view, bool estimates_peak) {
+  return [view = std::move(view), estimates_peak](const Cancellation&) {
+    return std::make_shared<const DiffPatterns>(FindPatterns(
+        *view.diff, {ReportsOf(*view.before), ReportsOf(*view.stage), estimates_peak}));
+  };
+}
 
 }  // namespace
 
 PatternBrowser::PatternBrowser(Navigator& navigator, Notifier& notifier, Activity& activity)
     : navigator_(navigator), notifier_(notifier) {
   activity.Watch(finding_);
+  activity.Watch(estimating_);
 }
 
 void PatternBrowser::Begin(bool may_move) {
@@ -29,6 +39,7 @@ void PatternBrowser::Begin(bool may_move) {
   position_.reset();
   subject_.reset();
   finding_.Cancel();
+  estimating_.Cancel();
   notifier_.Notify(Change::kReview);
   if (view.diff == nullptr) return;
 
@@ -38,19 +49,27 @@ void PatternBrowser::Begin(bool may_move) {
   const bool moves = may_move && (has_rewrites || follows_nothing);
   const bool opens_on_place = moves && is_large;
   if (moves && !is_large && !has_rewrites) navigator_.GoToChange(+1);
+  const bool estimates_peak = size <= kMaxEstimatedAtOnce;
   finding_.Start(
-      [view](const Cancellation&) {
-        return std::make_shared<const DiffPatterns>(
-            FindPatterns(*view.diff, {ReportsOf(*view.before), ReportsOf(*view.stage)}));
-      },
-      [this, opens_on_place, selection = navigator_.selection(),
+      Finding(view, estimates_peak),
+      [this, opens_on_place, estimates_peak, selection = navigator_.selection(),
        computation = navigator_.computation()](std::shared_ptr<const DiffPatterns> found) {
         patterns_ = std::move(found);
+        if (!estimates_peak) EstimatePeak();
         const bool has_stayed =
             navigator_.selection() == selection && navigator_.computation() == computation;
         if (opens_on_place && has_stayed && !patterns_->patterns.empty()) return GoTo({});
         notifier_.Notify(Change::kReview);
       });
+}
+
+// Memory has no part in their order, so the position holds.
+void PatternBrowser::EstimatePeak() {
+  estimating_.Start(Finding(navigator_.view(), /*estimates_peak=*/true),
+                    [this](std::shared_ptr<const DiffPatterns> found) {
+                      patterns_ = std::move(found);
+                      notifier_.Notify(Change::kReview);
+                    });
 }
 
 void PatternBrowser::FollowNavigator(bool reveals) {

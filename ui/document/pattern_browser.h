@@ -47,6 +47,7 @@ class PatternBrowser final : public QObject {
   void Leave();
 
  private:
+  void EstimatePeak();
   std::optional<Position> Neighbour(int delta) const;
 
   Navigator& navigator_;
@@ -56,6 +57,7 @@ class PatternBrowser final : public QObject {
   std::optional<Subject> subject_;
   bool inspects_ = false;
   JobSlot finding_;
+  JobSlot estimating_{JobSlot::Urgency::kBackground};
 };
 
 }  // namespace hloscope

@@ -23,7 +23,7 @@ void Workspace::UpdateParts(Changes changes) {
   }
   if (changes & Change::kView) {
     navigator.FollowView(document.view());
-    facts.FollowStage(document.view().stage);
+    facts.FollowView(document.view());
     finder.FollowStage(document.view().stage);
     review.Begin();
     map.FollowView();
