@@ -13,6 +13,7 @@
 #include <QIcon>
 #include <QImage>
 #include <QLoggingCategory>
+#include <QThreadPool>
 #include <QTimer>
 #include <absl/strings/str_split.h>
 
@@ -25,6 +26,7 @@ namespace hloscope {
 namespace {
 
 constexpr int kTrouble = 2;
+constexpr int kReadingPatienceMs = 80;
 
 // QImage's writer tries five filters on every row of a PNG, which takes as long as reading a large
 // module.
@@ -120,9 +122,10 @@ int Run(const QStringList& arguments, bool has_display) {
     chosen != nullptr ? window.OpenExample(*chosen) : window.Welcome();
     preview();
   }
-  ApplyTheme(SavedTheme());
-  // If the file has been read by now, its analyses run while the window is laid out.
+  // If the file is about to be read, its analyses run while the window is styled and laid out.
+  if (has_files) QThreadPool::globalInstance()->waitForDone(kReadingPatienceMs);
   QApplication::sendPostedEvents(nullptr, QEvent::MetaCall);
+  ApplyTheme(SavedTheme());
   window.show();
   return QApplication::exec();
 }

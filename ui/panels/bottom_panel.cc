@@ -85,7 +85,9 @@ void BottomPanel::Refresh() {
   Set(kValues, tr("Values"));
   Set(kCost, tr("Cost"));
   Set(kMemory, tr("Memory"));
-  Set(kDevices, tr("Devices"), !view.empty() && NamedDevices(*view.stage->module).count() > 1);
+  if (std::exchange(counted_, view.stage).lock() != view.stage || view.empty()) {
+    Set(kDevices, tr("Devices"), !view.empty() && NamedDevices(*view.stage->module).count() > 1);
+  }
   Set(kProblems, tr("Problems"), true, problems > 0 ? std::optional(problems) : std::nullopt);
   Set(kSearch, tr("Search"), !workspace_.finder.query().isEmpty(),
       workspace_.finder.result_count());

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <memory>
+#include <optional>
+
 #include <QTabWidget>
 
 #include "ui/document/workspace.h"
@@ -38,6 +41,7 @@ class BottomPanel final : public QTabWidget {
 
   Workspace& workspace_;
   TextPane* text_;
+  std::weak_ptr<const Stage> counted_;  // Whose devices were counted, which walks its module.
   bool has_shown_place_ = false;
   QString query_;  // That the Search tab last came up for.
 };

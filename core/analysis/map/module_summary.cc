@@ -6,6 +6,7 @@
 #include <utility>
 
 #include <absl/algorithm/container.h>
+#include <absl/container/flat_hash_map.h>
 #include <absl/strings/str_cat.h>
 
 #include "core/analysis/map/parameter_names.h"
@@ -45,10 +46,12 @@ struct Family {
   bool is_final = false;
 };
 
-std::vector<Family> Split(const Family& family) {
+using ParameterNames = absl::flat_hash_map<Op, std::vector<absl::string_view>>;
+
+std::vector<Family> Split(const Family& family, const ParameterNames& names) {
   std::map<std::string, Family> parts;
   for (const Op member : family.members) {
-    const std::vector<absl::string_view> name = ParameterName(*member);
+    const std::vector<absl::string_view>& name = names.at(member);
     const bool goes_on = family.depth < name.size();
     std::string key = family.row.name;
     if (goes_on) absl::StrAppend(&key, key.empty() ? "" : ".", name[family.depth]);
@@ -66,12 +69,14 @@ std::vector<Family> Split(const Family& family) {
 }
 
 ModuleSummary::Rows GroupParameters(const Instructions& parameters) {
+  ParameterNames names;
+  for (const Op parameter : parameters) names[parameter] = ParameterName(*parameter);
   // Level by level, so that no family is told in more detail than its peers.
-  std::vector<Family> families = Split({.members = parameters});
+  std::vector<Family> families = Split({.members = parameters}, names);
   for (bool has_grown = true; std::exchange(has_grown, false);) {
     std::vector<Family> finer;
     for (const Family& family : families) {
-      std::vector<Family> parts = family.is_final ? std::vector{family} : Split(family);
+      std::vector<Family> parts = family.is_final ? std::vector{family} : Split(family, names);
       has_grown |= !family.is_final;
       absl::c_move(parts, std::back_inserter(finer));
     }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <absl/algorithm/container.h>
+#include <absl/container/inlined_vector.h>
 #include <absl/strings/match.h>
 #include <absl/strings/strip.h>
 
@@ -11,7 +12,7 @@
 namespace hloscope {
 namespace {
 
-using Parts = std::vector<absl::string_view>;
+using Parts = absl::InlinedVector<absl::string_view, 16>;
 
 constexpr absl::string_view kTransformations[] = {
     "checkpoint", "closed_call", "core_call",       "custom_jvp_call", "custom_vjp_call_jaxpr",
@@ -81,7 +82,8 @@ NameScopes ParseOpName(absl::string_view op_name, absl::string_view caller_op_na
       std::mismatch(parts.begin(), parts.end(), outer.begin(), outer.end()).first - parts.begin();
 
   NameScopes scopes;
-  Parts& names = scopes.names;
+  std::vector<absl::string_view>& names = scopes.names;
+  names.reserve(parts.size() - known);
   if (absl::StartsWith(parts.back(), "aten__") && absl::StrContains(parts.back(), "_backward")) {
     scopes.phase = Phase::kBackward;
   }
