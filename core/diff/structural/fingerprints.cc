@@ -21,7 +21,9 @@ uint64_t HashText(absl::string_view text) {
 // instructions, so each is hashed once.
 class OwnHasher {
  public:
-  explicit OwnHasher(const DiffOptions& options) : options_(options) {}
+  OwnHasher(const HloModule& module, const DiffOptions& options) : options_(options) {
+    annotations_.reserve(module.instruction_count() / 2);
+  }
 
   void Hash(const HloInstruction& instruction, Fingerprint& print) {
     const auto [entry, is_new] = annotations_.try_emplace(&instruction.annotations());
@@ -101,7 +103,7 @@ uint64_t WithUsers(uint64_t hash, const HloInstruction& instruction, const HashO
 
 Fingerprints::Fingerprints(const HloModule& module, const DiffOptions& options)
     : instructions_(module.instruction_id_limit()), computations_(module.computation_id_limit()) {
-  OwnHasher own(options);
+  OwnHasher own(module, options);
   std::vector<uint64_t> one_step(module.instruction_id_limit());
   const auto inputs_of = [&](const HloInstruction* each) { return (*this)[each].inputs; };
   for (const HloComputation* computation : module.computations()) {

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include <absl/container/flat_hash_map.h>
@@ -123,6 +124,14 @@ bool CanMove(const Matching& matching, const HloInstruction* before, const HloIn
           before->parent()->IsFusionBody() || after->parent()->IsFusionBody());
 }
 
+// Whether CanMove could hold of them, or they are calls that came or went.
+bool MayHoldAMove(const Matching& matching, Side side, const Instructions& movable) {
+  return std::ranges::any_of(movable, [&](const HloInstruction* each) {
+    return matching.Of(side, each->parent()) == nullptr || each->parent()->IsFusionBody() ||
+           IsPlainCall(*each);
+  });
+}
+
 // Users of what was fused or inlined have a new operand, but the same value in it.
 void FindReplacements(Matching& matching, const ValueNumbers& old_numbers,
                       const ValueNumbers& new_numbers) {
@@ -152,7 +161,8 @@ void FindReplacements(Matching& matching, const ValueNumbers& old_numbers,
 
 class MoveMatcher {
  public:
-  explicit MoveMatcher(const MatchContext& context) : context_(context) {}
+  MoveMatcher(const MatchContext& context, Instructions before, Instructions after)
+      : context_(context), before_(std::move(before)), after_(std::move(after)) {}
 
   void Run() {
     FindReplacements(matching_, old_numbers_, new_numbers_);
@@ -232,8 +242,8 @@ class MoveMatcher {
 
   const MatchContext& context_;
   Matching& matching_ = context_.matching;
-  const Instructions before_ = Movable(matching_, Side::kBefore);
-  const Instructions after_ = Movable(matching_, Side::kAfter);
+  const Instructions before_;  // Those that are Movable.
+  const Instructions after_;
   const ValueNumbers old_numbers_{context_, Side::kBefore, nullptr};
   const ValueNumbers new_numbers_{context_, Side::kAfter, &old_numbers_};
   Instructions unvisited_;  // Of the side before: matched, but their operands not yet followed.
@@ -241,6 +251,13 @@ class MoveMatcher {
 
 }  // namespace
 
-void MatchMoves(const MatchContext& context) { MoveMatcher(context).Run(); }
+void MatchMoves(const MatchContext& context) {
+  Instructions before = Movable(context.matching, Side::kBefore);
+  Instructions after = Movable(context.matching, Side::kAfter);
+  if (MayHoldAMove(context.matching, Side::kBefore, before) ||
+      MayHoldAMove(context.matching, Side::kAfter, after)) {
+    MoveMatcher(context, std::move(before), std::move(after)).Run();
+  }
+}
 
 }  // namespace hloscope
