@@ -56,6 +56,9 @@ class SizePlanner {
     // Most changes make one step and one edit, and a few make another.
     plan_.steps.reserve(solver_.order().size() * 5 / 4);
     edits_.edits.reserve(solver_.order().size() * 5 / 4);
+    checked_.reserve(solver_.order().size());
+    users_checked_.reserve(solver_.order().size());
+    last_steps_.reserve(solver_.order().size());
     absl::flat_hash_map<int32_t, std::vector<ConstantChange>> constants;
     const std::vector<ConstantChange> means = FindMeans(solver_);
     for (const std::vector<ConstantChange>& some : {solver_.constants(), means}) {
@@ -77,10 +80,11 @@ class SizePlanner {
     }
     NoteEntryLayout(solver_.frames().top(), plan_.steps);
     RemarkOnGuesses();
-    for (const SizeChange& request : requests) RemarkOnLookalikes(request.axis.old_size());
+    const std::vector<Place> splats = SplatConstants();
+    for (const SizeChange& request : requests) RemarkOnLookalikes(splats, request.axis.old_size());
     for (const ConstantChange& mean : means) {
       const double divisor = std::abs(mean.use.value);
-      RemarkOnLookalikes(std::llround(std::max(divisor, 1 / divisor)));
+      RemarkOnLookalikes(splats, std::llround(std::max(divisor, 1 / divisor)));
     }
     edits_.scopes = solver_.frames().scopes();
     // A filler gets its new shape before its new value, and nothing is replaced until the end.
@@ -395,23 +399,31 @@ class SizePlanner {
     return false;
   }
 
-  void RemarkOnLookalikes(int64_t old_size) {
+  std::vector<Place> SplatConstants() {
+    std::vector<Place> splats;
+    for (SizeFrame& frame : solver_.frames().all()) {
+      for (const Op op : frame.computation->instructions()) {
+        if (op->opcode() == Opcode::kConstant && op->literal() != nullptr &&
+            op->literal()->IsSplat())
+          splats.emplace_back(&frame, op);
+      }
+    }
+    return splats;
+  }
+
+  void RemarkOnLookalikes(absl::Span<const Place> splats, int64_t old_size) {
     if (old_size < 2 || !remarked_sizes_.insert(old_size).second) return;
     const auto size = static_cast<double>(old_size);
     Instructions found;
     absl::flat_hash_set<Op> seen;
-    for (SizeFrame& frame : solver_.frames().all()) {
-      for (const Op op : frame.computation->instructions()) {
-        const Literal* literal = op->literal();
-        if (literal == nullptr || !literal->IsSplat()) continue;
-        const double value = literal->GetDouble(0);
-        const ElementType type = literal->element_type();
-        const bool is_last_index = IsInteger(type) && old_size > 2 && value == size - 1;
-        const bool is_alike = value == size || is_last_index || IsReciprocal(value, size, type) ||
-                              IsReciprocal(value, std::sqrt(size), type) ||
-                              IsReciprocal(1 / std::sqrt(size), value, type);
-        if (is_alike && IsStillRead(frame, op) && seen.insert(op).second) found.push_back(op);
-      }
+    for (const auto& [frame, op] : splats) {
+      const double value = op->literal()->GetDouble(0);
+      const ElementType type = op->literal()->element_type();
+      const bool is_last_index = IsInteger(type) && old_size > 2 && value == size - 1;
+      const bool is_alike = value == size || is_last_index || IsReciprocal(value, size, type) ||
+                            IsReciprocal(value, std::sqrt(size), type) ||
+                            IsReciprocal(1 / std::sqrt(size), value, type);
+      if (is_alike && IsStillRead(*frame, op) && seen.insert(op).second) found.push_back(op);
     }
     if (found.empty()) return;
     plan_.remarks.push_back(absl::StrFormat(

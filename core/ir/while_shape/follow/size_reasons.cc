@@ -47,8 +47,8 @@ std::string ReasonFor(const SizeSolver& solver, int32_t number) {
   const std::string there = NameAxis(previous.axis);
   switch (cause.kind) {
     case Cause::Kind::kEqual:
-      return absl::StrFormat("%s %s %s, so %s must have its size, %d.", NameOp(cause.by.op),
-                             cause.by.relation->role, there, here, change.size);
+      return absl::StrCat(NameOp(cause.by.op), " ", cause.by.relation->role, " ", there, ", so ",
+                          here, " must have its size, ", change.size, ".");
     case Cause::Kind::kComputed:
       return absl::StrFormat("%s %s %s, which is now %d, so %s becomes %d.", NameOp(cause.by.op),
                              cause.by.relation->role, there, previous.size, here, change.size);
