@@ -39,6 +39,20 @@ class PatternsTest : public ::testing::Test {
   DiffPatterns found_;
 };
 
+TEST_F(PatternsTest, ACallIsInlinedOnlyIfSomethingTakesItsPlace) {
+  const auto with = [](absl::string_view lines) {
+    return absl::StrCat("f { p = f32[4] parameter(0)  ROOT t = f32[4] tanh(p) }\n",
+                        "ENTRY e { x = f32[4] parameter(0)\n", lines, " }");
+  };
+  const std::string once = with("a = f32[4] call(x), to_apply=f  ROOT r = f32[4] add(a, a)");
+  const std::string twice = with(
+      "a = f32[4] call(x), to_apply=f  b = f32[4] call(x), to_apply=f  ROOT r = f32[4] add(a, b)");
+  const std::string inlined =
+      "ENTRY e { x = f32[4] parameter(0)  a = f32[4] tanh(x)  ROOT r = f32[4] add(a, a) }";
+  EXPECT_THAT(Between(twice, once), ElementsAre("1 × call(a) → b"));
+  EXPECT_THAT(Between(once, inlined), ElementsAre("1 × call to %f inlined"));
+}
+
 TEST_F(PatternsTest, GivesTheChangeInPeakMemoryAndWithTwoProfilesInTime) {
   EXPECT_THAT(Between(EntryWith("ROOT r = f32[4] add(x, y)"),
                       EntryWith("c = f32[4] copy(x)\n ROOT r = f32[4] add(c, y)")),

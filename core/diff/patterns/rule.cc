@@ -60,7 +60,7 @@ std::optional<PlaceRule> MoveRule(const Census& census) {
     is_fused |= entry->after->parent()->IsFusionBody();
   }
   if (gone != census.removed.end() && made == census.added.end() &&
-      (*gone)->opcode() == Opcode::kCall) {
+      (*gone)->opcode() == Opcode::kCall && !(moved.empty() && census.added.empty())) {
     return PlaceRule{{absl::StrCat("call to ", StemOf(*(*gone)->callee()), " inlined"),
                       "call inlined", "call inlined"}};
   }
