@@ -11,6 +11,7 @@
 
 #include "core/base/wording.h"
 #include "core/ir/flow/trip_count.h"
+#include "core/ir/inference/alike_ops.h"
 #include "core/ir/inference/shape_inference.h"
 #include "core/ir/op/custom_calls.h"
 #include "core/ir/op/work.h"
@@ -28,8 +29,19 @@ double Repeats(const HloInstruction& op, size_t callee, std::optional<int64_t> t
 }
 
 // Null if the op makes no sense.
+std::optional<Cost> CostOfWork(const HloInstruction& op, const CostAnalysis& known) {
+  // The formulas index operands and dimensions, so they need an instruction that makes sense.
+  OpShapes shapes = OpShapes::Of(op);
+  shapes.allow_mixed_float_widths = true;
+  const absl::StatusOr<Shape> inferred = InferShape(shapes);
+  if (!inferred.ok() || inferred->rank() != op.shape().rank()) return std::nullopt;
+  const OpWork work = WorkOf(op);
+  const double each = op.callees().empty() ? 1 : known.Of(*op.callee()).flops;
+  return Cost{FlopsOf(op, work.operations, each), work.bytes};
+}
+
 std::optional<Cost> CostOf(const HloInstruction& op, const CostAnalysis& known,
-                           ValueTracer& tracer) {
+                           ValueTracer& tracer, AlikeOps<std::optional<Cost>>& alike) {
   Cost cost;
   if (CostsWhatItCalls(op)) {
     const std::optional<int64_t> trips = MaxTripCount(op, tracer);
@@ -49,14 +61,10 @@ std::optional<Cost> CostOf(const HloInstruction& op, const CostAnalysis& known,
       op.opcode() == kConstant) {
     return Cost{.bytes = BytesTouched(op)};
   }
-  // The formulas index operands and dimensions, so they need an instruction that makes sense.
-  OpShapes shapes = OpShapes::Of(op);
-  shapes.allow_mixed_float_widths = true;
-  const absl::StatusOr<Shape> inferred = InferShape(shapes);
-  if (!inferred.ok() || inferred->rank() != op.shape().rank()) return std::nullopt;
-  const OpWork work = WorkOf(op);
-  const double each = op.callees().empty() ? 1 : known.Of(*op.callee()).flops;
-  return Cost{FlopsOf(op, work.operations, each), work.bytes};
+  // What a custom call does, and which of its results is scratch, takes more than shapes to tell.
+  const auto is_custom = [](Op each) { return each->opcode() == kCustomCall; };
+  if (is_custom(&op) || absl::c_any_of(op.operands(), is_custom)) return CostOfWork(op, known);
+  return alike.FindOrAdd(op, [&] { return CostOfWork(op, known); });
 }
 
 // The first of a conditional's branches with the most of something.
@@ -80,11 +88,12 @@ CostAnalysis::CostAnalysis(const HloModule& module)
       runs_(module.computation_id_limit()),
       counted_runs_(module.computation_id_limit()) {
   ValueTracer tracer;
+  AlikeOps<std::optional<Cost>> alike;
   const Computations callees_first = module.PostOrder();
   for (const HloComputation* computation : callees_first) {
     Cost total;
     for (const HloInstruction* op : computation->instructions()) {
-      const std::optional<Cost> known = CostOf(*op, *this, tracer);
+      const std::optional<Cost> known = CostOf(*op, *this, tracer, alike);
       if (!known || (op->opcode() == kCustomCall && !FitsItsTarget(*op))) uncounted_.push_back(op);
       const Cost cost = instructions_[ToIndex(op->id())] = known.value_or(Cost());
       total.flops += cost.flops;

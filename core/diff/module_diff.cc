@@ -1,6 +1,5 @@
 #include "core/diff/module_diff.h"
 
-#include <list>
 #include <utility>
 
 #include <absl/container/flat_hash_map.h>
@@ -57,7 +56,7 @@ class DiffMaker {
       pair.change_count +=
           diff_.instructions[pair.instructions.back()].state != DiffState::kUnchanged;
     };
-    const std::list<const HloInstruction*> none;
+    const InstructionList none;
     Merge(pair.before ? pair.before->instructions() : none,
           pair.after ? pair.after->instructions() : none, match_here, add);
     Index(pair, diff_.computation_index, diff_.computations.size());

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <list>
+#include <memory_resource>
 #include <string>
 
 #include "core/ir/instruction.h"
@@ -22,7 +22,7 @@ class HloComputation {
 
   // In text order, which is the schedule if the module has one. Operands and control predecessors
   // come first, except in the middle of an edit: see HloModule::RestoreOrder.
-  const std::list<const HloInstruction*>& instructions() const { return instructions_; }
+  const InstructionList& instructions() const { return instructions_; }
   int64_t instruction_count() const { return static_cast<int64_t>(instructions_.size()); }
   // A copy of instructions() that is always in dependency order, and safe to walk while editing.
   Instructions PostOrder() const;
@@ -45,8 +45,8 @@ class HloComputation {
   friend class HloInstruction;
   friend class HloModule;
 
-  HloComputation(ComputationId id, std::string name, HloModule* parent)
-      : id_(id), name_(std::move(name)), parent_(parent) {}
+  HloComputation(ComputationId id, std::string name, HloModule* parent, std::pmr::memory_resource& memory)
+      : id_(id), name_(std::move(name)), parent_(parent), instructions_(&memory) {}
   void AddParameter(const HloInstruction* parameter);
 
   ComputationId id_;
@@ -54,7 +54,7 @@ class HloComputation {
   HloModule* parent_;
   std::string execution_thread_ = "main";
   bool removed_ = false;
-  std::list<const HloInstruction*> instructions_;
+  InstructionList instructions_;
   const HloInstruction* root_ = nullptr;
   Instructions parameters_;
   Instructions callers_;

@@ -23,23 +23,31 @@ void EraseOne(Instructions& list, const HloInstruction* instruction) {
 
 }  // namespace
 
+constinit const HloInstruction::Rare HloInstruction::kNothingRare;
+constinit const Annotations HloInstruction::kNoAnnotations;
+
 HloInstruction::HloInstruction(InstructionId id, HloComputation* parent, InstructionSpec&& spec)
     : id_(id),
       opcode_(spec.opcode),
-      span_(spec.span),
-      name_(std::move(spec.name)),
+      parent_(parent),
       shape_(std::move(spec.shape)),
+      operands_(spec.operands.begin(), spec.operands.end()),
       attributes_(std::move(spec.attributes)),
       annotations_(std::move(spec.annotations)),
-      operands_(spec.operands.begin(), spec.operands.end()),
+      name_(std::move(spec.name)),
       use_positions_(operands_.size()),
-      parent_(parent) {
+      span_(spec.span) {
   assert(attributes_.Suits(opcode_));
   for (int64_t i = 0; i < operand_count(); ++i) Link(i);
   if (!spec.callees.empty()) SetCallees(std::move(spec.callees));
 }
 
 HloModule& HloInstruction::module() { return *parent_->parent_; }
+
+HloInstruction::Rare& HloInstruction::mutable_rare() {
+  if (rare_ == nullptr) rare_ = std::make_unique<Rare>();
+  return *rare_;
+}
 
 absl::string_view HloInstruction::opcode_spelling() const {
   if (opcode_ == Opcode::kUnknown) return attributes<UnknownOpAttributes>().spelling;
@@ -71,11 +79,6 @@ bool HloInstruction::IsCustomCall(absl::string_view target) const {
   return opcode_ == Opcode::kCustomCall && attributes<CustomCallAttributes>().target == target;
 }
 
-const Annotations& HloInstruction::annotations() const {
-  static const Annotations kNone;
-  return annotations_ ? *annotations_ : kNone;
-}
-
 bool HloInstruction::HasUnknownParts() const {
   return opcode_ == Opcode::kUnknown || !annotations().unknown.empty();
 }
@@ -99,7 +102,7 @@ InstructionSpec HloInstruction::Spec() const {
           .shape = shape_,
           .operands = Instructions(operands_.begin(), operands_.end()),
           .attributes = attributes_,
-          .callees = callees_,
+          .callees = callees(),
           .annotations = annotations_,
           .span = span_};
 }
@@ -153,24 +156,26 @@ void HloInstruction::SetOperands(InstructionSpan operands) {
 }
 
 void HloInstruction::SetCallees(Computations callees) {
-  for (const HloComputation* callee : callees_) EraseOne(module().Mutable(callee).callers_, this);
-  callees_ = std::move(callees);
-  for (const HloComputation* callee : callees_) module().Mutable(callee).callers_.push_back(this);
+  if (callees.empty() && rare_ == nullptr) return;
+  Computations& own = mutable_rare().callees;
+  for (const HloComputation* callee : own) EraseOne(module().Mutable(callee).callers_, this);
+  own = std::move(callees);
+  for (const HloComputation* callee : own) module().Mutable(callee).callers_.push_back(this);
 }
 
 void HloInstruction::AddControlPredecessor(const HloInstruction* predecessor) {
-  const Instructions& successors = predecessor->control_successors_;
-  const bool is_known = control_predecessors_.size() < successors.size()
-                            ? absl::c_linear_search(control_predecessors_, predecessor)
+  const Instructions& successors = predecessor->control_successors();
+  const bool is_known = control_predecessors().size() < successors.size()
+                            ? absl::c_linear_search(control_predecessors(), predecessor)
                             : absl::c_linear_search(successors, this);
   if (predecessor == this || is_known) return;
-  control_predecessors_.push_back(predecessor);
-  module().Mutable(predecessor).control_successors_.push_back(this);
+  mutable_rare().control_predecessors.push_back(predecessor);
+  module().Mutable(predecessor).mutable_rare().control_successors.push_back(this);
 }
 
 void HloInstruction::RemoveControlPredecessor(const HloInstruction* predecessor) {
-  EraseOne(control_predecessors_, predecessor);
-  EraseOne(module().Mutable(predecessor).control_successors_, this);
+  EraseOne(mutable_rare().control_predecessors, predecessor);
+  EraseOne(module().Mutable(predecessor).mutable_rare().control_successors, this);
 }
 
 }  // namespace hloscope

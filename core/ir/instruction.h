@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <list>
 #include <memory>
+#include <memory_resource>
 #include <string>
 #include <vector>
 
@@ -26,6 +27,7 @@ class ShapeTransformer;
 // An instruction as passes and analyses hold one, like XLA's XlaOp.
 using Op = const HloInstruction*;
 using Instructions = std::vector<const HloInstruction*>;
+using InstructionList = std::pmr::list<const HloInstruction*>;
 using InstructionSpan = absl::Span<const HloInstruction* const>;
 using Computations = std::vector<const HloComputation*>;
 
@@ -76,16 +78,16 @@ class HloInstruction {
   // The user, if there is exactly one; else null.
   const HloInstruction* SoleUser() const;
 
-  const Instructions& control_predecessors() const { return control_predecessors_; }
-  const Instructions& control_successors() const { return control_successors_; }
+  const Instructions& control_predecessors() const { return rare().control_predecessors; }
+  const Instructions& control_successors() const { return rare().control_successors; }
   bool HasControlEdges() const {
-    return !control_predecessors_.empty() || !control_successors_.empty();
+    return !control_predecessors().empty() || !control_successors().empty();
   }
 
-  const Computations& callees() const { return callees_; }
-  const HloComputation* callee() const { return callees_.front(); }  // to_apply, or calls.
-  const HloComputation* while_condition() const { return callees_[0]; }
-  const HloComputation* while_body() const { return callees_[1]; }
+  const Computations& callees() const { return rare().callees; }
+  const HloComputation* callee() const { return callees().front(); }  // to_apply, or calls.
+  const HloComputation* while_condition() const { return callees()[0]; }
+  const HloComputation* while_body() const { return callees()[1]; }
 
   const Attributes& attributes() const { return attributes_; }
   template <typename Kind>
@@ -101,7 +103,7 @@ class HloInstruction {
   bool IsElidedConstant() const { return opcode_ == Opcode::kConstant && literal() == nullptr; }
   bool IsCustomCall(absl::string_view target) const;
 
-  const Annotations& annotations() const;
+  const Annotations& annotations() const { return annotations_ ? *annotations_ : kNoAnnotations; }
   const OpMetadata& metadata() const { return annotations().metadata; }
 
   // Whether its opcode or one of its attributes is new to us. Passes leave it alone.
@@ -129,28 +131,38 @@ class HloInstruction {
  private:
   friend class HloModule;
 
+  // What few instructions have lies apart, since a walk over a module waits mostly for memory.
+  struct Rare {
+    Computations callees;
+    Instructions control_predecessors;
+    Instructions control_successors;
+  };
+  static const Rare kNothingRare;
+  static const Annotations kNoAnnotations;
+
   HloInstruction(InstructionId id, HloComputation* parent, InstructionSpec&& spec);
   HloModule& module();
+  const Rare& rare() const { return rare_ ? *rare_ : kNothingRare; }
+  Rare& mutable_rare();
   void Link(int64_t operand_index);
   void Unlink(int64_t operand_index);
 
+  // Those that are read most come first, and so share a cache line.
   InstructionId id_;
   Opcode opcode_;
   bool removed_ = false;
-  SourceSpan span_;
-  std::string name_;
+  HloComputation* parent_;
+  std::unique_ptr<Rare> rare_;
   Shape shape_;
+  absl::InlinedVector<const HloInstruction*, 2> operands_;
+  absl::InlinedVector<Use, 1> uses_;
   Attributes attributes_;
   std::shared_ptr<const Annotations> annotations_;
-  absl::InlinedVector<const HloInstruction*, 2> operands_;
+  std::string name_;
   // Where each operand's uses_ has this instruction, so that unlinking takes constant time.
   absl::InlinedVector<int32_t, 4> use_positions_;
-  absl::InlinedVector<Use, 1> uses_;
-  Instructions control_predecessors_;
-  Instructions control_successors_;
-  Computations callees_;
-  HloComputation* parent_;
-  std::list<const HloInstruction*>::iterator position_;
+  InstructionList::iterator position_;
+  SourceSpan span_;
 };
 
 }  // namespace hloscope

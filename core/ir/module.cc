@@ -49,10 +49,9 @@ std::unique_ptr<HloModule> HloModule::Clone() const {
   clone->computations_.resize(computations_.size());
   clone->order_ = computations();
   for (const HloComputation*& computation : clone->order_) {
-    auto& copy = clone->computations_[ToIndex(computation->id())];
-    copy.reset(new HloComputation(computation->id(), computation->name(), clone.get()));
+    HloComputation* copy = clone->Insert(computation->id(), computation->name());
     copy->execution_thread_ = computation->execution_thread_;
-    computation = copy.get();
+    computation = copy;
   }
   for (const HloComputation* computation : computations()) {
     HloComputation& copy = *clone->computations_[ToIndex(computation->id())];
@@ -148,9 +147,15 @@ void HloModule::NoteName(absl::string_view name) {
 const HloComputation* HloModule::AddComputation(std::string name) {
   NoteName(name);
   const auto id = static_cast<ComputationId>(computations_.size());
-  computations_.emplace_back(new HloComputation(id, std::move(name), this));
-  order_.push_back(computations_.back().get());
-  return order_.back();
+  computations_.emplace_back();
+  return order_.emplace_back(Insert(id, std::move(name)));
+}
+
+HloComputation* HloModule::Insert(ComputationId id, std::string name) {
+  void* const place = memory_.allocate(sizeof(HloComputation), alignof(HloComputation));
+  auto* computation = new (place) HloComputation(id, std::move(name), this, memory_);
+  computations_[ToIndex(id)].reset(computation);
+  return computation;
 }
 
 const HloInstruction* HloModule::AddInstruction(const HloComputation* computation,
@@ -165,7 +170,8 @@ const HloInstruction* HloModule::AddInstruction(const HloComputation* computatio
 const HloInstruction* HloModule::Insert(InstructionId id, HloComputation& computation,
                                         InstructionSpec&& spec, const HloInstruction* before) {
   assert(before == nullptr || before->parent() == &computation);
-  auto* instruction = new HloInstruction(id, &computation, std::move(spec));
+  void* const place = memory_.allocate(sizeof(HloInstruction), alignof(HloInstruction));
+  auto* instruction = new (place) HloInstruction(id, &computation, std::move(spec));
   instructions_[ToIndex(id)].reset(instruction);
   // A removed anchor has no place. Last is as good as any, since RestoreOrder follows an edit.
   const bool anchored = before != nullptr && !before->is_removed();
@@ -198,11 +204,11 @@ void HloModule::RemoveInstruction(const HloInstruction* instruction) {
   HloInstruction& doomed = Mutable(instruction);
   doomed.SetOperands({});
   doomed.SetCallees({});
-  while (!doomed.control_predecessors_.empty()) {
-    doomed.RemoveControlPredecessor(doomed.control_predecessors_.back());
+  while (!doomed.control_predecessors().empty()) {
+    doomed.RemoveControlPredecessor(doomed.control_predecessors().back());
   }
-  while (!doomed.control_successors_.empty()) {
-    Mutable(doomed.control_successors_.back()).RemoveControlPredecessor(instruction);
+  while (!doomed.control_successors().empty()) {
+    Mutable(doomed.control_successors().back()).RemoveControlPredecessor(instruction);
   }
   if (doomed.opcode() == Opcode::kParameter) std::erase(doomed.parent_->parameters_, instruction);
   doomed.parent_->instructions_.erase(doomed.position_);

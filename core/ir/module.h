@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <memory_resource>
 #include <string>
 #include <vector>
 
@@ -73,16 +74,26 @@ class HloModule {
  private:
   friend class HloInstruction;
 
+  // Owns what lies in `memory_`.
+  struct Destroy {
+    void operator()(auto* object) const { std::destroy_at(object); }
+  };
+  template <typename T>
+  using Owned = std::unique_ptr<T, Destroy>;
+
   HloComputation& Mutable(const HloComputation* computation);
+  HloComputation* Insert(ComputationId id, std::string name);
   const HloInstruction* Insert(InstructionId id, HloComputation& computation,
                                InstructionSpec&& spec, const HloInstruction* before);
   void NoteName(absl::string_view name);
 
+  // Instructions last as long as the module, so they lie side by side in the order of their making.
+  std::pmr::monotonic_buffer_resource memory_;
   ModuleHeader header_;
   const HloComputation* entry_ = nullptr;
   // By id. A clone has nulls where the original had removed ones.
-  std::vector<std::unique_ptr<HloInstruction>> instructions_;
-  std::vector<std::unique_ptr<HloComputation>> computations_;
+  std::vector<Owned<HloInstruction>> instructions_;
+  std::vector<Owned<HloComputation>> computations_;
   Computations order_;  // May hold removed ones until RestoreOrder.
   int64_t instruction_count_ = 0;
   std::unique_ptr<NameUniquer> names_;  // Made when the first unique name is asked for.

@@ -29,3 +29,11 @@ add_executable(xla_preview xla_preview.cc)
 target_link_libraries(xla_preview PRIVATE hloscope_timeline)
 add_executable(plan_resize plan_resize.cc)
 target_link_libraries(plan_resize PRIVATE hloscope_analysis)
+
+# The linker keeps the first copy of each inline function, so one that is not optimised here would
+# slow down the library that is being timed.
+foreach(timer frame_bench window_bench pattern_bench plan_resize)
+  if(TARGET ${timer})
+    target_compile_options(${timer} PRIVATE -O2)
+  endif()
+endforeach()

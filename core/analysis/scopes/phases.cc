@@ -17,7 +17,7 @@ bool IsRepeatedScalar(Op op) {
 
 void CompletePhases(const HloComputation& computation, std::vector<Phase>& phases) {
   const auto phase_of = [&](Op op) -> Phase& { return phases[ToIndex(op->id())]; };
-  const std::list<Op>& ops = computation.instructions();
+  const InstructionList& ops = computation.instructions();
   const auto has = [&](Phase phase) {
     return absl::c_any_of(ops, [&](Op op) { return phase_of(op) == phase; });
   };

@@ -266,7 +266,7 @@ class ScopeIndexBuilder {
   // One that the author's code made outside any scope stays there. What a compiler or a tracer
   // added goes with its first user of the same phase.
   void PlaceTheRest(const HloComputation& computation, ScopeId base) {
-    const std::list<Op>& ops = computation.instructions();
+    const InstructionList& ops = computation.instructions();
     for (auto each = ops.rbegin(); each != ops.rend(); ++each) {
       const Op op = *each;
       if (is_placed_[ToIndex(op->id())] || op->opcode() == Opcode::kParameter) continue;

@@ -17,12 +17,12 @@ uint64_t HashText(absl::string_view text) {
   return std::hash<std::string_view>()({text.data(), text.size()});
 }
 
-// Hashes what an instruction says about itself. Shapes and annotations are shared among many
-// instructions, so each is hashed once.
+// Hashes what an instruction says about itself. Shapes, attributes and annotations are shared among
+// many instructions, so each is hashed once.
 class OwnHasher {
  public:
   OwnHasher(const HloModule& module, const DiffOptions& options) : options_(options) {
-    annotations_.reserve(module.instruction_count() / 2);
+    annotations_.reserve(module.instruction_count() / 4);
   }
 
   void Hash(const HloInstruction& instruction, Fingerprint& print) {
@@ -47,8 +47,10 @@ class OwnHasher {
     return entry->second;
   }
 
-  static uint64_t HashFields(const Attributes& attributes) {
-    uint64_t hash = 0;
+  uint64_t HashFields(const Attributes& attributes) {
+    const auto [entry, is_new] = attributes_.try_emplace(attributes.identity());
+    uint64_t& hash = entry->second;
+    if (!is_new) return hash;
     for (const Field& field : attributes.Fields()) {
       if (const auto* literal = std::get_if<const std::optional<Literal>*>(&field.value)) {
         hash = Combine(hash, **literal ? (**literal)->Hash() : 0);
@@ -77,6 +79,7 @@ class OwnHasher {
 
   const DiffOptions& options_;
   absl::flat_hash_map<const Dims*, uint64_t> shapes_;  // By an address within the shared data.
+  absl::flat_hash_map<const void*, uint64_t> attributes_;
   absl::flat_hash_map<const Annotations*, std::pair<uint64_t, uint64_t>> annotations_;
 };
 

@@ -10,6 +10,7 @@
 #include <absl/algorithm/container.h>
 #include <absl/container/flat_hash_set.h>
 #include <absl/container/inlined_vector.h>
+#include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_format.h>
 
@@ -43,6 +44,30 @@ bool IsIgnored(Opcode opcode, absl::string_view key) {
   if (key == "calls") return opcode == Opcode::kAsyncUpdate || opcode == Opcode::kAsyncDone;
   if (key == "mode" || key == "barrier") return IsCollective(opcode);
   return key == "async_group_id" || key == "parameter_replication";
+}
+
+// Of those that are usually the first.
+bool StartsAnnotation(absl::string_view text) {
+  return absl::StartsWith(text, ", metadata=") || absl::StartsWith(text, ", sharding=") ||
+         absl::StartsWith(text, ", frontend_attributes=") ||
+         absl::StartsWith(text, ", backend_config=");
+}
+
+constexpr size_t kLongestGuess = 4096;
+
+struct LikelyTail {
+  absl::string_view attributes;
+  absl::string_view annotations;
+};
+
+// Printers end an instruction with its line, and put its annotations last. A wrong guess does no
+// harm, because only text that was read to its last character is remembered.
+LikelyTail GuessTail(absl::string_view rest) {
+  absl::string_view line = rest.substr(0, absl::StartsWith(rest, ",") ? kLongestGuess : 0);
+  line = line.substr(0, line.find('\n'));
+  size_t size = 0;
+  while (size < line.size() && (line[size] != ',' || !StartsAnnotation(line.substr(size)))) ++size;
+  return {line.substr(0, size), line.substr(size)};
 }
 
 }  // namespace
@@ -83,26 +108,58 @@ struct AttributeReader::Draft {
 };
 
 InstructionTail AttributeReader::Read(const WrittenOpcode& written, bool scalar_operand) {
-  // Printers end an instruction with its line, which is a guess at the tail that can be checked.
-  constexpr size_t kLongest = 4096;
-  const char* start = in_.position();
-  absl::string_view guess = in_.Rest().substr(0, kLongest);
-  guess = in_.Touching() == ',' ? guess.substr(0, guess.find('\n')) : guess.substr(0, 0);
-  const bool plain = !written.wrapped && !written.direction && guess.size() < kLongest;
-  const TextKey key(guess, static_cast<size_t>(written.opcode));
-  if (const auto known = tail_by_text_.find(key); plain && known != tail_by_text_.end()) {
-    in_.MoveTo(guess.end());
-    if (in_.Peek() != ',') return *known->second;
-    in_.MoveTo(start);
+  const LikelyTail likely = GuessTail(in_.Rest());
+  const bool plain =
+      !written.wrapped && !written.direction && likely.attributes.size() < kLongestGuess;
+  const TextKey key(likely.attributes, static_cast<size_t>(written.opcode));
+  if (const auto known = attributes_by_text_.find(key);
+      plain && known != attributes_by_text_.end()) {
+    InstructionTail tail{.attributes = known->second};
+    in_.MoveTo(likely.attributes.end());
+    if (TakeAnnotations(likely.annotations, tail)) return tail;
+    in_.MoveTo(likely.attributes.begin());
   }
 
   Draft draft = Begin(written);
-  ReadPairs(draft);
+  const bool was_as_guessed = ReadPairs(likely.annotations, draft);
   Finish(written, scalar_operand, draft);
-  if (plain && draft.reusable && in_.position() == guess.end()) {
-    tail_by_text_.emplace(key, &tails_.emplace_back(draft.tail));
+  if (plain && was_as_guessed && draft.reusable && draft.tail.callees.empty()) {
+    attributes_by_text_.emplace(key, draft.tail.attributes);
   }
   return std::move(draft.tail);
+}
+
+// Reads the rest of the instruction, if that is nothing but annotations that we know.
+bool AttributeReader::TakeAnnotations(absl::string_view likely, InstructionTail& tail) {
+  const auto ends_with_line = [&] {
+    in_.MoveTo(likely.end());
+    const bool ends = in_.Peek() != ',';
+    in_.MoveTo(ends ? likely.end() : likely.begin());
+    return ends;
+  };
+  if (likely.empty()) return ends_with_line();
+  const TextKey text(likely);
+  if (const auto known = annotations_by_text_.find(text); known != annotations_by_text_.end()) {
+    if (!ends_with_line()) return false;
+    tail.annotations = known->second;
+    return true;
+  }
+  auto annotations = std::make_shared<Annotations>();
+  absl::InlinedVector<absl::string_view, 6> keys;
+  const char* end = likely.begin();
+  for (; in_.Take(','); end = in_.position()) {
+    const absl::string_view key = in_.Key();
+    if (absl::c_linear_search(keys, key) || !ReadAnnotation(in_, key, *annotations) ||
+        !annotations->unknown.empty()) {
+      in_.MoveTo(likely.begin());
+      return false;
+    }
+    keys.push_back(key);
+  }
+  in_.MoveTo(end);
+  if (end == likely.end()) annotations_by_text_.emplace(text, annotations);
+  tail.annotations = std::move(annotations);
+  return true;
 }
 
 InstructionTail AttributeReader::ReadNone(const WrittenOpcode& written, bool scalar_operand) {
@@ -123,12 +180,22 @@ AttributeReader::Draft AttributeReader::Begin(const WrittenOpcode& written) {
   return draft;
 }
 
-void AttributeReader::ReadPairs(Draft& draft) {
+// Gives whether the attributes ended, and only annotations followed, where that was likely.
+bool AttributeReader::ReadPairs(absl::string_view likely_annotations, Draft& draft) {
   InstructionTail& tail = draft.tail;
   std::shared_ptr<Annotations> annotations;
   absl::flat_hash_set<absl::string_view> unknown_keys;
-  const char* end = in_.position();
-  for (; in_.Take(','); end = in_.position()) {
+  while (true) {
+    const char* end = in_.position();
+    if (end == likely_annotations.begin() && annotations == nullptr &&
+        TakeAnnotations(likely_annotations, tail)) {
+      return true;
+    }
+    if (!in_.Take(',')) {
+      in_.MoveTo(end);
+      tail.annotations = std::move(annotations);
+      return false;
+    }
     const absl::string_view written_key = in_.Key();
     const absl::string_view key = CurrentKey(draft.opcode, written_key);
     if (draft.Has(key) || unknown_keys.contains(key)) {
@@ -149,8 +216,6 @@ void AttributeReader::ReadPairs(Draft& draft) {
     }
     draft.known_keys.push_back(key);
   }
-  in_.MoveTo(end);
-  tail.annotations = std::move(annotations);
 }
 
 bool AttributeReader::ReadField(absl::string_view key, Draft& draft) {
@@ -228,10 +293,7 @@ void AttributeReader::Finish(const WrittenOpcode& written, bool scalar_operand, 
     for (const absl::string_view key : keys.single) require(key);
   }
 
-  // A computation written in place has no name yet, and belongs to this instruction alone.
-  for (const HloComputation* callee : tail.callees) draft.reusable &= !callee->name().empty();
-  if (tail.annotations != nullptr && !tail.annotations->unknown.empty()) {
-    draft.reusable = false;
+  if (tail.annotations != nullptr) {
     for (const absl::string_view name : PossibleCalleeNames(*tail.annotations)) {
       if (const HloComputation* named = names_.FindComputation(name)) tail.callees.push_back(named);
     }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <deque>
 #include <memory>
 #include <optional>
 
@@ -58,7 +57,8 @@ class AttributeReader {
   struct Draft;
 
   static Draft Begin(const WrittenOpcode& written);
-  void ReadPairs(Draft& draft);
+  bool ReadPairs(absl::string_view likely_annotations, Draft& draft);
+  bool TakeAnnotations(absl::string_view likely, InstructionTail& tail);
   bool ReadField(absl::string_view key, Draft& draft);
   bool ReadCallees(absl::string_view key, Draft& draft);
   bool ReadOlderAttribute(absl::string_view key, Draft& draft);
@@ -67,9 +67,9 @@ class AttributeReader {
   Scanner& in_;
   ValueReader& values_;
   NameResolver& names_;
-  // Layers of a model repeat the same tails, which then share their attributes and annotations.
-  TextMap<const InstructionTail*> tail_by_text_;
-  std::deque<InstructionTail> tails_;
+  // The layers of a model repeat the same texts, which are then read once and shared.
+  TextMap<Attributes> attributes_by_text_;
+  TextMap<std::shared_ptr<const Annotations>> annotations_by_text_;
 };
 
 }  // namespace hloscope

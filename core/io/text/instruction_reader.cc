@@ -57,7 +57,7 @@ const HloInstruction* ModuleReader::ReadOperation(absl::string_view name,
   const WrittenOpcode written = WrittenOpcode::Of(in_.Word("an opcode"));
   InstructionSpec spec{
       .name = std::string(name), .opcode = written.opcode, .span = in_.SpanOf(written.word)};
-  const std::optional<Attributes> positional = ReadArguments(written, shape, spec);
+  std::optional<Attributes> positional = ReadArguments(written, shape, spec);
 
   const bool scalar_operand = spec.operands.size() == 1 && spec.operands[0]->shape().is_scalar();
   InstructionTail tail = has_attributes ? attributes_.Read(written, scalar_operand)
@@ -68,7 +68,7 @@ const HloInstruction* ModuleReader::ReadOperation(absl::string_view name,
     spec.attributes = ParameterAttributes{positional->get<ParameterAttributes>().number,
                                           spec.attributes.get<ParameterAttributes>().replication};
   } else if (positional) {
-    spec.attributes = *positional;
+    spec.attributes = *std::move(positional);
   }
   spec.callees = std::move(tail.callees);
   spec.annotations = std::move(tail.annotations);
@@ -101,9 +101,13 @@ std::optional<Attributes> ModuleReader::ReadArguments(const WrittenOpcode& writt
   }
   if (spec.opcode == Opcode::kParameter || spec.opcode == Opcode::kConstant) {
     in_.Expect('(');
-    const Attributes attributes = spec.opcode == Opcode::kParameter
-                                      ? Attributes(ParameterAttributes{in_.Integer()})
-                                      : Attributes(ConstantAttributes{literals_.Read(*shape)});
+    Attributes attributes;
+    if (spec.opcode == Opcode::kParameter) {
+      const ParameterAttributes parameter{in_.Integer()};
+      attributes = of_parameters_.try_emplace(parameter.number, parameter).first->second;
+    } else {
+      attributes = ConstantAttributes{literals_.Read(*shape)};
+    }
     in_.Expect(')');
     return attributes;
   }

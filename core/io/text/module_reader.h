@@ -82,6 +82,7 @@ class ModuleReader final : private NameResolver {
   Scope* scope_ = nullptr;
   absl::flat_hash_map<absl::string_view, const HloComputation*> computations_;
   std::vector<int> call_depths_;  // By computation id: the longest chain of calls below it.
+  absl::flat_hash_map<int64_t, Attributes> of_parameters_;  // By number, to be shared.
   int64_t inferred_elements_ = 0;
   // What the text gave no name, and the name to start from. They get theirs last, when every name
   // of the text is known.

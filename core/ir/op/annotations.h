@@ -68,6 +68,7 @@ struct KeyValue {
 };
 
 struct Annotations {
+  // Most walks read only the first two, which share a cache line.
   std::shared_ptr<const Sharding> sharding;   // Null if there is none.
   std::vector<KeyValue> unknown;              // Attributes that we do not know, as written.
   std::vector<KeyValue> frontend_attributes;  // Sorted by key; values unescaped.

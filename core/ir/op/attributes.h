@@ -57,6 +57,8 @@ class Attributes {
 
   bool operator==(const Attributes& other) const;
   size_t Hash() const;
+  // The same for copies, and so a key for what is worked out from them.
+  const void* identity() const { return value_.get(); }
 
  private:
   Attributes(const AttributeKind& kind, std::shared_ptr<void> value)

@@ -10,6 +10,8 @@ using enum OpcodeInfo::Trait;
 constexpr Arity Exactly(int count) { return {count, count}; }
 constexpr Arity AtLeast(int count) { return {count, std::numeric_limits<int>::max()}; }
 
+}  // namespace
+
 constexpr OpcodeInfo kOpcodes[] = {
 #define HLOSCOPE_OPCODE(enumerator, spelling, arity, attributes, types, callees, category, traits, \
                         text)                                                                      \
@@ -18,8 +20,6 @@ constexpr OpcodeInfo kOpcodes[] = {
 #include "core/ir/op/opcodes.def"
 #undef HLOSCOPE_OPCODE
 };
-
-}  // namespace
 
 absl::Span<const OpcodeInfo> AllOpcodes() { return kOpcodes; }
 

@@ -89,8 +89,9 @@ struct OpcodeInfo {
   absl::string_view explanation;  // One sentence, with the op as its unspoken subject.
 };
 
+extern const OpcodeInfo kOpcodes[];  // In the order of Opcode.
 absl::Span<const OpcodeInfo> AllOpcodes();
-inline const OpcodeInfo& Info(Opcode opcode) { return AllOpcodes()[static_cast<size_t>(opcode)]; }
+inline const OpcodeInfo& Info(Opcode opcode) { return kOpcodes[static_cast<size_t>(opcode)]; }
 // Never gives kUnknown.
 std::optional<Opcode> ParseOpcode(absl::string_view spelling);
 

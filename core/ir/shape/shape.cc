@@ -252,7 +252,7 @@ bool Shape::Match(const Shape& a, const Shape& b, const SameArray& same_array) {
                        [&](const Shape& x, const Shape& y) { return Match(x, y, same_array); });
 }
 
-bool Shape::operator==(const Shape& other) const {
+bool Shape::EqualsCopy(const Shape& other) const {
   return Match(*this, other, [](const Data& x, const Data& y) {
     return x.dynamic == y.dynamic && x.layout == y.layout;
   });

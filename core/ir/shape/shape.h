@@ -95,7 +95,7 @@ class Shape {
   void AppendTo(std::string& out, bool with_layout = true) const;
 
   // Exact: layouts and dynamic marks count.
-  bool operator==(const Shape& other) const;
+  bool operator==(const Shape& other) const { return data_ == other.data_ || EqualsCopy(other); }
   // Of the types and dimensions alone, so that it agrees with every comparison below.
   size_t hash() const { return data_->hash; }
   template <typename H>
@@ -125,6 +125,7 @@ class Shape {
   };
 
   explicit Shape(Data data);
+  bool EqualsCopy(const Shape& other) const;
   template <typename SameArray>
   static bool Match(const Shape& a, const Shape& b, const SameArray& same_array);
 

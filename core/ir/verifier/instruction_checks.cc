@@ -126,7 +126,8 @@ absl::Status CheckWellFormed(const Shape& shape) {
 
 void CheckInstruction(const HloInstruction& instruction, bool allow_mixed_float_widths,
                       CheckedShapes& checked, ProblemList& problems) {
-  const bool is_repeat = checked.HasOneLike(instruction, allow_mixed_float_widths);
+  const bool* could_mix = checked.Find(instruction);
+  const bool is_repeat = could_mix != nullptr && *could_mix == allow_mixed_float_widths;
   const absl::Status well_formed =
       is_repeat ? absl::OkStatus() : CheckWellFormed(instruction.shape());
   problems.Check(instruction, well_formed);

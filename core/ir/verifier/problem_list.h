@@ -9,9 +9,12 @@
 
 #include "core/base/diagnostic.h"
 #include "core/ir/module.h"
-#include "core/ir/verifier/checked_shapes.h"
+#include "core/ir/inference/alike_ops.h"
 
 namespace hloscope::verifier {
+
+// Instructions whose shapes were found right, and whether float widths could be mixed in them.
+using CheckedShapes = AlikeOps<bool>;
 
 class ProblemList {
  public:

@@ -8,6 +8,7 @@
 
 #include "core/ir/inference/shape_agreement.h"
 #include "core/ir/library/library_call.h"
+#include "core/ir/while_shape/follow/fit_attributes.h"
 #include "core/ir/while_shape/follow/resized_library_call.h"
 
 namespace hloscope::while_shape {
@@ -207,16 +208,13 @@ ResizedOp ResizeLibraryCall(SizeSolver& solver, SizeFrame& frame, Op call, OpSha
 
 }  // namespace
 
-Shape WithSize(const Shape& shape, int64_t dimension, int64_t size) {
-  return shape.WithDimension(dimension, size, shape.is_dynamic_dimension(dimension));
-}
-
-Shape OperandShape(const SizeSolver& solver, SizeFrame& frame, Op user, int32_t operand) {
+Shape OperandShape(SizeSolver& solver, SizeFrame& frame, Op user, int32_t operand) {
   Shape shape = frame.ShapeOf(user->operand(operand));
   if (!IsSharedFiller(user->operand(operand))) return shape;
   for (int32_t d = 0; d < shape.rank(); ++d) {
-    const Axis axis = Axis::OfOperand(&frame, user, operand, d);
-    if (solver.ChangeOf(axis)) shape = WithSize(shape, d, solver.SizeOf(axis));
+    if (const auto number = solver.ChangeOf({&frame, {user->operand(operand)}, d, user, operand})) {
+      shape = solver.Resized(shape, d, solver.changes()[*number].size);
+    }
   }
   return shape;
 }

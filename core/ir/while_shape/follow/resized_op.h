@@ -31,9 +31,6 @@ struct ResizedOp {
 ResizedOp ResizeOp(SizeSolver& solver, SizeFrame& frame, Op op, bool adapt);
 
 // The shape that `user` needs an operand in. That of a shared filler may differ from use to use.
-Shape OperandShape(const SizeSolver& solver, SizeFrame& frame, Op user, int32_t operand);
-
-// `shape` with another size, or bound, for one dimension.
-Shape WithSize(const Shape& shape, int64_t dimension, int64_t size);
+Shape OperandShape(SizeSolver& solver, SizeFrame& frame, Op user, int32_t operand);
 
 }  // namespace hloscope::while_shape

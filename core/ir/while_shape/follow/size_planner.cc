@@ -56,9 +56,7 @@ class SizePlanner {
     // Most changes make one step and one edit, and a few make another.
     plan_.steps.reserve(solver_.order().size() * 5 / 4);
     edits_.edits.reserve(solver_.order().size() * 5 / 4);
-    checked_.reserve(solver_.order().size());
-    users_checked_.reserve(solver_.order().size());
-    last_steps_.reserve(solver_.order().size());
+    progress_.reserve(solver_.order().size());
     absl::flat_hash_map<int32_t, std::vector<ConstantChange>> constants;
     const std::vector<ConstantChange> means = FindMeans(solver_);
     for (const std::vector<ConstantChange>& some : {solver_.constants(), means}) {
@@ -96,6 +94,13 @@ class SizePlanner {
   }
 
  private:
+  // How far the plan has come with one op.
+  struct Progress {
+    int32_t last_step = -1;
+    bool is_checked = false;
+    bool are_users_checked = false;
+  };
+
   std::vector<SizeChange> Requests() {
     std::vector<SizeChange> requests;
     plan_.request.shape.ForEachLeaf([&](const ShapeIndex& part, const Shape& array) {
@@ -148,7 +153,7 @@ class SizePlanner {
                        : frame->shapes.try_emplace(op, op->shape()).first->second;
       shapes_[number].first = now;
       now = now.WithSubshape(array.index,
-                             WithSize(now.Subshape(array.index), dimension, change.size));
+                             solver_.Resized(now.Subshape(array.index), dimension, change.size));
       shapes_[number].second = now;
     }
     absl::flat_hash_set<Place> seen;
@@ -200,12 +205,12 @@ class SizePlanner {
         absl::StrAppend(&step.reason, " Its other elements that change do so in this step too.");
       if (!is_own)
         absl::StrAppend(&step.reason, " It is made again for those that need that size.");
-      if (is_own) last_steps_[{frame, op}] = plan_.steps.size() - 1;
+      if (is_own) progress_[{frame, op}].last_step = static_cast<int32_t>(plan_.steps.size()) - 1;
     }
     if (!is_own) AddRemake(*frame, user, operand);
     if (is_own) Check(*frame, op);
     if (user != nullptr) return Check(*frame, user);
-    if (!users_checked_.emplace(frame, op).second) return;
+    if (std::exchange(progress_[{frame, op}].are_users_checked, true)) return;
     for (const Op each : op->Users()) {
       if (!frame->shapes.contains(each)) Check(*frame, each);
     }
@@ -238,7 +243,7 @@ class SizePlanner {
 
   // Once for each op that has a new size, as its result or in an operand.
   void Check(SizeFrame& frame, Op op) {
-    if (!checked_.emplace(&frame, op).second) return;
+    if (std::exchange(progress_[{&frame, op}].is_checked, true)) return;
     const Shape shape = frame.ShapeOf(op);
     ResizedOp resized = ResizeOp(solver_, frame, op, plan_.request.adapt);
     if (!resized.is_blocked() && shape != op->shape() && shape.is_array()) {
@@ -271,9 +276,9 @@ class SizePlanner {
            .attributes = DimensionsAttributes{OtherDims(shape.rank(), resized.broadcasts_along)}});
     }
     if (!resized.attributes && resized.guess.empty()) return;
-    const auto own = last_steps_.find(Place(&frame, op));
-    PlanStep& step = own != last_steps_.end()
-                         ? plan_.steps[own->second]
+    const int32_t own = progress_[{&frame, op}].last_step;
+    PlanStep& step = own >= 0
+                         ? plan_.steps[own]
                          : AddStep(frame, StepKind::kChanged, op, shape, shape,
                                    absl::StrCat(op->Ref(), " has an operand of another size."));
     step.is_choice |= !resized.guess.empty();
@@ -439,9 +444,7 @@ class SizePlanner {
   std::vector<std::pair<Shape, Shape>> shapes_;  // Before and after each change, by its number.
   absl::flat_hash_map<int32_t, bool> in_wide_tuples_;  // Changes, and whether each is the first.
   absl::flat_hash_set<SizeFrame*> entered_;
-  absl::flat_hash_set<Place> checked_;
-  absl::flat_hash_set<Place> users_checked_;
-  absl::flat_hash_map<Place, size_t> last_steps_;
+  absl::flat_hash_map<Place, Progress> progress_;
   absl::flat_hash_set<std::tuple<SizeFrame*, Op, Shape>> told_;  // Fillers that have their step.
   absl::flat_hash_set<OperandPlace> remade_;
   absl::flat_hash_set<OperandPlace> filled_;

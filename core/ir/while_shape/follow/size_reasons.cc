@@ -15,10 +15,12 @@ std::string NameArray(const ValuePart& array) {
 }
 
 std::string NameAxis(const Axis& axis) {
+  if (axis.array.index.empty())
+    return absl::StrCat("dimension ", axis.dimension, " of %", axis.array.instruction->name());
   return absl::StrCat("dimension ", axis.dimension, " of ", NameArray(axis.array));
 }
 
-std::string NameOp(Op op) { return absl::StrCat("The ", op->opcode_spelling(), " ", op->Ref()); }
+std::string NameOp(Op op) { return absl::StrCat("The ", op->opcode_spelling(), " %", op->name()); }
 
 // `caller` is null if both are in one computation.
 std::string WhySameArray(const Axis& axis, const Axis& previous, Op caller) {
@@ -40,10 +42,12 @@ std::string WhySameArray(const Axis& axis, const Axis& previous, Op caller) {
 std::string ReasonFor(const SizeSolver& solver, int32_t number) {
   const SizeChange& change = solver.changes()[number];
   const Cause& cause = change.cause;
-  const std::string here = NameAxis(change.axis);
   if (cause.previous < 0)
-    return absl::StrFormat("The request gives %s size %d.", here, change.size);
+    return absl::StrFormat("The request gives %s size %d.", NameAxis(change.axis), change.size);
   const SizeChange& previous = solver.changes()[cause.previous];
+  if (cause.kind == Cause::Kind::kFlow)
+    return WhySameArray(change.axis, previous.axis, cause.by.op);
+  const std::string here = NameAxis(change.axis);
   const std::string there = NameAxis(previous.axis);
   switch (cause.kind) {
     case Cause::Kind::kEqual:
@@ -55,11 +59,9 @@ std::string ReasonFor(const SizeSolver& solver, int32_t number) {
     case Cause::Kind::kWalk:
       return absl::StrFormat("%s takes one trip for each element along %s, and walks %s in step.",
                              NameOp(cause.by.op), there, here);
-    case Cause::Kind::kCounted:
+    default:
       return absl::StrFormat("%s takes one index from an iota for each element, so %s is as %s.",
                              NameOp(cause.by.op), here, there);
-    default:
-      return WhySameArray(change.axis, previous.axis, cause.by.op);
   }
 }
 

@@ -7,21 +7,16 @@
 #include <utility>
 
 #include <absl/algorithm/container.h>
-#include <absl/numeric/int128.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_join.h>
 
+#include "core/ir/while_shape/follow/size_arithmetic.h"
+
 namespace hloscope::while_shape {
 namespace {
 
-using Wide = absl::int128;
 using RelationKind = DimensionRelation::Kind;
-
-// Out of range stays out of range.
-int64_t Narrowed(Wide number) {
-  return static_cast<int64_t>(std::clamp<Wide>(number, -2 * kMaxSize, 2 * kMaxSize));
-}
 
 // size * numerator / denominator, if that is whole.
 std::optional<int64_t> Scaled(int64_t size, int64_t numerator, int64_t denominator) {
@@ -205,23 +200,6 @@ bool IsFirstOfOneElement(const HloInstruction& op) {
                         : absl::EndsWith(origin, "squeeze");
 }
 
-int64_t LengthOf(const SliceRange& range) {
-  return (range.limit - range.start + range.stride - 1) / range.stride;
-}
-
-// Each bound of a slice counts from the end that it is nearer to: x[1:-1], x[-2], x[:3].
-bool LimitMoves(const SliceRange& range, int64_t size) {
-  const bool is_one_element = range.limit - range.start == 1;
-  return is_one_element ? size - range.start < range.start : size - range.limit < range.limit;
-}
-bool StartMoves(const SliceRange& range, int64_t size) { return size - range.start < range.start; }
-
-SliceRange MovedRange(const SliceRange& range, const Size& whole) {
-  const int64_t extra = whole.size - whole.old_size;
-  return {range.start + (StartMoves(range, whole.old_size) ? extra : 0),
-          range.limit + (LimitMoves(range, whole.old_size) ? extra : 0), range.stride};
-}
-
 RuleOutcome Slice(const SliceRange& range, Size& whole, Size& part) {
   const bool stretches = LimitMoves(range, whole.old_size) && !StartMoves(range, whole.old_size);
   if (whole.is_settled && part.is_settled) return {};
@@ -237,11 +215,6 @@ RuleOutcome Slice(const SliceRange& range, Size& whole, Size& part) {
                        : "It is taken to keep its distance from the start."};
 }
 
-int64_t PaddedSize(int64_t size, const PaddingDimension& padding) {
-  return Narrowed(Wide(size) + padding.low + padding.high +
-                  Wide(std::max<int64_t>(size - 1, 0)) * padding.interior);
-}
-
 RuleOutcome Pad(const PaddingDimension& padding, Size& bare, Size& padded) {
   if (!padded.is_settled) {
     padded.size = PaddedSize(bare.size, padding);
@@ -253,46 +226,6 @@ RuleOutcome Pad(const PaddingDimension& padding, Size& bare, Size& padded) {
         1, bare.size + (padded.size - padded.old_size) / Narrowed(Wide(padding.interior) + 1));
   }
   return {.needs_other_attributes = PaddedSize(bare.size, padding) != padded.size};
-}
-
-// How far the window can move. Negative if it does not fit at all.
-Wide Slack(int64_t size, const WindowDimension& window) {
-  const Wide base = size == 0 ? Wide(0) : Wide(size - 1) * window.base_dilation + 1;
-  return base + window.padding_low + window.padding_high -
-         (Wide(window.size - 1) * window.window_dilation + 1);
-}
-
-int64_t PlacesOf(int64_t size, const WindowDimension& window) {
-  return Slack(size, window) < 0 ? 0 : Narrowed(Slack(size, window) / window.stride + 1);
-}
-
-// With the padding that frameworks call SAME: a place for each stride, and any odd element last.
-WindowDimension WithSamePadding(WindowDimension window, int64_t size) {
-  window.padding_low = window.padding_high = 0;
-  const Wide last_place = Wide((size - 1) / window.stride) * window.stride;
-  const int64_t total = Narrowed(std::max<Wide>(0, last_place - Slack(size, window)));
-  window.padding_low = total / 2;
-  window.padding_high = total - total / 2;
-  return window;
-}
-
-// A window is as large as its kernel. One that spans its array, to pool it or to sum its prefixes,
-// still does. Lopsided padding that SAME gives is SAME at the new size too.
-WindowDimension ResizedWindow(WindowDimension window, const Sizes& from) {
-  const Size& base = from[0];
-  if (window.stride > 1 && window.base_dilation == 1 && window.padding_low != window.padding_high &&
-      window == WithSamePadding(window, base.old_size)) {
-    window = WithSamePadding(window, base.size);
-  }
-  if (from.size() > 1) {
-    window.size = from[1].size;
-  } else if (window.size == base.old_size && window.size > 1 && window.stride == 1) {
-    for (int64_t* padding : {&window.padding_low, &window.padding_high}) {
-      if (*padding == base.old_size - 1) *padding = base.size - 1;
-    }
-    window.size = base.size;
-  }
-  return window;
 }
 
 RuleOutcome Slide(const WindowDimension& window, Sizes& from, Size& places) {
@@ -329,122 +262,6 @@ RuleOutcome Contain(Size& array, const Size& window) {
   array.size = Scaled(array.size, window.size, window.old_size).value_or(window.size);
   return {.guess = "The window no longer fits, so the array is taken to grow in proportion."};
 }
-
-class AttributeFitter {
- public:
-  AttributeFitter(const HloInstruction& op, OpShapes& resized) : op_(op), resized_(resized) {}
-
-  bool made_up_difference() const { return made_up_difference_; }
-
-  void Fit(const std::vector<DimensionRelation>& relations, SplitStart split_start) {
-    const Dims& result = Array({}).dimensions();
-    Change<SliceAttributes>([&](auto& slice) {
-      for (const DimensionRelation& each : relations) {
-        FitRange(each, split_start, slice.ranges[each.position]);
-      }
-    });
-    Change<PadAttributes>([&](auto& pad) {
-      for (const DimensionRelation& each : relations) FitPadding(each, pad.padding[each.position]);
-    });
-    Change<DynamicSliceAttributes>([&](auto& slice) { slice.sizes = result; });
-    Change<GatherAttributes>([&](auto& gather) {
-      for (const DimensionRelation& each : relations) {
-        if (each.kind != RelationKind::kIndexed || each.to.empty()) continue;
-        gather.slice_sizes[each.position] = SizeOf(each.to[0]).size;
-      }
-    });
-    Change<TopKAttributes>([&](auto& top) { top.k = result.back(); });
-    Change<FftAttributes>([&](auto& fft) {
-      const Dims& real = fft.type == FftType::kRfft ? resized_.operands[0].dimensions() : result;
-      fft.length.assign(real.end() - fft.length.size(), real.end());
-    });
-    Change<WindowAttributes>([&](auto& each) { FitWindow(relations, each.window); });
-    Change<ConvolutionAttributes>([&](auto& convolution) {
-      FitWindow(relations, convolution.window);
-      CountGroups(convolution, convolution.dimensions, Array({0}), Array({1}), Array({}));
-    });
-    Change<CustomCallAttributes>([&](auto& call) {
-      FitWindow(relations, call.window);
-      const auto slides =
-          std::ranges::find(relations, RelationKind::kWindowed, &DimensionRelation::kind);
-      if (slides == relations.end()) return;
-      CountGroups(call, *call.dimensions, Array(slides->from[0]), Array(slides->from[1]),
-                  Array(slides->to[0]));
-    });
-  }
-
- private:
-  template <typename Kind, typename Edit>
-  void Change(const Edit& edit) {
-    const Kind* old = resized_.attributes.get_if<Kind>();
-    if (old == nullptr) return;
-    Kind attributes = *old;
-    edit(attributes);
-    resized_.attributes = std::move(attributes);
-  }
-
-  static void CountGroups(auto& convolution, const ConvolutionDimensionNumbers& labels,
-                          const Shape& input, const Shape& kernel, const Shape& output) {
-    const auto count = [&](int64_t& groups, int64_t whole, int64_t member) {
-      if (groups > 1 && member > 0) groups = input.dimension(whole) / member;
-    };
-    count(convolution.feature_group_count, labels.input_feature,
-          kernel.dimension(labels.kernel_input_feature));
-    count(convolution.batch_group_count, labels.input_batch, output.dimension(labels.output_batch));
-  }
-
-  // Of a result that is a tuple, the first.
-  const Shape& Array(OpDimension each) const {
-    if (!each.is_result()) return resized_.operands[each.operand];
-    const Shape& result = *resized_.declared;
-    return result.is_tuple() && result.tuple_size() > 0 ? result.element(0) : result;
-  }
-  Size SizeOf(OpDimension each) const {
-    return {each.SizeIn(op_), Array(each).dimension(each.dimension)};
-  }
-
-  void FitRange(const DimensionRelation& relation, SplitStart split_start, SliceRange& range) {
-    const Size whole = SizeOf(relation.from[0]);
-    const Size part = SizeOf(relation.to[0]);
-    if (const auto start =
-            relation.kind == RelationKind::kSame ? 0 : split_start(relation.position)) {
-      range = {*start, *start + part.size};
-      return;
-    }
-    const bool counts_from_end = StartMoves(range, whole.old_size);
-    range = MovedRange(range, whole);
-    if (LengthOf(range) == part.size) return;
-    const int64_t span = Narrowed(Wide(part.size - 1) * range.stride + 1);
-    range.start = std::min(counts_from_end ? range.limit - span : range.start, whole.size - span);
-    range.start = std::max<int64_t>(range.start, 0);
-    range.limit = range.start + span;
-  }
-
-  void FitPadding(const DimensionRelation& relation, PaddingDimension& padding) {
-    const int64_t missing =
-        SizeOf(relation.to[0]).size - PaddedSize(SizeOf(relation.from[0]).size, padding);
-    (padding.low > padding.high ? padding.low : padding.high) += missing;
-    made_up_difference_ |= missing != 0;
-  }
-
-  void FitWindow(const std::vector<DimensionRelation>& relations, Window& window) {
-    for (const DimensionRelation& relation : relations) {
-      if (relation.kind != RelationKind::kWindowed) continue;
-      Sizes from;
-      for (const OpDimension each : relation.from) from.push_back(SizeOf(each));
-      WindowDimension& along = window[relation.position];
-      along = ResizedWindow(along, from);
-      const int64_t places = SizeOf(relation.to[0]).size;
-      if (PlacesOf(from[0].size, along) == places) continue;
-      along.padding_high += Narrowed(Wide(places - 1) * along.stride - Slack(from[0].size, along));
-      made_up_difference_ = true;
-    }
-  }
-
-  const HloInstruction& op_;
-  OpShapes& resized_;
-  bool made_up_difference_ = false;
-};
 
 }  // namespace
 
@@ -506,13 +323,6 @@ Instructions SplitPieces(Op slice, int32_t dimension) {
     if (!by_start.contains(at)) return {};
   }
   return pieces.size() > 1 ? pieces : Instructions();
-}
-
-bool FitAttributes(const HloInstruction& op, const std::vector<DimensionRelation>& relations,
-                   SplitStart split_start, OpShapes& resized) {
-  AttributeFitter fitter(op, resized);
-  fitter.Fit(relations, split_start);
-  return fitter.made_up_difference();
 }
 
 }  // namespace hloscope::while_shape

@@ -1,19 +1,15 @@
 #pragma once
 
-// What a new size on one side of a dimension relation makes of the other, and of the op's
-// attributes. Arithmetic only: the search is in size_solver.h. Private to this folder.
+// What a new size on one side of a dimension relation makes of the other. Arithmetic only:
+// the search is in size_solver.h. Private to this folder.
 
 #include <cstdint>
-#include <optional>
 #include <string>
-#include <vector>
 
 #include <absl/container/inlined_vector.h>
-#include <absl/functional/function_ref.h>
 #include <absl/strings/string_view.h>
 
 #include "core/ir/flow/dimension_relations.h"
-#include "core/ir/inference/shape_inference.h"
 
 namespace hloscope::while_shape {
 
@@ -61,11 +57,5 @@ RuleOutcome ApplySizeRule(DimensionRelation::Kind kind, const HloInstruction& op
 // If `slice` and other slices of its operand cut that dimension into pieces that leave nothing out:
 // one slice for each piece, in order, and itself for its own. Otherwise none.
 Instructions SplitPieces(Op slice, int32_t dimension);
-
-// Makes the attributes of `resized`, which is `op` with its new shapes, suit those. A piece of a
-// split starts where `split_start` says. Gives whether padding had to make up a difference.
-using SplitStart = absl::FunctionRef<std::optional<int64_t>(int32_t dimension)>;
-bool FitAttributes(const HloInstruction& op, const std::vector<DimensionRelation>& relations,
-                   SplitStart split_start, OpShapes& resized);
 
 }  // namespace hloscope::while_shape

@@ -60,6 +60,10 @@ bool MayIndexByIota(const RelationId& id) {
 
 }  // namespace
 
+Shape WithSize(const Shape& shape, int64_t dimension, int64_t size) {
+  return shape.WithDimension(dimension, size, shape.is_dynamic_dimension(dimension));
+}
+
 bool IsSharedFiller(Op value) {
   if (value->uses().size() < 2 || value->is_root()) return false;
   if (value->opcode() == Opcode::kBroadcast) {
@@ -425,13 +429,30 @@ SizeFrame& SizeSolver::FrameOf(const CalledValue& value) {
 }
 
 const std::vector<DimensionRelation>* SizeSolver::RelationsOf(Op op) {
-  auto& [is_looked_up, relations] = described_[ToIndex(op->id())];
-  if (!std::exchange(is_looked_up, true) && !OnlyHandsOn(*op, 0) && !IsCallLike(*op) &&
-      op->opcode() != Opcode::kWhile && !op->HasUnknownParts() && IsSound(op)) {
-    relations = IsLibraryCall(*op) ? LibraryRelations(*op) : DimensionRelations(*op);
-    if (relations) MergeGroups(*op, *relations);
+  std::optional<const Relations*>& known = described_[ToIndex(op->id())];
+  if (known) return *known;
+  if (OnlyHandsOn(*op, 0) || IsCallLike(*op) || op->opcode() == Opcode::kWhile ||
+      op->HasUnknownParts()) {
+    return known.emplace(nullptr);
   }
-  return relations ? &*relations : nullptr;
+  // Those of a library call follow from its config too.
+  if (op->opcode() == Opcode::kCustomCall) return known.emplace(Describe(op));
+  return known.emplace(alike_.FindOrAdd(*op, [&] { return Describe(op); }));
+}
+
+const SizeSolver::Relations* SizeSolver::Describe(Op op) {
+  if (!IsSound(op)) return nullptr;
+  std::optional<Relations> relations =
+      IsLibraryCall(*op) ? LibraryRelations(*op) : DimensionRelations(*op);
+  if (!relations) return nullptr;
+  MergeGroups(*op, *relations);
+  return &descriptions_.emplace_back(*std::move(relations));
+}
+
+Shape SizeSolver::Resized(const Shape& array, int64_t dimension, int64_t size) {
+  const auto [known, is_new] = resized_.try_emplace({array, dimension, size}, array);
+  if (is_new) known->second = WithSize(array, dimension, size);
+  return known->second;
 }
 
 std::optional<int32_t> SizeSolver::ChangeOf(const Axis& axis) const {
@@ -454,8 +475,8 @@ std::optional<int64_t> SizeSolver::ExtraTripsOf(SizeFrame& frame, Op loop) const
 }
 
 const RuleOutcome* SizeSolver::OutcomeOf(SizeFrame& frame, Op op) const {
-  const auto& relations = described_[ToIndex(op->id())].relations;
-  if (!relations) return nullptr;
+  const Relations* relations = described_[ToIndex(op->id())].value_or(nullptr);
+  if (relations == nullptr) return nullptr;
   const RuleOutcome* guessed = nullptr;
   for (const DimensionRelation& relation : *relations) {
     const auto found = outcomes_.find(RelationId{&frame, op, &relation});

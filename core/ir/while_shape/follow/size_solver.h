@@ -10,7 +10,7 @@
 // trouble than the one before.
 
 #include <cstdint>
-#include <map>
+#include <deque>
 #include <optional>
 #include <set>
 #include <string>
@@ -24,6 +24,7 @@
 #include "core/base/cancellation.h"
 #include "core/ir/flow/dimension_relations.h"
 #include "core/ir/flow/value_tracer.h"
+#include "core/ir/inference/alike_ops.h"
 #include "core/ir/while_shape/follow/derived_constants.h"
 #include "core/ir/while_shape/follow/size_rules.h"
 #include "core/ir/while_shape/frames.h"
@@ -35,6 +36,9 @@ struct SizeFrame : FrameBase {
 
   SizeFrame* parent = nullptr;
 };
+
+// `shape` with another size, or bound, for one dimension.
+Shape WithSize(const Shape& shape, int64_t dimension, int64_t size);
 
 // Whether it is one number over and over, which JAX makes once for all who need that shape. Such an
 // array ties none of its users to another: each can have its own.
@@ -116,6 +120,8 @@ class SizeSolver {
   SizeFrame& FrameOf(const CalledValue& value);
   // Null if the op is not sound, or has no description.
   const std::vector<DimensionRelation>* RelationsOf(Op op);
+  // As WithSize, but the many arrays of one shape come to share the new one too.
+  Shape Resized(const Shape& array, int64_t dimension, int64_t size);
 
   const std::vector<SizeChange>& changes() const { return changes_; }
   // Numbers of changes, depth first, so that most come right after the one that they follow from.
@@ -142,15 +148,13 @@ class SizeSolver {
     RelationId id;
   };
 
-  struct Described {
-    bool is_looked_up = false;
-    std::optional<std::vector<DimensionRelation>> relations;
-  };
+  using Relations = std::vector<DimensionRelation>;
   // An axis in a quarter of the bytes: its scope, its array or the filler's user, its dimension,
   // and which part or operand it is. Only an array in nested tuples has none.
   using AxisKey = std::pair<uint64_t, uint64_t>;
   static std::optional<AxisKey> KeyOf(const Axis& axis);
 
+  const Relations* Describe(Op op);
   void Round(absl::Span<const SizeChange> requests);
   bool PutOffHastyRelations();
   void Set(SizeChange change);
@@ -169,7 +173,10 @@ class SizeSolver {
   absl::Status status_;
   ValueTracer tracer_;
   SearchedIndices searched_indices_;
-  std::vector<Described> described_;  // By the op's id.
+  std::deque<Relations> descriptions_;
+  std::vector<std::optional<const Relations*>> described_;  // By the op's id, once looked up.
+  AlikeOps<const Relations*> alike_;
+  absl::flat_hash_map<std::tuple<Shape, int64_t, int64_t>, Shape> resized_;
   absl::flat_hash_map<const HloComputation*, bool> has_indexing_;
   absl::flat_hash_set<RelationId> put_off_;
   absl::flat_hash_set<Axis> failed_;  // That those changed before they were put off.
