@@ -13,10 +13,7 @@ target_compile_options(hloscope_pch_cli PRIVATE -O0)
 target_compile_options(hloscope_cli PRIVATE -O0)
 
 add_executable(hloscope-cli cli_main.cc)
-# The linker keeps the first copy of each inline function, which must be an optimised one.
-target_link_libraries(hloscope-cli PRIVATE hloscope_ir hloscope_io hloscope_eval hloscope_analysis
-                      hloscope_passes hloscope_diff hloscope_check hloscope_timeline hloscope_picture
-                      hloscope_cli)
+target_link_libraries(hloscope-cli PRIVATE ${HLOSCOPE_OPTIMISED_FIRST} hloscope_cli)
 
 # Only the worker links Graphviz.
 pkg_check_modules(Graphviz REQUIRED IMPORTED_TARGET libgvc)
@@ -28,6 +25,6 @@ if(HLOSCOPE_BUILD_WINDOW)
   find_package(PNG REQUIRED)
   add_executable(hloscope window_main.cc)
   qt6_add_resources(hloscope icon PREFIX / BASE ../resources/icons FILES ../resources/icons/hloscope.svg)
-  target_link_libraries(hloscope PRIVATE hloscope_ui PNG::PNG)
+  target_link_libraries(hloscope PRIVATE ${HLOSCOPE_OPTIMISED_FIRST} hloscope_ui PNG::PNG)
   target_compile_definitions(hloscope PRIVATE QT_NO_CAST_FROM_ASCII)
 endif()

@@ -8,6 +8,10 @@ set(HLOSCOPE_COMMON_HEADERS
     <absl/strings/match.h> <absl/strings/numbers.h> <absl/strings/str_cat.h>
     <absl/strings/str_format.h> <absl/strings/str_join.h> <absl/strings/str_split.h>)
 
+# The linker keeps the first copy of each inline function, which must be an optimised one.
+set(HLOSCOPE_OPTIMISED_FIRST hloscope_ir hloscope_io hloscope_eval hloscope_analysis hloscope_passes
+    hloscope_diff hloscope_check hloscope_timeline hloscope_picture)
+
 # Defines hloscope_pch_<name>, whose precompiled header other targets reuse.
 function(hloscope_add_precompiled_header name)
   cmake_parse_arguments(ARG "" "" "HEADERS;LIBRARIES" ${ARGN})

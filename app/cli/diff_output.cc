@@ -31,9 +31,9 @@ void PrintLosses(const ModuleDiff& diff, std::ostream& out) {
 // Of a diff that is not empty.
 void PrintChanges(const ReportSubject& pair, const TextOptions& options, std::ostream& out) {
   const std::shared_ptr<const ModuleDiff>& diff = pair.diff;
-  DiffReports reports = pair.reports;
-  reports.estimates_peak = options.brief || options.pattern;
-  const DiffPatterns patterns = FindPatterns(*diff, reports);
+  const Further further =
+      options.brief || options.pattern ? Further::kAll : Further::kButEstimatedPeak;
+  const DiffPatterns patterns = FindPatterns(*diff, pair.reports, further);
   if (!options.pattern) {
     PrintPatterns(patterns, options.brief ? SIZE_MAX : kReadablePatternCount, out);
   } else if (*options.pattern > patterns.patterns.size()) {

@@ -40,8 +40,8 @@ std::optional<Cost> CostOfWork(const HloInstruction& op, const CostAnalysis& kno
   return Cost{FlopsOf(op, work.operations, each), work.bytes};
 }
 
-std::optional<Cost> CostOf(const HloInstruction& op, const CostAnalysis& known,
-                           ValueTracer& tracer, AlikeOps<std::optional<Cost>>& alike) {
+std::optional<Cost> CostOf(const HloInstruction& op, const CostAnalysis& known, ValueTracer& tracer,
+                           AlikeOps<std::optional<Cost>>& alike) {
   Cost cost;
   if (CostsWhatItCalls(op)) {
     const std::optional<int64_t> trips = MaxTripCount(op, tracer);

@@ -41,8 +41,13 @@ inline constexpr FurtherAmount kFurtherAmounts[] = {
 struct DiffReports {
   Reports before;
   Reports after;
-  // Without XLA's buffer assignments. It takes half as long again as all else about the patterns.
-  bool estimates_peak = true;
+};
+
+// Which of the further amounts are worked out. They have no part in the patterns or their order.
+enum class Further : uint8_t {
+  kNone,
+  kButEstimatedPeak,  // Which takes half as long again as all else about the patterns.
+  kAll,
 };
 
 struct Totals {
@@ -78,7 +83,11 @@ struct DiffPatterns {
 // So many patterns can be read at a sitting. A diff that has more is described in looser rules.
 inline constexpr size_t kReadablePatternCount = 25;
 
-DiffPatterns FindPatterns(const ModuleDiff& diff, const DiffReports& reports = {});
+DiffPatterns FindPatterns(const ModuleDiff& diff, const DiffReports& reports = {},
+                          Further further = Further::kAll);
+// For patterns that were found with fewer.
+DiffPatterns WithAllAmounts(const ModuleDiff& diff, const DiffReports& reports,
+                            DiffPatterns patterns);
 
 // The instruction that says most about a place, from the side after if that has it.
 Op LeadOf(const ModuleDiff& diff, const Place& place);

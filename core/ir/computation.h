@@ -45,7 +45,8 @@ class HloComputation {
   friend class HloInstruction;
   friend class HloModule;
 
-  HloComputation(ComputationId id, std::string name, HloModule* parent, std::pmr::memory_resource& memory)
+  HloComputation(ComputationId id, std::string name, HloModule* parent,
+                 std::pmr::memory_resource& memory)
       : id_(id), name_(std::move(name)), parent_(parent), instructions_(&memory) {}
   void AddParameter(const HloInstruction* parameter);
 

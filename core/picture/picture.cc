@@ -9,7 +9,7 @@
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
 
-#include "core/analysis/map/shared_map.h"
+#include "core/analysis/shared.h"
 #include "core/ir/post_order.h"
 #include "core/picture/title.h"
 

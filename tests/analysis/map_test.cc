@@ -14,7 +14,7 @@
 #include "core/analysis/map/module_summary.h"
 #include "core/analysis/map/op_words.h"
 #include "core/analysis/map/runs.h"
-#include "core/analysis/map/shared_map.h"
+#include "core/analysis/shared.h"
 #include "tests/support/hlo.h"
 #include "tests/support/random_module.h"
 #include "tests/support/toy_model.h"

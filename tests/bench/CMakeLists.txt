@@ -15,7 +15,7 @@ if(HLOSCOPE_BUILD_WINDOW)
   add_executable(frame_bench frame_bench.cc)
   target_link_libraries(frame_bench PRIVATE hloscope_ui benchmark::benchmark)
   add_executable(window_bench window_bench.cc)
-  target_link_libraries(window_bench PRIVATE hloscope_ui)
+  target_link_libraries(window_bench PRIVATE ${HLOSCOPE_OPTIMISED_FIRST} hloscope_ui)
 endif()
 
 add_executable(while_shape_sweep while_shape_sweep.cc)

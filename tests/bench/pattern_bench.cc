@@ -48,7 +48,8 @@ bool TimeFiles(const char* before, const char* after) {
     return false;
   }
   const double plain = LeastMilliseconds([&] { Diff(before, after); });
-  const double added = LeastMilliseconds([&] { FindPatterns(*diff, {.estimates_peak = false}); });
+  const double added =
+      LeastMilliseconds([&] { FindPatterns(*diff, {}, Further::kButEstimatedPeak); });
   const std::vector<Pattern> patterns = FindPatterns(*diff).patterns;
   const int64_t changed = std::ssize(diff->instructions) - diff->counts.unchanged;
   int64_t covered = 0;

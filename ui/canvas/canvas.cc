@@ -92,18 +92,25 @@ void Canvas::Show(Subject subject) {
   loading_ = true;
   error_ = absl::OkStatus();
   loader_.Cancel();
-  // By then the caller has said where to look. Unlike a timer, this comes before any painting.
-  if (!std::exchange(load_is_queued_, true)) {
-    QMetaObject::invokeMethod(
-        &view_,
-        [this] {
-          load_is_queued_ = false;
-          Load();
-        },
-        Qt::QueuedConnection);
-  }
+  LoadSoon();
   notice_delay_.start(kNoticeDelayMilliseconds);
   Settle();
+}
+
+void Canvas::SetHeld(bool held) {
+  if (std::exchange(is_held_, held) && !held && loading_) LoadSoon();
+}
+
+// By then the caller has said where to look. Unlike a timer, this comes before any painting.
+void Canvas::LoadSoon() {
+  if (std::exchange(load_is_queued_, true)) return;
+  QMetaObject::invokeMethod(
+      &view_,
+      [this] {
+        load_is_queued_ = false;
+        if (!is_held_) Load();
+      },
+      Qt::QueuedConnection);
 }
 
 void Canvas::ToggleOpened(InstructionRef instruction) {

@@ -36,6 +36,7 @@ class Canvas {
 
   const Subject& subject() const { return subject_; }
   void Show(Subject subject);
+  void SetHeld(bool held);
   void ToggleOpened(InstructionRef instruction);
   // Null unless it is in the picture.
   const HloInstruction* Find(InstructionRef instruction) const;
@@ -84,6 +85,7 @@ class Canvas {
   std::optional<Rect> RectOf(InstructionRef instruction) const;
   std::optional<InstructionRef> AnchorNear(Point point) const;
 
+  void LoadSoon();
   void Load();
   void Divide();
   void Settle();
@@ -109,6 +111,7 @@ class Canvas {
   Subject subject_;
   std::optional<SectionStack> stack_;
   bool loading_ = false;
+  bool is_held_ = false;
   bool load_is_queued_ = false;
   absl::Status error_;
   Marks marks_;

@@ -22,6 +22,8 @@ GraphView::~GraphView() = default;
 
 void GraphView::Show(Subject subject) { canvas_->Show(std::move(subject)); }
 
+void GraphView::SetHeld(bool held) { canvas_->SetHeld(held); }
+
 const Subject& GraphView::subject() const { return canvas_->subject(); }
 void GraphView::ToggleOpened(InstructionRef instruction) { canvas_->ToggleOpened(instruction); }
 void GraphView::SetMarks(Marks marks) { canvas_->SetMarks(std::move(marks)); }

@@ -42,6 +42,8 @@ class GraphView final : public PannableView {
   // Opens at a readable zoom on something useful, unless Reveal or RestoreCamera follows. With only
   // its pins, values or focus changed, the view stays where it is. Marks and selection are kept.
   void Show(Subject subject);
+  // While held, it lays out no new subject, since another is about to follow.
+  void SetHeld(bool held);
 
   const Subject& subject() const;
   // Shows a fusion's or a call's computation inside its box, or stops doing so, as a click on its

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <future>
 #include <memory>
 #include <vector>
 
@@ -18,6 +17,10 @@ namespace hloscope {
 
 // Those that are made beside the map, on another core.
 struct ListedFacts {
+  explicit ListedFacts(const std::shared_ptr<const HloModule>& module);
+
+  std::shared_ptr<const CostAnalysis> shared_costs;  // With the map, and the patterns of a diff.
+  const CostAnalysis& costs = *shared_costs;
   std::vector<Collective> collectives;
   std::vector<ReplicatedArray> replicated;
   DynamicDimensions dynamic_dimensions;
@@ -26,13 +29,9 @@ struct ListedFacts {
 };
 
 struct StageFacts : ListedFacts {
-  explicit StageFacts(StagePtr of);
-
   StagePtr stage;
-  CostAnalysis costs;
-  std::future<ListedFacts> listing;             // Only while it is being made.
   std::shared_ptr<const ModuleMap> shared_map;  // With the pictures, for their titles.
-  const ModuleMap& map = *shared_map;
+  const ModuleMap& map;
   OutlineNode blocks;
 };
 
@@ -52,6 +51,8 @@ class Facts final : public QObject {
   Notifier& notifier_;
   StagePtr stage_;
   std::shared_ptr<const StageFacts> facts_;
+  // Of the side before a diff, if they were made. Its patterns share them, and Discard finds them.
+  std::shared_ptr<const StageFacts> earlier_;
   JobSlot analysing_;
 };
 

@@ -14,14 +14,11 @@ namespace {
 constexpr int64_t kMaxReadWhole = 60;
 // A preview has its rewrites to guide the reader.
 constexpr int64_t kMaxPreviewReadWhole = 300;
-// Of a larger diff the patterns are shown first, and their peak memory follows.
-constexpr int64_t kMaxEstimatedAtOnce = 2'000;
+// Of a larger diff the patterns are shown first, and their further amounts follow.
+constexpr int64_t kMaxMeasuredAtOnce = 2'000;
 
-auto Finding(View view, bool estimates_peak) {
-  return [view = std::move(view), estimates_peak](const Cancellation&) {
-    return std::make_shared<const DiffPatterns>(FindPatterns(
-        *view.diff, {ReportsOf(*view.before), ReportsOf(*view.stage), estimates_peak}));
-  };
+DiffReports ReportsOfSides(const View& view) {
+  return {ReportsOf(*view.before), ReportsOf(*view.stage)};
 }
 
 }  // namespace
@@ -29,7 +26,7 @@ auto Finding(View view, bool estimates_peak) {
 PatternBrowser::PatternBrowser(Navigator& navigator, Notifier& notifier, Activity& activity)
     : navigator_(navigator), notifier_(notifier) {
   activity.Watch(finding_);
-  activity.Watch(estimating_);
+  activity.Watch(measuring_);
 }
 
 void PatternBrowser::Begin(bool may_move) {
@@ -38,8 +35,9 @@ void PatternBrowser::Begin(bool may_move) {
   patterns_ = nullptr;
   position_.reset();
   subject_.reset();
+  is_opening_ = false;
   finding_.Cancel();
-  estimating_.Cancel();
+  measuring_.Cancel();
   notifier_.Notify(Change::kReview);
   if (view.diff == nullptr) return;
 
@@ -47,29 +45,36 @@ void PatternBrowser::Begin(bool may_move) {
   const int64_t size = std::ssize(view.diff->instructions);
   const bool is_large = size > (has_rewrites ? kMaxPreviewReadWhole : kMaxReadWhole);
   const bool moves = may_move && (has_rewrites || follows_nothing);
-  const bool opens_on_place = moves && is_large;
+  is_opening_ = moves && is_large;
   if (moves && !is_large && !has_rewrites) navigator_.GoToChange(+1);
-  const bool estimates_peak = size <= kMaxEstimatedAtOnce;
+  const Further further = size <= kMaxMeasuredAtOnce ? Further::kAll : Further::kNone;
   finding_.Start(
-      Finding(view, estimates_peak),
-      [this, opens_on_place, estimates_peak, selection = navigator_.selection(),
+      [view, further](const Cancellation&) {
+        return std::make_shared<const DiffPatterns>(
+            FindPatterns(*view.diff, ReportsOfSides(view), further));
+      },
+      [this, further, selection = navigator_.selection(),
        computation = navigator_.computation()](std::shared_ptr<const DiffPatterns> found) {
         patterns_ = std::move(found);
-        if (!estimates_peak) EstimatePeak();
+        if (further != Further::kAll) MeasureFurther();
         const bool has_stayed =
             navigator_.selection() == selection && navigator_.computation() == computation;
-        if (opens_on_place && has_stayed && !patterns_->patterns.empty()) return GoTo({});
+        if (std::exchange(is_opening_, false) && has_stayed && !patterns_->patterns.empty())
+          return GoTo({});
         notifier_.Notify(Change::kReview);
       });
 }
 
-// Memory has no part in their order, so the position holds.
-void PatternBrowser::EstimatePeak() {
-  estimating_.Start(Finding(navigator_.view(), /*estimates_peak=*/true),
-                    [this](std::shared_ptr<const DiffPatterns> found) {
-                      patterns_ = std::move(found);
-                      notifier_.Notify(Change::kReview);
-                    });
+void PatternBrowser::MeasureFurther() {
+  measuring_.Start(
+      [view = navigator_.view(), found = patterns_](const Cancellation&) {
+        return std::make_shared<const DiffPatterns>(
+            WithAllAmounts(*view.diff, ReportsOfSides(view), *found));
+      },
+      [this](std::shared_ptr<const DiffPatterns> measured) {
+        patterns_ = std::move(measured);
+        notifier_.Notify(Change::kReview);
+      });
 }
 
 void PatternBrowser::FollowNavigator(bool reveals) {

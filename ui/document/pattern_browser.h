@@ -31,6 +31,8 @@ class PatternBrowser final : public QObject {
 
   // Null until they are found.
   const std::shared_ptr<const DiffPatterns>& get() const { return patterns_; }
+  // Whether it will go to a place once they are, so that the whole graph is not worth laying out.
+  bool is_opening() const { return is_opening_; }
   // These are empty, or null, while the whole graph is shown.
   std::optional<Position> position() const { return position_; }
   const Pattern* pattern() const;
@@ -47,7 +49,7 @@ class PatternBrowser final : public QObject {
   void Leave();
 
  private:
-  void EstimatePeak();
+  void MeasureFurther();
   std::optional<Position> Neighbour(int delta) const;
 
   Navigator& navigator_;
@@ -55,9 +57,10 @@ class PatternBrowser final : public QObject {
   std::shared_ptr<const DiffPatterns> patterns_;
   std::optional<Position> position_;
   std::optional<Subject> subject_;
+  bool is_opening_ = false;
   bool inspects_ = false;
   JobSlot finding_;
-  JobSlot estimating_{JobSlot::Urgency::kBackground};
+  JobSlot measuring_{JobSlot::Urgency::kBackground};
 };
 
 }  // namespace hloscope

@@ -40,6 +40,7 @@ void GraphPane::Refresh(Changes changes) {
   missed_ |= changes;
   if (workspace_.map.is_shown()) return;
   changes = std::exchange(missed_, {});
+  canvas_->SetHeld(workspace_.patterns.is_opening());
   if (changes & Change::kPicture) {
     ShowPicture();
   } else {

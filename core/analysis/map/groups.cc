@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <optional>
 #include <utility>
 
 #include <absl/algorithm/container.h>
@@ -41,6 +42,7 @@ class Grouper {
 
   Group Entry(const HloComputation& entry) {
     all_flops_ = costs_.Of(entry).flops;
+    places_.resize(entry.parent()->instruction_id_limit());
     Group parameters = {.name = "parameters", .kind = BlockKind::kParameters, .is_named = true};
     Group result = {.name = "result", .kind = BlockKind::kResult, .is_named = true};
     Group root = {.name = entry.parent()->name(), .is_named = true};
@@ -66,6 +68,10 @@ class Grouper {
   }
 
  private:
+  using GetStructure = absl::FunctionRef<const Structure&()>;
+
+  Structure StructureOf(const Instructions& ops) { return {ops, roles_, places_}; }
+
   int64_t CountShown(InstructionSpan ops) const {
     return absl::c_count_if(ops, [&](Op op) { return roles_.IsShown(op); });
   }
@@ -96,10 +102,14 @@ class Grouper {
       for (const Op op : group.ops) Flatten(op, group.own);
       return;
     }
+    std::optional<Structure> made;
+    const auto structure = [&]() -> const Structure& {
+      return made ? *made : made.emplace(StructureOf(group.ops));
+    };
     ++depth_;
-    if (!DivideInParallel(group, scope) && !DivideByScopes(group, scope) &&
-        !DivideIntoLayers(group, scope) && !DivideAroundCalls(group, scope) &&
-        !DivideAtHeavyOps(group, scope)) {
+    if (!DivideInParallel(group, scope, structure) && !DivideByScopes(group, scope) &&
+        !DivideIntoLayers(group, scope, structure) && !DivideAroundCalls(group, scope) &&
+        !DivideAtHeavyOps(group, scope, structure)) {
       group.own = group.ops;
     }
     --depth_;
@@ -192,7 +202,7 @@ class Grouper {
     const bool has_layer =
         working.size() == 1 && !working.contains(id) && scope.kind == Scope::Kind::kName;
     if (!is_phase && !has_layer && !working.empty()) {
-      Repeats calls = Structure(ops, roles_).SplitIntoCalls(scopes_);
+      Repeats calls = StructureOf(ops).SplitIntoCalls(scopes_);
       if (!calls.empty()) return Repeated(scope.name, true, std::move(calls), id);
     }
     Group group = {.name = scope.name,
@@ -245,12 +255,12 @@ class Grouper {
   }
 
   // An optimizer's updates. Among name scopes, only where the author has not told them apart.
-  bool DivideInParallel(Group& group, ScopeId scope) {
+  bool DivideInParallel(Group& group, ScopeId scope, GetStructure structure) {
     const bool is_update = scopes_[scope].kind == Scope::Kind::kPhase && !HasWeight(group.ops);
     const bool has_scopes =
         absl::c_any_of(group.ops, [&](Op op) { return scopes_.Of(*op) != scope; });
     if (CountShown(group.ops) <= kMaxUndivided || (has_scopes && !is_update)) return false;
-    ParallelRepeats found = Structure(group.ops, roles_).FindParallelRepeats();
+    ParallelRepeats found = structure().FindParallelRepeats();
     if (found.repeats.empty()) return false;
 
     const Instructions& sample = found.repeats[found.repeats.size() / 2];
@@ -310,20 +320,18 @@ class Grouper {
     if (held_count == group.ops.size()) return true;
 
     tidier_.SortByFlow(group.children);
-    absl::flat_hash_map<Op, int32_t> numbers(group.ops.size());
+    const Structure structure = StructureOf(group.ops);
+    std::vector<int32_t> marks(group.ops.size(), -1);
     for (int32_t i = 0; i < group.children.size(); ++i) {
-      for (const Op op : group.children[i].ops) numbers[op] = i;
+      for (const Op op : group.children[i].ops) marks[places_[ToIndex(op->id())]] = i;
     }
-    std::vector<int32_t> marks;
-    for (const Op op : group.ops) marks.push_back(numbers.try_emplace(op, -1).first->second);
-    for (Instructions& ops : Structure(group.ops, roles_).Between(marks))
-      AddUnnamed(group, std::move(ops), scope);
+    for (Instructions& ops : structure.Between(marks)) AddUnnamed(group, std::move(ops), scope);
     return true;
   }
 
-  bool DivideIntoLayers(Group& group, ScopeId scope) {
+  bool DivideIntoLayers(Group& group, ScopeId scope, GetStructure structure) {
     if (CountShown(group.ops) <= kMaxUndivided) return false;
-    std::vector<Repeats> parts = Structure(group.ops, roles_).FindLayers();
+    std::vector<Repeats> parts = structure().FindLayers();
     // A few light ops that happen to repeat must not split up what does the work.
     double in_layers = 0;
     for (const Repeats& part : parts) {
@@ -341,14 +349,13 @@ class Grouper {
     return !parts.empty();
   }
 
-  bool DivideAtHeavyOps(Group& group, ScopeId scope) {
+  bool DivideAtHeavyOps(Group& group, ScopeId scope, GetStructure structure) {
     const bool is_repeat = group.is_named && group.name.empty();
     if (!is_repeat && CountShown(group.ops) <= kMaxUndivided) return false;
-    const Structure structure(group.ops, roles_);
-    if (structure.heavy_count() < 2) return false;
+    if (structure().heavy_count() < 2) return false;
     std::vector<Instructions> parts;
-    if (structure.heavy_count() > kMaxUncutHeavy) parts = structure.CutAtResiduals();
-    if (parts.size() < 2) parts = structure.CutAtHeavyOps();
+    if (structure().heavy_count() > kMaxUncutHeavy) parts = structure().CutAtResiduals();
+    if (parts.size() < 2) parts = structure().CutAtHeavyOps();
     for (Instructions& ops : parts) AddUnnamed(group, std::move(ops), scope);
     return true;
   }
@@ -358,6 +365,7 @@ class Grouper {
   const CostAnalysis& costs_;
   const GroupTidier tidier_;
   absl::flat_hash_set<const HloComputation*> taken_;
+  std::vector<int32_t> places_;  // In the latest Structure, by id.
   double all_flops_ = 0;
   int depth_ = 0;
 };

@@ -159,12 +159,13 @@ class BlockMerger {
 
 bool NeedsMap(const HloModule& module) { return module.instruction_count() >= kLargeModule; }
 
-ModuleMap::ModuleMap(const HloModule& module, const CostAnalysis& costs)
+ModuleMap::ModuleMap(const HloModule& module, absl::FunctionRef<const CostAnalysis&()> get_costs)
     : module_(module),
       scopes_(module),
       roles_(module, scopes_),
       runs_(module.computation_id_limit()),
       instance_of_(module.instruction_id_limit()) {
+  const CostAnalysis& costs = get_costs();
   Group root = GroupInstructions(module, scopes_, roles_, costs);
   BlockMerger(*this).AddBlock({{&root, InstanceId::kRoot}}, BlockId::kRoot);
 

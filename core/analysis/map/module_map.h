@@ -59,7 +59,10 @@ bool NeedsMap(const HloModule& module);
 // is. It takes any module, valid or not, which must outlive it.
 class ModuleMap {
  public:
-  ModuleMap(const HloModule& module, const CostAnalysis& costs);
+  ModuleMap(const HloModule& module, const CostAnalysis& costs)
+      : ModuleMap(module, [&]() -> const CostAnalysis& { return costs; }) {}
+  // Asks for the costs once, as late as it can, so that another core can work them out meanwhile.
+  ModuleMap(const HloModule& module, absl::FunctionRef<const CostAnalysis&()> get_costs);
 
   const HloModule& module() const { return module_; }
   const ScopeIndex& scopes() const { return scopes_; }

@@ -56,21 +56,23 @@ bool IsSumWith(Op sum, Op term) {
 
 }  // namespace
 
-Structure::Structure(Instructions ops, const OpRoles& roles)
+Structure::Structure(Instructions ops, const OpRoles& roles, std::vector<int32_t>& places)
     : ops_(std::move(ops)), roles_(roles), first_operand_{0} {
-  absl::flat_hash_map<Op, int32_t> places(ops_.size());
+  stages_.reserve(ops_.size());
+  first_operand_.reserve(ops_.size() + 1);
+  operands_.reserve(2 * ops_.size());
   std::vector<std::tuple<int32_t, size_t, int32_t>> heavy;
   for (const Op op : ops_) {
     int32_t stage = 0;
     for (const Op operand : op->operands()) {
-      const auto place = places.find(operand);
-      if (place == places.end()) continue;
-      operands_.push_back(place->second);
-      stage = std::max(stage, stages_[place->second]);
+      const int32_t place = places[ToIndex(operand->id())];
+      if (place >= std::ssize(stages_) || ops_[place] != operand) continue;
+      operands_.push_back(place);
+      stage = std::max(stage, stages_[place]);
     }
     const auto place = static_cast<int32_t>(stages_.size());
     if (const Op inside = roles.HeavyOp(op)) heavy.emplace_back(++stage, TokenOf(inside), place);
-    places.emplace(op, place);
+    places[ToIndex(op->id())] = place;
     stages_.push_back(stage);
     first_operand_.push_back(static_cast<int32_t>(operands_.size()));
   }

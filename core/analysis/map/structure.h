@@ -26,7 +26,8 @@ struct ParallelRepeats {
 
 class Structure {
  public:
-  Structure(Instructions ops, const OpRoles& roles);
+  // Notes the place of each in `places`, by id. What else that holds must not be negative.
+  Structure(Instructions ops, const OpRoles& roles, std::vector<int32_t>& places);
 
   size_t heavy_count() const { return heavy_.size(); }
 

@@ -29,7 +29,7 @@ void CompletePhases(const HloComputation& computation, std::vector<Phase>& phase
   // PyTorch marks only the backward pass. What is heavy and does not wait for it is forward, unless
   // it multiplies by the gradient of a sum, with which the backward pass begins.
   const bool marks_forward = has(Phase::kForward);
-  absl::flat_hash_map<Op, Phase> latest_read;  // Of those that depend on a pass.
+  absl::flat_hash_map<Op, Phase> latest_read(ops.size());  // Of those that depend on a pass.
   for (const Op op : ops) {
     Phase latest = phase_of(op);
     for (const Op operand : op->operands()) {

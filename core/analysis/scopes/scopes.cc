@@ -1,12 +1,13 @@
 #include "core/analysis/scopes/scopes.h"
 
 #include <algorithm>
+#include <deque>
 #include <tuple>
 #include <utility>
 
 #include <absl/algorithm/container.h>
 #include <absl/container/flat_hash_map.h>
-#include <absl/container/node_hash_map.h>
+#include <absl/container/inlined_vector.h>
 #include <absl/strings/str_join.h>
 
 #include "core/analysis/cost.h"
@@ -27,7 +28,7 @@ constexpr absl::string_view kPhaseNames[] = {"forward", "backward", "update"};
 struct Origin {
   absl::Span<const absl::string_view> names;
   PythonCalls calls;
-  Instructions ops;
+  absl::InlinedVector<Op, 3> ops;
   size_t size = 0;
 };
 
@@ -35,7 +36,7 @@ struct Origin {
 struct Member {
   absl::string_view name;
   PythonCalls calls;  // That all its origins share.
-  std::vector<Origin*> origins;
+  absl::InlinedVector<Origin*, 2> origins;
   size_t size = 0;
 };
 using Members = std::vector<Member>;
@@ -47,6 +48,7 @@ size_t SizeOf(const Members& members, bool with_named = true) {
 }
 
 size_t SharedLength(PythonCalls a, PythonCalls b) {
+  if (a.data() == b.data()) return std::min(a.size(), b.size());
   return absl::c_mismatch(a, b).first - a.begin();
 }
 
@@ -146,7 +148,7 @@ class ScopeIndexBuilder {
       }
     }
     if (caller != nullptr && !CostsWhatItCalls(*caller)) return;
-    PlaceByMetadata(computation, base, caller ? caller->metadata() : OpMetadata());
+    PlaceByMetadata(computation, base, caller ? caller->metadata() : no_metadata_);
     PlaceTheRest(computation, base);
   }
 
@@ -178,31 +180,37 @@ class ScopeIndexBuilder {
   }
 
   void PlaceByMetadata(const HloComputation& computation, ScopeId base, const OpMetadata& caller) {
-    absl::node_hash_map<absl::string_view, NameScopes> parsed;
+    std::deque<NameScopes> parsed;
+    absl::flat_hash_map<absl::string_view, const NameScopes*> by_name(
+        computation.instruction_count() / 4);
     std::vector<std::tuple<Op, const NameScopes*, const OpMetadata*>> named;
     const bool may_have_phases = !IsInPhase(base);
     for (const Op op : computation.instructions()) {
       const OpMetadata* metadata = PlacingMetadata(op);
       if (metadata == nullptr) continue;
-      const auto [entry, is_new] = parsed.try_emplace(metadata->op_name);
-      if (is_new) entry->second = ParseOpName(metadata->op_name, caller.op_name);
-      if (may_have_phases) PhaseOf(op) = entry->second.phase;
-      if (!entry->second.names.empty() || !stacks_.Of(*metadata).empty())
-        named.emplace_back(op, &entry->second, metadata);
+      const NameScopes*& scopes = by_name[metadata->op_name];
+      if (scopes == nullptr)
+        scopes = &parsed.emplace_back(ParseOpName(metadata->op_name, caller.op_name));
+      if (may_have_phases) PhaseOf(op) = scopes->phase;
+      if (!scopes->names.empty() || !stacks_.Of(*metadata).empty())
+        named.emplace_back(op, scopes, metadata);
     }
     CompletePhases(computation, phases_);
 
-    absl::node_hash_map<std::tuple<Phase, const NameScopes*, int32_t>, Origin> origins;
+    std::deque<Origin> origins;
+    absl::flat_hash_map<std::tuple<Phase, const NameScopes*, int32_t>, Origin*> by_key(
+        parsed.size());
     std::vector<Origin*> by_phase[static_cast<size_t>(Phase::kNone) + 1];
     for (const auto& [op, scopes, metadata] : named) {
-      Origin& origin = origins[{PhaseOf(op), scopes, metadata->stack_frame_id}];
-      if (origin.ops.empty()) {
+      Origin*& origin = by_key[{PhaseOf(op), scopes, metadata->stack_frame_id}];
+      if (origin == nullptr) {
         const PythonCalls calls = stacks_.Of(*metadata);
-        origin = {scopes->names, calls.subspan(SharedLength(calls, stacks_.Of(caller)))};
-        by_phase[static_cast<size_t>(PhaseOf(op))].push_back(&origin);
+        origin = &origins.emplace_back(
+            Origin{scopes->names, calls.subspan(SharedLength(calls, stacks_.Of(caller)))});
+        by_phase[static_cast<size_t>(PhaseOf(op))].push_back(origin);
       }
-      origin.ops.push_back(op);
-      origin.size += IsContraction(op) ? kMinFunctionSize : 1;
+      origin->ops.push_back(op);
+      origin->size += IsContraction(op) ? kMinFunctionSize : 1;
     }
     for (const Phase phase : {Phase::kForward, Phase::kBackward, Phase::kUpdate, Phase::kNone}) {
       const std::vector<Origin*>& each = by_phase[static_cast<size_t>(phase)];
@@ -282,6 +290,7 @@ class ScopeIndexBuilder {
   }
 
   ScopeIndex& index_;
+  const OpMetadata no_metadata_;
   PythonStacks stacks_;
   std::vector<Phase> phases_;  // Both by instruction id.
   std::vector<bool> is_placed_;

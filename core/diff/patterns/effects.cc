@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <utility>
 
+#include "core/analysis/shared.h"
+
 namespace hloscope {
 namespace {
 
@@ -83,22 +85,25 @@ Amounts& Amounts::operator+=(const Amounts& other) {
   return *this;
 }
 
-CostedSide::CostedSide(const HloModule& module, Side side, const DiffReports& both)
-    : module_(module), costs_(module) {
+CostedSide::CostedSide(const ModuleDiff& diff, Side side, const DiffReports& both, Further wanted)
+    : module_(diff.module(side)),
+      costs_(SharedCosts(side == Side::kBefore ? diff.before : diff.after)) {
+  if (wanted == Further::kNone) return;
   Reports reports = side == Side::kBefore ? both.before : both.after;
   if (both.before.buffers == nullptr || both.after.buffers == nullptr) reports.buffers = nullptr;
   if (both.before.profile == nullptr || both.after.profile == nullptr) reports.profile = nullptr;
   for (const FurtherAmount& further : kFurtherAmounts) {
-    if (further.kind == MetricKind::kMemory && reports.buffers == nullptr && !both.estimates_peak)
+    if (further.kind == MetricKind::kMemory && reports.buffers == nullptr &&
+        wanted != Further::kAll)
       continue;
-    absl::StatusOr<Metric> metric = Measure(further.kind, module, costs_, reports);
+    absl::StatusOr<Metric> metric = Measure(further.kind, module_, *costs_, reports);
     if (metric.ok()) metrics_.emplace_back(further.of, *std::move(metric));
   }
 }
 
 Amounts CostedSide::Of(Op op) const {
   if (op == nullptr) return {};
-  const Cost cost = OwnTotalCost(*op, costs_);
+  const Cost cost = OwnTotalCost(*op, *costs_);
   const int64_t state = op->opcode() == Opcode::kWhile ? op->shape().ByteSize() : 0;
   Amounts amounts = {cost.flops, cost.bytes, static_cast<double>(state)};
   for (const auto& [of, metric] : metrics_) amounts.*of = metric.Of(*op);
@@ -106,11 +111,11 @@ Amounts CostedSide::Of(Op op) const {
 }
 
 Totals CostedSide::TotalsWith(double loop_state) const {
-  const Cost& whole = costs_.Of(*module_.entry());
+  const Cost& whole = costs_->Of(*module_.entry());
   Amounts amounts = {whole.flops, whole.bytes, loop_state};
   for (const auto& [of, metric] : metrics_) amounts.*of = metric.total();
   return {module_.instruction_count(), amounts, whole.has_unknown_trips,
-          std::ssize(costs_.uncounted())};
+          std::ssize(costs_->uncounted())};
 }
 
 std::vector<double> AddEffects(const ModuleDiff& diff, const CostedSide& before,

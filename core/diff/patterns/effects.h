@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <utility>
 #include <vector>
 
@@ -11,15 +12,15 @@ namespace hloscope {
 // One module of a diff, and its costs.
 class CostedSide {
  public:
-  CostedSide(const HloModule& module, Side side, const DiffReports& both);
+  CostedSide(const ModuleDiff& diff, Side side, const DiffReports& both, Further wanted);
 
   Amounts Of(Op op) const;  // Nothing for null.
-  double RunsOf(const HloComputation* computation) const { return costs_.RunsOf(*computation); }
+  double RunsOf(const HloComputation* computation) const { return costs_->RunsOf(*computation); }
   Totals TotalsWith(double loop_state) const;
 
  private:
   const HloModule& module_;
-  CostAnalysis costs_;
+  std::shared_ptr<const CostAnalysis> costs_;
   std::vector<std::pair<double Amounts::*, Metric>> metrics_;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <iterator>
 #include <optional>
 #include <tuple>
 #include <utility>
@@ -74,9 +75,20 @@ void Join(std::vector<Draft>& drafts, PlaceRule::Level level, size_t spared = 0)
   drafts = std::move(joined);
 }
 
+// In the order of the places, so that the sums are the same however they were come by.
+void SumUpEffects(DiffPatterns& all) {
+  for (Pattern& pattern : all.patterns) {
+    std::vector<int32_t> places = pattern.places;
+    absl::c_copy(pattern.knock_ons, std::back_inserter(places));
+    absl::c_sort(places);
+    pattern.effect = {};
+    for (const int32_t place : places) pattern.effect += all.effects[place];
+  }
+}
+
 }  // namespace
 
-DiffPatterns FindPatterns(const ModuleDiff& diff, const DiffReports& reports) {
+DiffPatterns FindPatterns(const ModuleDiff& diff, const DiffReports& reports, Further further) {
   DiffPatterns all;
   std::vector<PlaceRule> rules;
   std::optional<CostedSide> before;
@@ -87,8 +99,8 @@ DiffPatterns FindPatterns(const ModuleDiff& diff, const DiffReports& reports) {
         JoinHalves(diff, all.places);
         for (const Place& place : all.places) rules.push_back(RuleOf(diff, place));
       },
-      [&] { before.emplace(*diff.before, Side::kBefore, reports); },
-      [&] { after.emplace(*diff.after, Side::kAfter, reports); }};
+      [&] { before.emplace(diff, Side::kBefore, reports, further); },
+      [&] { after.emplace(diff, Side::kAfter, reports, further); }};
   ParallelFor(std::ssize(jobs), [&](int64_t i) { jobs[i](); });
   std::vector<double> weights = WeightsOf(diff, all, AddEffects(diff, *before, *after, all));
 
@@ -120,9 +132,17 @@ DiffPatterns FindPatterns(const ModuleDiff& diff, const DiffReports& reports) {
     Pattern& pattern = all.patterns[pattern_of[causes[i]]];
     if (causes[i] != i) pattern.knock_ons.push_back(i);
     pattern.instructions += std::ssize(all.places[i].entries) + std::ssize(all.places[i].rewired);
-    pattern.effect += all.effects[i];
   }
+  SumUpEffects(all);
   return all;
+}
+
+DiffPatterns WithAllAmounts(const ModuleDiff& diff, const DiffReports& reports,
+                            DiffPatterns patterns) {
+  AddEffects(diff, CostedSide(diff, Side::kBefore, reports, Further::kAll),
+             CostedSide(diff, Side::kAfter, reports, Further::kAll), patterns);
+  SumUpEffects(patterns);
+  return patterns;
 }
 
 }  // namespace hloscope

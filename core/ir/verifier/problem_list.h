@@ -8,8 +8,8 @@
 #include <absl/status/status.h>
 
 #include "core/base/diagnostic.h"
-#include "core/ir/module.h"
 #include "core/ir/inference/alike_ops.h"
+#include "core/ir/module.h"
 
 namespace hloscope::verifier {
 
