@@ -163,10 +163,7 @@ class BisectCommand final : public DumpCommand {
     HLOSCOPE_ASSIGN_OR_RETURN(
         const DumpBisection all,
         BisectModules(modules, flags_.request(), flags_.limits(), BisectProgress(console.err())));
-    for (const ModuleBisection& each : all.modules) {
-      for (const std::string& warning : each.warnings)
-        console.err() << "warning: " << warning << '\n';
-    }
+    for (const ModuleBisection& each : all.modules) console.Warn(each.warnings);
     if (all.deciding().inputs == Inputs::Source::kSnapshot) {
       console.err() << "note: the inputs include those of "
                     << Count(std::ssize(all.deciding().module->snapshots), "snapshot") << '\n';

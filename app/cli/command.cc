@@ -29,6 +29,10 @@ ExitCode Console::Trouble(const absl::Status& error) {
   return ExitCode::kTrouble;
 }
 
+void Console::Warn(absl::Span<const std::string> warnings) {
+  for (const std::string& warning : warnings) err_ << "warning: " << warning << '\n';
+}
+
 void Console::Report(const ModuleFile& file, absl::Span<const Diagnostic> problems) {
   err_ << file.Format(problems);
   if (!json_) return;
@@ -37,14 +41,14 @@ void Console::Report(const ModuleFile& file, absl::Span<const Diagnostic> proble
   PrintJson({{"error", problems.front().message}, {"problems", list}});
 }
 
-absl::StatusOr<DumpModule> Console::ChosenModule(const std::filesystem::path& folder) const {
+absl::StatusOr<DumpModule> Console::ModuleOf(const std::filesystem::path& folder,
+                                             const std::optional<std::string>& name) const {
   if (!listed_.contains(folder)) {
     HLOSCOPE_ASSIGN_OR_RETURN(DumpFolder dump, ListDumpFolder(folder));
     listed_.emplace(folder, std::move(dump));
   }
   const DumpFolder& dump = listed_.at(folder);
-  HLOSCOPE_ASSIGN_OR_RETURN(const DumpModule* module,
-                            choice_.module ? dump.Find(*choice_.module) : &dump.Largest());
+  HLOSCOPE_ASSIGN_OR_RETURN(const DumpModule* module, name ? dump.Find(*name) : &dump.Largest());
   return *module;
 }
 

@@ -50,6 +50,7 @@ class Console {
   void PrintJson(const Json& answer);
   // Reports an error, as JSON too if that was asked for, and gives kTrouble.
   ExitCode Trouble(const absl::Status& error);
+  void Warn(absl::Span<const std::string> warnings);
 
   // The modules of a file, or the chosen stage of a dump folder. Never empty.
   std::vector<ModuleFile> ReadAll(const std::filesystem::path& path);
@@ -63,7 +64,12 @@ class Console {
   std::optional<ModuleFile> Read(const std::filesystem::path& path);
   std::optional<ModuleFile> ReadVerified(const std::filesystem::path& path);
 
-  absl::StatusOr<DumpModule> ChosenModule(const std::filesystem::path& folder) const;
+  // Without a name, the largest.
+  absl::StatusOr<DumpModule> ModuleOf(const std::filesystem::path& folder,
+                                      const std::optional<std::string>& name) const;
+  absl::StatusOr<DumpModule> ChosenModule(const std::filesystem::path& folder) const {
+    return ModuleOf(folder, choice_.module);
+  }
 
  private:
   ModuleFile ReadChosenStage(const std::filesystem::path& folder) const;
@@ -95,7 +101,8 @@ class Command {
   // Adds the subcommand to the program, and returns it. --json is added for it, and so are
   // --module and --stage if it takes a "file" or "files".
   virtual CLI::App* Declare(CLI::App& program) = 0;
-  virtual ExitCode Run(Console& console) = 0;
+  // An error is reported for it.
+  virtual absl::StatusOr<ExitCode> Run(Console& console) = 0;
 };
 
 }  // namespace hloscope

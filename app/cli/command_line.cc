@@ -32,9 +32,10 @@ std::vector<std::unique_ptr<Command>> CommandsFor(std::string word) {
   return std::move(named.empty() ? others : named);
 }
 
-ExitCode RunWithinMemory(Command& command, Console& console) {
+ExitCode RunAndReport(Command& command, Console& console) {
   try {
-    return command.Run(console);
+    const absl::StatusOr<ExitCode> code = command.Run(console);
+    return code.ok() ? *code : console.Trouble(code.status());
   } catch (const std::bad_alloc&) {
     return console.Trouble(absl::ResourceExhaustedError("out of memory"));
   }
@@ -91,7 +92,7 @@ int RunCommandLine(std::vector<std::string> arguments, std::ostream& out, std::o
   }
 
   Console console(out, err, json, choice);
-  const ExitCode code = RunWithinMemory(*chosen, console);
+  const ExitCode code = RunAndReport(*chosen, console);
   if (out.flush()) return static_cast<int>(code);
   err << "hloscope-cli: error: cannot write to standard output\n";
   return kTrouble;

@@ -28,22 +28,11 @@ class CompareCommand final : public Command {
     return app;
   }
 
-  ExitCode Run(Console& console) override {
-    const absl::StatusOr<ExitCode> code = Compare(console);
-    return code.ok() ? *code : console.Trouble(code.status());
-  }
-
- private:
-  absl::StatusOr<DumpModule> ModuleOf(const std::string& folder) const {
-    HLOSCOPE_ASSIGN_OR_RETURN(const DumpFolder dump, ListDumpFolder(folder));
-    HLOSCOPE_ASSIGN_OR_RETURN(const DumpModule* module,
-                              module_ ? dump.Find(*module_) : &dump.Largest());
-    return *module;
-  }
-
-  absl::StatusOr<ExitCode> Compare(Console& console) const {
-    HLOSCOPE_ASSIGN_OR_RETURN(const DumpModule first_module, ModuleOf(folders_[0]));
-    HLOSCOPE_ASSIGN_OR_RETURN(const DumpModule second_module, ModuleOf(folders_[1]));
+  absl::StatusOr<ExitCode> Run(Console& console) override {
+    HLOSCOPE_ASSIGN_OR_RETURN(const DumpModule first_module,
+                              console.ModuleOf(folders_[0], module_));
+    HLOSCOPE_ASSIGN_OR_RETURN(const DumpModule second_module,
+                              console.ModuleOf(folders_[1], module_));
     const Recording first(first_module);
     const Recording second(second_module);
     HLOSCOPE_ASSIGN_OR_RETURN(const auto parting, FindParting(first, second, options_));
@@ -73,6 +62,7 @@ class CompareCommand final : public Command {
     return parting || !ends.same() ? ExitCode::kNo : ExitCode::kYes;
   }
 
+ private:
   std::string folders_[2];
   std::optional<std::string> module_;
   DiffOptions options_;

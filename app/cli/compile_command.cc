@@ -28,7 +28,7 @@ class CompileCommand final : public Command {
     return app;
   }
 
-  ExitCode Run(Console& console) override {
+  absl::StatusOr<ExitCode> Run(Console& console) override {
     const std::optional<ModuleFile> file = console.Read(path_);
     if (!file) return ExitCode::kTrouble;
     using Clock = std::chrono::steady_clock;
@@ -37,23 +37,21 @@ class CompileCommand final : public Command {
       last = Clock::now();
       console.err() << "compiling: " << Count(file_count, "file") << " so far\n";
     };
-    const absl::StatusOr<XlaRecording> recording = CompileWithXla(*file->module, folder_, options_);
-    if (!recording.ok()) return console.Trouble(recording.status());
-    for (const std::string& warning : recording->warnings) {
-      console.err() << "warning: " << warning << '\n';
-    }
-    const std::string stages = Count(recording->stage_count, "stage");
-    if (!recording->failure.ok()) {
+    HLOSCOPE_ASSIGN_OR_RETURN(const XlaRecording recording,
+                              CompileWithXla(*file->module, folder_, options_));
+    console.Warn(recording.warnings);
+    const std::string stages = Count(recording.stage_count, "stage");
+    if (!recording.failure.ok()) {
       console.err() << "note: " << folder_ << " has the " << stages << " before the error\n";
-      return console.Trouble(recording->failure);
+      return recording.failure;
     }
     if (console.wants_json()) {
       console.PrintJson({{"folder", folder_},
-                         {"stages", recording->stage_count},
-                         {"jaxlib", recording->jaxlib_version},
-                         {"warnings", recording->warnings}});
+                         {"stages", recording.stage_count},
+                         {"jaxlib", recording.jaxlib_version},
+                         {"warnings", recording.warnings}});
     } else {
-      console.out() << "recorded " << stages << " of XLA (jaxlib " << recording->jaxlib_version
+      console.out() << "recorded " << stages << " of XLA (jaxlib " << recording.jaxlib_version
                     << ") in " << folder_ << '\n';
     }
     return ExitCode::kYes;

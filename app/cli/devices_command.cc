@@ -18,14 +18,12 @@
 namespace hloscope {
 namespace {
 
-Json NumberList(DimSpan numbers) { return std::vector<int64_t>(numbers.begin(), numbers.end()); }
-
 Json DeviceGroupsJson(const HloInstruction& instruction) {
   Json lists = Json::array();
   for (const Dims& group : GroupsOf(instruction, NamedDevices(*instruction.parent()->parent()))
                                .value_or(DeviceGroups())
                                .groups)
-    lists.push_back(NumberList(group));
+    lists.push_back(group);
   return lists;
 }
 
@@ -40,13 +38,12 @@ class DevicesCommand final : public Command {
     return app;
   }
 
-  ExitCode Run(Console& console) override {
+  absl::StatusOr<ExitCode> Run(Console& console) override {
     const std::optional<ModuleFile> file = console.Read(path_);
     if (!file) return ExitCode::kTrouble;
     if (name_.empty()) return List(*file->module, console);
     const Op instruction = file->module->FindInstruction(absl::StripPrefix(name_, "%"));
-    if (instruction == nullptr)
-      return console.Trouble(Invalid("there is no instruction %s", name_));
+    if (instruction == nullptr) return Invalid("there is no instruction %s", name_);
     return Show(*instruction, console);
   }
 
@@ -86,7 +83,7 @@ class DevicesCommand final : public Command {
     return ExitCode::kYes;
   }
 
-  ExitCode Show(const HloInstruction& instruction, Console& console) const {
+  absl::StatusOr<ExitCode> Show(const HloInstruction& instruction, Console& console) const {
     Json answer = {{"arrays", Json::array()}};
     std::string text;
     for (const Placement& each : PlacementsOf(instruction, top_)) {
@@ -95,19 +92,18 @@ class DevicesCommand final : public Command {
       Json holders = Json::array();
       for (int64_t tile = 0; !each.tiles.partitions.empty() && tile < each.tiles.tile_count();
            ++tile) {
-        holders.push_back(NumberList(each.tiles.HoldersOf(tile)));
+        holders.push_back(each.tiles.HoldersOf(tile));
         absl::StrAppend(&text, "  tile ", tile, ": ", DeviceList(each.tiles.HoldersOf(tile)), "\n");
       }
-      answer["arrays"].push_back({{"index", NumberList(each.index)},
-                                  {"cuts", NumberList(each.tiles.counts)},
-                                  {"tile_sizes", NumberList(each.tile_sizes)},
+      answer["arrays"].push_back({{"index", each.index},
+                                  {"cuts", each.tiles.counts},
+                                  {"tile_sizes", each.tile_sizes},
                                   {"holders", holders}});
     }
     if (Communicates(instruction)) {
       const absl::StatusOr<DeviceGroups> groups =
           GroupsOf(instruction, NamedDevices(*instruction.parent()->parent()));
-      if (!groups.ok())
-        return console.Trouble(Invalid("%s %s", instruction.Ref(), groups.status().message()));
+      if (!groups.ok()) return Invalid("%s %s", instruction.Ref(), groups.status().message());
       answer["groups"] = DeviceGroupsJson(instruction);
       absl::StrAppend(&text, DescribeGroups(*groups), "\n");
     }

@@ -24,6 +24,11 @@
 namespace hloscope {
 namespace {
 
+bool IsRegularFile(const std::string& path) {
+  std::error_code ignored;
+  return path != "-" && std::filesystem::is_regular_file(path, ignored);
+}
+
 class DiffCommand final : public Command {
  public:
   CLI::App* Declare(CLI::App& program) override {
@@ -47,34 +52,29 @@ class DiffCommand final : public Command {
     return app;
   }
 
-  ExitCode Run(Console& console) override {
-    if (const absl::Status kept = CheckKeepsModules(html_.value_or(""), {paths_[0], paths_[1]});
-        !kept.ok()) {
-      return console.Trouble(kept);
-    }
+  absl::StatusOr<ExitCode> Run(Console& console) override {
+    HLOSCOPE_RETURN_IF_ERROR(CheckKeepsModules(html_.value_or(""), {paths_[0], paths_[1]}));
     // Broken HLO is worth comparing, so nothing is verified.
     std::vector<ModuleFile> files[2];
     const auto read = [&](int64_t side) { files[side] = ReadAnyModuleFiles(paths_[side]); };
-    if (paths_[0] == paths_[1]) {  // It may be a pipe, which cannot be shared.
+    if (IsRegularFile(paths_[0]) && IsRegularFile(paths_[1])) {
+      ParallelFor(2, read);
+    } else {  // They may be two names for one pipe, which cannot be shared.
       read(0);
       read(1);
-    } else {
-      ParallelFor(2, read);
     }
     for (const std::vector<ModuleFile>& side : files) {
       for (const ModuleFile& file : side) {
         if (!console.Accept(file)) return ExitCode::kTrouble;
       }
     }
-    absl::StatusOr<FileReport> compared = Compare(files[0], files[1], console);
-    if (!compared.ok()) return console.Trouble(compared.status());
-    const auto kept = std::make_shared<const FileReport>(*std::move(compared));
+    HLOSCOPE_ASSIGN_OR_RETURN(FileReport compared, Compare(files[0], files[1], console));
+    const auto kept = std::make_shared<const FileReport>(std::move(compared));
     LeaveForExit(kept);
     const FileReport& report = *kept;
     if (html_) {
       LayoutWorker worker;
-      const absl::Status written = WriteFileAtomically(*html_, WriteHtmlReport(report, worker));
-      if (!written.ok()) return console.Trouble(written);
+      HLOSCOPE_RETURN_IF_ERROR(WriteFileAtomically(*html_, WriteHtmlReport(report, worker)));
     }
     if (console.wants_json()) {
       console.PrintJson(ToJson(report));

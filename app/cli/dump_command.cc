@@ -24,11 +24,6 @@ std::string PipelineOf(const DumpStage& step) {
 
 }  // namespace
 
-ExitCode DumpCommand::Run(Console& console) {
-  const absl::StatusOr<ExitCode> code = OpenAndAnswer(console);
-  return code.ok() ? *code : console.Trouble(code.status());
-}
-
 CLI::App* DumpCommand::DeclareWithFolder(CLI::App& program, std::string name, std::string summary) {
   CLI::App* app = program.add_subcommand(std::move(name), std::move(summary));
   app->add_option("folder", folder_, "A folder written by --xla_dump_to")->required();
@@ -36,7 +31,7 @@ CLI::App* DumpCommand::DeclareWithFolder(CLI::App& program, std::string name, st
   return app;
 }
 
-absl::StatusOr<ExitCode> DumpCommand::OpenAndAnswer(Console& console) {
+absl::StatusOr<ExitCode> DumpCommand::Run(Console& console) {
   HLOSCOPE_ASSIGN_OR_RETURN(const DumpFolder dump, ListDumpFolder(folder_));
   if (!module_) return Answer(dump, dump.LargestFirst(), console);
   HLOSCOPE_ASSIGN_OR_RETURN(const DumpModule* module, dump.Find(*module_));

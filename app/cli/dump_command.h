@@ -13,7 +13,7 @@ namespace hloscope {
 // A command that reads a folder written by --xla_dump_to.
 class DumpCommand : public Command {
  public:
-  ExitCode Run(Console& console) final;
+  absl::StatusOr<ExitCode> Run(Console& console) final;
 
  protected:
   CLI::App* DeclareWithFolder(CLI::App& program, std::string name, std::string summary);
@@ -23,8 +23,6 @@ class DumpCommand : public Command {
                                           Console& console) = 0;
 
  private:
-  absl::StatusOr<ExitCode> OpenAndAnswer(Console& console);
-
   std::string folder_;
   std::optional<std::string> module_;
 };

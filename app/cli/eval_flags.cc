@@ -56,9 +56,7 @@ absl::StatusOr<CheckOptions> EvalFlags::For(const std::filesystem::path& path,
                               return console.SnapshotsOf(path, file, is_single_run_ ? 1 : SIZE_MAX);
                             }));
   options.eval.seed = options.inputs.seed;
-  for (const std::string& warning : options.inputs.warnings) {
-    console.err() << "warning: " << warning << '\n';
-  }
+  console.Warn(options.inputs.warnings);
   if (options.inputs.source == Inputs::Source::kSnapshot) {
     console.err() << "note: the inputs are those of " << options.inputs.given.front().file << '\n';
   }

@@ -28,20 +28,17 @@ class ExtractCommand final : public Command {
     return app;
   }
 
-  ExitCode Run(Console& console) override {
+  absl::StatusOr<ExitCode> Run(Console& console) override {
     const std::optional<ModuleFile> file = console.Read(path_);
     if (!file) return ExitCode::kTrouble;
     const absl::string_view name = absl::StripPrefix(name_, "%");
     const HloInstruction* instruction = file->module->FindInstruction(name);
     if (instruction == nullptr) {
-      return console.Trouble(Invalid("%s has no instruction %%%s", path_, name));
+      return Invalid("%s has no instruction %%%s", path_, name);
     }
     const std::unique_ptr<HloModule> small = ExtractInstruction(instruction, depth_);
     const std::string text = PrintModule(*small);
-    if (output_ != "-") {
-      const absl::Status status = WriteModuleTo(output_, *small, path_, console);
-      if (!status.ok()) return console.Trouble(status);
-    }
+    if (output_ != "-") HLOSCOPE_RETURN_IF_ERROR(WriteModuleTo(output_, *small, path_, console));
     if (console.wants_json()) {
       console.PrintJson({{"instructions", small->instruction_count()}, {"module", text}});
     } else if (output_ == "-") {

@@ -29,7 +29,7 @@ class MapCommand final : public Command {
     return app;
   }
 
-  ExitCode Run(Console& console) override {
+  absl::StatusOr<ExitCode> Run(Console& console) override {
     const std::optional<ModuleFile> file = console.Read(path_);
     if (!file) return ExitCode::kTrouble;
     if (summary_) return PrintSummary(SummarizeModule(*file->module), console);

@@ -26,8 +26,6 @@
 namespace hloscope {
 namespace {
 
-std::string BytesText(int64_t bytes) { return HumanBytes(static_cast<double>(bytes)); }
-
 class MemoryCommand final : public Command {
  public:
   CLI::App* Declare(CLI::App& program) override {
@@ -55,27 +53,27 @@ class MemoryCommand final : public Command {
     return app;
   }
 
-  ExitCode Run(Console& console) override {
+  absl::StatusOr<ExitCode> Run(Console& console) override {
     std::optional<Recording> recording;
     int index = 0;
     if (std::error_code ignored; std::filesystem::is_directory(path_, ignored)) {
-      const absl::StatusOr<int> chosen = OpenDump(recording);
-      if (!chosen.ok()) return console.Trouble(chosen.status());
-      index = *chosen;
+      HLOSCOPE_ASSIGN_OR_RETURN(const DumpModule dumped, console.ModuleOf(path_, module_));
+      recording.emplace(dumped);
+      HLOSCOPE_ASSIGN_OR_RETURN(index, dumped.FindStage(stage_));
     }
     const std::optional<ModuleFile> file =
         console.Read(recording ? recording->step(index).path : std::filesystem::path(path_));
     if (!file) return ExitCode::kTrouble;
     const HloModule& module = *file->module;
     const Reports reports = ReadReportsOf(file->name);
-    WarnOf(reports, console);
+    console.Warn(reports.warnings);
     memory_ = MemoryUse::Of(module, reports.buffers.get());
     const CostAnalysis costs(module);
     map_.emplace(module, costs);
     std::vector<Advice> advice = Advise(memory_, costs, *map_);
     // Reading a file again gives the same ids.
     if (recording) NameMakersOfCopies(advice, *recording, index);
-    if (const absl::Status status = FindStep(); !status.ok()) return console.Trouble(status);
+    HLOSCOPE_RETURN_IF_ERROR(FindStep());
     if (console.wants_json()) {
       console.PrintJson(AsJson(module, advice));
     } else {
@@ -85,14 +83,6 @@ class MemoryCommand final : public Command {
   }
 
  private:
-  absl::StatusOr<int> OpenDump(std::optional<Recording>& recording) const {
-    HLOSCOPE_ASSIGN_OR_RETURN(const DumpFolder dump, ListDumpFolder(path_));
-    HLOSCOPE_ASSIGN_OR_RETURN(const DumpModule* module,
-                              module_ ? dump.Find(*module_) : &dump.Largest());
-    recording.emplace(*module);
-    return module->FindStage(stage_);
-  }
-
   absl::Status FindStep() {
     if (!at_) return absl::OkStatus();
     const Instructions& steps = memory_.steps;
@@ -129,12 +119,14 @@ class MemoryCommand final : public Command {
     };
     out << '\n'
         << (memory_.spaces.size() > 1 ? absl::StrCat("Memory space ", space.number, "\n") : "")
-        << "Peak: " << BytesText(space.peak_bytes()) << place(space.peak_step) << '\n';
-    if (space.allocated_bytes) out << "XLA allocates " << BytesText(*space.allocated_bytes) << '\n';
+        << "Peak: " << HumanBytes(space.peak_bytes()) << place(space.peak_step) << '\n';
+    if (space.allocated_bytes)
+      out << "XLA allocates " << HumanBytes(*space.allocated_bytes) << '\n';
     const LiveBytes& live = space.curve[StepIn(space)];
     std::vector<std::string> roles;
     for (const MemoryRole role : kMemoryRoles) {
-      if (live[role] > 0) roles.push_back(absl::StrCat(Spelling(role), " ", BytesText(live[role])));
+      if (live[role] > 0)
+        roles.push_back(absl::StrCat(Spelling(role), " ", HumanBytes(live[role])));
     }
     out << "Live" << (step_ ? place(*step_) : " there") << ": " << absl::StrJoin(roles, ", ")
         << '\n';
@@ -144,14 +136,14 @@ class MemoryCommand final : public Command {
     int64_t rest = live.total();
     for (const Holding& holding : absl::MakeSpan(holdings).subspan(0, top_)) {
       rows.push_back({holding.name, GroupDigits(std::ssize(holding.buffers)),
-                      std::string(Spelling(holding.largest().role)), BytesText(holding.bytes),
-                      holding.padding > 0 ? BytesText(holding.padding) : "",
+                      std::string(Spelling(holding.largest().role)), HumanBytes(holding.bytes),
+                      holding.padding > 0 ? HumanBytes(holding.padding) : "",
                       absl::StrCat(holding.first, "-", holding.last),
                       key_ == HoldingKey::kLine ? "" : holding.line, holding.shape});
       rest -= holding.bytes;
     }
     if (holdings.size() > top_) {
-      rows.push_back({absl::StrCat(holdings.size() - top_, " more"), "", "", BytesText(rest)});
+      rows.push_back({absl::StrCat(holdings.size() - top_, " more"), "", "", HumanBytes(rest)});
     }
     if (!holdings.empty()) PrintTable(rows, "lrlrrrll", out);
     if (wants_curve_) PrintCurve(space, out);

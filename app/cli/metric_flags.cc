@@ -28,9 +28,4 @@ absl::StatusOr<std::shared_ptr<const Profile>> MetricFlags::ReadProfile() const 
   return std::make_shared<const Profile>(std::move(profile));
 }
 
-void WarnOf(const Reports& reports, Console& console) {
-  for (const std::string& warning : reports.warnings)
-    console.err() << "warning: " << warning << '\n';
-}
-
 }  // namespace hloscope

@@ -26,6 +26,4 @@ class MetricFlags {
   std::optional<std::string> profile_;
 };
 
-void WarnOf(const Reports& reports, Console& console);
-
 }  // namespace hloscope

@@ -17,6 +17,7 @@
 #include "app/cli/command.h"
 #include "app/cli/eval_flags.h"
 #include "app/cli/module_output.h"
+#include "app/cli/text_table.h"
 #include "app/cli/verdict_output.h"
 #include "core/base/file.h"
 #include "core/base/status_macros.h"
@@ -44,19 +45,16 @@ ExitCode ListPasses(Console& console) {
     console.PrintJson({{"passes", list}});
     return ExitCode::kYes;
   }
-  int width = 0;
-  for (const Pass& pass : passes) width = std::max(width, static_cast<int>(pass.name.size()));
-  for (const Pass& pass : passes) {
-    console.out() << absl::StrFormat("%-*s  %s\n", width, pass.name, pass.summary);
-  }
+  TextTable rows;
+  for (const Pass& pass : passes) rows.push_back({pass.name, pass.summary});
+  PrintTable(rows, "ll", console.out(), {.indent = "", .has_titles = false});
   return ExitCode::kYes;
 }
 
-ExitCode ListXlaPasses(Console& console) {
-  const absl::StatusOr<std::vector<std::string>> names = XlaPassNames();
-  if (!names.ok()) return console.Trouble(names.status());
+absl::StatusOr<ExitCode> ListXlaPasses(Console& console) {
+  HLOSCOPE_ASSIGN_OR_RETURN(const std::vector<std::string> names, XlaPassNames());
   Json list = Json::array();
-  for (const std::string& name : *names) {
+  for (const std::string& name : names) {
     list.push_back({{"name", absl::StrCat(kXlaPrefix, name)}});
     if (!console.wants_json()) console.out() << kXlaPrefix << name << '\n';
   }
@@ -164,22 +162,22 @@ class Opt final : public Command {
     return app;
   }
 
-  ExitCode Run(Console& console) override {
+  absl::StatusOr<ExitCode> Run(Console& console) override {
     if (list_passes_) return ListPasses(console);
     if (list_xla_passes_) return ListXlaPasses(console);
-    if (path_.empty()) return console.Trouble(Invalid("opt needs a file, or --list-passes"));
+    if (path_.empty()) return Invalid("opt needs a file, or --list-passes");
     std::erase(passes_, "");
     const bool to_file = !output_.empty() && output_ != "-";
     if (format() != ModuleFormat::kText && split_) {
-      return console.Trouble(Invalid("a proto holds only one module"));
+      return Invalid("a proto holds only one module");
     }
     if (emit_proto_ && console.wants_json() && !to_file) {
-      return console.Trouble(Invalid("JSON cannot hold a proto; write that to a file with -o"));
+      return Invalid("JSON cannot hold a proto; write that to a file with -o");
     }
     const std::vector<ModuleFile> files = console.ReadAll(path_);
     if (files.size() > 1 && !split_) {
-      return console.Trouble(Invalid(
-          "%s has %d modules; to take each in turn, add --split-input-file", path_, files.size()));
+      return Invalid("%s has %d modules; to take each in turn, add --split-input-file", path_,
+                     files.size());
     }
 
     ExitCode code = ExitCode::kYes;
@@ -188,10 +186,9 @@ class Opt final : public Command {
     for (const ModuleFile& file : files) {
       if (!console.Accept(file)) return ExitCode::kTrouble;
       Json answer = Json::object();
-      const absl::StatusOr<ExitCode> outcome =
-          Optimize(file, console, answer, outputs.emplace_back());
-      if (!outcome.ok()) return console.Trouble(outcome.status());
-      code = std::max(code, *outcome);
+      HLOSCOPE_ASSIGN_OR_RETURN(const ExitCode outcome,
+                                Optimize(file, console, answer, outputs.emplace_back()));
+      code = std::max(code, outcome);
       if (console.wants_json() && !to_file) answer["module"] = outputs.back();
       answers.push_back(std::move(answer));
     }
@@ -199,9 +196,7 @@ class Opt final : public Command {
     const std::string output = absl::StrJoin(outputs, "\n// -----\n\n");
     if (!to_file && !console.wants_json()) console.out() << output;
     if (to_file && code == ExitCode::kYes) {
-      if (const absl::Status written = WriteFileAtomically(output_, output); !written.ok()) {
-        return console.Trouble(written);
-      }
+      HLOSCOPE_RETURN_IF_ERROR(WriteFileAtomically(output_, output));
     }
     if (console.wants_json()) console.PrintJson(split_ ? Json{{"modules", answers}} : answers[0]);
     return code;

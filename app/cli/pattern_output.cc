@@ -9,6 +9,7 @@
 #include <absl/strings/str_cat.h>
 #include <nlohmann/json.hpp>
 
+#include "app/cli/dump_command.h"
 #include "app/cli/text_table.h"
 #include "core/base/wording.h"
 #include "core/diff/patterns/figures.h"
@@ -113,7 +114,7 @@ Json ToJson(const ModuleDiff& diff, const DiffPatterns& patterns) {
     Json object = {{"pattern", pattern.rule},
                    {"places", pattern.places.size()},
                    {"instructions", pattern.instructions},
-                   {"origin", pattern.origin.empty() ? Json() : Json(pattern.origin)},
+                   {"origin", OrNull(pattern.origin)},
                    {"lost", pattern.has_loss}};
     AddAmounts(pattern.effect, object);
     Json& leads = object["at"];

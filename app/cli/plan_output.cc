@@ -18,6 +18,7 @@
 #include "core/analysis/loops/step_groups.h"
 #include "core/base/status_macros.h"
 #include "core/base/wording.h"
+#include "core/ir/inference/shape_agreement.h"
 #include "core/ir/verifier/verifier.h"
 
 namespace hloscope {
@@ -34,7 +35,7 @@ Json ToJson(const PlanStep& step, const HloModule& module) {
                {"computation", instruction.parent()->name()},
                {"callers", std::move(callers)},
                {"via", step.via ? Json(module.Find(*step.via)->name()) : Json()},
-               {"index", std::vector<int64_t>(step.index.begin(), step.index.end())},
+               {"index", step.index},
                {"old_shape", step.old_part().ToString()},
                {"new_shape", step.new_part().ToString()},
                {"reason", step.reason},
@@ -56,7 +57,7 @@ Json ToJson(const WhileShapePlan& plan, const HloModule& module) {
   }
   const WhileShapeRequest& request = plan.request;
   return {{"while", module.Find(request.loop)->name()},
-          {"index", std::vector<int64_t>(request.index.begin(), request.index.end())},
+          {"index", request.index},
           {"old_shape", plan.old_shape.ToString()},
           {"new_shape", request.shape.ToString()},
           {"blocked", plan.blocked()},
@@ -74,7 +75,7 @@ void PrintStep(const WhileShapePlan& plan, int32_t number, const HloModule& modu
                          instruction.parent()->name(), instruction.opcode_spelling(),
                          instruction.Ref());
   if (step.old_shape != step.new_shape) {
-    out << (step.index.empty() ? "" : " {" + absl::StrJoin(step.index, ",") + "}") << "  "
+    out << (step.index.empty() ? "" : " " + Braced(step.index)) << "  "
         << step.old_part().ToString() << " -> " << step.new_part().ToString();
   }
   out << absl::StrFormat("\n%19s%s%s\n", "", indent, step.reason);
@@ -164,30 +165,31 @@ std::ostream& PlanOutput::Text(Console& console) const {
   return output_ == "-" ? console.err() : console.out();
 }
 
-ExitCode PlanOutput::Report(const WhileShapePlan& plan, const ShapeTransformer& transformer,
-                            const HloModule& module, const std::string& input,
-                            Console& console) const {
+absl::StatusOr<ExitCode> PlanOutput::Report(const WhileShapePlan& plan,
+                                            const ShapeTransformer& transformer,
+                                            const HloModule& module, const std::string& input,
+                                            Console& console) const {
   if (output_ == "-" && console.wants_json()) {
-    return console.Trouble(Invalid("--json takes standard output; give -o a file"));
+    return Invalid("--json takes standard output; give -o a file");
   }
-  const absl::StatusOr<Applied> applied = ApplyAndWrite(plan, module, input, output_, console);
-  if (!applied.ok()) return console.Trouble(applied.status());
+  HLOSCOPE_ASSIGN_OR_RETURN(const Applied applied,
+                            ApplyAndWrite(plan, module, input, output_, console));
   if (console.wants_json()) {
     Json answer = ToJson(plan, module);
     answer["transformer"] = std::string(NameOf(transformer));
     answer["adapt"] = plan.request.adapt;
-    answer["remarks"] = applied->remarks;
-    answer["effect"] = applied->effect ? ToJson(*applied->effect) : Json();
+    answer["remarks"] = applied.remarks;
+    answer["effect"] = applied.effect ? ToJson(*applied.effect) : Json();
     console.PrintJson(answer);
   } else {
     std::ostream& out = Text(console);
     PrintSteps(plan, module, all_steps_, out);
-    if (applied->effect) {
-      for (const auto& [what, change] : applied->effect->Describe()) {
+    if (applied.effect) {
+      for (const auto& [what, change] : applied.effect->Describe()) {
         out << absl::StrFormat("  %-6s %s\n", what, change);
       }
     }
-    for (const std::string& remark : applied->remarks) out << remark << '\n';
+    for (const std::string& remark : applied.remarks) out << remark << '\n';
   }
   return plan.blocked() ? ExitCode::kNo : ExitCode::kYes;
 }

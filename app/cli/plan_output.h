@@ -24,8 +24,9 @@ class PlanOutput {
   // Where words go: standard output, unless the module does.
   std::ostream& Text(Console& console) const;
   // Tells of the plan's steps and effect, and unless it is blocked writes the changed module.
-  ExitCode Report(const WhileShapePlan& plan, const ShapeTransformer& transformer,
-                  const HloModule& module, const std::string& input, Console& console) const;
+  absl::StatusOr<ExitCode> Report(const WhileShapePlan& plan, const ShapeTransformer& transformer,
+                                  const HloModule& module, const std::string& input,
+                                  Console& console) const;
 
  private:
   bool all_steps_ = false;

@@ -38,31 +38,26 @@ class RenderCommand final : public Command {
     return command;
   }
 
-  ExitCode Run(Console& console) override {
+  absl::StatusOr<ExitCode> Run(Console& console) override {
     const std::string suffix = absl::AsciiStrToLower(output_.extension().string());
     if (suffix != ".svg" && suffix != ".dot") {
-      return console.Trouble(Invalid("%s does not end in .svg or .dot", output_.string()));
+      return Invalid("%s does not end in .svg or .dot", output_.string());
     }
-    if (map_ && suffix != ".svg") return console.Trouble(Invalid("a map is written only as .svg"));
-    if (const absl::Status kept = CheckKeepsModules(output_, {file_}); !kept.ok()) {
-      return console.Trouble(kept);
-    }
+    if (map_ && suffix != ".svg") return Invalid("a map is written only as .svg");
+    HLOSCOPE_RETURN_IF_ERROR(CheckKeepsModules(output_, {file_}));
     // Broken HLO is worth seeing, so it is not verified.
     std::optional<ModuleFile> file = console.Read(file_);
     if (!file) return ExitCode::kTrouble;
-    const absl::StatusOr<Subject> subject = Choose(std::move(file->module));
-    if (!subject.ok()) return console.Trouble(subject.status());
+    HLOSCOPE_ASSIGN_OR_RETURN(const Subject subject, Choose(std::move(file->module)));
 
     LayoutWorker worker;
-    const absl::StatusOr<std::string> drawing =
-        map_               ? RenderMapSvg(*subject->module, /*diff=*/nullptr, worker)
-        : suffix == ".dot" ? WriteDot(Picture(*subject))
-                           : RenderSvg(*subject, worker);
-    const absl::Status status =
-        drawing.ok() ? WriteFileAtomically(output_, *drawing) : drawing.status();
-    if (!status.ok()) return console.Trouble(status);
+    HLOSCOPE_ASSIGN_OR_RETURN(const std::string drawing,
+                              map_ ? RenderMapSvg(*subject.module, /*diff=*/nullptr, worker)
+                              : suffix == ".dot" ? WriteDot(Picture(subject))
+                                                 : RenderSvg(subject, worker));
+    HLOSCOPE_RETURN_IF_ERROR(WriteFileAtomically(output_, drawing));
     if (console.wants_json()) {
-      console.PrintJson({{"computation", subject->module->Find(subject->computation)->name()},
+      console.PrintJson({{"computation", subject.module->Find(subject.computation)->name()},
                          {"output", output_.string()}});
     }
     return ExitCode::kYes;

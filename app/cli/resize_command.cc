@@ -35,36 +35,32 @@ class ResizeCommand final : public Command {
     return app;
   }
 
-  ExitCode Run(Console& console) override {
+  absl::StatusOr<ExitCode> Run(Console& console) override {
     const std::optional<ModuleFile> file = console.ReadVerified(path_);
     if (!file) return ExitCode::kTrouble;
     const HloModule& module = *file->module;
-    const absl::StatusOr<DimensionId> target = Target(module);
-    if (!target.ok()) return console.Trouble(target.status());
-    if (!size_ && output_.writes_module()) return console.Trouble(Invalid("-o needs --size"));
-    if (!size_) return ListTied(module, *target, console);
-    const absl::StatusOr<WhileShapePlan> plan = PlanResize(module, {*target, *size_, adapt_});
-    if (!plan.ok()) return console.Trouble(plan.status());
-    return output_.Report(*plan, FollowTransformer(), module, path_, console);
+    HLOSCOPE_ASSIGN_OR_RETURN(const Op instruction, InstructionNamed(module, name_));
+    HLOSCOPE_ASSIGN_OR_RETURN(const ShapeIndex index, ParseIndexFlag(index_));
+    const DimensionId target = {instruction->id(), index, dimension_};
+    if (!size_ && output_.writes_module()) return Invalid("-o needs --size");
+    if (!size_) return ListTied(module, target, console);
+    HLOSCOPE_ASSIGN_OR_RETURN(const WhileShapePlan plan,
+                              PlanResize(module, {target, *size_, adapt_}));
+    return output_.Report(plan, FollowTransformer(), module, path_, console);
   }
 
  private:
-  absl::StatusOr<DimensionId> Target(const HloModule& module) const {
-    HLOSCOPE_ASSIGN_OR_RETURN(const Op instruction, InstructionNamed(module, name_));
-    HLOSCOPE_ASSIGN_OR_RETURN(const ShapeIndex index, ParseIndexFlag(index_));
-    return DimensionId{instruction->id(), index, dimension_};
-  }
-
-  static ExitCode ListTied(const HloModule& module, const DimensionId& target, Console& console) {
-    const absl::StatusOr<std::vector<TiedDimension>> tied = TiedDimensions(module, target);
-    if (!tied.ok()) return console.Trouble(tied.status());
+  static absl::StatusOr<ExitCode> ListTied(const HloModule& module, const DimensionId& target,
+                                           Console& console) {
+    HLOSCOPE_ASSIGN_OR_RETURN(const std::vector<TiedDimension> tied,
+                              TiedDimensions(module, target));
     Json list = Json::array();
-    for (const auto& [id, is_equal] : *tied) {
+    for (const auto& [id, is_equal] : tied) {
       const HloInstruction& op = *module.Find(id.instruction);
       if (console.wants_json()) {
         list.push_back({{"instruction", op.name()},
                         {"computation", op.parent()->name()},
-                        {"index", std::vector<int64_t>(id.index.begin(), id.index.end())},
+                        {"index", id.index},
                         {"dimension", id.dimension},
                         {"equal", is_equal}});
       } else {
@@ -77,7 +73,7 @@ class ResizeCommand final : public Command {
     if (console.wants_json()) {
       console.PrintJson({{"tied", std::move(list)}});
     } else {
-      console.out() << Count(std::ssize(*tied), "dimension") << " in all.\n";
+      console.out() << Count(std::ssize(tied), "dimension") << " in all.\n";
     }
     return ExitCode::kYes;
   }

@@ -30,8 +30,6 @@ namespace {
 
 constexpr int64_t kMostElementsPrinted = 64;
 
-Json ListOf(DimSpan numbers) { return std::vector<int64_t>(numbers.begin(), numbers.end()); }
-
 void AddOrigin(const NanOrigin& origin, const HloModule& module, Json& answer) {
   const HloInstruction* instruction = module.Find(origin.instruction);
   answer["instruction"] = instruction->name();
@@ -41,8 +39,8 @@ void AddOrigin(const NanOrigin& origin, const HloModule& module, Json& answer) {
     answer["callers"].push_back(module.Find(site.caller)->name());
   answer["iterations"] = origin.iterations;
   if (origin.device) answer["device"] = *origin.device;
-  if (!origin.tuple_index.empty()) answer["tuple_index"] = ListOf(origin.tuple_index);
-  answer["element"] = ListOf(origin.element);
+  if (!origin.tuple_index.empty()) answer["tuple_index"] = origin.tuple_index;
+  answer["element"] = origin.element;
   answer["value"] = origin.value;
   answer["operands"] = Json::array();
   for (const auto& [id, value] : origin.operands) {
@@ -115,7 +113,7 @@ Json ToJson(const ElementSources& sources) {
   for (const ElementSources::Operand& operand : sources.operands) {
     Json elements = Json::array();
     for (const auto& [index, value] : operand.elements) {
-      elements.push_back({{"index", ListOf(index)}, {"value", value}});
+      elements.push_back({{"index", index}, {"value", value}});
     }
     answer["operands"].push_back({{"operand", operand.name},
                                   {"steers", operand.steers},
@@ -163,12 +161,11 @@ class RunCommand final : public Command {
     return app;
   }
 
-  ExitCode Run(Console& console) override {
+  absl::StatusOr<ExitCode> Run(Console& console) override {
     std::optional<ModuleFile> file = console.ReadVerified(path_);
     if (!file) return ExitCode::kTrouble;
     MakeWhole(*file, console);
-    const absl::StatusOr<ExitCode> code = RunModule(*file, console);
-    return code.ok() ? *code : console.Trouble(code.status());
+    return RunModule(*file, console);
   }
 
  private:

@@ -29,22 +29,20 @@ class SearchCommand final : public Command {
     return app;
   }
 
-  ExitCode Run(Console& console) override {
-    if (absl::StripAsciiWhitespace(query_).empty())
-      return console.Trouble(Invalid("the query is empty"));
+  absl::StatusOr<ExitCode> Run(Console& console) override {
+    if (absl::StripAsciiWhitespace(query_).empty()) return Invalid("the query is empty");
     const std::optional<ModuleFile> file = console.Read(path_);
     if (!file) return ExitCode::kTrouble;
-    const absl::StatusOr<Instructions> hits = Search(*file->module, query_);
-    if (!hits.ok()) return console.Trouble(hits.status());
+    HLOSCOPE_ASSIGN_OR_RETURN(const Instructions hits, Search(*file->module, query_));
     const ModuleMap map(*file->module, CostAnalysis(*file->module));
     Json blocks = Json::array();
     for (const BlockId block : SearchBlocks(map, query_)) {
       blocks.push_back(map.PathName(block));
       if (!console.wants_json()) console.out() << "block " << map.PathName(block) << '\n';
     }
-    const bool found = !hits->empty() || !blocks.empty();
+    const bool found = !hits.empty() || !blocks.empty();
     Json list = Json::array();
-    for (const Op hit : *hits) {
+    for (const Op hit : hits) {
       if (console.wants_json()) {
         list.push_back({{"instruction", hit->name()},
                         {"computation", hit->parent()->name()},

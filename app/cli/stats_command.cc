@@ -140,7 +140,7 @@ class Report {
     for (const LoopSlot& slot : LoopSlots(loop)) {
       Json readers = Json::array();
       for (const InstructionId id : slot.readers) readers.push_back(At(id).name());
-      slots.push_back({{"index", std::vector<int64_t>(slot.index.begin(), slot.index.end())},
+      slots.push_back({{"index", slot.index},
                        {"name", slot.name},
                        {"shape", slot.shape.ToString()},
                        {"bytes", slot.bytes},
@@ -183,15 +183,15 @@ class StatsCommand final : public Command {
     return app;
   }
 
-  ExitCode Run(Console& console) override {
+  absl::StatusOr<ExitCode> Run(Console& console) override {
     const std::optional<ModuleFile> file = console.Read(path_);
     if (!file) return ExitCode::kTrouble;
     const HloModule& module = *file->module;
-    const absl::StatusOr<std::shared_ptr<const Profile>> profile = metric_flags_.ReadProfile();
-    if (!profile.ok()) return console.Trouble(profile.status());
+    HLOSCOPE_ASSIGN_OR_RETURN(const std::shared_ptr<const Profile> profile,
+                              metric_flags_.ReadProfile());
     Reports reports = ReadReportsOf(file->name);
-    WarnOf(reports, console);
-    if (*profile != nullptr) reports.profile = *profile;
+    console.Warn(reports.warnings);
+    if (profile != nullptr) reports.profile = profile;
     std::optional<Timing> timing;
     if (reports.profile != nullptr) timing = Timing::Of(module, *reports.profile);
     if (timing && timing->is_doubtful()) {
@@ -199,10 +199,9 @@ class StatsCommand final : public Command {
     }
     const CostAnalysis costs(module);
     const MetricKind usual = timing ? MetricKind::kTime : MetricKind::kFlops;
-    const absl::StatusOr<Metric> metric =
-        Measure(metric_flags_.kind().value_or(usual), module, costs, reports);
-    if (!metric.ok()) return console.Trouble(metric.status());
-    const Report report(module, costs, *metric, timing ? &*timing : nullptr, top_);
+    HLOSCOPE_ASSIGN_OR_RETURN(
+        const Metric metric, Measure(metric_flags_.kind().value_or(usual), module, costs, reports));
+    const Report report(module, costs, metric, timing ? &*timing : nullptr, top_);
     if (console.wants_json()) {
       console.PrintJson(report.ToJson());
     } else {

@@ -11,7 +11,7 @@ Json ToJson(const Verdict::Witness& witness) {
           {"given", witness.is_given},
           {"rounding", witness.is_rounding},
           {"output", witness.output ? Json(*witness.output) : Json()},
-          {"element", std::vector<int64_t>(witness.element.begin(), witness.element.end())}};
+          {"element", witness.element}};
 }
 
 Json ToJson(absl::Span<const Verdict::Places::Unchecked> places) {

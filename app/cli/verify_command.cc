@@ -45,7 +45,7 @@ class VerifyCommand final : public Command {
     return app;
   }
 
-  ExitCode Run(Console& console) override {
+  absl::StatusOr<ExitCode> Run(Console& console) override {
     ExitCode worst = ExitCode::kYes;
     Json answers = Json::array();
     for (const std::string& path : paths_) {

@@ -36,16 +36,15 @@ class WhileShapeCommand final : public Command {
     return app;
   }
 
-  ExitCode Run(Console& console) override {
+  absl::StatusOr<ExitCode> Run(Console& console) override {
     const std::optional<ModuleFile> file = console.ReadVerified(path_);
     if (!file) return ExitCode::kTrouble;
-    const absl::StatusOr<ChosenPlan> chosen = Plan(*file->module);
-    if (!chosen.ok()) return console.Trouble(chosen.status());
+    HLOSCOPE_ASSIGN_OR_RETURN(const ChosenPlan chosen, Plan(*file->module));
     if (transformer_ == "auto" && !console.wants_json()) {
-      output_.Text(console) << "With --transformer " << NameOf(*chosen->transformer)
-                            << (chosen->plan.request.adapt ? " --adapt:\n" : ":\n");
+      output_.Text(console) << "With --transformer " << NameOf(*chosen.transformer)
+                            << (chosen.plan.request.adapt ? " --adapt:\n" : ":\n");
     }
-    return output_.Report(chosen->plan, *chosen->transformer, *file->module, path_, console);
+    return output_.Report(chosen.plan, *chosen.transformer, *file->module, path_, console);
   }
 
  private:
