@@ -33,6 +33,9 @@ class Edit {
   // NewComputation give builders for other places.
   HloBuilder& builder() { return builder_; }
 
+  // Whether this edit made it.
+  bool IsNew(Op instruction) const { return ToIndex(instruction->id()) >= first_new_id_; }
+
   // Moves the users and the root mark of `original` to `replacement` (but for a use by
   // `replacement` itself), then removes `original` and whatever is dead without it. A replacement
   // that this edit made takes over the layout, sharding and control edges; for an older one, ask
@@ -83,7 +86,6 @@ class Edit {
 
   // Completes the record.
   absl::Status Finish();
-  bool IsNew(Op instruction) const { return ToIndex(instruction->id()) >= first_new_id_; }
   HloInstruction& Change(Op instruction);
   bool failed() const { return !status_.ok() || !builder_.status().ok(); }
   // Copies the instructions that `copies` does not have yet.

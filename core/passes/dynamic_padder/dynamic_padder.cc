@@ -163,14 +163,13 @@ class Padder {
 
   absl::Status Replace(const Rule& rule, Op op, std::string why,
                        absl::FunctionRef<Op(HloBuilder&)> build) {
-    const size_t first_new = rewriter_.module().instruction_id_limit();
     return rewriter_.Apply(rule, op, std::move(why), [&](Edit& edit) {
       const Op value = build(edit.builder());
       // What is at the frontier has to stay in view, so it never goes behind a copy.
       if (HasDynamicShape(value) || value->opcode() == Opcode::kTuple) {
         edit.Replace(op, value);
       } else {
-        TakeOver(edit, op, value, first_new);
+        TakeOver(edit, op, value);
       }
     });
   }
@@ -319,14 +318,13 @@ class Padder {
     if (!special) special = MaskingMethod(op);
     if (!special) special = MovementMethod(op);
     const Method method = special.value_or(kRunOnPadding);
-    const size_t first_new = rewriter_.module().instruction_id_limit();
     return rewriter_.Apply(method.rule, op,
                            absl::Substitute(method.why, op->Ref(), DynamicOperandsOf(op)),
-                           [&](Edit& edit) { LowerBy(method, flows, op, edit, first_new); });
+                           [&](Edit& edit) { LowerBy(method, flows, op, edit); });
   }
 
-  void LowerBy(const Method& method, absl::Span<const DimensionFlow> flows, Op op, Edit& edit,
-               size_t first_new) const {
+  void LowerBy(const Method& method, absl::Span<const DimensionFlow> flows, Op op,
+               Edit& edit) const {
     Lowering l{edit, edit.builder(), op};
     for (const Op operand : op->operands()) l.operands.push_back(Unwrap(l.b, operand));
     const Shape& array = op->shape().is_tuple() ? op->shape().element(0) : op->shape();
@@ -350,7 +348,7 @@ class Padder {
     MoveFrontierPast(edit, op, shape, marks,
                      [&](HloBuilder&, int64_t, int64_t d) { return l.sizes[d]; });
     if (l.result != nullptr) {
-      TakeOver(edit, op, l.result, first_new);
+      TakeOver(edit, op, l.result);
       ForwardElements(edit, l.result);
     }
     for (const Op each : leftovers) {

@@ -80,12 +80,10 @@ Op BuildLoop(Edit& edit, const Gather& gather) {
 
 absl::Status Expand(Rewriter& rewriter, const Gather& gather) {
   const Op op = gather.op;
-  const size_t first_new = rewriter.module().instruction_id_limit();
   const auto apply = [&](const Rule& rule, Op (*build)(Edit&, const Gather&), std::string why) {
     return rewriter.Apply(rule, op, std::move(why), [&](Edit& edit) {
       const Op result = build(edit, gather);
-      TakeOver(edit, op, ConvertedTo(edit.builder(), result, op->shape().element_type()),
-               first_new);
+      TakeOver(edit, op, ConvertedTo(edit.builder(), result, op->shape().element_type()));
     });
   };
   if (op->shape().element_count() == 0 || Product(gather.indexing.array_sizes) == 0) {

@@ -11,11 +11,11 @@ namespace {
 
 constexpr Rule kExpandLibraryCall = {"expand-library-call"};
 
-void ExpandCall(Edit& edit, Op call, const HloComputation& plain, size_t first_new) {
+void ExpandCall(Edit& edit, Op call, const HloComputation& plain) {
   HloBuilder& b = edit.builder();
   const Shape shape = call->shape();
   Instructions results = CopyBody(b, plain, call->operands());
-  if (!shape.is_tuple()) return TakeOver(edit, call, results[0], first_new);
+  if (!shape.is_tuple()) return TakeOver(edit, call, results[0]);
   if (HasScratch(*call)) {
     const Shape& scratch = shape.elements().back();
     results.push_back(b.Broadcast(b.Scalar(scratch.element_type(), 0), scratch.dimensions()));
@@ -28,7 +28,7 @@ void ExpandCall(Edit& edit, Op call, const HloComputation& plain, size_t first_n
     results[i] = InLayoutOf(b, results[i], shape.element(i));
   }
   const Op tuple = b.Tuple(results);
-  TakeOver(edit, call, tuple, first_new);
+  TakeOver(edit, call, tuple);
   ForwardElements(edit, tuple);
 }
 
@@ -48,11 +48,10 @@ absl::Status ExpandLibraryCalls(Rewriter& rewriter) {
       rewriter.Decline(kExpandLibraryCall, call,
                        Sentence("$0 is marked as having a side effect.", call));
     } else {
-      const size_t first_new = rewriter.module().instruction_id_limit();
-      HLOSCOPE_RETURN_IF_ERROR(rewriter.Apply(
-          kExpandLibraryCall, call,
-          Sentence("$0 calls $1, which stands for $2.", call, target, read->summary),
-          [&](Edit& edit) { ExpandCall(edit, call, *read->plain_hlo->entry(), first_new); }));
+      HLOSCOPE_RETURN_IF_ERROR(
+          rewriter.Apply(kExpandLibraryCall, call,
+                         Sentence("$0 calls $1, which stands for $2.", call, target, read->summary),
+                         [&](Edit& edit) { ExpandCall(edit, call, *read->plain_hlo->entry()); }));
     }
   }
   return absl::OkStatus();

@@ -177,7 +177,6 @@ absl::Status Expand(Rewriter& rewriter, const Scatter& scatter) {
                               op->Ref(), Count(scatter.indexing.TripCount(), "trip"),
                               scatter.indexing.indices->Ref(), ListOfRefs(scatter.updates),
                               ListOfRefs(scatter.inputs));
-  const size_t first_new = rewriter.module().instruction_id_limit();
   return rewriter.Apply(
       is_empty ? kEmptyScatter : kScatterToLoop, op, std::move(why), [&](Edit& edit) {
         HloBuilder& b = edit.builder();
@@ -187,7 +186,7 @@ absl::Status Expand(Rewriter& rewriter, const Scatter& scatter) {
           const Shape& shape = is_tuple ? op->shape().element(i) : op->shape();
           results[i] = InLayoutOf(b, ConvertedTo(b, results[i], shape.element_type()), shape);
         }
-        TakeOver(edit, op, is_tuple ? b.Tuple(results) : results[0], first_new);
+        TakeOver(edit, op, is_tuple ? b.Tuple(results) : results[0]);
       });
 }
 

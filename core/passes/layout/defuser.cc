@@ -70,7 +70,7 @@ Obstacle DefuseObstacle(const Rewriter& rewriter, Op fusion) {
                                                : 0);
 }
 
-void Defuse(Edit& edit, Op fusion, size_t first_new) {
+void Defuse(Edit& edit, Op fusion) {
   const HloComputation* body = fusion->callee();
   Instructions arguments;
   for (int64_t i = 0; i < fusion->operand_count(); ++i) {
@@ -91,7 +91,7 @@ void Defuse(Edit& edit, Op fusion, size_t first_new) {
   if (!fusion->attributes<FusionAttributes>().aliasing.empty()) {
     edit.Remark(absl::StrFormat("The output aliasing of %s is dropped.", fusion->Ref()));
   }
-  TakeOver(edit, fusion, result, first_new);
+  TakeOver(edit, fusion, result);
   ForwardElements(edit, result);
 }
 
@@ -105,7 +105,6 @@ absl::Status DefuseAll(Rewriter& rewriter) {
       continue;
     }
     const HloComputation* body = fusion->callee();
-    const size_t first_new = rewriter.module().instruction_id_limit();
     HLOSCOPE_RETURN_IF_ERROR(rewriter.Apply(
         kDefuse, fusion,
         absl::StrFormat("%s is opened up: the %s of %%%s will stand in its place, each storing its "
@@ -113,7 +112,7 @@ absl::Status DefuseAll(Rewriter& rewriter) {
                         fusion->Ref(),
                         Count(body->instruction_count() - body->parameter_count(), "instruction"),
                         body->name()),
-        [&](Edit& edit) { Defuse(edit, fusion, first_new); }));
+        [&](Edit& edit) { Defuse(edit, fusion); }));
   }
   return absl::OkStatus();
 }

@@ -280,8 +280,8 @@ Op CopyFirstTrip(Edit& edit, Op loop) {
   return next;
 }
 
-void ReplaceLoop(Edit& edit, Op loop, Op state, size_t first_new) {
-  TakeOver(edit, loop, state, first_new);
+void ReplaceLoop(Edit& edit, Op loop, Op state) {
+  TakeOver(edit, loop, state);
   ForwardElements(edit, state);
 }
 

@@ -61,7 +61,6 @@ void SinkConstant(Edit& edit, const LoopState& state, int64_t slot, const HloIns
 // Copies the body to just before the loop, on the initial state. Returns the state after that trip.
 const HloInstruction* CopyFirstTrip(Edit& edit, const HloInstruction* loop);
 // Replaces the loop by `state`, and lets those who took its result apart read the parts.
-void ReplaceLoop(Edit& edit, const HloInstruction* loop, const HloInstruction* state,
-                 size_t first_new);
+void ReplaceLoop(Edit& edit, const HloInstruction* loop, const HloInstruction* state);
 
 }  // namespace hloscope

@@ -35,7 +35,6 @@ absl::Status RemoveShortLoop(Rewriter& rewriter, Op loop) {
     return absl::OkStatus();
   }
   const Op initial = loop->operand(0);
-  const size_t first_new = rewriter.module().instruction_id_limit();
   return rewriter.Apply(
       rule, loop,
       *trips == 0 ? absl::StrFormat("The condition of %s is false from the start, so its result is "
@@ -44,7 +43,7 @@ absl::Status RemoveShortLoop(Rewriter& rewriter, Op loop) {
                   : absl::StrFormat("%s runs exactly once, so its body %%%s takes its place.",
                                     loop->Ref(), loop->while_body()->name()),
       [&](Edit& edit) {
-        ReplaceLoop(edit, loop, *trips == 0 ? initial : CopyFirstTrip(edit, loop), first_new);
+        ReplaceLoop(edit, loop, *trips == 0 ? initial : CopyFirstTrip(edit, loop));
       });
 }
 
@@ -90,13 +89,12 @@ absl::Status ForwardUnchangedResults(Rewriter& rewriter, LoopState& state) {
                             read->Ref(), loop->Ref()));
         continue;
       }
-      const size_t first_new = rewriter.module().instruction_id_limit();
       HLOSCOPE_RETURN_IF_ERROR(rewriter.Apply(
           kUnchangedResult, read,
           absl::StrFormat("%s never changes slot %d, so the users of %s can read what went in.",
                           loop->Ref(), slot, read->Ref()),
           [&](Edit& edit) {
-            TakeOver(edit, read, ElementOf(edit.builder(), loop->operand(0), slot), first_new);
+            TakeOver(edit, read, ElementOf(edit.builder(), loop->operand(0), slot));
           }));
     }
   }

@@ -58,12 +58,11 @@ absl::Status Unroll(Rewriter& rewriter, Op loop, int64_t trips) {
           CountOneTripLessInConfig(edit, loop, trips - trip);
         }));
   }
-  const size_t first_new = rewriter.module().instruction_id_limit();
   return rewriter.Apply(
       kLastTrip, loop,
       absl::StrFormat("%s has one trip left, so a last copy of %%%s takes its place.", loop->Ref(),
                       loop->while_body()->name()),
-      [&](Edit& edit) { ReplaceLoop(edit, loop, CopyFirstTrip(edit, loop), first_new); });
+      [&](Edit& edit) { ReplaceLoop(edit, loop, CopyFirstTrip(edit, loop)); });
 }
 
 }  // namespace

@@ -88,11 +88,11 @@ Op WidenIndices(HloBuilder& b, Op indices, int64_t limit) {
   return ConvertedTo(b, indices, fits_s32 ? ElementType::kS32 : ElementType::kS64);
 }
 
-void TakeOver(Edit& edit, Op original, Op value, size_t first_new) {
+void TakeOver(Edit& edit, Op original, Op value) {
   const bool lie_alike = LieAlike(value->shape(), original->shape());
   const auto& sharding = original->annotations().sharding;
   const auto& own_sharding = value->annotations().sharding;
-  const bool is_new = ToIndex(value->id()) >= first_new;
+  const bool is_new = edit.IsNew(value);
   const bool sharding_stays = !sharding || (own_sharding ? *own_sharding == *sharding : is_new);
   const bool suits = sharding_stays && (is_new ? lie_alike || IsFreeToLayOut(value)
                                                : lie_alike && !original->HasControlEdges());

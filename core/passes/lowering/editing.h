@@ -39,9 +39,8 @@ const HloInstruction* ConvertedTo(HloBuilder& b, const HloInstruction* value, El
 const HloInstruction* WidenIndices(HloBuilder& b, const HloInstruction* indices, int64_t limit);
 
 // Edit::Replace, through a copy where `value` could not otherwise take over the layout, sharding
-// and control edges. `first_new` is the module's instruction_id_limit() from before the edit.
-void TakeOver(Edit& edit, const HloInstruction* original, const HloInstruction* value,
-              size_t first_new);
+// and control edges.
+void TakeOver(Edit& edit, const HloInstruction* original, const HloInstruction* value);
 // Lets the users of each get-tuple-element of `tuple`, if that is a `tuple`, read its operand.
 void ForwardElements(Edit& edit, const HloInstruction* tuple);
 
