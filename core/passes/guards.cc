@@ -5,6 +5,7 @@
 
 #include "core/base/status_macros.h"
 #include "core/base/wording.h"
+#include "core/passes/sentence.h"
 
 namespace hloscope {
 namespace {
@@ -36,18 +37,17 @@ bool KeepsSharding(Op original, Op replacement) {
 }
 
 std::string ShapesDiffer(Op a, Op b) {
-  return absl::StrFormat("%s is %s but %s is %s, and here that matters.", a->Ref(),
-                         a->shape().ToString(), b->Ref(), b->shape().ToString());
+  return Sentence("$0 is $1 but $2 is $3, and here that matters.", a, a->shape().ToString(), b,
+                  b->shape().ToString());
 }
 
 std::string ShardingsDiffer(Op original, Op replacement) {
-  return absl::StrFormat("%s has a sharding that %s does not have.", original->Ref(),
-                         replacement->Ref());
+  return Sentence("$0 has a sharding that $1 does not have.", original, replacement);
 }
 
 std::string HasControlEdges(Op instruction) {
-  return absl::StrFormat("%s has control edges, and the order that they ask for would be lost.",
-                         instruction->Ref());
+  return Sentence("$0 has control edges, and the order that they ask for would be lost.",
+                  instruction);
 }
 
 bool HasBitcastOrFusion(const HloComputation* computation) {
@@ -110,14 +110,14 @@ bool IsAsyncPart(Op instruction) { return HasTrait(instruction->opcode(), Opcode
 Obstacle BypassObstacle(Op instruction) {
   if (instruction->HasControlEdges()) return HasControlEdges(instruction);
   if (!instruction->annotations().sharding) return std::nullopt;
-  return absl::StrFormat("%s has a sharding, which would be lost.", instruction->Ref());
+  return Sentence("$0 has a sharding, which would be lost.", instruction);
 }
 
 Obstacle CopyObstacle(const Rewriter& rewriter, const HloComputation* computation) {
   for (const Op instruction : computation->instructions()) {
     if (rewriter.IsSound(instruction)) continue;
-    return absl::StrFormat("%s in %%%s is broken or unknown, so it is not copied.",
-                           instruction->Ref(), computation->name());
+    return Sentence("$0 in $1 is broken or unknown, so it is not copied.", instruction,
+                    computation);
   }
   return std::nullopt;
 }
@@ -155,8 +155,8 @@ Obstacle LayoutGuard::RebuildObstacle(Op instruction) const {
   involved.push_back(instruction);
   for (const Op each : involved) {
     if (IsRowMajor(each->shape())) continue;
-    return absl::StrFormat("Layouts are already assigned, and %s is %s, not plainly row-major.",
-                           each->Ref(), each->shape().ToString());
+    return Sentence("Layouts are already assigned, and $0 is $1, not plainly row-major.", each,
+                    each->shape().ToString());
   }
   return std::nullopt;
 }
@@ -165,8 +165,7 @@ Obstacle LayoutGuard::InlineObstacle(Op caller, const HloComputation* callee,
                                      InstructionSpan arguments) const {
   if (caller->HasControlEdges()) return HasControlEdges(caller);
   if (callee->execution_thread() != caller->parent()->execution_thread()) {
-    return absl::StrFormat("%%%s runs on another thread, \"%s\".", callee->name(),
-                           callee->execution_thread());
+    return Sentence("$0 runs on another thread, \"$1\".", callee, callee->execution_thread());
   }
   const auto agree = [&](Op a, Op b) {
     return binding_ ? EqualInMemory(a->shape(), b->shape())

@@ -14,7 +14,6 @@
 #include <absl/algorithm/container.h>
 #include <absl/container/flat_hash_set.h>
 #include <absl/strings/str_format.h>
-#include <absl/strings/substitute.h>
 
 #include "core/analysis/dynamic/dimension_flow.h"
 #include "core/base/status_macros.h"
@@ -25,6 +24,7 @@
 #include "core/passes/guards.h"
 #include "core/passes/lowering/editing.h"
 #include "core/passes/lowering/enclosures.h"
+#include "core/passes/sentence.h"
 
 namespace hloscope {
 namespace padder {
@@ -176,14 +176,15 @@ class Padder {
 
   absl::Status FixMarks(Op op, const Shape& shape) {
     if (EqualIgnoringLayout(op->shape(), shape)) return absl::OkStatus();
-    return rewriter_.Apply(kFixMarks, op,
-                           absl::StrFormat("The `<=` marks of %s no longer match what it reads, so "
-                                           "they are brought into line.",
-                                           op->Ref()),
-                           [&](Edit& edit) {
-                             const EntryLayoutKeeper keeper(edit, op);
-                             edit.SetShape(op, shape);
-                           });
+    return rewriter_.Apply(
+        kFixMarks, op,
+        Sentence(
+            "The `<=` marks of $0 no longer match what it reads, so they are brought into line.",
+            op),
+        [&](Edit& edit) {
+          const EntryLayoutKeeper keeper(edit, op);
+          edit.SetShape(op, shape);
+        });
   }
 
   absl::Status LowerTupleElement(Op op) {
@@ -192,19 +193,18 @@ class Padder {
       return FixMarks(op, tuple->shape().element(op->tuple_index()).WithLayoutsOf(op->shape()));
     }
     const Op element = tuple->operand(op->tuple_index());
-    return Replace(kReadElement, op,
-                   absl::StrFormat("%s only takes %s back out of %s, so its users read that, sizes "
-                                   "and all.",
-                                   op->Ref(), element->Ref(), tuple->Ref()),
-                   [&](HloBuilder&) { return element; });
+    return Replace(
+        kReadElement, op,
+        Sentence("$0 only takes $1 back out of $2, so its users read that, sizes and all.", op,
+                 element, tuple),
+        [&](HloBuilder&) { return element; });
   }
 
   absl::Status LowerPadToStatic(Op op) {
     if (IsForeign(op->operand(0))) return absl::OkStatus();
     return Replace(kReadSize, op,
-                   absl::StrFormat("The static data and the sizes that %s asks of %s are at hand "
-                                   "already.",
-                                   op->Ref(), op->operand(0)->Ref()),
+                   Sentence("The static data and the sizes that $0 asks of $1 are at hand already.",
+                            op, op->operand(0)),
                    [&](HloBuilder& b) {
                      const Padded padded = Unwrap(b, op->operand(0));
                      Instructions all = {padded.data};
@@ -215,32 +215,32 @@ class Padder {
   }
 
   absl::Status AdmitForeign(Op value, Op reader) {
-    return rewriter_.Apply(
-        kPadToStatic, value,
-        absl::StrFormat(
-            "%s arrives with a dynamic shape. For %s, PadToStatic turns it into an array "
-            "at its bounds and one size per dimension.",
-            value->Ref(), reader->Ref()),
-        [&](Edit& edit) {
-          const std::vector<HloInstruction::Use> uses(value->uses().begin(), value->uses().end());
-          HloBuilder b = edit.builder().Before(reader);
-          const Op admitted = Wrap(b, Unwrap(b, value), value->name());
-          for (const auto& [user, index] : uses) {
-            // Those that are behind the frontier, or may be, are content with it as it is.
-            if (user->opcode() != Opcode::kTuple &&
-                !IsCustomCall(*user, CustomCall::kPadToStatic)) {
-              edit.SetOperand(user, index, admitted);
-            }
-          }
-        });
+    return rewriter_.Apply(kPadToStatic, value,
+                           Sentence("$0 arrives with a dynamic shape. For $1, PadToStatic turns it "
+                                    "into an array at its bounds and one size per dimension.",
+                                    value, reader),
+                           [&](Edit& edit) {
+                             const std::vector<HloInstruction::Use> uses(value->uses().begin(),
+                                                                         value->uses().end());
+                             HloBuilder b = edit.builder().Before(reader);
+                             const Op admitted = Wrap(b, Unwrap(b, value), value->name());
+                             for (const auto& [user, index] : uses) {
+                               // Those that are behind the frontier, or may be, are content with it
+                               // as it is.
+                               if (user->opcode() != Opcode::kTuple &&
+                                   !IsCustomCall(*user, CustomCall::kPadToStatic)) {
+                                 edit.SetOperand(user, index, admitted);
+                               }
+                             }
+                           });
   }
 
   absl::Status CarrySizes(Op op) {
     return rewriter_.Apply(
         kCarrySizes, op,
-        absl::StrFormat("Dynamic arrays go into or come out of %s %s. They now travel at their "
-                        "bounds, with their sizes as extra elements at the end of a tuple.",
-                        op->opcode_spelling(), op->Ref()),
+        Sentence("Dynamic arrays go into or come out of $0 $1. They now travel at their bounds, "
+                 "with their sizes as extra elements at the end of a tuple.",
+                 op->opcode_spelling(), op),
         [&](Edit& edit) { calls_.Lower(edit, op); });
   }
 
@@ -250,11 +250,10 @@ class Padder {
     const Op size = SizesAtFrontier(array)[dimension];
     return Replace(
         kReadSize, op,
-        absl::StrFormat("%s asks for the size of dimension %d of %s, which is %s.", op->Ref(),
-                        dimension, array->Ref(),
-                        size != nullptr
-                            ? size->Ref()
-                            : absl::StrFormat("always %d", array->shape().dimension(dimension))),
+        Sentence("$0 asks for the size of dimension $1 of $2, which is $3.", op, dimension, array,
+                 size != nullptr
+                     ? size->Ref()
+                     : absl::StrFormat("always %d", array->shape().dimension(dimension))),
         [&](HloBuilder& b) { return Unwrap(b, array).SizeOrBound(b, dimension); });
   }
 
@@ -270,11 +269,11 @@ class Padder {
     return Replace(
         kSetSize, op,
         is_bound
-            ? absl::StrFormat("%s sets dimension %d of %s to its bound, which leaves it static.",
-                              op->Ref(), dimension, array->Ref())
-            : absl::StrFormat("%s gives dimension %d of %s a new size, so the old one is no "
-                              "longer needed.",
-                              op->Ref(), dimension, array->Ref()),
+            ? Sentence("$0 sets dimension $1 of $2 to its bound, which leaves it static.", op,
+                       dimension, array)
+            : Sentence(
+                  "$0 gives dimension $1 of $2 a new size, so the old one is no longer needed.", op,
+                  dimension, array),
         [&](HloBuilder& b) {
           Padded padded = Unwrap(b, array);
           padded.sizes[dimension] = is_bound ? nullptr : op->operand(1);
@@ -284,15 +283,15 @@ class Padder {
 
   absl::Status DropBound(Op op) {
     return Replace(kDropBound, op,
-                   absl::StrFormat("%s only promises a bound for %s, which nothing needs any more.",
-                                   op->Ref(), op->operand(0)->Ref()),
+                   Sentence("$0 only promises a bound for $1, which nothing needs any more.", op,
+                            op->operand(0)),
                    [&](HloBuilder&) { return op->operand(0); });
   }
 
   absl::Status PassValueOn(Op op) {
     const Op operand = op->operand(0);
     const Shape marks = operand->shape();
-    const std::string why = absl::Substitute(kRunOnPadding.why, op->Ref(), operand->Ref());
+    const std::string why = Sentence(kRunOnPadding.why, op, operand);
     return rewriter_.Apply(kRunOnPadding.rule, op, why, [&](Edit& edit) {
       HloBuilder& b = edit.builder();
       Instructions sizes;
@@ -318,8 +317,7 @@ class Padder {
     if (!special) special = MaskingMethod(op);
     if (!special) special = MovementMethod(op);
     const Method method = special.value_or(kRunOnPadding);
-    return rewriter_.Apply(method.rule, op,
-                           absl::Substitute(method.why, op->Ref(), DynamicOperandsOf(op)),
+    return rewriter_.Apply(method.rule, op, Sentence(method.why, op, DynamicOperandsOf(op)),
                            [&](Edit& edit) { LowerBy(method, flows, op, edit); });
   }
 
@@ -359,9 +357,9 @@ class Padder {
   absl::Status RestoreResult(Op root, const Shape& declared) {
     if (IsFitToLeave(root, declared)) return absl::OkStatus();
     return rewriter_.Apply(kSliceToDynamic, root,
-                           absl::StrFormat("Where %%%s has a dynamic result, SliceToDynamic "
-                                           "makes one from the static data and the sizes in %s.",
-                                           root->parent()->name(), root->Ref()),
+                           Sentence("Where $0 has a dynamic result, SliceToDynamic makes one from "
+                                    "the static data and the sizes in $1.",
+                                    root->parent(), root),
                            [&](Edit& edit) {
                              edit.SetRoot(MakeFitToLeave(edit.builder(), root, declared));
                              edit.RemoveIfDead(root);
@@ -377,8 +375,7 @@ class Padder {
                                (op->opcode() == Opcode::kTuple && HasDynamicShape(op));
       if (!is_frontier || op->is_removed() || op->is_root() || !op->uses().empty()) continue;
       HLOSCOPE_RETURN_IF_ERROR(rewriter_.Apply(
-          kDropUnused, op, absl::StrFormat("Nothing reads the sizes that %s holds.", op->Ref()),
-          [&](Edit& edit) {
+          kDropUnused, op, Sentence("Nothing reads the sizes that $0 holds.", op), [&](Edit& edit) {
             const Instructions operands(op->operands().begin(), op->operands().end());
             edit.Remove(op);
             for (const Op operand : operands) edit.RemoveIfDead(operand);
@@ -415,9 +412,9 @@ absl::Status PadDynamicShapes(Rewriter& rewriter) {
   }
   for (const HloComputation* computation : rewriter.module().computations()) {
     if (padder::HidesSizesFromCaller(computation, dimensions)) {
-      decline(computation->root(), absl::StrFormat("%s has a dynamic size that its shape does not "
-                                                   "declare, and so its caller cannot know of it.",
-                                                   computation->root()->Ref()));
+      decline(computation->root(), Sentence("$0 has a dynamic size that its shape does not "
+                                            "declare, and so its caller cannot know of it.",
+                                            computation->root()));
     }
   }
   for (const HloComputation* computation : open) {

@@ -30,7 +30,7 @@ struct Lowering {
 // What an op needs beyond being given static operands.
 struct Method {
   Rule rule;
-  // A sentence for absl::Substitute. $0 is the op, and $1 its dynamic operands.
+  // A format for Sentence. $0 is the op, and $1 its dynamic operands.
   absl::string_view why;
   void (*lower)(Lowering&);
 };

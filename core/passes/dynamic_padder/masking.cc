@@ -9,10 +9,10 @@
 
 #include <absl/algorithm/container.h>
 #include <absl/strings/str_cat.h>
-#include <absl/strings/str_format.h>
 
 #include "core/passes/dynamic_padder/lowering.h"
 #include "core/passes/lowering/editing.h"
+#include "core/passes/sentence.h"
 
 namespace hloscope::padder {
 namespace {
@@ -222,10 +222,10 @@ void MaskSelectAndScatter(Lowering& l) {
 Obstacle SelectAndScatterObstacle(Op op, absl::Span<const Shape> operands) {
   if (!HasDynamic(operands[0], WindowedDims(op)) && !operands[1].is_dynamic()) return std::nullopt;
   if (!MayRepeat(op->operand(2), op->callees()[1])) {
-    return absl::StrFormat(
-        "select-and-scatter %s starts from %s, which is not known to leave its "
-        "sums unchanged, so padding cannot be masked with it.",
-        op->Ref(), op->operand(2)->Ref());
+    return Sentence(
+        "select-and-scatter $0 starts from $1, which is not known to leave its sums unchanged, so "
+        "padding cannot be masked with it.",
+        op, op->operand(2));
   }
   const Op select = SoleBinaryOp(op->callees()[0]);
   const bool selects_first_largest =
@@ -233,10 +233,10 @@ Obstacle SelectAndScatterObstacle(Op op, absl::Span<const Shape> operands) {
       select->attributes<CompareAttributes>().direction == ComparisonDirection::kGe &&
       !std::isnan(Lowest(operands[0].element_type()).GetDouble(0));
   if (selects_first_largest || !HasDynamic(operands[0], OverhangingDims(op))) return std::nullopt;
-  return absl::StrFormat(
-      "select-and-scatter %s does not select by a GE comparison, so no value is "
-      "known that would keep padding from being selected.",
-      op->Ref());
+  return Sentence(
+      "select-and-scatter $0 does not select by a GE comparison, so no value is known that would "
+      "keep padding from being selected.",
+      op);
 }
 
 // The dimensions of a scatter's indices, and of its updates, that tell one window from the next.
@@ -282,17 +282,17 @@ Obstacle ScatterObstacle(Op op, absl::Span<const Shape> operands) {
     const int64_t width = operands.back().dimension(scatter.update_window_dims[i]);
     if (operands[0].is_dynamic_dimension(windowed[i]) && width > 1 &&
         width < operands[0].dimension(windowed[i])) {
-      return absl::StrFormat(
-          "scatter %s has windows that cover part of dimension %d of %s, which is dynamic, so they "
+      return Sentence(
+          "scatter $0 has windows that cover part of dimension $1 of $2, which is dynamic, so they "
           "could overhang its real end unnoticed.",
-          op->Ref(), windowed[i], op->operand(0)->Ref());
+          op, windowed[i], op->operand(0));
     }
   }
   if (scatter.scatter_dims_to_operand_dims.empty() && HasDynamicWindowCount(op, operands)) {
-    return absl::StrFormat(
-        "scatter %s has empty index vectors, so no index can make it skip the "
-        "updates that are padding.",
-        op->Ref());
+    return Sentence(
+        "scatter $0 has empty index vectors, so no index can make it skip the updates that are "
+        "padding.",
+        op);
   }
   return std::nullopt;
 }

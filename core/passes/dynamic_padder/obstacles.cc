@@ -4,11 +4,11 @@
 #include <vector>
 
 #include <absl/algorithm/container.h>
-#include <absl/strings/str_format.h>
 
 #include "core/analysis/dynamic/dimension_flow.h"
 #include "core/ir/op/custom_calls.h"
 #include "core/passes/dynamic_padder/lowering.h"
+#include "core/passes/sentence.h"
 
 namespace hloscope::padder {
 namespace {
@@ -37,7 +37,7 @@ Obstacle LoweringObstacle(const Rewriter& rewriter, const DynamicDimensions& dim
     return std::nullopt;
   }
   const auto sentence = [&](absl::string_view fault) {
-    return absl::StrFormat("%s %s %s.", op->opcode_spelling(), op->Ref(), fault);
+    return Sentence("$0 $1 $2.", op->opcode_spelling(), op, fault);
   };
   if (!rewriter.IsSound(op)) return sentence("is broken or unknown");
   if (op->opcode() == Opcode::kFusion) return sentence("has dynamic shapes. Run defuser first");

@@ -5,12 +5,11 @@
 #include <string>
 #include <utility>
 
-#include <absl/strings/str_format.h>
-
 #include "core/base/status_macros.h"
 #include "core/base/wording.h"
 #include "core/passes/expand/index_loop.h"
 #include "core/passes/lowering/enclosures.h"
+#include "core/passes/sentence.h"
 
 namespace hloscope {
 namespace {
@@ -87,22 +86,21 @@ absl::Status Expand(Rewriter& rewriter, const Gather& gather) {
     });
   };
   if (op->shape().element_count() == 0 || Product(gather.indexing.array_sizes) == 0) {
-    return apply(kEmptyGather, BuildZeros,
-                 absl::StrFormat("%s reads no element of %s, so zeros stand in for it.", op->Ref(),
-                                 gather.operand->Ref()));
+    return apply(
+        kEmptyGather, BuildZeros,
+        Sentence("$0 reads no element of $1, so zeros stand in for it.", op, gather.operand));
   }
   if (gather.attributes.slice_sizes == gather.indexing.array_sizes) {
     return apply(kToBroadcast, BuildBroadcast,
-                 absl::StrFormat("Each slice of %s is the whole of %s, so every start in %s is "
-                                 "clamped to 0 and a broadcast does the same.",
-                                 op->Ref(), gather.operand->Ref(), gather.indexing.indices->Ref()));
+                 Sentence("Each slice of $0 is the whole of $1, so every start in $2 is clamped to "
+                          "0 and a broadcast does the same.",
+                          op, gather.operand, gather.indexing.indices));
   }
-  return apply(
-      kGatherToLoop, BuildLoop,
-      absl::StrFormat("%s becomes a loop of %s. Each reads a start from %s, clamps it, and "
-                      "copies that slice of %s into one row of the result.",
-                      op->Ref(), Count(gather.indexing.TripCount(), "trip"),
-                      gather.indexing.indices->Ref(), gather.operand->Ref()));
+  return apply(kGatherToLoop, BuildLoop,
+               Sentence("$0 becomes a loop of $1. Each reads a start from $2, clamps it, and "
+                        "copies that slice of $3 into one row of the result.",
+                        op, Count(gather.indexing.TripCount(), "trip"), gather.indexing.indices,
+                        gather.operand));
 }
 
 }  // namespace

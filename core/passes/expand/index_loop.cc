@@ -6,10 +6,10 @@
 
 #include <absl/algorithm/container.h>
 #include <absl/strings/str_cat.h>
-#include <absl/strings/str_format.h>
 
 #include "core/base/wording.h"
 #include "core/passes/lowering/enclosures.h"
+#include "core/passes/sentence.h"
 
 namespace hloscope {
 namespace {
@@ -81,18 +81,18 @@ const HloComputation* CountTo(HloBuilder b, const Shape& state, int64_t trips) {
 
 Obstacle LoopObstacle(Op op, const Indexing& indexing, const Enclosures& enclosures) {
   if (const Op enclosure = enclosures.Of(op->parent())) {
-    return absl::StrFormat("%s is inside %s %s, which cannot hold a loop.", op->Ref(),
-                           enclosure->opcode_spelling(), enclosure->Ref());
+    return Sentence("$0 is inside $1 $2, which cannot hold a loop.", op,
+                    enclosure->opcode_spelling(), enclosure);
   }
   for (const Op operand : op->operands()) {
     if (operand->shape().is_dynamic()) {
-      return absl::StrFormat("%s reads %s, which has a dynamic shape. Run dynamic_padder first.",
-                             op->Ref(), operand->Ref());
+      return Sentence("$0 reads $1, which has a dynamic shape. Run dynamic_padder first.", op,
+                      operand);
     }
   }
   if (indexing.TripCount() > kMaxTrips) {
-    return absl::StrFormat("%s has %s index vectors, more than an s32 counter can count.",
-                           op->Ref(), GroupDigits(indexing.TripCount()));
+    return Sentence("$0 has $1 index vectors, more than an s32 counter can count.", op,
+                    GroupDigits(indexing.TripCount()));
   }
   return std::nullopt;
 }

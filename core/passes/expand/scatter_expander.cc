@@ -10,12 +10,12 @@
 #include <vector>
 
 #include <absl/algorithm/container.h>
-#include <absl/strings/str_format.h>
 
 #include "core/base/status_macros.h"
 #include "core/base/wording.h"
 #include "core/passes/expand/index_loop.h"
 #include "core/passes/lowering/enclosures.h"
+#include "core/passes/sentence.h"
 
 namespace hloscope {
 namespace {
@@ -156,10 +156,10 @@ Instructions BuildLoop(Edit& edit, const Scatter& scatter) {
 Obstacle ScatterObstacle(Rewriter& rewriter, const Scatter& scatter, const Enclosures& enclosures) {
   if (Obstacle obstacle = CopyObstacle(rewriter, scatter.op->callee())) return obstacle;
   if (rewriter.HasSideEffect(scatter.op)) {
-    return absl::StrFormat(
-        "The combiner of %s has a side effect, which a loop would repeat for "
-        "windows that are skipped.",
-        scatter.op->Ref());
+    return Sentence(
+        "The combiner of $0 has a side effect, which a loop would repeat for windows that are "
+        "skipped.",
+        scatter.op);
   }
   return LoopObstacle(scatter.op, scatter.indexing, enclosures);
 }
@@ -168,15 +168,14 @@ absl::Status Expand(Rewriter& rewriter, const Scatter& scatter) {
   const Op op = scatter.op;
   const bool is_empty = scatter.updates[0]->shape().element_count() == 0 ||
                         scatter.inputs[0]->shape().element_count() == 0;
-  std::string why = is_empty
-                        ? absl::StrFormat("%s has no element to update, so it leaves %s unchanged.",
-                                          op->Ref(), ListOfRefs(scatter.inputs))
-                        : absl::StrFormat(
-                              "%s becomes a loop of %s. Each reads a start from %s and, if the "
-                              "whole window fits there, combines one window of %s into %s.",
-                              op->Ref(), Count(scatter.indexing.TripCount(), "trip"),
-                              scatter.indexing.indices->Ref(), ListOfRefs(scatter.updates),
-                              ListOfRefs(scatter.inputs));
+  std::string why =
+      is_empty ? Sentence("$0 has no element to update, so it leaves $1 unchanged.", op,
+                          ListOfRefs(scatter.inputs))
+               : Sentence(
+                     "$0 becomes a loop of $1. Each reads a start from $2 and, if the whole window "
+                     "fits there, combines one window of $3 into $4.",
+                     op, Count(scatter.indexing.TripCount(), "trip"), scatter.indexing.indices,
+                     ListOfRefs(scatter.updates), ListOfRefs(scatter.inputs));
   return rewriter.Apply(
       is_empty ? kEmptyScatter : kScatterToLoop, op, std::move(why), [&](Edit& edit) {
         HloBuilder& b = edit.builder();

@@ -5,13 +5,13 @@
 
 #include <absl/algorithm/container.h>
 #include <absl/container/flat_hash_set.h>
-#include <absl/strings/str_format.h>
 
 #include "core/base/status_macros.h"
 #include "core/base/wording.h"
 #include "core/ir/inference/shape_inference.h"
 #include "core/passes/guards.h"
 #include "core/passes/lowering/editing.h"
+#include "core/passes/sentence.h"
 
 namespace hloscope {
 namespace {
@@ -46,23 +46,20 @@ Op FindMixedWidths(const HloComputation* body) {
 Obstacle DefuseObstacle(const Rewriter& rewriter, Op fusion) {
   for (const Op caller : fusion->parent()->callers()) {
     if (IsAsyncPart(caller)) {
-      return absl::StrFormat("%s is the one op that %s runs asynchronously.", fusion->Ref(),
-                             caller->Ref());
+      return Sentence("$0 is the one op that $1 runs asynchronously.", fusion, caller);
     }
   }
   if (Obstacle obstacle = CopyObstacle(rewriter, fusion->callee())) return obstacle;
   if (NeedsMixedWidths(fusion)) {
-    return absl::StrFormat("%s and its body differ in the width of a float.", fusion->Ref());
+    return Sentence("$0 and its body differ in the width of a float.", fusion);
   }
   if (const Op op = FindMixedWidths(fusion->callee())) {
-    return absl::StrFormat("%s in %s mixes float widths, which only a fusion may do.", op->Ref(),
-                           fusion->Ref());
+    return Sentence("$0 in $1 mixes float widths, which only a fusion may do.", op, fusion);
   }
   for (int64_t i = 0; i < fusion->operand_count(); ++i) {
     const Op parameter = fusion->callee()->parameter(i);
     if (parameter->shape().is_dynamic() && !fusion->operand(i)->shape().is_dynamic()) {
-      return absl::StrFormat("%s takes %s as dynamic, though it is static.", fusion->Ref(),
-                             fusion->operand(i)->Ref());
+      return Sentence("$0 takes $1 as dynamic, though it is static.", fusion, fusion->operand(i));
     }
   }
   return GrowthObstacle(rewriter.module(), fusion->callee()->callers().size() > 1
@@ -86,10 +83,10 @@ void Defuse(Edit& edit, Op fusion) {
     for (const Op each : fusion->control_predecessors()) edit.AddControlEdge(each, copies.at(op));
   }
   if (!fusion->annotations().backend_config.empty()) {
-    edit.Remark(absl::StrFormat("The backend config of %s is dropped.", fusion->Ref()));
+    edit.Remark(Sentence("The backend config of $0 is dropped.", fusion));
   }
   if (!fusion->attributes<FusionAttributes>().aliasing.empty()) {
-    edit.Remark(absl::StrFormat("The output aliasing of %s is dropped.", fusion->Ref()));
+    edit.Remark(Sentence("The output aliasing of $0 is dropped.", fusion));
   }
   TakeOver(edit, fusion, result);
   ForwardElements(edit, result);
@@ -107,11 +104,10 @@ absl::Status DefuseAll(Rewriter& rewriter) {
     const HloComputation* body = fusion->callee();
     HLOSCOPE_RETURN_IF_ERROR(rewriter.Apply(
         kDefuse, fusion,
-        absl::StrFormat("%s is opened up: the %s of %%%s will stand in its place, each storing its "
-                        "own result.",
-                        fusion->Ref(),
-                        Count(body->instruction_count() - body->parameter_count(), "instruction"),
-                        body->name()),
+        Sentence(
+            "$0 is opened up: the $1 of $2 will stand in its place, each storing its own result.",
+            fusion, Count(body->instruction_count() - body->parameter_count(), "instruction"),
+            body),
         [&](Edit& edit) { Defuse(edit, fusion); }));
   }
   return absl::OkStatus();

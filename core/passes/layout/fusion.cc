@@ -16,6 +16,7 @@
 #include "core/base/status_macros.h"
 #include "core/passes/guards.h"
 #include "core/passes/lowering/editing.h"
+#include "core/passes/sentence.h"
 
 namespace hloscope {
 namespace {
@@ -61,8 +62,8 @@ class Fuser {
     if (!IsElementwise(op->opcode()) || !rewriter_.IsSound(op)) return false;
     if (IsStatic(op) && !op->HasControlEdges()) return true;
     rewriter_.Decline(kFuse, op,
-                      absl::StrFormat("%s has %s, which cannot go into a fusion.", op->Ref(),
-                                      op->HasControlEdges() ? "control edges" : "a dynamic shape"));
+                      Sentence("$0 has $1, which cannot go into a fusion.", op,
+                               op->HasControlEdges() ? "control edges" : "a dynamic shape"));
     return false;
   }
 
@@ -84,12 +85,12 @@ class Fuser {
     rewriter_.Decline(
         kFuse, op,
         is_private
-            ? absl::StrFormat("%s has a sharding or settings of its own, which the fusion of %s "
-                              "would hide.",
-                              op->Ref(), consumer->Ref())
-            : absl::StrFormat("%s is also needed outside the fusion of %s, so there it would be "
-                              "computed a second time.",
-                              op->Ref(), consumer->Ref()));
+            ? Sentence(
+                  "$0 has a sharding or settings of its own, which the fusion of $1 would hide.",
+                  op, consumer)
+            : Sentence("$0 is also needed outside the fusion of $1, so there it would be computed "
+                       "a second time.",
+                       op, consumer));
     return std::nullopt;
   }
 
@@ -112,15 +113,15 @@ class Fuser {
 
   static std::string Why(InstructionSpan group) {
     if (group.size() == 1) {
-      return absl::StrFormat(
-          "%s reads a broadcast, an iota or a constant, which a fusion can produce "
-          "element by element instead of storing it.",
-          group.back()->Ref());
+      return Sentence(
+          "$0 reads a broadcast, an iota or a constant, which a fusion can produce element by "
+          "element instead of storing it.",
+          group.back());
     }
-    return absl::StrFormat(
-        "Nothing but the work for %s reads %s, so one loop computes them all and "
-        "stores only the last.",
-        group.back()->Ref(), ListOfRefs(group.first(group.size() - 1)));
+    return Sentence(
+        "Nothing but the work for $0 reads $1, so one loop computes them all and stores only the "
+        "last.",
+        group.back(), ListOfRefs(group.first(group.size() - 1)));
   }
 
   void Fuse(Edit& edit, InstructionSpan group) const {

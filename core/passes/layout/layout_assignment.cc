@@ -8,10 +8,10 @@
 #include <vector>
 
 #include <absl/algorithm/container.h>
-#include <absl/strings/str_format.h>
 
 #include "core/base/status_macros.h"
 #include "core/passes/lowering/editing.h"
+#include "core/passes/sentence.h"
 
 namespace hloscope {
 namespace {
@@ -83,10 +83,10 @@ absl::Status FillLayouts(Rewriter& rewriter, Op op) {
                           : by_default;
   const bool is_default = shape == by_default;
   return rewriter.Apply(is_default ? kDefaultLayout : kInheritLayout, op,
-                        absl::StrFormat("%s has no layout, so it %s%s.", op->Ref(),
-                                        is_default ? "gets the default, row-major one"
-                                                   : "takes that of the value that it is handed",
-                                        shape.is_array() ? ": " + shape.ToString() : ""),
+                        Sentence("$0 has no layout, so it $1$2.", op,
+                                 is_default ? "gets the default, row-major one"
+                                            : "takes that of the value that it is handed",
+                                 shape.is_array() ? ": " + shape.ToString() : ""),
                         [&](Edit& edit) { SetShapeInside(edit, op, shape); });
 }
 
@@ -117,26 +117,25 @@ std::string Words(const Shape& shape) {
 }
 
 absl::Status CopyParameter(Rewriter& rewriter, Op parameter, const Shape& wanted) {
-  return rewriter.Apply(
-      kCopyParameter, parameter,
-      absl::StrFormat("The entry layout says that %s arrives as %s, so a copy gives its users the "
-                      "layout that they expect.",
-                      parameter->Ref(), Words(wanted)),
-      [&, expected = parameter->shape()](Edit& edit) {
-        const std::vector<HloInstruction::Use> uses(parameter->uses().begin(),
-                                                    parameter->uses().end());
-        SetShapeInside(edit, parameter, wanted);
-        if (uses.empty()) return;
-        const Op copy = CopiedTo(edit.builder(), parameter, expected);
-        for (const auto& [user, index] : uses) edit.SetOperand(user, index, copy);
-      });
+  return rewriter.Apply(kCopyParameter, parameter,
+                        Sentence("The entry layout says that $0 arrives as $1, so a copy gives its "
+                                 "users the layout that they expect.",
+                                 parameter, Words(wanted)),
+                        [&, expected = parameter->shape()](Edit& edit) {
+                          const std::vector<HloInstruction::Use> uses(parameter->uses().begin(),
+                                                                      parameter->uses().end());
+                          SetShapeInside(edit, parameter, wanted);
+                          if (uses.empty()) return;
+                          const Op copy = CopiedTo(edit.builder(), parameter, expected);
+                          for (const auto& [user, index] : uses) edit.SetOperand(user, index, copy);
+                        });
 }
 
 absl::Status CopyResult(Rewriter& rewriter, Op root, const Shape& wanted) {
   return rewriter.Apply(
       kCopyResult, root,
-      absl::StrFormat("The entry layout asks for %s as %s, so it is copied into that layout.",
-                      root->Ref(), Words(wanted)),
+      Sentence("The entry layout asks for $0 as $1, so it is copied into that layout.", root,
+               Words(wanted)),
       [&](Edit& edit) {
         edit.SetRoot(CopiedTo(edit.builder(), root, wanted));
         edit.RemoveIfDead(root);
@@ -157,13 +156,11 @@ absl::Status CompleteEntryLayout(Rewriter& rewriter) {
     complete(layout.parameters[i], entry->parameter(i));
   complete(layout.result, entry->root());
   if (!is_changed) return absl::OkStatus();
-  return rewriter.Apply(
-      kEntryLayout, entry->root(),
-      absl::StrFormat(
-          "Where the entry layout left the choice open, it now records what the parameters "
-          "and %s have.",
-          entry->root()->Ref()),
-      [&](Edit& edit) { edit.header().entry_layout = layout; });
+  return rewriter.Apply(kEntryLayout, entry->root(),
+                        Sentence("Where the entry layout left the choice open, it now records what "
+                                 "the parameters and $0 have.",
+                                 entry->root()),
+                        [&](Edit& edit) { edit.header().entry_layout = layout; });
 }
 
 }  // namespace

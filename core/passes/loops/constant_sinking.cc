@@ -5,10 +5,10 @@
 #include <string>
 
 #include <absl/algorithm/container.h>
-#include <absl/strings/str_format.h>
 
 #include "core/base/status_macros.h"
 #include "core/passes/loops/loop_state.h"
+#include "core/passes/sentence.h"
 
 namespace hloscope {
 namespace {
@@ -35,25 +35,21 @@ absl::Status SinkSlot(Rewriter& rewriter, LoopState& state, int64_t slot) {
   if (constant == nullptr || !state.IsReadInside(slot)) return absl::OkStatus();
   Obstacle obstacle;
   if (!state.IsUnchanged(slot)) {
-    obstacle =
-        absl::StrFormat("Slot %d of %s starts as the constant %s, but the body writes %s to it.",
-                        slot, loop->Ref(), first->Ref(), state.NextValue(slot)->Ref());
+    obstacle = Sentence("Slot $0 of $1 starts as the constant $2, but the body writes $3 to it.",
+                        slot, loop, first, state.NextValue(slot));
   } else if (constant->IsElidedConstant()) {
-    obstacle = absl::StrFormat("The value of %s is left out of the text, so it is not copied.",
-                               constant->Ref());
+    obstacle = Sentence("The value of $0 is left out of the text, so it is not copied.", constant);
   }
   if (obstacle) {
     rewriter.Decline(kSinkConstant, first, *std::move(obstacle));
     return absl::OkStatus();
   }
   HLOSCOPE_RETURN_IF_ERROR(OwnComputations(rewriter, state));
-  return rewriter.Apply(
-      kSinkConstant, loop,
-      absl::StrFormat(
-          "%s carries the constant %s unchanged in slot %d, so what reads the slot inside "
-          "the loop gets a copy of the constant instead.",
-          loop->Ref(), first->Ref(), slot),
-      [&](Edit& edit) { SinkConstant(edit, state, slot, first); });
+  return rewriter.Apply(kSinkConstant, loop,
+                        Sentence("$0 carries the constant $1 unchanged in slot $2, so what reads "
+                                 "the slot inside the loop gets a copy of the constant instead.",
+                                 loop, first, slot),
+                        [&](Edit& edit) { SinkConstant(edit, state, slot, first); });
 }
 
 }  // namespace

@@ -10,12 +10,12 @@
 #include <absl/algorithm/container.h>
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
-#include <absl/strings/str_format.h>
 
 #include "core/base/status_macros.h"
 #include "core/ir/flow/trip_count.h"
 #include "core/passes/loops/loop_state.h"
 #include "core/passes/lowering/editing.h"
+#include "core/passes/sentence.h"
 
 namespace hloscope {
 namespace {
@@ -74,24 +74,21 @@ absl::flat_hash_set<Op> FindInvariants(Rewriter& rewriter, const LoopState& stat
     if (!absl::c_all_of(op->operands(), is_invariant)) {
       if (op->opcode() == Opcode::kCall && absl::c_any_of(op->operands(), is_invariant)) {
         rewriter.Decline(kHoist, op,
-                         absl::StrFormat("Only some arguments of %s never change, and a call moves "
-                                         "whole or not at all. Run call-inliner first.",
-                                         op->Ref()));
+                         Sentence("Only some arguments of $0 never change, and a call moves whole "
+                                  "or not at all. Run call-inliner first.",
+                                  op));
       }
       continue;
     }
     if (const Op anchor = anchors.In(op)) {
-      rewriter.Decline(
-          kHoist, op,
-          absl::StrFormat("The operands of %s never change, but %s %s is not moved: it may do "
-                          "more than compute a value.",
-                          op->Ref(), anchor->opcode_spelling(), anchor->Ref()));
+      rewriter.Decline(kHoist, op,
+                       Sentence("The operands of $0 never change, but $1 $2 is not moved: it may "
+                                "do more than compute a value.",
+                                op, anchor->opcode_spelling(), anchor));
     } else if (op->HasControlEdges()) {
       rewriter.Decline(
           kHoist, op,
-          absl::StrFormat("The operands of %s never change, but control edges hold it in "
-                          "the loop.",
-                          op->Ref()));
+          Sentence("The operands of $0 never change, but control edges hold it in the loop.", op));
     } else {
       invariant.insert(op);
     }
@@ -158,18 +155,16 @@ absl::Status HoistFrom(Rewriter& rewriter, Op loop, Anchors& anchors) {
   Hoisting plan = PlanHoisting(rewriter, *state, anchors);
   if (plan.carried.empty()) return absl::OkStatus();
   if (DeriveTripCount(*loop).value_or(2) < 2) {
-    rewriter.Decline(
-        kHoist, loop,
-        absl::StrFormat("%s runs at most once, so moving %s out of it would save nothing.",
-                        loop->Ref(), ListOfRefs(plan.carried)));
+    rewriter.Decline(kHoist, loop,
+                     Sentence("$0 runs at most once, so moving $1 out of it would save nothing.",
+                              loop, ListOfRefs(plan.carried)));
     return absl::OkStatus();
   }
   if (rewriter.module().header().is_scheduled) {
-    rewriter.Decline(
-        kHoist, loop,
-        absl::StrFormat("The module is scheduled, so its copies are settled: a trip of %s might "
-                        "overwrite %s in place, which the next trip would then see.",
-                        loop->Ref(), ListOfRefs(plan.carried)));
+    rewriter.Decline(kHoist, loop,
+                     Sentence("The module is scheduled, so its copies are settled: a trip of $0 "
+                              "might overwrite $1 in place, which the next trip would then see.",
+                              loop, ListOfRefs(plan.carried)));
     return absl::OkStatus();
   }
   const HloComputation* body = loop->while_body();
@@ -177,10 +172,9 @@ absl::Status HoistFrom(Rewriter& rewriter, Op loop, Anchors& anchors) {
   if (loop->while_body() != body) plan = PlanHoisting(rewriter, *state, anchors);
   return rewriter.Apply(
       kHoist, loop,
-      absl::StrFormat(
-          "Only constants and slots that %s never changes go into %s. So that work is done "
-          "once, before the loop, and the loop carries the result.",
-          loop->Ref(), ListOfRefs(plan.carried)),
+      Sentence("Only constants and slots that $0 never changes go into $1. So that work is done "
+               "once, before the loop, and the loop carries the result.",
+               loop, ListOfRefs(plan.carried)),
       [&](Edit& edit) { Hoist(edit, *state, plan); });
 }
 

@@ -7,10 +7,10 @@
 #include <absl/functional/function_ref.h>
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_cat.h>
-#include <absl/strings/str_format.h>
 #include <nlohmann/json.hpp>
 
 #include "core/base/json.h"
+#include "core/passes/sentence.h"
 
 namespace hloscope {
 namespace {
@@ -24,8 +24,7 @@ void ChangeConfig(Edit& edit, const HloInstruction* loop, absl::FunctionRef<void
   if (after == before) return;
   for (const auto& [key, value] : before.items()) {
     if (!after.contains(key)) {
-      edit.Remark(
-          absl::StrFormat("The %s of %s is dropped: it no longer holds.", key, loop->Ref()));
+      edit.Remark(Sentence("The $0 of $1 is dropped: it no longer holds.", key, loop));
     }
   }
   Annotations annotations = loop->annotations();

@@ -5,12 +5,12 @@
 #include <utility>
 
 #include <absl/algorithm/container.h>
-#include <absl/strings/str_format.h>
 
 #include "core/base/status_macros.h"
 #include "core/passes/loops/loop_config.h"
 #include "core/passes/lowering/editing.h"
 #include "core/passes/lowering/enclosures.h"
+#include "core/passes/sentence.h"
 
 namespace hloscope {
 namespace {
@@ -45,14 +45,13 @@ void ChangeTupleShape(Edit& edit, Op op, DimSpan kept, InstructionSpan added) {
   if (const Annotations& old = op->annotations();
       !old.origin.empty() || (old.sharding && old.sharding->kind == Sharding::Kind::kTuple)) {
     Annotations annotations = old;
-    if (!old.origin.empty())
-      edit.Remark(absl::StrFormat("The origin of %s is dropped.", op->Ref()));
+    if (!old.origin.empty()) edit.Remark(Sentence("The origin of $0 is dropped.", op));
     annotations.origin.clear();
     if (old.sharding && old.sharding->kind == Sharding::Kind::kTuple) {
       annotations.sharding = ShardingOfSlots(*old.sharding, op->shape(), kept, added);
       if (!annotations.sharding) {
-        edit.Remark(absl::StrFormat(
-            "The sharding of %s is dropped: it does not cover the new slots.", op->Ref()));
+        edit.Remark(
+            Sentence("The sharding of $0 is dropped: it does not cover the new slots.", op));
       }
     }
     edit.SetAnnotations(op, std::move(annotations));
@@ -106,16 +105,14 @@ Instructions OpenLoops(const Rewriter& rewriter) {
 
 Obstacle UnloopObstacle(Rewriter& rewriter, Op loop) {
   if (loop->HasControlEdges()) {
-    return absl::StrFormat("%s has control edges, which order the loop as a whole.", loop->Ref());
+    return Sentence("$0 has control edges, which order the loop as a whole.", loop);
   }
   const auto has_side_effect = [&](Op each) { return rewriter.HasSideEffect(each); };
   if (absl::c_any_of(loop->while_condition()->instructions(), has_side_effect)) {
-    return absl::StrFormat("The condition of %s has a side effect, so it has to be run.",
-                           loop->Ref());
+    return Sentence("The condition of $0 has a side effect, so it has to be run.", loop);
   }
   if (const Op state = loop->while_body()->parameter(0); state->HasControlEdges()) {
-    return absl::StrFormat("%s has control edges, which a copy of the body would lose.",
-                           state->Ref());
+    return Sentence("$0 has control edges, which a copy of the body would lose.", state);
   }
   return CopyObstacle(rewriter, loop->while_body());
 }
@@ -188,17 +185,18 @@ absl::Status OwnComputations(Rewriter& rewriter, LoopState& state) {
   const auto is_shared = [](const HloComputation* each) { return each->callers().size() > 1; };
   const auto shared = absl::c_find_if(loop->callees(), is_shared);
   if (shared == loop->callees().end()) return absl::OkStatus();
-  HLOSCOPE_RETURN_IF_ERROR(rewriter.Apply(
-      kCloneShared, loop,
-      absl::StrFormat("%s is about to change, but it shares %%%s with another caller, so it gets "
-                      "copies of its own first.",
-                      loop->Ref(), (*shared)->name()),
-      [&](Edit& edit) {
-        for (int64_t i = 0; i < loop->callees().size(); ++i) {
-          const HloComputation* callee = loop->callees()[i];
-          if (is_shared(callee)) edit.SetCallee(loop, i, edit.CloneComputation(callee));
-        }
-      }));
+  HLOSCOPE_RETURN_IF_ERROR(
+      rewriter.Apply(kCloneShared, loop,
+                     Sentence("$0 is about to change, but it shares $1 with another caller, so it "
+                              "gets copies of its own first.",
+                              loop, *shared),
+                     [&](Edit& edit) {
+                       for (int64_t i = 0; i < loop->callees().size(); ++i) {
+                         const HloComputation* callee = loop->callees()[i];
+                         if (is_shared(callee))
+                           edit.SetCallee(loop, i, edit.CloneComputation(callee));
+                       }
+                     }));
   HLOSCOPE_ASSIGN_OR_RETURN(state, LoopState::Of(rewriter, loop));
   return absl::OkStatus();
 }

@@ -16,6 +16,7 @@
 #include "core/ir/flow/trip_count.h"
 #include "core/passes/loops/loop_state.h"
 #include "core/passes/lowering/editing.h"
+#include "core/passes/sentence.h"
 
 namespace hloscope {
 namespace {
@@ -37,11 +38,11 @@ absl::Status RemoveShortLoop(Rewriter& rewriter, Op loop) {
   const Op initial = loop->operand(0);
   return rewriter.Apply(
       rule, loop,
-      *trips == 0 ? absl::StrFormat("The condition of %s is false from the start, so its result is "
-                                    "its initial state, %s.",
-                                    loop->Ref(), initial->Ref())
-                  : absl::StrFormat("%s runs exactly once, so its body %%%s takes its place.",
-                                    loop->Ref(), loop->while_body()->name()),
+      *trips == 0 ? Sentence("The condition of $0 is false from the start, so its result is its "
+                             "initial state, $1.",
+                             loop, initial)
+                  : Sentence("$0 runs exactly once, so its body $1 takes its place.", loop,
+                             loop->while_body()),
       [&](Edit& edit) {
         ReplaceLoop(edit, loop, *trips == 0 ? initial : CopyFirstTrip(edit, loop));
       });
@@ -64,12 +65,12 @@ absl::Status ReplaceConstantSlots(Rewriter& rewriter, LoopState& state) {
       continue;
     }
     HLOSCOPE_RETURN_IF_ERROR(OwnComputations(rewriter, state));
-    HLOSCOPE_RETURN_IF_ERROR(rewriter.Apply(
-        kConstantSlot, state.loop,
-        absl::StrFormat("Slot %d of %s holds the constant %s on every trip, so the loop uses that "
-                        "instead of reading the slot.",
-                        slot, state.loop->Ref(), first->Ref()),
-        [&](Edit& edit) { SinkConstant(edit, state, slot, first); }));
+    HLOSCOPE_RETURN_IF_ERROR(
+        rewriter.Apply(kConstantSlot, state.loop,
+                       Sentence("Slot $0 of $1 holds the constant $2 on every trip, so the loop "
+                                "uses that instead of reading the slot.",
+                                slot, state.loop, first),
+                       [&](Edit& edit) { SinkConstant(edit, state, slot, first); }));
   }
   return absl::OkStatus();
 }
@@ -82,17 +83,16 @@ absl::Status ForwardUnchangedResults(Rewriter& rewriter, LoopState& state) {
       if (read->is_removed() || !KeepsFirstValue(state, slot)) continue;
       const Op first = state.FirstValue(slot);
       if (read->HasControlEdges() || (first != nullptr && !CanReplace(read, first))) {
-        rewriter.Decline(
-            kUnchangedResult, read,
-            absl::StrFormat("%s is what went into %s, but it has a layout, sharding or "
-                            "control edge of its own.",
-                            read->Ref(), loop->Ref()));
+        rewriter.Decline(kUnchangedResult, read,
+                         Sentence("$0 is what went into $1, but it has a layout, sharding or "
+                                  "control edge of its own.",
+                                  read, loop));
         continue;
       }
       HLOSCOPE_RETURN_IF_ERROR(rewriter.Apply(
           kUnchangedResult, read,
-          absl::StrFormat("%s never changes slot %d, so the users of %s can read what went in.",
-                          loop->Ref(), slot, read->Ref()),
+          Sentence("$0 never changes slot $1, so the users of $2 can read what went in.", loop,
+                   slot, read),
           [&](Edit& edit) {
             TakeOver(edit, read, ElementOf(edit.builder(), loop->operand(0), slot));
           }));
@@ -155,24 +155,23 @@ absl::Status RemoveDeadSlots(Rewriter& rewriter, LoopState& state) {
                                 : absl::StrFormat("%s %s", dead.size() == 1 ? "slot" : "slots",
                                                   absl::StrJoin(dead, ", "));
   HLOSCOPE_RETURN_IF_ERROR(OwnComputations(rewriter, state));
-  return rewriter.Apply(
-      kDeadSlots, loop,
-      absl::StrFormat(
-          "Nothing after %s, in its condition or in its other slots depends on %s, so the "
-          "loop no longer carries or computes %s.",
-          loop->Ref(), which, dead.size() == 1 ? "it" : "them"),
-      [&](Edit& edit) {
-        ChangeSlots(edit, state, live, {});
-        for (const HloComputation* callee : loop->callees()) {
-          const Instructions order = callee->PostOrder();
-          for (auto each = order.rbegin(); each != order.rend(); ++each) edit.RemoveIfDead(*each);
-        }
-        for (const int64_t slot : dead) {
-          for (const Op read : state.reads[slot].after) {
-            if (!read->is_removed()) edit.Remove(read);
-          }
-        }
-      });
+  return rewriter.Apply(kDeadSlots, loop,
+                        Sentence("Nothing after $0, in its condition or in its other slots depends "
+                                 "on $1, so the loop no longer carries or computes $2.",
+                                 loop, which, dead.size() == 1 ? "it" : "them"),
+                        [&](Edit& edit) {
+                          ChangeSlots(edit, state, live, {});
+                          for (const HloComputation* callee : loop->callees()) {
+                            const Instructions order = callee->PostOrder();
+                            for (auto each = order.rbegin(); each != order.rend(); ++each)
+                              edit.RemoveIfDead(*each);
+                          }
+                          for (const int64_t slot : dead) {
+                            for (const Op read : state.reads[slot].after) {
+                              if (!read->is_removed()) edit.Remove(read);
+                            }
+                          }
+                        });
 }
 
 absl::Status SimplifySlots(Rewriter& rewriter, Op loop) {

@@ -3,14 +3,13 @@
 
 #include <optional>
 
-#include <absl/strings/str_format.h>
-
 #include "core/base/status_macros.h"
 #include "core/base/wording.h"
 #include "core/ir/flow/trip_count.h"
 #include "core/passes/loops/loop_config.h"
 #include "core/passes/loops/loop_state.h"
 #include "core/passes/lowering/editing.h"
+#include "core/passes/sentence.h"
 
 namespace hloscope {
 namespace {
@@ -22,22 +21,20 @@ constexpr int64_t kMaxTrips = 16;
 constexpr int64_t kMaxUnrolledInstructions = 4000;
 
 Obstacle UnrollObstacle(Rewriter& rewriter, Op loop, std::optional<int64_t> trips) {
-  if (!trips) return absl::StrFormat("The trip count of %s is not known.", loop->Ref());
-  if (*trips == 0)
-    return absl::StrFormat("%s makes no trip. simplify-while-loops removes it.", loop->Ref());
+  if (!trips) return Sentence("The trip count of $0 is not known.", loop);
+  if (*trips == 0) return Sentence("$0 makes no trip. simplify-while-loops removes it.", loop);
   if (*trips > kMaxTrips) {
-    return absl::StrFormat("%s makes %s, and the limit is %d.", loop->Ref(), Count(*trips, "trip"),
-                           kMaxTrips);
+    return Sentence("$0 makes $1, and the limit is $2.", loop, Count(*trips, "trip"), kMaxTrips);
   }
   const int64_t size = *trips * loop->while_body()->instruction_count();
   if (size > kMaxUnrolledInstructions) {
-    return absl::StrFormat("%s would unroll to %s, and the limit is %s.", loop->Ref(),
-                           Count(size, "instruction"), GroupDigits(kMaxUnrolledInstructions));
+    return Sentence("$0 would unroll to $1, and the limit is $2.", loop, Count(size, "instruction"),
+                    GroupDigits(kMaxUnrolledInstructions));
   }
   if (Obstacle obstacle = UnloopObstacle(rewriter, loop)) return obstacle;
   if (rewriter.HasSideEffect(loop)) {
-    return absl::StrFormat(
-        "%s has a side effect, and only the loop keeps those of its trips in order.", loop->Ref());
+    return Sentence("$0 has a side effect, and only the loop keeps those of its trips in order.",
+                    loop);
   }
   return GrowthObstacle(rewriter.module(), size);
 }
@@ -46,10 +43,9 @@ absl::Status Unroll(Rewriter& rewriter, Op loop, int64_t trips) {
   for (int64_t trip = 1; trip < trips; ++trip) {
     HLOSCOPE_RETURN_IF_ERROR(rewriter.Apply(
         kPeelTrip, loop,
-        absl::StrFormat(
-            "%s is known to make %s, so trip %d becomes a copy of %%%s before it, and the "
-            "loop starts from what that gives.",
-            loop->Ref(), Count(trips, "trip"), trip, loop->while_body()->name()),
+        Sentence("$0 is known to make $1, so trip $2 becomes a copy of $3 before it, and the loop "
+                 "starts from what that gives.",
+                 loop, Count(trips, "trip"), trip, loop->while_body()),
         [&](Edit& edit) {
           const Op initial = loop->operand(0);
           edit.SetOperand(loop, 0,
@@ -58,11 +54,10 @@ absl::Status Unroll(Rewriter& rewriter, Op loop, int64_t trips) {
           CountOneTripLessInConfig(edit, loop, trips - trip);
         }));
   }
-  return rewriter.Apply(
-      kLastTrip, loop,
-      absl::StrFormat("%s has one trip left, so a last copy of %%%s takes its place.", loop->Ref(),
-                      loop->while_body()->name()),
-      [&](Edit& edit) { ReplaceLoop(edit, loop, CopyFirstTrip(edit, loop)); });
+  return rewriter.Apply(kLastTrip, loop,
+                        Sentence("$0 has one trip left, so a last copy of $1 takes its place.",
+                                 loop, loop->while_body()),
+                        [&](Edit& edit) { ReplaceLoop(edit, loop, CopyFirstTrip(edit, loop)); });
 }
 
 }  // namespace

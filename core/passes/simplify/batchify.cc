@@ -10,6 +10,7 @@
 #include <absl/strings/str_join.h>
 
 #include "core/passes/guards.h"
+#include "core/passes/sentence.h"
 
 namespace hloscope {
 namespace {
@@ -30,29 +31,26 @@ std::string LeadingText(DimSpan leading) {
 // Why `user` is not a plain matrix product with `flat` on its left, and a reshape after it.
 Obstacle UserObstacle(const Rewriter& rewriter, Op flat, Op user) {
   if (!rewriter.Is(user, Opcode::kDot)) {
-    return absl::StrFormat("%s is also used by the %s %s, which needs it flat.", flat->Ref(),
-                           user->opcode_spelling(), user->Ref());
+    return Sentence("$0 is also used by the $1 $2, which needs it flat.", flat,
+                    user->opcode_spelling(), user);
   }
   if (user->operand(1) == flat) {
-    return absl::StrFormat("%s is the right operand of %s, which needs it flat.", flat->Ref(),
-                           user->Ref());
+    return Sentence("$0 is the right operand of $1, which needs it flat.", flat, user);
   }
   if (const Op rhs = user->operand(1); rhs->shape().rank() != 2) {
-    return absl::StrFormat("The right operand of %s, %s, has rank %d, not 2.", user->Ref(),
-                           rhs->Ref(), rhs->shape().rank());
+    return Sentence("The right operand of $0, $1, has rank $2, not 2.", user, rhs,
+                    rhs->shape().rank());
   }
   const DotDimensionNumbers& numbers = user->attributes<DotAttributes>().dimensions;
   if (numbers.lhs_contracting != Dims{1} || numbers.rhs_contracting != Dims{0} ||
       !numbers.lhs_batch.empty()) {
-    return absl::StrFormat("%s is not a plain matrix product, which contracts {1} with {0}.",
-                           user->Ref());
+    return Sentence("$0 is not a plain matrix product, which contracts {1} with {0}.", user);
   }
   if (user->is_root()) {
-    return absl::StrFormat("%s is a root, so its shape is that of its computation's result.",
-                           user->Ref());
+    return Sentence("$0 is a root, so its shape is that of its computation's result.", user);
   }
   if (user->SoleUser() == nullptr || !rewriter.Is(user->SoleUser(), Opcode::kReshape)) {
-    return absl::StrFormat("%s is not used by one reshape and nothing else.", user->Ref());
+    return Sentence("$0 is not used by one reshape and nothing else.", user);
   }
   return std::nullopt;
 }
@@ -63,30 +61,27 @@ Obstacle RestoreObstacle(Op flat, Op dot, Op first) {
   const Op restore = dot->SoleUser();
   for (const Op each : {flat->operand(0), flat, dot->operand(1), dot, restore}) {
     if (each->shape().is_dynamic()) {
-      return absl::StrFormat("%s has a dynamic dimension: it is %s.", each->Ref(),
-                             each->shape().ToStringWithoutLayout());
+      return Sentence("$0 has a dynamic dimension: it is $1.", each, each->shape());
     }
   }
   const Dims leading = Leading(restore);
   const int64_t rows = flat->shape().dimension(0);
   if (leading.size() < 2) {
-    return absl::StrFormat("%s has rank %d, so it has no batch dimensions to keep.", restore->Ref(),
-                           restore->shape().rank());
+    return Sentence("$0 has rank $1, so it has no batch dimensions to keep.", restore,
+                    restore->shape().rank());
   }
   if (Product(leading) != rows) {
-    return absl::StrFormat(
-        "The leading dimensions of %s, %s, do not multiply to the %d rows of %s.", restore->Ref(),
-        LeadingText(leading), rows, flat->Ref());
+    return Sentence("The leading dimensions of $0, $1, do not multiply to the $2 rows of $3.",
+                    restore, LeadingText(leading), rows, flat);
   }
   if (leading != Leading(first)) {
-    return absl::StrFormat("%s restores %s, but %s restores %s.", first->Ref(),
-                           LeadingText(Leading(first)), restore->Ref(), LeadingText(leading));
+    return Sentence("$0 restores $1, but $2 restores $3.", first, LeadingText(Leading(first)),
+                    restore, LeadingText(leading));
   }
   const Op input = flat->operand(0);
   if (input->shape().is_scalar() || input->shape().dimension(0) != leading.front()) {
-    return absl::StrFormat("%s goes in as %s and %s comes out as %s: the first dimensions differ.",
-                           input->Ref(), input->shape().ToStringWithoutLayout(), restore->Ref(),
-                           restore->shape().ToStringWithoutLayout());
+    return Sentence("$0 goes in as $1 and $2 comes out as $3: the first dimensions differ.", input,
+                    input->shape(), restore, restore->shape());
   }
   return std::nullopt;
 }
@@ -94,8 +89,7 @@ Obstacle RestoreObstacle(Op flat, Op dot, Op first) {
 Obstacle FindObstacle(const Rewriter& rewriter, const LayoutGuard& layouts, Op flat,
                       InstructionSpan users) {
   if (flat->is_root()) {
-    return absl::StrFormat("%s is a root, so its shape is that of its computation's result.",
-                           flat->Ref());
+    return Sentence("$0 is a root, so its shape is that of its computation's result.", flat);
   }
   for (const Op dot : users) {
     if (Obstacle obstacle = UserObstacle(rewriter, flat, dot)) return obstacle;
@@ -125,10 +119,10 @@ absl::Status Batchify(Rewriter& rewriter, const LayoutGuard& layouts, Op flat) {
     return absl::OkStatus();
   }
   const Dims leading = Leading(dots.front()->SoleUser());
-  const std::string why = absl::StrFormat(
-      "Every user of %s is a dot whose result is reshaped back to %s, so the dots can keep the "
+  const std::string why = Sentence(
+      "Every user of $0 is a dot whose result is reshaped back to $1, so the dots can keep the "
       "batch dimensions. Run algsimp next to drop the reshapes that now do nothing.",
-      flat->Ref(), LeadingText(leading));
+      flat, LeadingText(leading));
   return rewriter.Apply(kBatchify, flat, why, [&](Edit& edit) {
     Unflatten(edit, flat, leading);
     edit.SetAttributes(flat, ReshapeAttributes{});

@@ -10,11 +10,11 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
 #include <absl/strings/match.h>
-#include <absl/strings/str_format.h>
 
 #include "core/base/status_macros.h"
 #include "core/base/wording.h"
 #include "core/passes/guards.h"
+#include "core/passes/sentence.h"
 
 namespace hloscope {
 namespace {
@@ -24,17 +24,15 @@ constexpr Rule kInlineCall = {"inline-call"};
 Obstacle BoundaryObstacle(Op call) {
   for (const auto& [key, value] : call->annotations().frontend_attributes) {
     if (key == "inlineable" ? value == "false" : absl::StartsWith(key, "_xla_")) {
-      return absl::StrFormat("%s is marked %s=\"%s\", which holds for the call as a whole.",
-                             call->Ref(), key, value);
+      return Sentence("$0 is marked $1=\"$2\", which holds for the call as a whole.", call, key,
+                      value);
     }
   }
   if (!call->annotations().backend_config.empty()) {
-    return absl::StrFormat("%s has a backend config, which holds for the call as a whole.",
-                           call->Ref());
+    return Sentence("$0 has a backend config, which holds for the call as a whole.", call);
   }
   if (absl::StrContains(call->callee()->name(), "xla.sdy.manual_computation_body")) {
-    return absl::StrFormat("%s marks where sharding is manual, and Shardy looks for it by name.",
-                           call->Ref());
+    return Sentence("$0 marks where sharding is manual, and Shardy looks for it by name.", call);
   }
   return std::nullopt;
 }
@@ -104,9 +102,9 @@ class Inliner {
   // Adds the calls that come with the body to `pending`.
   absl::Status Inline(Op call, Instructions& pending) {
     const HloComputation* callee = call->callee();
-    const std::string why = absl::StrFormat(
-        "%s only runs %%%s on its operands, so a copy of that body (%s) can stand in its place.",
-        call->Ref(), callee->name(),
+    const std::string why = Sentence(
+        "$0 only runs $1 on its operands, so a copy of that body ($2) can stand in its place.",
+        call, callee,
         Count(callee->instruction_count() - callee->parameter_count(), "instruction"));
     return rewriter_.Apply(kInlineCall, call, why, [&](Edit& edit) {
       CopyMap copies;
@@ -114,7 +112,7 @@ class Inliner {
       const Instructions nested = CallsIn(callee);
       for (const Op each : std::views::reverse(nested)) pending.push_back(copies.at(each));
       if (!call->annotations().frontend_attributes.empty()) {
-        edit.Remark(absl::StrFormat("The frontend attributes of %s are dropped.", call->Ref()));
+        edit.Remark(Sentence("The frontend attributes of $0 are dropped.", call));
       }
       edit.Replace(call, result);
     });

@@ -4,10 +4,9 @@
 #include <ranges>
 #include <string>
 
-#include <absl/strings/str_format.h>
-
 #include "core/base/status_macros.h"
 #include "core/passes/guards.h"
+#include "core/passes/sentence.h"
 
 namespace hloscope {
 namespace {
@@ -17,7 +16,7 @@ constexpr Rule kDeadComputation = {"dead-computation"};
 
 Obstacle ReasonToKeep(Rewriter& rewriter, Op unused) {
   const auto because = [&](absl::string_view reason) {
-    return absl::StrFormat("Nothing uses the result of %s, but %s.", unused->Ref(), reason);
+    return Sentence("Nothing uses the result of $0, but $1.", unused, reason);
   };
   if (rewriter.HasSideEffect(unused)) return because("running it has a side effect");
   if (unused->HasControlEdges()) return because("its control edges order other instructions");
@@ -34,10 +33,10 @@ absl::Status RemoveIfUnused(Rewriter& rewriter, Op instruction) {
     rewriter.Decline(kDeadInstruction, instruction, *obstacle);
     return absl::OkStatus();
   }
-  return rewriter.Apply(kDeadInstruction, instruction,
-                        absl::StrFormat("Nothing uses %s and it has no side effect, so it can go.",
-                                        instruction->Ref()),
-                        [&](Edit& edit) { edit.Remove(instruction); });
+  return rewriter.Apply(
+      kDeadInstruction, instruction,
+      Sentence("Nothing uses $0 and it has no side effect, so it can go.", instruction),
+      [&](Edit& edit) { edit.Remove(instruction); });
 }
 
 }  // namespace
@@ -54,7 +53,7 @@ absl::Status EliminateDeadCode(Rewriter& rewriter) {
     } else {
       HLOSCOPE_RETURN_IF_ERROR(
           rewriter.Apply(kDeadComputation, computation->root(),
-                         absl::StrFormat("Nothing calls %%%s, so it can go.", computation->name()),
+                         Sentence("Nothing calls $0, so it can go.", computation),
                          [&](Edit& edit) { edit.RemoveIfUncalled(computation); }));
     }
   }

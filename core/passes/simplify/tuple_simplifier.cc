@@ -4,9 +4,8 @@
 #include <string>
 #include <utility>
 
-#include <absl/strings/str_format.h>
-
 #include "core/passes/guards.h"
+#include "core/passes/sentence.h"
 
 namespace hloscope {
 namespace {
@@ -24,11 +23,10 @@ absl::Status ReadThroughTuple(Rewriter& rewriter, const LayoutGuard& layouts, Op
     rewriter.Decline(kElementOfTuple, read, *obstacle);
     return absl::OkStatus();
   }
-  return rewriter.Apply(
-      kElementOfTuple, read,
-      absl::StrFormat("%s takes element %d out of %s, which is just %s.", read->Ref(),
-                      read->tuple_index(), tuple->Ref(), element->Ref()),
-      [&](Edit& edit) { edit.Replace(read, element); });
+  return rewriter.Apply(kElementOfTuple, read,
+                        Sentence("$0 takes element $1 out of $2, which is just $3.", read,
+                                 read->tuple_index(), tuple, element),
+                        [&](Edit& edit) { edit.Replace(read, element); });
 }
 
 // The tuple of the same size that every operand is read from, or null.
@@ -47,8 +45,8 @@ Obstacle RepackObstacle(const LayoutGuard& layouts, Op tuple, Op source) {
   for (int64_t i = 0; i < tuple->operand_count(); ++i) {
     const Op read = tuple->operand(i);
     if (read->tuple_index() != i) {
-      return absl::StrFormat("%s has element %d of %s at position %d, so it is another tuple.",
-                             tuple->Ref(), read->tuple_index(), source->Ref(), i);
+      return Sentence("$0 has element $1 of $2 at position $3, so it is another tuple.", tuple,
+                      read->tuple_index(), source, i);
     }
     if (Obstacle obstacle = BypassObstacle(read)) return obstacle;
   }
@@ -64,8 +62,8 @@ absl::Status UndoRepacking(Rewriter& rewriter, const LayoutGuard& layouts, Op tu
   }
   return rewriter.Apply(
       kTupleOfElements, tuple,
-      absl::StrFormat("%s packs every element of %s again in the same order, so it is that tuple.",
-                      tuple->Ref(), source->Ref()),
+      Sentence("$0 packs every element of $1 again in the same order, so it is that tuple.", tuple,
+               source),
       [&](Edit& edit) { edit.Replace(tuple, source); });
 }
 
