@@ -69,14 +69,13 @@ struct OpcodeInfo {
     kSideEffect = 1 << 3,
     kCollective = 1 << 4,
     kRounds = 1 << 5,             // It can round a float result, itself rather than in a callee.
-    kStepFunction = 1 << 6,       // The least change of a float operand can make its result jump.
-    kAppliesToElements = 1 << 7,  // Its callees take elements rather than whole values.
-    kAsyncPart = 1 << 8,          // It must keep its other parts, and have them to itself.
-    kWaits = 1 << 9,              // The start that it follows has done the work.
-    kCheap = 1 << 10,             // Repeating it costs less than keeping its result.
+    kAppliesToElements = 1 << 6,  // Its callees take elements rather than whole values.
+    kAsyncPart = 1 << 7,          // It must keep its other parts, and have them to itself.
+    kWaits = 1 << 8,              // The start that it follows has done the work.
+    kCheap = 1 << 9,              // Repeating it costs less than keeping its result.
     kCarriesState =
-        1 << 11,  // The state of an async op may pass through it, as in a pipelined loop.
-    kInheritsLayout = 1 << 12,  // Its layout is dictated by an operand, a callee or a caller.
+        1 << 10,  // The state of an async op may pass through it, as in a pipelined loop.
+    kInheritsLayout = 1 << 11,  // Its layout is dictated by an operand, a callee or a caller.
   };
 
   Opcode opcode;
@@ -101,7 +100,6 @@ inline bool IsElementwise(Opcode opcode) { return HasTrait(opcode, OpcodeInfo::k
 inline bool IsCommutative(Opcode opcode) { return HasTrait(opcode, OpcodeInfo::kCommutative); }
 inline bool IsCollective(Opcode opcode) { return HasTrait(opcode, OpcodeInfo::kCollective); }
 inline bool CanRound(Opcode opcode) { return HasTrait(opcode, OpcodeInfo::kRounds); }
-inline bool IsStepFunction(Opcode opcode) { return HasTrait(opcode, OpcodeInfo::kStepFunction); }
 inline bool AppliesToElements(Opcode opcode) {
   return HasTrait(opcode, OpcodeInfo::kAppliesToElements);
 }
