@@ -58,6 +58,11 @@ bool HasBitcastOrFusion(const HloComputation* computation) {
 
 }  // namespace
 
+absl::Status Declined(Rewriter& rewriter, const Rule& rule, Op at, absl::string_view why) {
+  rewriter.Decline(rule, at, std::string(why));
+  return absl::OkStatus();
+}
+
 Computations OpenComputations(const HloModule& module) {
   Computations open = module.computations();
   std::erase_if(open, [](const HloComputation* computation) {
@@ -120,6 +125,12 @@ Obstacle CopyObstacle(const Rewriter& rewriter, const HloComputation* computatio
                     computation);
   }
   return std::nullopt;
+}
+
+Obstacle OwnCopyObstacle(const Rewriter& rewriter, const HloComputation* callee) {
+  if (Obstacle obstacle = CopyObstacle(rewriter, callee)) return obstacle;
+  return GrowthObstacle(rewriter.module(),
+                        callee->callers().size() > 1 ? callee->instruction_count() : 0);
 }
 
 Obstacle GrowthObstacle(const HloModule& module, int64_t added_instructions) {

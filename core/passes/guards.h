@@ -12,6 +12,9 @@ namespace hloscope {
 
 using Obstacle = std::optional<std::string>;
 
+// Declines, and gives what a pass returns for that: it is no error.
+absl::Status Declined(Rewriter& rewriter, const Rule& rule, Op at, absl::string_view why);
+
 // Callees first, less the bodies of fusions and async ops. Their form is fixed: every parameter of
 // a fusion must stay in use, and an async op wraps one instruction.
 Computations OpenComputations(const HloModule& module);
@@ -42,6 +45,8 @@ Obstacle CopyObstacle(const Rewriter& rewriter, const HloComputation* computatio
 // Copying shared computations can take exponential space, so no pass grows a module past this.
 inline constexpr int64_t kMaxGrownInstructions = 500'000;
 Obstacle GrowthObstacle(const HloModule& module, int64_t added_instructions);
+// Why the callee may not be inlined, or changed for one caller alone.
+Obstacle OwnCopyObstacle(const Rewriter& rewriter, const HloComputation* callee);
 
 // What a pass may do about layouts. Before layout assignment they are only hints. Once a module is
 // scheduled or has a bitcast or a fusion, they are binding: results depend on them.

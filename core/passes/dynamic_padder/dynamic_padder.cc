@@ -57,9 +57,7 @@ std::string DynamicOperandsOf(Op op) {
 
 // The shape that a tuple's operands give it.
 Shape ShapeOfElements(Op tuple) {
-  std::vector<Shape> elements;
-  for (const Op operand : tuple->operands()) elements.push_back(operand->shape());
-  return Shape::Tuple(std::move(elements)).WithLayoutsOf(tuple->shape());
+  return Shape::Tuple(OperandShapes(tuple)).WithLayoutsOf(tuple->shape());
 }
 
 // Whether `value` can leave as it is, where the signature says `declared`.
@@ -309,9 +307,7 @@ class Padder {
   absl::Status LowerArrayOp(Op op) {
     std::vector<DimensionFlow> flows;
     if (op->opcode() != Opcode::kDynamicReshape) {
-      std::vector<Shape> shapes;
-      for (const Op operand : op->operands()) shapes.push_back(operand->shape());
-      HLOSCOPE_ASSIGN_OR_RETURN(flows, DimensionFlows(*op, shapes));
+      HLOSCOPE_ASSIGN_OR_RETURN(flows, DimensionFlows(*op, OperandShapes(op)));
     }
     std::optional<Method> special = ReshapeMethod(op);
     if (!special) special = MaskingMethod(op);

@@ -15,8 +15,7 @@ namespace hloscope::padder {
 
 // One op on its way across the frontier.
 struct Lowering {
-  // The op as it is, on the data of `operands`.
-  Op Clone() const;
+  Instructions Data() const;  // Of `operands`.
 
   Edit& edit;
   HloBuilder& b;
@@ -34,6 +33,10 @@ struct Method {
   absl::string_view why;
   void (*lower)(Lowering&);
 };
+
+inline std::optional<Method> MethodIf(bool is_needed, const Method& method) {
+  return is_needed ? std::optional(method) : std::nullopt;
+}
 
 // Each takes an op whose operands are at the frontier, and gives nothing if the op is not of its
 // family or needs nothing more.

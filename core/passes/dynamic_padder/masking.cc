@@ -121,8 +121,7 @@ void ReduceValidElements(Lowering& l) {
   const int64_t count = l.op->operand_count() / 2;
   const Padded common = CommonSizes(l, count);
   SizeWindows(l, common);
-  Instructions operands;
-  for (const Padded& operand : l.operands) operands.push_back(operand.data);
+  Instructions operands = l.Data();
   operands.insert(operands.begin() + count, ValidElements(l.b, common, CombinedDims(l.op)));
   operands.push_back(l.b.IntegerScalar(ElementType::kPred, 1));
   const HloComputation* reducer = ReducerThatSkipsPadding(
@@ -180,8 +179,7 @@ const HloComputation* ComparatorThatPutsPaddingLast(HloBuilder b,
 
 void SortPaddingLast(Lowering& l) {
   const int64_t dimension = l.op->attributes<SortAttributes>().dimension;
-  Instructions operands;
-  for (const Padded& operand : l.operands) operands.push_back(operand.data);
+  Instructions operands = l.Data();
   operands.push_back(ValidElements(l.b, {operands[0], l.sizes}, {dimension}));
   const HloComputation* comparator = ComparatorThatPutsPaddingLast(
       l.b.NewComputation(absl::StrCat(l.op->callee()->name(), "_padding_last")), l.op->callee());
@@ -297,12 +295,6 @@ Obstacle ScatterObstacle(Op op, absl::Span<const Shape> operands) {
   return std::nullopt;
 }
 
-std::vector<Shape> OperandShapes(Op op) {
-  std::vector<Shape> shapes;
-  for (const Op operand : op->operands()) shapes.push_back(operand->shape());
-  return shapes;
-}
-
 constexpr Method kMaskReduction{
     {"mask-reduction"},
     "$0 would combine the padding of $1 too, so that is first filled with the initial value, which "
@@ -345,34 +337,32 @@ std::optional<Method> MaskingMethod(Op op) {
     return absl::c_any_of(absl::MakeSpan(shapes).first(count),
                           [&](const Shape& shape) { return HasDynamic(shape, dimensions); });
   };
-  const auto when = [](bool is_needed, const Method& method) {
-    return is_needed ? std::optional(method) : std::nullopt;
-  };
   switch (op->opcode()) {
     case Opcode::kReduce:
     case Opcode::kReduceWindow:
-      return when(any_dynamic(CombinedDims(op), shapes.size() / 2),
-                  MayRepeat(op->operands().back(), op->callee()) ? kMaskReduction : kReduceValid);
+      return MethodIf(
+          any_dynamic(CombinedDims(op), shapes.size() / 2),
+          MayRepeat(op->operands().back(), op->callee()) ? kMaskReduction : kReduceValid);
     case Opcode::kDot: {
       const DotDimensionNumbers& dot = op->attributes<DotAttributes>().dimensions;
-      return when(
+      return MethodIf(
           HasDynamic(shapes[0], dot.lhs_contracting) || HasDynamic(shapes[1], dot.rhs_contracting),
           kMaskDot);
     }
     case Opcode::kConvolution: {
       const auto& labels = op->attributes<ConvolutionAttributes>().dimensions;
-      return when(HasDynamic(shapes[0], OtherDims(shapes[0].rank(), {labels.input_batch})) ||
-                      HasDynamic(shapes[1], {labels.kernel_input_feature}),
-                  kMaskConvolution);
+      return MethodIf(HasDynamic(shapes[0], OtherDims(shapes[0].rank(), {labels.input_batch})) ||
+                          HasDynamic(shapes[1], {labels.kernel_input_feature}),
+                      kMaskConvolution);
     }
     case Opcode::kSort:
-      return when(any_dynamic({op->attributes<SortAttributes>().dimension}, shapes.size()),
-                  kSortPaddingLast);
+      return MethodIf(any_dynamic({op->attributes<SortAttributes>().dimension}, shapes.size()),
+                      kSortPaddingLast);
     case Opcode::kSelectAndScatter:
-      return when(HasDynamic(shapes[0], WindowedDims(op)) || shapes[1].is_dynamic(),
-                  kMaskSelectAndScatter);
+      return MethodIf(HasDynamic(shapes[0], WindowedDims(op)) || shapes[1].is_dynamic(),
+                      kMaskSelectAndScatter);
     case Opcode::kScatter:
-      return when(HasDynamicWindowCount(op, shapes), kMaskScatter);
+      return MethodIf(HasDynamicWindowCount(op, shapes), kMaskScatter);
     default:
       return std::nullopt;
   }

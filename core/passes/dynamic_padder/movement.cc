@@ -58,7 +58,10 @@ void Concatenate(Lowering& l) {
 
 void Reverse(Lowering& l) {
   const Shape& shape = l.op->shape();
-  l.result = l.Clone();
+  InstructionSpec spec = l.op->Spec();
+  spec.operands = l.Data();
+  spec.shape = shape.WithoutDynamicDimensions();
+  l.result = l.b.Add(std::move(spec));
   for (const int64_t d : l.op->dimensions()) {
     if (l.sizes[d] == nullptr) continue;
     const Op first_valid = l.b.Binary(Opcode::kSubtract, Size(l.b, shape.dimension(d)), l.sizes[d]);
@@ -192,13 +195,10 @@ constexpr Method kMatchSizes{
 
 }  // namespace
 
-Op Lowering::Clone() const {
+Instructions Lowering::Data() const {
   Instructions data;
   for (const Padded& operand : operands) data.push_back(operand.data);
-  InstructionSpec spec = op->Spec();
-  spec.operands = std::move(data);
-  spec.shape = spec.shape.WithoutDynamicDimensions();
-  return b.Add(std::move(spec));
+  return data;
 }
 
 bool HasDynamic(const Shape& shape, DimSpan dimensions) {
@@ -213,25 +213,22 @@ Op WindowCount(HloBuilder& b, Op size, const WindowDimension& window) {
 }
 
 std::optional<Method> MovementMethod(Op op) {
-  const auto when = [](bool is_needed, const Method& method) {
-    return is_needed ? std::optional(method) : std::nullopt;
-  };
   switch (op->opcode()) {
     case Opcode::kConcatenate: {
       const int64_t joined = op->attributes<DimensionAttributes>().dimension;
       const auto is_ragged = [&](Op each) { return each->shape().is_dynamic_dimension(joined); };
-      return when(absl::c_any_of(op->operands(), is_ragged), kConcatenate);
+      return MethodIf(absl::c_any_of(op->operands(), is_ragged), kConcatenate);
     }
     case Opcode::kReverse:
-      return when(HasDynamic(op->operand(0)->shape(), op->dimensions()), kReverse);
+      return MethodIf(HasDynamic(op->operand(0)->shape(), op->dimensions()), kReverse);
     case Opcode::kPad:
-      return when(op->operand(0)->shape().is_dynamic(), kPad);
+      return MethodIf(op->operand(0)->shape().is_dynamic(), kPad);
     case Opcode::kSlice:
-      return when(op->operand(0)->shape().is_dynamic(), kSlice);
+      return MethodIf(op->operand(0)->shape().is_dynamic(), kSlice);
     case Opcode::kDynamicUpdateSlice:
-      return when(op->operand(1)->shape().is_dynamic(), kUpdateSlice);
+      return MethodIf(op->operand(1)->shape().is_dynamic(), kUpdateSlice);
     default:
-      return when(
+      return MethodIf(
           IsElementwise(op->opcode()) && op->operand_count() == 2 && !DisputedDims(op).empty(),
           kMatchSizes);
   }

@@ -19,9 +19,7 @@ constexpr Rule kCanonicalDot = {"canonical-dot"};
 struct Arrangement {
   Arrangement(Op operand, const Dims& batch, const Dims& contracting, bool contracting_last)
       : operand(operand), order(batch), sizes(SelectDims(operand->shape().dimensions(), batch)) {
-    Dims named = batch;
-    named.insert(named.end(), contracting.begin(), contracting.end());
-    const Dims free = OtherDims(operand->shape().rank(), named);
+    const Dims free = OtherDims(operand->shape().rank(), Joined({batch, contracting}));
     if (contracting_last && !free.empty()) AppendMerged(free);
     contracting_dimension = std::ssize(sizes);
     AppendMerged(contracting);
@@ -40,9 +38,7 @@ struct Arrangement {
 };
 
 Op Arrange(HloBuilder& b, const Arrangement& side) {
-  const Op ordered =
-      absl::c_is_sorted(side.order) ? side.operand : b.Transpose(side.operand, side.order);
-  return ReshapedTo(b, ordered, side.sizes);
+  return ReshapedTo(b, TransposedBy(b, side.operand, side.order), side.sizes);
 }
 
 bool Decompose(Simplifier& s, Op dot) {

@@ -67,8 +67,7 @@ absl::Status FlattenCallGraph(Rewriter& rewriter) {
   const HloModule& module = rewriter.module();
   const Computations computations = module.computations();
   if (const Obstacle obstacle = GrowthObstacle(module, Growth(module, computations))) {
-    rewriter.Decline(kOwnCopy, module.entry()->root(), *obstacle);
-    return absl::OkStatus();
+    return Declined(rewriter, kOwnCopy, module.entry()->root(), *obstacle);
   }
   for (const HloComputation* computation : std::views::reverse(computations)) {
     HLOSCOPE_RETURN_IF_ERROR(Unshare(rewriter, computation));

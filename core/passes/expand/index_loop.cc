@@ -136,8 +136,4 @@ Instructions RowStart(HloBuilder& b, Op counter, int64_t rank) {
   return start;
 }
 
-Op TransposedBy(HloBuilder& b, Op value, DimSpan permutation) {
-  return absl::c_is_sorted(permutation) ? value : b.Transpose(value, permutation);
-}
-
 }  // namespace hloscope

@@ -50,7 +50,4 @@ const HloInstruction* BuildIndexLoop(Edit& edit, const HloInstruction* op, const
 // {counter, 0, 0, ...}: where this trip's row starts in an array of that rank.
 Instructions RowStart(HloBuilder& b, const HloInstruction* counter, int64_t rank);
 
-// `value` itself if the permutation moves nothing.
-const HloInstruction* TransposedBy(HloBuilder& b, const HloInstruction* value, DimSpan permutation);
-
 }  // namespace hloscope

@@ -23,11 +23,6 @@ namespace {
 
 constexpr Rule kFuse{"fuse-elementwise"};
 
-// Whether its instructions run one by one, on whole arrays.
-bool RunsKernels(const HloComputation* computation) {
-  return absl::c_all_of(computation->callers(), IsControlFlow);
-}
-
 // What a fusion could not keep for one instruction among others.
 bool HasWishesOfItsOwn(Op op) {
   const Annotations& annotations = op->annotations();
@@ -168,11 +163,14 @@ class Fuser {
 
 absl::Status FuseElementwise(Rewriter& rewriter) {
   const Computations all = rewriter.module().computations();
-  // Callers first: what a reducer calls is scalar code too.
+  // Those whose instructions run one by one, on whole arrays. Callers first: what a reducer calls
+  // is scalar code too.
   absl::flat_hash_set<const HloComputation*> open;
   for (auto each = all.rbegin(); each != all.rend(); ++each) {
-    const auto is_open = [&](Op caller) { return open.contains(caller->parent()); };
-    if (RunsKernels(*each) && absl::c_all_of((*each)->callers(), is_open)) open.insert(*each);
+    const auto is_open = [&](Op caller) {
+      return IsControlFlow(caller) && open.contains(caller->parent());
+    };
+    if (absl::c_all_of((*each)->callers(), is_open)) open.insert(*each);
   }
   for (const HloComputation* computation : all) {
     if (open.contains(computation)) HLOSCOPE_RETURN_IF_ERROR(Fuser(rewriter).Run(computation));

@@ -43,11 +43,8 @@ Shape HandedOn(Op op) {
     case Opcode::kCall:
     case Opcode::kFusion:
       return op->callee()->root()->shape();
-    case Opcode::kTuple: {
-      std::vector<Shape> elements;
-      for (const Op operand : op->operands()) elements.push_back(operand->shape());
-      return Shape::Tuple(std::move(elements));
-    }
+    case Opcode::kTuple:
+      return Shape::Tuple(OperandShapes(op));
     case Opcode::kParameter: {
       const auto& boundary = op->parent()->parent()->header().entry_layout.parameters;
       const bool is_given = op->parent()->is_entry() && op->parameter_number() < boundary.size();

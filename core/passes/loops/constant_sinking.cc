@@ -33,16 +33,16 @@ absl::Status SinkSlot(Rewriter& rewriter, LoopState& state, int64_t slot) {
   const Op first = state.FirstValue(slot);
   const Op constant = ConstantBehind(rewriter, first);
   if (constant == nullptr || !state.IsReadInside(slot)) return absl::OkStatus();
-  Obstacle obstacle;
   if (!state.IsUnchanged(slot)) {
-    obstacle = Sentence("Slot $0 of $1 starts as the constant $2, but the body writes $3 to it.",
-                        slot, loop, first, state.NextValue(slot));
-  } else if (constant->IsElidedConstant()) {
-    obstacle = Sentence("The value of $0 is left out of the text, so it is not copied.", constant);
+    return Declined(
+        rewriter, kSinkConstant, first,
+        Sentence("Slot $0 of $1 starts as the constant $2, but the body writes $3 to it.", slot,
+                 loop, first, state.NextValue(slot)));
   }
-  if (obstacle) {
-    rewriter.Decline(kSinkConstant, first, *std::move(obstacle));
-    return absl::OkStatus();
+  if (constant->IsElidedConstant()) {
+    return Declined(
+        rewriter, kSinkConstant, first,
+        Sentence("The value of $0 is left out of the text, so it is not copied.", constant));
   }
   HLOSCOPE_RETURN_IF_ERROR(OwnComputations(rewriter, state));
   return rewriter.Apply(kSinkConstant, loop,

@@ -148,24 +148,19 @@ void Hoist(Edit& edit, const LoopState& state, const Hoisting& plan) {
 // One rewrite for all of a loop: each change of the state takes time in step with its width.
 absl::Status HoistFrom(Rewriter& rewriter, Op loop, Anchors& anchors) {
   absl::StatusOr<LoopState> state = LoopState::Of(rewriter, loop);
-  if (!state.ok()) {
-    rewriter.Decline(kHoist, loop, std::string(state.status().message()));
-    return absl::OkStatus();
-  }
+  if (!state.ok()) return Declined(rewriter, kHoist, loop, state.status().message());
   Hoisting plan = PlanHoisting(rewriter, *state, anchors);
   if (plan.carried.empty()) return absl::OkStatus();
   if (DeriveTripCount(*loop).value_or(2) < 2) {
-    rewriter.Decline(kHoist, loop,
-                     Sentence("$0 runs at most once, so moving $1 out of it would save nothing.",
-                              loop, ListOfRefs(plan.carried)));
-    return absl::OkStatus();
+    return Declined(rewriter, kHoist, loop,
+                    Sentence("$0 runs at most once, so moving $1 out of it would save nothing.",
+                             loop, ListOfRefs(plan.carried)));
   }
   if (rewriter.module().header().is_scheduled) {
-    rewriter.Decline(kHoist, loop,
-                     Sentence("The module is scheduled, so its copies are settled: a trip of $0 "
-                              "might overwrite $1 in place, which the next trip would then see.",
-                              loop, ListOfRefs(plan.carried)));
-    return absl::OkStatus();
+    return Declined(rewriter, kHoist, loop,
+                    Sentence("The module is scheduled, so its copies are settled: a trip of $0 "
+                             "might overwrite $1 in place, which the next trip would then see.",
+                             loop, ListOfRefs(plan.carried)));
   }
   const HloComputation* body = loop->while_body();
   HLOSCOPE_RETURN_IF_ERROR(OwnComputations(rewriter, *state));

@@ -120,9 +120,7 @@ Obstacle UnloopObstacle(Rewriter& rewriter, Op loop) {
 absl::StatusOr<LoopState> LoopState::Of(const Rewriter& rewriter, Op loop) {
   if (!loop->shape().is_tuple()) return Invalid("The state of %s is not a tuple.", loop->Ref());
   for (const HloComputation* callee : loop->callees()) {
-    if (const Obstacle obstacle = CopyObstacle(rewriter, callee)) return Invalid("%s", *obstacle);
-    const int64_t to_clone = callee->callers().size() > 1 ? callee->instruction_count() : 0;
-    if (const Obstacle obstacle = GrowthObstacle(rewriter.module(), to_clone))
+    if (const Obstacle obstacle = OwnCopyObstacle(rewriter, callee))
       return Invalid("%s", *obstacle);
   }
   const Op root = loop->while_body()->root();

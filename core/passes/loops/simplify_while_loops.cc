@@ -31,9 +31,8 @@ absl::Status RemoveShortLoop(Rewriter& rewriter, Op loop) {
   const std::optional<int64_t> trips = DeriveTripCount(*loop);
   if (!trips || *trips > 1) return absl::OkStatus();
   const Rule& rule = *trips == 0 ? kNoTrips : kOneTrip;
-  if (Obstacle obstacle = UnloopObstacle(rewriter, loop)) {
-    rewriter.Decline(rule, loop, *std::move(obstacle));
-    return absl::OkStatus();
+  if (const Obstacle obstacle = UnloopObstacle(rewriter, loop)) {
+    return Declined(rewriter, rule, loop, *obstacle);
   }
   const Op initial = loop->operand(0);
   return rewriter.Apply(
@@ -176,10 +175,7 @@ absl::Status RemoveDeadSlots(Rewriter& rewriter, LoopState& state) {
 
 absl::Status SimplifySlots(Rewriter& rewriter, Op loop) {
   absl::StatusOr<LoopState> state = LoopState::Of(rewriter, loop);
-  if (!state.ok()) {
-    rewriter.Decline(kDeadSlots, loop, std::string(state.status().message()));
-    return absl::OkStatus();
-  }
+  if (!state.ok()) return Declined(rewriter, kDeadSlots, loop, state.status().message());
   HLOSCOPE_RETURN_IF_ERROR(ReplaceConstantSlots(rewriter, *state));
   HLOSCOPE_RETURN_IF_ERROR(ForwardUnchangedResults(rewriter, *state));
   if (loop->is_removed()) return absl::OkStatus();

@@ -42,6 +42,12 @@ Instructions AllOf(const Rewriter& rewriter, Opcode opcode) {
   return found;
 }
 
+std::vector<Shape> OperandShapes(Op op) {
+  std::vector<Shape> shapes;
+  for (const Op operand : op->operands()) shapes.push_back(operand->shape());
+  return shapes;
+}
+
 std::string ListOfRefs(InstructionSpan instructions) {
   constexpr size_t kLongest = 4;
   const size_t shown = instructions.size() <= kLongest ? instructions.size() : kLongest - 1;
@@ -70,6 +76,10 @@ Op ElementOf(HloBuilder& b, Op tuple, int64_t index) {
 
 Op ReshapedTo(HloBuilder& b, Op value, DimSpan sizes) {
   return DimSpan(value->shape().dimensions()) == sizes ? value : b.Reshape(value, sizes);
+}
+
+Op TransposedBy(HloBuilder& b, Op value, DimSpan permutation) {
+  return absl::c_is_sorted(permutation) ? value : b.Transpose(value, permutation);
 }
 
 Op ConvertedTo(HloBuilder& b, Op value, ElementType type) {

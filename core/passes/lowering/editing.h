@@ -4,6 +4,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "core/ir/rewrite/rewriter.h"
 
@@ -12,7 +13,7 @@ namespace hloscope {
 // While it lives, `op` may change shape and hand the root mark on, and the entry layout stays.
 class EntryLayoutKeeper {
  public:
-  EntryLayoutKeeper(Edit& edit, const HloInstruction* op);
+  EntryLayoutKeeper(Edit& edit, Op op);
   EntryLayoutKeeper(const EntryLayoutKeeper&) = delete;
   EntryLayoutKeeper& operator=(const EntryLayoutKeeper&) = delete;
   ~EntryLayoutKeeper();
@@ -25,23 +26,26 @@ class EntryLayoutKeeper {
 // The sound instructions with that opcode, callees first. A rewrite may remove later ones.
 Instructions AllOf(const Rewriter& rewriter, Opcode opcode);
 
+std::vector<Shape> OperandShapes(Op op);
+
 // "%a", "%a and %b", "%a, %b, %c and 12 more".
 std::string ListOfRefs(InstructionSpan instructions);
 
 // `value`, or a copy of it if it does not lie in memory as `shape` does.
-const HloInstruction* InLayoutOf(HloBuilder& b, const HloInstruction* value, const Shape& shape);
+Op InLayoutOf(HloBuilder& b, Op value, const Shape& shape);
 // The operand of a `tuple`; of anything else, a new get-tuple-element.
-const HloInstruction* ElementOf(HloBuilder& b, const HloInstruction* tuple, int64_t index);
-// `value` itself if it has those dimensions already.
-const HloInstruction* ReshapedTo(HloBuilder& b, const HloInstruction* value, DimSpan sizes);
-const HloInstruction* ConvertedTo(HloBuilder& b, const HloInstruction* value, ElementType type);
+Op ElementOf(HloBuilder& b, Op tuple, int64_t index);
+// Each gives `value` itself if there is nothing to do.
+Op ReshapedTo(HloBuilder& b, Op value, DimSpan sizes);
+Op TransposedBy(HloBuilder& b, Op value, DimSpan permutation);
+Op ConvertedTo(HloBuilder& b, Op value, ElementType type);
 // The indices in a type that can count to `limit` and has a sign: s32 or s64. A u64 saturates.
-const HloInstruction* WidenIndices(HloBuilder& b, const HloInstruction* indices, int64_t limit);
+Op WidenIndices(HloBuilder& b, Op indices, int64_t limit);
 
 // Edit::Replace, through a copy where `value` could not otherwise take over the layout, sharding
 // and control edges.
-void TakeOver(Edit& edit, const HloInstruction* original, const HloInstruction* value);
+void TakeOver(Edit& edit, Op original, Op value);
 // Lets the users of each get-tuple-element of `tuple`, if that is a `tuple`, read its operand.
-void ForwardElements(Edit& edit, const HloInstruction* tuple);
+void ForwardElements(Edit& edit, Op tuple);
 
 }  // namespace hloscope

@@ -115,8 +115,7 @@ absl::Status Batchify(Rewriter& rewriter, const LayoutGuard& layouts, Op flat) {
   }
   const Instructions dots = flat->Users();
   if (const Obstacle obstacle = FindObstacle(rewriter, layouts, flat, dots)) {
-    rewriter.Decline(kBatchify, flat, *obstacle);
-    return absl::OkStatus();
+    return Declined(rewriter, kBatchify, flat, *obstacle);
   }
   const Dims leading = Leading(dots.front()->SoleUser());
   const std::string why = Sentence(

@@ -30,13 +30,6 @@ std::optional<int64_t> KnownBranch(const Rewriter& rewriter, Op conditional) {
   return 0 <= value && value <= last ? value : last;
 }
 
-// Why the branch may not be inlined, or changed for one caller alone.
-Obstacle BranchObstacle(const Rewriter& rewriter, const HloComputation* branch) {
-  if (Obstacle obstacle = CopyObstacle(rewriter, branch)) return obstacle;
-  return GrowthObstacle(rewriter.module(),
-                        branch->callers().size() > 1 ? branch->instruction_count() : 0);
-}
-
 const HloComputation* OwnBranch(Edit& edit, Op conditional, int64_t index) {
   const HloComputation* branch = conditional->callees()[index];
   if (branch->callers().size() > 1)
@@ -85,12 +78,9 @@ absl::Status InlineBranch(Rewriter& rewriter, const LayoutGuard& layouts, Op con
                           int64_t index) {
   const HloComputation* branch = conditional->callees()[index];
   const Op argument = conditional->operand(1 + index);
-  Obstacle obstacle = BranchObstacle(rewriter, branch);
+  Obstacle obstacle = OwnCopyObstacle(rewriter, branch);
   if (!obstacle) obstacle = layouts.InlineObstacle(conditional, branch, {argument});
-  if (obstacle) {
-    rewriter.Decline(kKnownBranch, conditional, *obstacle);
-    return absl::OkStatus();
-  }
+  if (obstacle) return Declined(rewriter, kKnownBranch, conditional, *obstacle);
   return rewriter.Apply(
       kKnownBranch, conditional,
       Sentence(conditional->callees().size() == 1
@@ -106,13 +96,10 @@ absl::Status DropUnusedResults(Rewriter& rewriter, Op conditional) {
   if (!read || read->empty()) return absl::OkStatus();
   Obstacle obstacle = BypassObstacle(conditional);
   for (const HloComputation* branch : conditional->callees()) {
-    if (!obstacle) obstacle = BranchObstacle(rewriter, branch);
+    if (!obstacle) obstacle = OwnCopyObstacle(rewriter, branch);
     if (!obstacle) obstacle = RepackObstacle(rewriter, branch->root());
   }
-  if (obstacle) {
-    rewriter.Decline(kUnusedResults, conditional, *obstacle);
-    return absl::OkStatus();
-  }
+  if (obstacle) return Declined(rewriter, kUnusedResults, conditional, *obstacle);
   const std::string why =
       Sentence("Nothing reads elements $1 of $0, so its branches need not return them.",
                conditional, OtherDims(conditional->shape().tuple_size(), *read));
@@ -131,13 +118,10 @@ absl::Status DropUnusedOperands(Rewriter& rewriter, Op conditional, int64_t inde
   const std::optional<Dims> read = PartlyRead(rewriter, branch->parameter(0));
   if (!read) return absl::OkStatus();
   const Op argument = conditional->operand(1 + index);
-  Obstacle obstacle = BranchObstacle(rewriter, branch);
+  Obstacle obstacle = OwnCopyObstacle(rewriter, branch);
   if (!obstacle) obstacle = RepackObstacle(rewriter, argument);
   if (!obstacle) obstacle = BypassObstacle(branch->parameter(0));
-  if (obstacle) {
-    rewriter.Decline(kUnusedOperands, conditional, *obstacle);
-    return absl::OkStatus();
-  }
+  if (obstacle) return Declined(rewriter, kUnusedOperands, conditional, *obstacle);
   const std::string why =
       Sentence("$1 never reads elements $3 of $2, so $0 need not pass them.", conditional, branch,
                argument, OtherDims(argument->operand_count(), *read));

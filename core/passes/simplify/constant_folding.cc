@@ -80,15 +80,13 @@ class Folder {
       return absl::OkStatus();
     }
     if (const Obstacle obstacle = FindObstacle(op)) {
-      rewriter_.Decline(kFold, op, *obstacle);
-      return absl::OkStatus();
+      return Declined(rewriter_, kFold, op, *obstacle);
     }
     const absl::StatusOr<Literal> value = ValueOf(op);
     if (absl::IsCancelled(value.status())) return value.status();
     if (!value.ok()) {
-      rewriter_.Decline(kFold, op,
-                        Sentence("$0 cannot be evaluated: $1.", op, value.status().message()));
-      return absl::OkStatus();
+      return Declined(rewriter_, kFold, op,
+                      Sentence("$0 cannot be evaluated: $1.", op, value.status().message()));
     }
     const std::string result = op->shape().is_scalar() ? PrintLiteral(*value) : "a constant";
     return rewriter_.Apply(

@@ -30,8 +30,7 @@ absl::Status RemoveIfUnused(Rewriter& rewriter, Op instruction) {
     return absl::OkStatus();
   }
   if (const Obstacle obstacle = ReasonToKeep(rewriter, instruction)) {
-    rewriter.Decline(kDeadInstruction, instruction, *obstacle);
-    return absl::OkStatus();
+    return Declined(rewriter, kDeadInstruction, instruction, *obstacle);
   }
   return rewriter.Apply(
       kDeadInstruction, instruction,

@@ -32,8 +32,7 @@ bool FoldIntoDot(Simplifier& s, Op dot, int side) {
   DotDimensionNumbers& numbers = attributes.dimensions;
   Dims& batch = side == 0 ? numbers.lhs_batch : numbers.rhs_batch;
   Dims& contracting = side == 0 ? numbers.lhs_contracting : numbers.rhs_contracting;
-  Dims named = batch;
-  named.insert(named.end(), contracting.begin(), contracting.end());
+  const Dims named = Joined({batch, contracting});
   const Dims& source = transpose->dimensions();
   if (!absl::c_is_sorted(SelectDims(source, OtherDims(std::ssize(source), named)))) {
     return s.Decline(

@@ -19,10 +19,7 @@ absl::Status ReadThroughTuple(Rewriter& rewriter, const LayoutGuard& layouts, Op
   const Op element = tuple->operand(read->tuple_index());
   Obstacle obstacle = BypassObstacle(tuple);
   if (!obstacle) obstacle = layouts.ReplaceObstacle(read, element);
-  if (obstacle) {
-    rewriter.Decline(kElementOfTuple, read, *obstacle);
-    return absl::OkStatus();
-  }
+  if (obstacle) return Declined(rewriter, kElementOfTuple, read, *obstacle);
   return rewriter.Apply(kElementOfTuple, read,
                         Sentence("$0 takes element $1 out of $2, which is just $3.", read,
                                  read->tuple_index(), tuple, element),
@@ -57,8 +54,7 @@ absl::Status UndoRepacking(Rewriter& rewriter, const LayoutGuard& layouts, Op tu
   const Op source = CommonSource(rewriter, tuple);
   if (source == nullptr) return absl::OkStatus();
   if (const Obstacle obstacle = RepackObstacle(layouts, tuple, source)) {
-    rewriter.Decline(kTupleOfElements, tuple, *obstacle);
-    return absl::OkStatus();
+    return Declined(rewriter, kTupleOfElements, tuple, *obstacle);
   }
   return rewriter.Apply(
       kTupleOfElements, tuple,

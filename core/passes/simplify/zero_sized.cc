@@ -38,8 +38,7 @@ absl::Status ReplaceIfEmpty(Rewriter& rewriter, Op op) {
     return absl::OkStatus();
   }
   if (const Obstacle obstacle = FindObstacle(rewriter, op)) {
-    rewriter.Decline(kNoElements, op, *obstacle);
-    return absl::OkStatus();
+    return Declined(rewriter, kNoElements, op, *obstacle);
   }
   return rewriter.Apply(
       kNoElements, op,
