@@ -111,8 +111,7 @@ Inferred InferSharded(const Op& op) {
 absl::Status RequireAlikeFrom(const Op& op, int64_t first) {
   for (int64_t i = first + 1; i < op.count(); ++i) {
     if (EqualIgnoringLayout(op[first], op[i])) continue;
-    return Invalid("has operands of different shapes\n%s",
-                   Disagreement(op.Name(first), op[first], op.Name(i), op[i]));
+    return op.Disagree("has operands of different shapes", first, i);
   }
   return absl::OkStatus();
 }
@@ -217,9 +216,7 @@ Inferred InferCollectivePermute(const Op& op) {
 
 // The part of a start's state that its done gives.
 Inferred Awaited(const Op& op, int64_t element) {
-  if (!op[0].HasSubshape({element})) {
-    return Invalid("needs the state of its start, but %s is %s", op.Name(0), Brief(op[0]));
-  }
+  if (!op[0].HasSubshape({element})) return op.Needs("the state of its start", 0);
   return op[0].element(element);
 }
 

@@ -24,7 +24,7 @@ absl::StatusOr<ElementType> ProductType(const Op& op, const PrecisionConfig& pre
 absl::StatusOr<Extents> DotExtents(const Op& op, const DotDimensionNumbers& n,
                                    DimSpan rhs_dropped = {}) {
   const Dims lhs_used = Joined({n.lhs_batch, n.lhs_contracting});
-  const Dims rhs_used = Joined({Joined({n.rhs_batch, n.rhs_contracting}), rhs_dropped});
+  const Dims rhs_used = Joined({n.rhs_batch, n.rhs_contracting, rhs_dropped});
   HLOSCOPE_RETURN_IF_ERROR(
       CheckDimensionList("lhs_batch_dims with lhs_contracting_dims", lhs_used, op[0].rank()));
   HLOSCOPE_RETURN_IF_ERROR(
@@ -196,8 +196,8 @@ Inferred InferFft(const Op& op) {
   const ElementType from = op.type(0);
   const bool real = from == ElementType::kF32 || from == ElementType::kF64;
   if (kind == FftType::kRfft ? !real : !IsComplex(from)) {
-    return Invalid("needs %s elements, but %s is %s",
-                   kind == FftType::kRfft ? "f32 or f64" : "complex", op.Name(0), Brief(op[0]));
+    return op.Needs(absl::StrCat(kind == FftType::kRfft ? "f32 or f64" : "complex", " elements"),
+                    0);
   }
   if (kind == FftType::kFft || kind == FftType::kIfft) return op[0].WithoutLayouts();
 
@@ -228,10 +228,7 @@ Inferred InferTriangularSolve(const Op& op) {
   HLOSCOPE_RETURN_IF_ERROR(CheckSquareMatrices(op));
   HLOSCOPE_RETURN_IF_ERROR(op.RequireIdenticalType(0, 1));
   const int64_t rank = op[0].rank();
-  if (op[1].rank() != rank) {
-    return Invalid("has operands of different ranks\n%s",
-                   Disagreement(op.Name(0), op[0], op.Name(1), op[1]));
-  }
+  if (op[1].rank() != rank) return op.Disagree("has operands of different ranks", 0, 1);
   for (int64_t i = 0; i < rank - 2; ++i) {
     HLOSCOPE_RETURN_IF_ERROR(op.RequireSameSize(0, i, 1, i, "has batches of different sizes"));
   }

@@ -55,7 +55,7 @@ Shape MergeDimensions(Shape shape, const Shape& other) {
 
 Inferred InferUniform(const Op& op) {
   if (const Domain& domain = DomainOf(Info(op.opcode()).types); !domain.has(op.type(0))) {
-    return Invalid("needs %s elements, but %s is %s", domain.name, op.Name(0), Brief(op[0]));
+    return op.Needs(absl::StrCat(domain.name, " elements"), 0);
   }
   Shape shape = op[0];
   ElementType type = op.type(0);
@@ -86,9 +86,7 @@ Inferred InferCompare(const Op& op) {
 }
 
 Inferred InferSelect(const Op& op) {
-  if (op.type(0) != ElementType::kPred) {
-    return Invalid("needs pred elements to choose by, but %s is %s", op.Name(0), Brief(op[0]));
-  }
+  if (op.type(0) != ElementType::kPred) return op.Needs("pred elements to choose by", 0);
   HLOSCOPE_RETURN_IF_ERROR(op.RequireSameType(1, 2));
   HLOSCOPE_RETURN_IF_ERROR(op.RequireSameDimensions(1, 2));
   if (!op[0].is_scalar()) HLOSCOPE_RETURN_IF_ERROR(op.RequireSameDimensions(0, 1));
@@ -115,8 +113,7 @@ Inferred InferStochasticConvert(const Op& op) {
                    op.Describe(0), op.Describe(1));
   }
   if (!EqualIgnoringLayout(op[0].WithElementType(op.type(1)), op[1])) {
-    return Invalid("needs random bits with the dimensions of its operand\n%s",
-                   Disagreement(op.Name(0), op[0], op.Name(1), op[1]));
+    return op.Disagree("needs random bits with the dimensions of its operand", 0, 1);
   }
   return InferConvert(op);
 }

@@ -64,9 +64,7 @@ absl::Status CheckBatching(const Op& op, const Indexing& x) {
 absl::StatusOr<IndexingDimensions> CheckIndexing(const Op& op, const Indexing& x) {
   HLOSCOPE_RETURN_IF_ERROR(op.RequireArrays());
   const Shape& indices = op[x.indices];
-  if (!IsInteger(indices.element_type())) {
-    return Invalid("needs integer indices, but %s is %s", op.Name(x.indices), Brief(indices));
-  }
+  if (!IsInteger(indices.element_type())) return op.Needs("integer indices", x.indices);
   // One past the last dimension means that each index vector is a single number.
   const bool implicit = x.index_vector_dim == indices.rank();
   if (!implicit) HLOSCOPE_RETURN_IF_ERROR(op.RequireDimension(x.indices, x.index_vector_dim));
@@ -81,8 +79,7 @@ absl::StatusOr<IndexingDimensions> CheckIndexing(const Op& op, const Indexing& x
   }
   HLOSCOPE_RETURN_IF_ERROR(CheckBatching(op, x));
 
-  Dims dropped = x.collapsed.dimensions;
-  absl::c_copy(x.operand_batching.dimensions, std::back_inserter(dropped));
+  const Dims dropped = Joined({x.collapsed.dimensions, x.operand_batching.dimensions});
   IndexingDimensions result{.batch = OtherDims(indices.rank(), {x.index_vector_dim}),
                             .window = OtherDims(op[0].rank(), dropped)};
   if (result.window.size() != x.window.dimensions.size()) {

@@ -68,10 +68,7 @@ Inferred InferConcatenate(const Op& op) {
   bool unbounded = false;
   for (int64_t i = 0; i < op.count(); ++i) {
     HLOSCOPE_RETURN_IF_ERROR(op.RequireSameType(0, i));
-    if (op[i].rank() != op[0].rank()) {
-      return Invalid("joins arrays of different ranks\n%s",
-                     Disagreement(op.Name(0), op[0], op.Name(i), op[i]));
-    }
+    if (op[i].rank() != op[0].rank()) return op.Disagree("joins arrays of different ranks", 0, i);
     for (int64_t d = 0; d < op[0].rank(); ++d) {
       if (d == along) continue;
       HLOSCOPE_RETURN_IF_ERROR(
@@ -119,8 +116,7 @@ absl::Status CheckStarts(const Op& op, int64_t first) {
       op.RequireOnePerDimension(0, one_vector ? op[first].dimension(0) : count, "start"));
   for (int64_t i = first; i < op.count(); ++i) {
     if (!IsInteger(op.type(i)) || !(one_vector || op[i].is_scalar())) {
-      return Invalid("needs an integer scalar as each start, but %s is %s", op.Name(i),
-                     Brief(op[i]));
+      return op.Needs("an integer scalar as each start", i);
     }
     HLOSCOPE_RETURN_IF_ERROR(op.RequireSameType(first, i));
   }
@@ -153,10 +149,7 @@ Inferred InferDynamicUpdateSlice(const Op& op) {
   for (int64_t i = 0; fits && i < op[0].rank(); ++i) {
     fits = ExtentOf(op[1], i).unbounded() || FitsWithin(op[1].dimension(i), ExtentOf(op[0], i));
   }
-  if (!fits) {
-    return Invalid("has an update that does not fit its operand\n%s",
-                   Disagreement(op.Name(1), op[1], op.Name(0), op[0]));
-  }
+  if (!fits) return op.Disagree("has an update that does not fit its operand", 1, 0);
   return op[0];
 }
 

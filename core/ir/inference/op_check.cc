@@ -105,9 +105,16 @@ std::string Op::Describe(int64_t operand) const {
   return absl::StrCat(Name(operand), " (", Brief((*this)[operand]), ")");
 }
 
+absl::Status Op::Needs(absl::string_view what, int64_t operand) const {
+  return Invalid("needs %s, but %s is %s", what, Name(operand), Brief((*this)[operand]));
+}
+
+absl::Status Op::Disagree(absl::string_view complaint, int64_t a, int64_t b) const {
+  return Invalid("%s\n%s", complaint, Disagreement(Name(a), (*this)[a], Name(b), (*this)[b]));
+}
+
 absl::Status Op::RequireArray(int64_t operand) const {
-  if ((*this)[operand].is_array()) return absl::OkStatus();
-  return Invalid("needs an array, but %s is %s", Name(operand), Brief((*this)[operand]));
+  return (*this)[operand].is_array() ? absl::OkStatus() : Needs("an array", operand);
 }
 
 absl::Status Op::RequireArrays() const {
@@ -116,8 +123,7 @@ absl::Status Op::RequireArrays() const {
 }
 
 absl::Status Op::RequireToken(int64_t operand) const {
-  if ((*this)[operand].is_token()) return absl::OkStatus();
-  return Invalid("needs a token, but %s is %s", Name(operand), Brief((*this)[operand]));
+  return (*this)[operand].is_token() ? absl::OkStatus() : Needs("a token", operand);
 }
 
 absl::Status Op::RequireSameType(int64_t a, int64_t b) const {
@@ -126,8 +132,7 @@ absl::Status Op::RequireSameType(int64_t a, int64_t b) const {
 
 absl::Status Op::RequireIdenticalType(int64_t a, int64_t b) const {
   if (type(a) == type(b)) return absl::OkStatus();
-  return Invalid("has operands of different element types\n%s",
-                 Disagreement(Name(a), (*this)[a], Name(b), (*this)[b]));
+  return Disagree("has operands of different element types", a, b);
 }
 
 absl::Status Op::RequireSameDimensions(int64_t a, int64_t b) const {
@@ -154,8 +159,7 @@ absl::Status Op::RequireSameSize(int64_t a, int64_t a_dimension, int64_t b, int6
 
 absl::Status Op::RequireShape(int64_t operand, const Shape& shape, absl::string_view role) const {
   if (ShapesAgree((*this)[operand], shape, mixed())) return absl::OkStatus();
-  return Invalid("needs %s as %s, but %s is %s", Brief(shape), role, Name(operand),
-                 Brief((*this)[operand]));
+  return Needs(absl::StrCat(Brief(shape), " as ", role), operand);
 }
 
 absl::Status Op::RequireOnePerDimension(int64_t operand, size_t count,

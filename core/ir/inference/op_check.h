@@ -70,6 +70,10 @@ class Op {
   std::string Name(int64_t operand) const;      // "%h"
   std::string Describe(int64_t operand) const;  // "%h (f32[8,128])"
 
+  // Errors. "needs `what`, but %h is f32[4]"; `complaint`, and then where two operands differ.
+  absl::Status Needs(absl::string_view what, int64_t operand) const;
+  absl::Status Disagree(absl::string_view complaint, int64_t a, int64_t b) const;
+
   absl::Status RequireArray(int64_t operand) const;
   absl::Status RequireArrays() const;
   absl::Status RequireToken(int64_t operand) const;

@@ -113,9 +113,7 @@ Inferred InferScan(const Op& op) {
 Inferred InferBatchNorm(const Op& op) {
   const int64_t feature = op.get<BatchNormAttributes>().feature_index;
   HLOSCOPE_RETURN_IF_ERROR(op.RequireDimension(0, feature));
-  if (!IsFloat(op.type(0))) {
-    return Invalid("needs floating-point elements, but %s is %s", op.Name(0), Brief(op[0]));
-  }
+  if (!IsFloat(op.type(0))) return op.Needs("floating-point elements", 0);
   const Shape whole = op[0].WithoutLayouts();
   const Shape per_feature = ArrayOf(op.type(0), {ExtentOf(op[0], feature)});
   for (int64_t i = 1; i < op.count(); ++i) {

@@ -30,7 +30,7 @@ Inferred InferIota(const Op& op) {
 }
 
 Inferred Element(const Op& op, int64_t index) {
-  if (!op[0].is_tuple()) return Invalid("needs a tuple, but %s is %s", op.Name(0), Brief(op[0]));
+  if (!op[0].is_tuple()) return op.Needs("a tuple", 0);
   if (index < 0 || index >= op[0].tuple_size()) {
     return Invalid("takes element %d of %s, which has %s", index, op.Name(0),
                    Count(op[0].tuple_size(), "element"));
