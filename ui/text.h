@@ -12,6 +12,10 @@ inline QString Q(absl::string_view text) {
   return QString::fromUtf8(text.data(), static_cast<qsizetype>(text.size()));
 }
 
+inline QString Capitalized(absl::string_view text) {
+  return Q(text).left(1).toUpper() + Q(text).mid(1);
+}
+
 // A name that is not UTF-8 keeps its high bytes as lone surrogates, which no real text has.
 QString FromFilePath(const std::filesystem::path& path);
 std::filesystem::path ToFilePath(const QString& path);

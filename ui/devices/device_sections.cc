@@ -2,9 +2,8 @@
 
 #include <functional>
 
-#include <absl/strings/str_join.h>
-
 #include "core/base/wording.h"
+#include "core/ir/inference/shape_agreement.h"
 #include "core/ir/library/library_call.h"
 #include "ui/devices/device_pictures.h"
 #include "ui/text.h"
@@ -47,7 +46,7 @@ void WriteLibraryCall(const HloInstruction& instruction, InfoPage& page) {
   }
   if (HasScratch(instruction)) {
     page.Fact(QObject::tr("scratch space"),
-              Q(HumanBytes(static_cast<double>(instruction.shape().elements().back().ByteSize()))));
+              Q(HumanBytes(instruction.shape().elements().back().ByteSize())));
   }
   if (call->plain_hlo != nullptr) {
     page.Sentence(QObject::tr("The pass library-call-expander writes it out as plain HLO."),
@@ -63,7 +62,7 @@ void WriteDevices(const HloInstruction& instruction, InfoPage& page) {
   for (const Placement& each : PlacementsOf(instruction, kMostArrays)) {
     const Shape& array = instruction.shape().Subshape(each.index);
     if (!each.index.empty()) {
-      page.Fact(Q("{" + absl::StrJoin(each.index, ",") + "}"), Q(array.ToStringWithoutLayout()));
+      page.Fact(Q(Braced(each.index)), Q(array.ToStringWithoutLayout()));
     }
     page.Sentence(Q(each.description), Tone::kMuted);
     if (each.tiles.tile_count() == 1) continue;

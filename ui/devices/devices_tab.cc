@@ -44,7 +44,6 @@ DevicesTab::DevicesTab(Workspace& workspace)
           new RecordTable(tr("Replicated arrays"), "replicated",
                           tr("Instruction,Op,Each,Copies,Source,Shape on one device").split(u','),
                           {170, 150, 78, 66, 160})) {
-  title_->setFont(UiFont(12));
   // Names and source lines differ at their ends.
   for (RecordTable* table : {collectives_, replicated_}) table->setTextElideMode(Qt::ElideMiddle);
   choice_->setMinimumWidth(150);

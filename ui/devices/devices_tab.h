@@ -23,7 +23,7 @@ class DevicesTab final : public QWidget {
   void ShowChosenList();
 
   Workspace& workspace_;
-  ElidedLabel* title_ = new ElidedLabel;
+  ElidedLabel* title_ = new ElidedLabel("", UiFont(12));
   QComboBox* choice_;
   RecordTable* collectives_;
   RecordTable* replicated_;

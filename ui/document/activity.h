@@ -4,8 +4,10 @@
 
 #include <QObject>
 #include <QString>
+#include <absl/status/status.h>
 
 #include "ui/document/jobs.h"
+#include "ui/text.h"
 
 namespace hloscope {
 
@@ -18,6 +20,8 @@ class Activity final : public QObject {
   // is not shown.
   void Watch(JobSlot& slot, const QString& label = {});
   void Relabel(const JobSlot& slot, const QString& label);
+
+  void Fail(const absl::Status& error) { emit failed(Q(error.message())); }
 
   QString label() const;  // Of the first work that is running and shown.
   int running_count() const;

@@ -168,7 +168,7 @@ void Bisector::Bisect(const InputRequest& inputs) {
                    : BisectTimeline(timeline, *stage->module, inputs, limits, *progress);
       },
       [this](const absl::StatusOr<Answer>& answer) {
-        if (!answer.ok()) return emit activity_.failed(Q(answer.status().message()));
+        if (!answer.ok()) return activity_.Fail(answer.status());
         if (!answer->culprit || answer->module == document_.timeline().module_index()) {
           return Show(*answer);
         }

@@ -18,7 +18,7 @@ void DimensionChoice::FollowView() {
 
 bool DimensionChoice::CanChoose() const {
   const View& view = document_.view();
-  return !view.empty() && view.diff == nullptr && view.steps == nullptr;
+  return !view.empty() && view.is_plain();
 }
 
 void DimensionChoice::Point(std::optional<DimensionId> dimension) {

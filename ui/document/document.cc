@@ -179,7 +179,7 @@ void Document::Show(LoadedView loaded, Proposal proposal, Changes changes) {
 void Document::ShowOnceLoaded(std::function<absl::StatusOr<LoadedView>()> load, Then then) {
   loading_.Start([load = std::move(load)](const Cancellation&) { return load(); },
                  [this, then = std::move(then)](absl::StatusOr<LoadedView> loaded) {
-                   if (!loaded.ok()) return emit activity_.failed(Q(loaded.status().message()));
+                   if (!loaded.ok()) return activity_.Fail(loaded.status());
                    Show(*std::move(loaded));
                    if (then) then();
                  });
@@ -241,7 +241,7 @@ void Document::Preview(MakeStage make, StagePtr beside) {
                       : View::AgainstParent(stage);
       },
       [this](const absl::StatusOr<View>& view) {
-        if (!view.ok()) return emit activity_.failed(Q(view.status().message()));
+        if (!view.ok()) return activity_.Fail(view.status());
         Show({*view, current_index_}, view->stage);
       });
 }
@@ -281,7 +281,7 @@ void Document::ProposeShapeChange(
       [this](const absl::StatusOr<ShapeChangePtr>& change) {
         if (change.ok()) return Show({View::StepsOf(*change), current_index_}, *change);
         Discard();  // An earlier plan would pass for the answer to this request.
-        emit activity_.failed(Q(change.status().message()));
+        activity_.Fail(change.status());
       });
 }
 

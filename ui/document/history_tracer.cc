@@ -35,7 +35,7 @@ void HistoryTracer::TraceSelection() {
         return TraceHistory(timeline, stage, id, cancellation);
       },
       [this](absl::StatusOr<History> history) {
-        if (!history.ok()) return emit activity_.failed(Q(history.status().message()));
+        if (!history.ok()) return activity_.Fail(history.status());
         history_ = *std::move(history);
         notifier_.Notify(Change::kHistory);
       });

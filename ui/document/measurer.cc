@@ -88,7 +88,7 @@ void Measurer::OpenProfile(const QString& path) {
   profiled_paths_ = document_.paths();
   opening_.Start([file = ToFilePath(path)](const Cancellation&) { return ReadProfileFile(file); },
                  [this](absl::StatusOr<Profile> profile) {
-                   if (!profile.ok()) return emit activity_.failed(Q(profile.status().message()));
+                   if (!profile.ok()) return activity_.Fail(profile.status());
                    profile_ = std::make_shared<const Profile>(*std::move(profile));
                    MeasureStage();
                    Chart(charted_);

@@ -119,7 +119,7 @@ void Review::FindFault() {
         return FindFaultyRewrite(*stage, options(cancellation));
       },
       [this](const absl::StatusOr<int64_t>& index) {
-        if (!index.ok()) return emit activity_.failed(Q(index.status().message()));
+        if (!index.ok()) return activity_.Fail(index.status());
         GoToRewrite(static_cast<int>(*index));
         emit activity_.succeeded(
             tr("Rewrite %1 is the first to change the results").arg(*index + 1));

@@ -44,7 +44,7 @@ void Saver::Start(const QString& path, std::function<Remark(const Cancellation&)
   auto job = absl::c_find_if(jobs_, [](const JobSlot& each) { return !each.running(); });
   if (job == jobs_.end()) activity_.Watch(*(job = jobs_.emplace(jobs_.end())), tr("Saving"));
   job->Start(std::move(write), [this, path, saved = std::move(saved)](const Remark& remark) {
-    if (!remark.ok()) return emit activity_.failed(Q(remark.status().message()));
+    if (!remark.ok()) return activity_.Fail(remark.status());
     if (remark->is_whole) {
       for (const auto& module : saved) document_.NoteSaved(module);
     }

@@ -22,6 +22,7 @@ struct View {
   }
 
   bool empty() const { return stage == nullptr; }
+  bool is_plain() const { return diff == nullptr && steps == nullptr; }
   // The rewrites that made the difference, if hloscope made it; else null.
   const RewriteLog* log() const { return diff && diff == stage->diff() ? stage->log() : nullptr; }
 

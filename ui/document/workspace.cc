@@ -76,7 +76,7 @@ void Workspace::StartLesson() {
   if (!lesson.passes.empty()) document.PreviewPasses(lesson.passes);
   if (!lesson.while_request) return;
   const auto resolved = Resolve(*lesson.while_request, *document.current()->module);
-  if (!resolved.ok()) return emit activity.failed(Q(resolved.status().message()));
+  if (!resolved.ok()) return activity.Fail(resolved.status());
   loops.Choose(resolved->request.loop, resolved->request.index);
   document.PlanShapeChange(resolved->request, resolved->transformer);
 }
@@ -87,7 +87,7 @@ void Workspace::ChooseSlot(int index) {
 }
 
 void Workspace::Discard() {
-  const bool was_idle = document.view().steps == nullptr && document.view().diff == nullptr;
+  const bool was_idle = document.view().is_plain();
   document.Discard();
   if (was_idle) loops.ChooseSlot(std::nullopt);
 }

@@ -17,18 +17,12 @@ constexpr size_t kMaxCostliest = 4;
 
 QString Tr(const char* text) { return QCoreApplication::translate("Inspector", text); }
 
-void AddMore(InfoPage& page, size_t count, size_t shown) {
-  if (count > shown)
-    page.Sentence(Tr("and %1 more").arg(Q(GroupDigits(static_cast<int64_t>(count - shown)))),
-                  Tone::kMuted);
-}
-
 void AddRows(InfoPage& page, Workspace& workspace, const ModuleSummary::Rows& rows, size_t limit) {
   for (const ModuleSummary::Row& row : absl::MakeSpan(rows).subspan(0, limit)) {
     page.Fact(Q(row.name), Q("%1 · %2").arg(Q(GroupDigits(row.count)), Q(HumanBytes(row.bytes))),
               [&workspace, op = row.first] { workspace.map.Leave(op); });
   }
-  AddMore(page, rows.size(), limit);
+  page.More(rows.size(), limit);
 }
 
 void AddParameters(InfoPage& page, Workspace& workspace, const ModuleSummary& summary) {
@@ -67,7 +61,7 @@ void AddRepeats(InfoPage& page, Workspace& workspace, const ModuleMap& map, Inst
     page.Fact(Q(map.NameOf(each)), Q(map[each].difference),
               [&workspace, each] { workspace.map.GoTo(each); });
   }
-  AddMore(page, count, kMaxRows);
+  page.More(count, kMaxRows);
 }
 
 }  // namespace
@@ -127,7 +121,7 @@ void AddModuleSummary(InfoPage& page, Workspace& workspace, const StageFacts& fa
     page.Fact(Q(loop->Ref()), trips ? bound + Q(Count(*trips, "trip")) : Tr("? trips"),
               [&workspace, loop] { workspace.map.Leave(loop); });
   }
-  AddMore(page, summary.loops.size(), kMaxRows);
+  page.More(summary.loops.size(), kMaxRows);
   page.Heading(Tr("Collectives"));
   AddRows(page, workspace, summary.collectives, kMaxRows);
   page.Heading(Tr("Library calls"));

@@ -50,10 +50,7 @@ Banner::Banner(Workspace& workspace) : workspace_(workspace) {
   setObjectName(Q("banner"));
   setProperty("role", Q("banner"));
   setFixedHeight(46);
-  title_->setObjectName(Q("banner-title"));
-  title_->setFont(UiFont(13, QFont::DemiBold));
   title_->AllowTwoLines();
-  badge_->setObjectName(Q("badge"));
   badge_->MakePill();
   position_->setObjectName(Q("position"));
   position_->setContentsMargins(3, 0, 3, 0);
@@ -63,10 +60,7 @@ Banner::Banner(Workspace& workspace) : workspace_(workspace) {
   row->addWidget(badge_);
   row->addWidget(find_fault_);
   row->addStretch();
-  for (QWidget* each : std::initializer_list<QWidget*>{previous_, position_, next_, play_,
-                                                       toggle_diff_, whole_graph_}) {
-    row->addWidget(each);
-  }
+  AddWidgets(row, {previous_, position_, next_, play_, toggle_diff_, whole_graph_});
   row->addSpacing(10);
   row->addWidget(discard_);
   row->addWidget(apply_);

@@ -23,8 +23,8 @@ class Banner final : public QFrame {
   void ShowPosition(const QString& text, bool has_previous, bool has_next);
 
   Workspace& workspace_;
-  ElidedLabel* title_ = new ElidedLabel;
-  ElidedLabel* badge_ = new ElidedLabel;
+  ElidedLabel* title_ = new ElidedLabel("banner-title", UiFont(13, QFont::DemiBold));
+  ElidedLabel* badge_ = new ElidedLabel("badge", UiFont(12));
   QLabel* position_ = NewLabel({}, "muted");
   QPushButton* find_fault_;
   QPushButton* previous_;

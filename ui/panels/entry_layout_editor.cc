@@ -1,8 +1,7 @@
 #include "ui/panels/entry_layout_editor.h"
 
-#include <absl/strings/str_join.h>
-
 #include "core/io/text/parser.h"
+#include "core/ir/inference/shape_agreement.h"
 #include "ui/text.h"
 #include "ui/theme/theme.h"
 
@@ -13,17 +12,13 @@ using Action = EntryLayoutEdit::Action;
 EntryLayoutEditor::EntryLayoutEditor(Workspace& workspace) : workspace_(workspace) {
   layout_->setFont(CodeFont());
   layout_->setAccessibleName(tr("Layout"));
-  note_->setObjectName(Q("layout-note"));
   QHBoxLayout* buttons = NewRow(nullptr, {}, 6);
   buttons->addWidget(NewButton(tr("Set"), "set-layout", [this] { Preview(Action::kSet); }));
   buttons->addWidget(
       NewButton(tr("Default"), "default-layout", [this] { Preview(Action::kSetToDefault); }));
   buttons->addWidget(NewButton(tr("Clear"), "clear-layout", [this] { Preview(Action::kClear); }));
   QVBoxLayout* column = NewColumn(this, {15, 10, 15, 10}, 6);
-  column->addWidget(NewHeading(tr("Entry layout")));
-  column->addWidget(part_);
-  column->addWidget(layout_);
-  column->addWidget(note_);
+  AddWidgets(column, {NewHeading(tr("Entry layout")), part_, layout_, note_});
   column->addLayout(buttons);
 
   connect(part_, &QComboBox::activated, this, &EntryLayoutEditor::ShowPart);
@@ -42,12 +37,12 @@ void EntryLayoutEditor::FollowSelection() {
       if (leaf.rank() == 0 || !selection->shape().HasSubshape(index)) return;
       parts_.push_back({parameter, index, leaf, selection->shape().Subshape(index)});
       part_->addItem((parameter ? tr("parameter %1").arg(*parameter) : tr("result")) +
-                     (index.empty() ? QString() : Q(" {" + absl::StrJoin(index, ",") + "}")) +
-                     Q(": ") + Q(leaf.ToStringWithoutLayout()));
+                     (index.empty() ? QString() : Q(" " + Braced(index))) + Q(": ") +
+                     Q(leaf.ToStringWithoutLayout()));
     });
   };
   if (selection != nullptr && selection->parent()->is_entry() &&
-      workspace_.document.view().steps == nullptr && workspace_.document.view().diff == nullptr) {
+      workspace_.document.view().is_plain()) {
     const ComputationLayout& layout = selection->parent()->parent()->header().entry_layout;
     if (selection->opcode() == Opcode::kParameter &&
         selection->parameter_number() < layout.parameters.size()) {

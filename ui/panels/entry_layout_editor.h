@@ -29,7 +29,7 @@ class EntryLayoutEditor final : public QWidget {
   std::vector<Part> parts_;
   QComboBox* part_ = NewChoice(tr("Part of the entry layout"), "layout-part");
   QLineEdit* layout_ = NewField(tr("no layout"), "layout");
-  QLabel* note_ = NewParagraph("muted");
+  QLabel* note_ = NewParagraph("muted", "layout-note");
 };
 
 }  // namespace hloscope

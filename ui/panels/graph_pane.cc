@@ -167,7 +167,7 @@ void GraphPane::SetHeat(std::optional<MetricKind> heat) {
   heat_ = heat;
   if (const auto& measured = workspace_.measurer.get();
       heat && measured && !measured->Of(*heat).ok()) {
-    emit workspace_.activity.failed(Q(measured->Of(*heat).status().message()));
+    workspace_.activity.Fail(measured->Of(*heat).status());
   }
   ShowMarks();
 }

@@ -17,8 +17,6 @@ namespace hloscope {
 
 Inspector::Inspector(Workspace& workspace, const LessonCard::Actions& lesson_actions)
     : workspace_(workspace) {
-  facts_->setObjectName(Q("inspector"));
-  facts_->setAccessibleName(tr("Inspector"));
   PointAtSelectedShape(workspace, facts_);
   setMinimumWidth(220);
   QVBoxLayout* column = NewColumn(this);

@@ -18,7 +18,7 @@ class Inspector final : public QWidget {
   void Refresh();
 
   Workspace& workspace_;
-  InfoView* facts_ = new InfoView;
+  InfoView* facts_ = new InfoView(tr("Inspector"), "inspector");
 };
 
 }  // namespace hloscope

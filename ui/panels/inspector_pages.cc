@@ -18,6 +18,7 @@
 #include "core/diff/wide_lists.h"
 #include "core/eval/nan_search.h"
 #include "core/io/text/printer.h"
+#include "core/ir/inference/shape_agreement.h"
 #include "core/picture/label.h"
 #include "ui/devices/device_sections.h"
 #include "ui/map/map_pages.h"
@@ -76,7 +77,7 @@ class Writer {
     Neighbours(op);
     if (const StageFacts* facts = w_.facts.Of(op->parent())) {
       CostOf(facts->costs.Of(*op), facts->costs.RunsOf(*op->parent()));
-      page_.Fact(tr("output"), Q(HumanBytes(static_cast<double>(op->shape().ByteSize()))));
+      page_.Fact(tr("output"), Q(HumanBytes(op->shape().ByteSize())));
       Measured(op);
     }
     Source(op);
@@ -121,15 +122,10 @@ class Writer {
     page_.Fact(label, Q(target->Ref()), [go = &w_.navigator, target] { go->GoTo(target); });
   }
 
-  void More(int64_t count, int64_t listed = kMaxItems) {
-    if (count > listed)
-      page_.Sentence(tr("and %1 more").arg(Q(GroupDigits(count - listed))), Tone::kMuted);
-  }
-
   void Links(InstructionSpan targets, absl::FunctionRef<QString(int64_t)> label) {
     for (int64_t i = 0; i < std::min(std::ssize(targets), kMaxItems); ++i)
       Link(label(i), targets[i]);
-    More(std::ssize(targets));
+    page_.More(std::ssize(targets), kMaxItems);
   }
 
   void Problems(Op op) {
@@ -163,7 +159,7 @@ class Writer {
       for (const Rewrite& rewrite : view_.log()->rewrites) {
         if (rewrite.Touches(op->id()) && count++ < kMaxReasons) Reason(rewrite);
       }
-      More(count, kMaxReasons);
+      page_.More(count, kMaxReasons);
     }
     page_.Heading(tr("Declined"));
     for (const Decline& decline : view_.log()->declines) {
@@ -220,13 +216,12 @@ class Writer {
     page_.Sentence(Q(absl::StrJoin(ExplainShape(op->shape()), " ")), Tone::kMuted);
     for (int64_t i = 0; is_listed && i < std::min(op->shape().tuple_size(), kMaxElements); ++i)
       page_.Fact(QString::number(i), ShortShape(op->shape().element(i)));
-    if (is_listed) More(op->shape().tuple_size(), kMaxElements);
+    if (is_listed) page_.More(op->shape().tuple_size(), kMaxElements);
     const StageFacts* facts = w_.facts.Of(op->parent());
     if (facts == nullptr) return;
     const absl::Span<const DynamicDimension> dynamic = facts->dynamic_dimensions.Of(op);
     for (const DynamicDimension& each : dynamic.subspan(0, kMaxItems)) {
-      const QString element =
-          each.index.empty() ? QString() : Q(" of {" + absl::StrJoin(each.index, ",") + "}");
+      const QString element = each.index.empty() ? QString() : Q(" of " + Braced(each.index));
       page_.Fact(tr("size of dimension %1").arg(each.dimension) + element, Q(each.size.Describe()),
                  [go = &w_.navigator, holder = each.size.instruction] { go->GoTo(holder); });
     }
@@ -325,7 +320,7 @@ class Writer {
       if (seen.emplace(frame.file, frame.line).second && depth > 0 && depth < kMaxItems)
         Frame(frame, depth < kMaxReasons);
     }
-    More(std::ssize(seen));
+    page_.More(std::ssize(seen), kMaxItems);
     if (!op->metadata().op_name.empty()) page_.Fact(tr("scope"), Q(op->metadata().op_name));
 
     if (op->opcode() != Opcode::kFusion || op->callees().empty()) return;
@@ -350,7 +345,7 @@ class Writer {
       at != nullptr ? Link(tr("at"), at) : page_.Fact(tr("at"), Q("%" + place.name));
       page_.Sentence(Q(place.reason), Tone::kMuted);
     }
-    More(std::ssize(verdict->places->unchecked));
+    page_.More(std::ssize(verdict->places->unchecked), kMaxItems);
   }
 
   void EntryLayout(const HloComputation* entry) {

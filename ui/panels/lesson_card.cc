@@ -8,9 +8,7 @@ namespace hloscope {
 LessonCard::LessonCard(Workspace& workspace, const Actions& actions) : workspace_(workspace) {
   QFrame* card = NewFrame("lesson");
   NewColumn(this, {12, 6, 12, 12})->addWidget(card);
-  auto* text = new InfoView;
-  text->setAccessibleName(tr("Lesson"));
-  text->setObjectName(Q("lesson"));
+  auto* text = new InfoView(tr("Lesson"), "lesson");
   text->document()->setDocumentMargin(11);
   text->FitHeightUpTo(340);
   const auto turn = [this, actions](const QString& label, const char* name, int delta) {
@@ -21,9 +19,7 @@ LessonCard::LessonCard(Workspace& workspace, const Actions& actions) : workspace
   QPushButton* start = NewButton(
       tr("Show the change"), "start-lesson", [this] { workspace_.StartLesson(); }, "link");
   QHBoxLayout* links = NewRow(nullptr, {11, 4, 11, 9}, 12);
-  links->addWidget(previous);
-  links->addWidget(next);
-  links->addWidget(start);
+  AddWidgets(links, {previous, next, start});
   links->addStretch();
   links->addWidget(NewButton(tr("All…"), "more-examples", actions.show_gallery, "link"));
   links->addWidget(NewButton(tr("Hide"), "hide-lesson", [this] { hide(); }, "link"));

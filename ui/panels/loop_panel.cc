@@ -73,11 +73,9 @@ void LoopPanel::Refresh(Changes changes) {
 QWidget* LoopPanel::NewRequestForm() {
   shape_->setFont(CodeFont());
   shape_->setAccessibleName(tr("New shape"));
-  shape_error_->setObjectName(Q("shape-error"));
   transformer_->addItems(
       {tr("The least that gets through"), tr("Tuples and nested loops (default)"),
        tr("Whatever shape inference accepts"), tr("Every dimension that is tied to it")});
-  kept_text_->setObjectName(Q("kept-slots"));
   another_ = NewButton(
       tr("Change another slot too"), "another-slot", [this] { KeepForAnotherSlot(); }, "link");
   forget_ = NewButton(
@@ -219,7 +217,7 @@ void LoopPanel::Plan() {
   if (!shape.ok() || !(shape_->isModified() || document.shape_change())) return document.Discard();
   absl::StatusOr<WhileShapeRequest> request =
       RequestForSlots(*choice.loop(), SlotsWith({choice.slot()->index, *shape}));
-  if (!request.ok()) return emit workspace_.activity.failed(Q(request.status().message()));
+  if (!request.ok()) return workspace_.activity.Fail(request.status());
   const ShapeTransformer* transformer =
       FindTransformer(kTransformers[transformer_->currentIndex()]);
   request->adapt = transformer != nullptr && adapt_->isChecked();

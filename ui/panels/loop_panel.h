@@ -36,11 +36,11 @@ class LoopPanel final : public QWidget {
   QLabel* shape_heading_ = NewHeading({});
   QLabel* slot_name_ = NewParagraph("muted");
   QLineEdit* shape_ = NewField({}, "new-shape");
-  QLabel* shape_error_ = NewParagraph("error");
+  QLabel* shape_error_ = NewParagraph("error", "shape-error");
   QComboBox* transformer_ = NewChoice(tr("Propagate through"), "transformer");
   QCheckBox* adapt_ = new QCheckBox(tr("Adapt at blockers"));
   std::vector<SlotShape> kept_;  // Other slots of the loop, which change in the same plan.
-  QLabel* kept_text_ = NewParagraph("muted");
+  QLabel* kept_text_ = NewParagraph("muted", "kept-slots");
   QPushButton* another_ = nullptr;
   QPushButton* forget_ = nullptr;
   StepList* steps_;

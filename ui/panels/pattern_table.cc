@@ -26,9 +26,7 @@ enum PatternColumn {
 
 QStringList PatternTitles() {
   QStringList titles = QObject::tr("Places,Change,Mostly from,Flops,Bytes,Loop state").split(u',');
-  for (const FurtherAmount& each : kFurtherAmounts) {
-    titles << Q(each.label.substr(0, 1)).toUpper() + Q(each.label.substr(1));
-  }
+  for (const FurtherAmount& each : kFurtherAmounts) titles << Capitalized(each.label);
   return titles;
 }
 
@@ -62,8 +60,6 @@ PatternTable::PatternTable(Workspace& workspace)
     : workspace_(workspace),
       table_(new RecordTable(tr("Patterns of change"), "changes", PatternTitles(),
                              {64, 0, 164, 68, 88, 88, 88, 96, 80})) {
-  totals_->setObjectName(Q("totals"));
-  totals_->setFont(UiFont(12));
   table_->horizontalHeader()->setStretchLastSection(false);
   table_->horizontalHeader()->setSectionResizeMode(kRuleColumn, QHeaderView::Stretch);
   NewColumn(this)->addWidget(NewTablePage(totals_, new QWidget, table_));

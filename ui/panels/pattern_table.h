@@ -19,7 +19,7 @@ class PatternTable final : public QWidget {
   void ShowPatterns();
 
   Workspace& workspace_;
-  ElidedLabel* totals_ = new ElidedLabel;
+  ElidedLabel* totals_ = new ElidedLabel("totals", UiFont(12));
   RecordTable* table_;
   std::shared_ptr<const DiffPatterns> shown_;
 };

@@ -25,7 +25,7 @@ Cell SlotCell(const std::pair<StagePtr, std::vector<LoopSlot>>& data, int row, i
       return {QString(2 * std::max<qsizetype>(std::ssize(slot.index) - 1, 0), u' ') +
               Q(slot.shape.ToString())};
     case kBytes:
-      return {Q(HumanBytes(static_cast<double>(slot.bytes))), slot.bytes};
+      return {Q(HumanBytes(slot.bytes)), slot.bytes};
     case kRole:
       return {Q(Spelling(slot.role))};
     case kSlotName:
@@ -48,8 +48,7 @@ QWidget* NewSlotTable(Workspace& workspace) {
       QObject::tr("Slots of the loop"), "slot-table",
       QObject::tr("Slot,Shape,Bytes,Role,Name,First value,Writer,Readers").split(u','),
       {56, 200, 84, 128, 160, 140, 140});
-  auto* title = new ElidedLabel;
-  title->setFont(UiFont(12));
+  auto* title = new ElidedLabel("", UiFont(12));
   QLineEdit* filter = NewField(QObject::tr("Filter slots"), "slot-filter");
   filter->setMaximumWidth(220);
 
@@ -70,7 +69,7 @@ QWidget* NewSlotTable(Workspace& workspace) {
         return title->SetText(Q(why).simplified(), Tone::kBad);
       }
       title->SetText(Q("while " + loop->Ref() + " · " + Count(std::ssize(all), "slot") + " · " +
-                       HumanBytes(static_cast<double>(loop->shape().ByteSize()))),
+                       HumanBytes(loop->shape().ByteSize())),
                      Tone::kMuted);
     }
   });

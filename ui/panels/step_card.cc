@@ -10,7 +10,6 @@
 namespace hloscope {
 
 StepCard::StepCard(Workspace& workspace) : workspace_(workspace) {
-  step_->setAccessibleName(tr("The current step"));
   Stepper& stepper = workspace.stepper;
   infer_ = NewButton(tr("Retry with shape inference"), "retry-infer",
                      [this] { Retry(InferTransformer(), shown()->plan.request.adapt); });
@@ -19,12 +18,8 @@ StepCard::StepCard(Workspace& workspace) : workspace_(workspace) {
   next_blocker_ = NewButton(
       {}, "next-blocker",
       [&stepper] { stepper.GoToStep(*stepper.BlockerFrom(stepper.index() + 1)); }, "link");
-  step_->setObjectName(Q("step"));
   step_->FitHeightUpTo(240);
-  plan_->setObjectName(Q("plan"));
-  plan_->setAccessibleName(tr("The plan as a whole"));
   plan_->FitHeightUpTo(260);
-  blocker_title_->setObjectName(Q("blocker"));
   blocker_title_->setFont(UiFont(12, QFont::DemiBold));
   blocker_reason_->setFont(UiFont(12));
 

@@ -26,14 +26,14 @@ class StepCard final : public QWidget {
   void Retry(const ShapeTransformer& transformer, bool adapt);
 
   Workspace& workspace_;
-  InfoView* step_ = new InfoView;
+  InfoView* step_ = new InfoView(tr("The current step"), "step");
   QFrame* blocker_ = NewFrame("blocker");
-  QLabel* blocker_title_ = NewParagraph("error");
+  QLabel* blocker_title_ = NewParagraph("error", "blocker");
   QLabel* blocker_reason_ = NewParagraph();
   QPushButton* infer_;
   QPushButton* adapt_;
   QPushButton* next_blocker_;
-  InfoView* plan_ = new InfoView;
+  InfoView* plan_ = new InfoView(tr("The plan as a whole"), "plan");
   QWidget* other_ways_;
   std::vector<std::pair<const ShapeTransformer*, QPushButton*>> way_links_;
   QPushButton* adapters_link_;

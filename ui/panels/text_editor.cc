@@ -110,7 +110,7 @@ void TextEditor::LoadCurrentStage() {
             printed.text.isEmpty()
                 ? tr("This stage is %1 of text, which is better saved and edited elsewhere. "
                      "Or paste a module here.")
-                      .arg(Q(HumanBytes(static_cast<double>(printed.bytes))))
+                      .arg(Q(HumanBytes(printed.bytes)))
                 : tr("Paste a module here."));
         text_->SetText(printed.text);
         if (const qsizetype found = printed.text.indexOf(definition); found > 0)

@@ -68,12 +68,7 @@ TimelinePanel::TimelinePanel(Workspace& workspace)
   title->addWidget(show_all_);
   QVBoxLayout* top = NewColumn(nullptr, {16, 14, 12, 8}, 8);
   top->addLayout(title);
-  top->addWidget(modules_);
-  top->addWidget(metrics_);
-  top->addWidget(chart_);
-  top->addWidget(rise_);
-  rise_->setObjectName(Q("largest-rise"));
-  rise_->setFont(UiFont(11));
+  AddWidgets(top, {modules_, metrics_, chart_, rise_});
   rise_->AllowTwoLines();
   list_->WrapRows();
   for (const MetricInfo& info : AllMetrics()) metrics_->addItem(tr("Chart: %1").arg(Q(info.title)));

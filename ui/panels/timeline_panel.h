@@ -30,7 +30,7 @@ class TimelinePanel final : public QWidget {
   QComboBox* metrics_ =
       NewChoice(tr("What the chart shows"), "chart-metric", {tr("Chart: instructions")});
   StageChart* chart_;
-  ElidedLabel* rise_ = new ElidedLabel;
+  ElidedLabel* rise_ = new ElidedLabel("largest-rise", UiFont(11));
   RowList* list_ = new RowList(tr("Timeline"), "timeline");
   std::vector<int> stages_;  // By row; -1 for a heading or the preview.
 };

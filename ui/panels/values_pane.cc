@@ -90,8 +90,6 @@ ValuesPane::ValuesPane(Workspace& workspace)
   device_control_->hide();
   connect(device_, &QSpinBox::valueChanged, this,
           [this](int device) { workspace_.runner.SetDevice(device); });
-  title_->setObjectName(Q("value-title"));
-  title_->setFont(UiFont(12));
   message_->setAlignment(Qt::AlignTop);
   QHBoxLayout* top = NewRow(nullptr, {}, 12);
   top->addWidget(title_);
@@ -142,8 +140,6 @@ QWidget* ValuesPane::NewArrayPage() {
           [this](int row, int column) { table_->setCurrentIndex(model_.index(row, column)); });
   connect(table_->selectionModel(), &QItemSelectionModel::currentChanged, this,
           &ValuesPane::ShowSourcesOf);
-  sources_->setObjectName(Q("element-sources"));
-  sources_->setAccessibleName(tr("Where the element came from"));
 
   auto* page = new QWidget;
   QHBoxLayout* row = NewRow(page, {}, 14);

@@ -40,7 +40,7 @@ class ValuesPane final : public QWidget {
   void ShowSourcesOf(const QModelIndex& cell);
 
   Workspace& workspace_;
-  ElidedLabel* title_ = new ElidedLabel;
+  ElidedLabel* title_ = new ElidedLabel("value-title", UiFont(12));
   QWidget* device_control_ = new QWidget;
   QSpinBox* device_;
   QHBoxLayout* iteration_controls_ = NewRow(nullptr, {}, 6);
@@ -51,7 +51,7 @@ class ValuesPane final : public QWidget {
   QTableView* table_ = new QTableView;
   HeatMap* heat_map_ = new HeatMap;
   HistogramChart* histogram_ = new HistogramChart;
-  InfoView* sources_ = new InfoView;
+  InfoView* sources_ = new InfoView(tr("Where the element came from"), "element-sources");
 
   Instructions controlled_loops_;
   Shape sliced_shape_;  // That the choices below are for.

@@ -9,7 +9,6 @@
 #include <QStyle>
 
 #include "ui/text.h"
-#include "ui/theme/theme.h"
 
 namespace hloscope {
 namespace {
@@ -60,8 +59,9 @@ QLabel* NewLabel(const QString& text, const char* role) {
   return label;
 }
 
-QLabel* NewParagraph(const char* role) {
+QLabel* NewParagraph(const char* role, const char* name) {
   QLabel* label = NewLabel({}, role);
+  label->setObjectName(Q(name));
   label->setWordWrap(true);
   label->setMinimumWidth(40);  // A long name must not widen its dock.
   label->setTextInteractionFlags(Qt::TextSelectableByMouse);
@@ -132,6 +132,10 @@ QHBoxLayout* NewRow(QWidget* parent, QMargins margins, int spacing) {
   return NewLayout<QHBoxLayout>(parent, margins, spacing);
 }
 
+void AddWidgets(QBoxLayout* layout, std::initializer_list<QWidget*> widgets) {
+  for (QWidget* widget : widgets) layout->addWidget(widget);
+}
+
 QStringList Wrapped(const QString& text, const QFont& font, int width, int max_lines) {
   static const QRegularExpression kBreak(Q("[ _-]"));
   const QFontMetrics metrics(font);
@@ -148,6 +152,11 @@ QStringList Wrapped(const QString& text, const QFont& font, int width, int max_l
   return lines << metrics.elidedText(rest, Qt::ElideMiddle, width + 1);
 }
 
+ElidedLabel::ElidedLabel(const char* name, const QFont& font) {
+  setObjectName(Q(name));
+  setFont(font);
+}
+
 void ElidedLabel::SetText(const QString& text, Tone tone, const QString& tooltip) {
   text_ = text;
   tone_ = tone;
@@ -157,13 +166,6 @@ void ElidedLabel::SetText(const QString& text, Tone tone, const QString& tooltip
   updateGeometry();
   update();
 }
-
-void ElidedLabel::MakePill() {
-  is_pill_ = true;
-  setFont(UiFont(12));
-}
-
-void ElidedLabel::AllowTwoLines() { allows_two_lines_ = true; }
 
 QSize ElidedLabel::sizeHint() const {
   return {fontMetrics().horizontalAdvance(text_) + 2 * padding() + 2,

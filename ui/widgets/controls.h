@@ -12,6 +12,8 @@
 #include <QLineEdit>
 #include <QPushButton>
 
+#include "ui/theme/theme.h"
+
 namespace hloscope {
 
 // What a colour says.
@@ -22,7 +24,7 @@ QColor FillOf(Tone tone);
 
 // `role` picks a rule of the theme's style sheet, and `name` is what tests find the widget by.
 QLabel* NewLabel(const QString& text = {}, const char* role = "");
-QLabel* NewParagraph(const char* role = "");  // Wraps, and can be selected.
+QLabel* NewParagraph(const char* role = "", const char* name = "");  // Wraps, and can be selected.
 QLabel* NewHeading(const QString& text);
 QFrame* NewFrame(const char* role);
 QPushButton* NewButton(const QString& text, const char* name, std::function<void()> on_click,
@@ -36,6 +38,8 @@ void MarkInvalid(QLineEdit* field, bool invalid);
 QVBoxLayout* NewColumn(QWidget* parent, QMargins margins = {}, int spacing = 0);
 QHBoxLayout* NewRow(QWidget* parent, QMargins margins = {}, int spacing = 0);
 
+void AddWidgets(QBoxLayout* layout, std::initializer_list<QWidget*> widgets);
+
 // Breaks text into lines of that width: after a blank, a hyphen or an underscore where it can. If
 // there would be more than `max_lines`, the last loses its middle.
 QStringList Wrapped(const QString& text, const QFont& font, int width, int max_lines);
@@ -43,12 +47,14 @@ QStringList Wrapped(const QString& text, const QFont& font, int width, int max_l
 // One line that is cut short, with an ellipsis and a tooltip, rather than widen the window.
 class ElidedLabel : public QWidget {
  public:
+  ElidedLabel(const char* name, const QFont& font);
+
   void SetText(const QString& text, Tone tone = Tone::kNormal, const QString& tooltip = {});
   const QString& text() const { return text_; }
   // Draws it on a rounded patch of its tone.
-  void MakePill();
+  void MakePill() { is_pill_ = true; }
   // Lets text that does not fit go on two smaller lines before it is cut.
-  void AllowTwoLines();
+  void AllowTwoLines() { allows_two_lines_ = true; }
 
   QSize sizeHint() const override;
   QSize minimumSizeHint() const override;

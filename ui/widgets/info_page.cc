@@ -8,6 +8,7 @@
 #include <QRegularExpression>
 #include <QScrollBar>
 
+#include "core/base/wording.h"
 #include "ui/text.h"
 #include "ui/theme/theme.h"
 
@@ -62,6 +63,11 @@ void InfoPage::Sentence(const QString& text, Tone tone) {
   if (!text.isEmpty()) Append(Block(Span(text, tone, UiFont(12)), 6, 112));
 }
 
+void InfoPage::More(int64_t count, int64_t shown) {
+  if (count <= shown) return;
+  Sentence(QObject::tr("and %1 more").arg(Q(GroupDigits(count - shown))), Tone::kMuted);
+}
+
 QString InfoPage::Link(const QString& html, Action action) {
   actions_.push_back(std::move(action));
   return Q("<a style='text-decoration:none' href='#%1'>").arg(actions_.size() - 1) + html +
@@ -102,7 +108,9 @@ void InfoPage::Picture(Drawing draw) {
   drawings_.push_back(std::move(draw));
 }
 
-InfoView::InfoView() {
+InfoView::InfoView(const QString& description, const char* name) {
+  setObjectName(Q(name));
+  setAccessibleName(description);
   setOpenLinks(false);
   setFrameShape(NoFrame);
   setWordWrapMode(QTextOption::WrapAtWordBoundaryOrAnywhere);

@@ -23,6 +23,8 @@ class InfoPage {
   // Shown only if something follows it before the next.
   void Heading(const QString& text);
   void Sentence(const QString& text, Tone tone = Tone::kNormal);
+  // "and 12 more", unless all `count` were shown.
+  void More(int64_t count, int64_t shown);
   // Each %name in it is a link, which calls `go_to` with the name.
   void SentenceWithNames(const QString& text, const std::function<void(const QString&)>& go_to);
   // A long value goes on lines of its own. With an action, it is a link.
@@ -46,7 +48,7 @@ class InfoPage {
 
 class InfoView final : public QTextBrowser {
  public:
-  InfoView();
+  InfoView(const QString& description, const char* name);
 
   // `write` is called when the window is next idle, so a burst of changes costs one page, and again
   // whenever the theme changes.

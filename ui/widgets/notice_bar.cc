@@ -19,7 +19,6 @@ NoticeBar::NoticeBar()
       })) {
   setObjectName(Q("notice"));
   setProperty("role", Q("notice"));
-  view_->setObjectName(Q("notice-text"));
   view_->setFocusPolicy(Qt::ClickFocus);
   view_->document()->setDocumentMargin(4);
   view_->FitHeightUpTo(170);

@@ -30,7 +30,7 @@ class NoticeBar final : public QFrame {
   QString text_;
   bool is_error_ = false;
   bool is_unfolded_ = false;
-  InfoView* view_ = new InfoView;
+  InfoView* view_ = new InfoView({}, "notice-text");
   QPushButton* details_;
   QPushButton* offer_;
   std::function<void()> accept_;

@@ -180,20 +180,26 @@ void AskForInputs(MainWindow& window) {
               });
 }
 
-void AskForCommand(MainWindow& window) {
+void AskForText(MainWindow& window, const QString& title, const QString& label, const QString& text,
+                const std::function<void(const QString&)>& chosen) {
   auto* dialog = new QInputDialog(&window);
   dialog->setAttribute(Qt::WA_DeleteOnClose);
-  dialog->setWindowTitle(Tr("Preview a command"));
-  dialog->setLabelText(
-      Tr("A program that prints a module, with its arguments. No shell is used.\n"
-         "{} stands for a file with the current stage; without it, that is on standard input."));
-  dialog->setTextValue(SavedCommand());
-  QObject::connect(dialog, &QInputDialog::textValueSelected, &window,
-                   [&window](const QString& command) {
-                     SaveCommand(command);
-                     window.workspace().document.PreviewCommand(command);
-                   });
+  dialog->setWindowTitle(title);
+  dialog->setLabelText(label);
+  dialog->setTextValue(text);
+  QObject::connect(dialog, &QInputDialog::textValueSelected, &window, chosen);
   dialog->open();
+}
+
+void AskForCommand(MainWindow& window) {
+  AskForText(
+      window, Tr("Preview a command"),
+      Tr("A program that prints a module, with its arguments. No shell is used.\n"
+         "{} stands for a file with the current stage; without it, that is on standard input."),
+      SavedCommand(), [&window](const QString& command) {
+        SaveCommand(command);
+        window.workspace().document.PreviewCommand(command);
+      });
 }
 
 void AskForLimits(MainWindow& window) {

@@ -2,9 +2,15 @@
 
 // The questions that a menu asks before it acts. None blocks the event loop.
 
+#include <functional>
+
 #include "ui/window/main_window.h"
 
 namespace hloscope {
+
+// A line of text, which starts as `text`.
+void AskForText(MainWindow& window, const QString& title, const QString& label, const QString& text,
+                const std::function<void(const QString&)>& chosen);
 
 void AskToOpen(MainWindow& window);
 void AskToOpenFolder(MainWindow& window);

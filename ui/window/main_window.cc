@@ -206,19 +206,19 @@ QSplitter* MainWindow::NewSplitter(Qt::Orientation orientation, const char* name
   return splitter;
 }
 
+Workspace& MainWindow::WorkspaceToOpenIn() {
+  return (workspace_.document.HasUnsavedStages() ? Spawn() : this)->workspace_;
+}
+
 void MainWindow::Open(const QStringList& paths) {
-  if (paths.isEmpty()) return;
-  (workspace_.document.HasUnsavedStages() ? Spawn() : this)->workspace_.Open(paths);
+  if (!paths.isEmpty()) WorkspaceToOpenIn().Open(paths);
 }
 
 void MainWindow::OpenClipboard() {
-  (workspace_.document.HasUnsavedStages() ? Spawn() : this)
-      ->workspace_.document.OpenText(tr("clipboard"), QGuiApplication::clipboard()->text());
+  WorkspaceToOpenIn().document.OpenText(tr("clipboard"), QGuiApplication::clipboard()->text());
 }
 
-void MainWindow::OpenExample(const Example& example) {
-  (workspace_.document.HasUnsavedStages() ? Spawn() : this)->workspace_.OpenExample(example);
-}
+void MainWindow::OpenExample(const Example& example) { WorkspaceToOpenIn().OpenExample(example); }
 
 void MainWindow::Reload() { Open(workspace_.document.paths()); }
 

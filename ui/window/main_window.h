@@ -64,6 +64,7 @@ class MainWindow final : public QMainWindow {
   QWidget* NewMiddle();
   QSplitter* NewSplitter(Qt::Orientation orientation, const char* name,
                          const QList<QWidget*>& widgets, const QList<int>& sizes, int stretching);
+  Workspace& WorkspaceToOpenIn();  // A new window's, if this one has unsaved stages.
   void NoteOpened();
   void ShowTitle();
 

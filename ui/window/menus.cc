@@ -65,6 +65,10 @@ class Menus final : public QObject {
     return action;
   }
 
+  std::function<void()> Dialog(void (*open)(MainWindow&)) {
+    return [this, open] { open(window_); };
+  }
+
   // Lists and fields need these keys for themselves.
   void OnlyOnCanvas(QAction* action) {
     action->setShortcutContext(Qt::WidgetWithChildrenShortcut);
@@ -109,14 +113,11 @@ class Menus final : public QObject {
 
   void AddFile(QMenu* menu) {
     Add(menu, "new-window", tr("&New Window"), "Ctrl+N", [] { MainWindow::Spawn()->Welcome(); });
-    Add(menu, "open", tr("&Open…"), "Ctrl+O", [this] { AskToOpen(window_); });
+    Add(menu, "open", tr("&Open…"), "Ctrl+O", Dialog(AskToOpen));
     Add(menu, "open-clipboard", tr("Open the &Clipboard"), "Ctrl+V",
         [this] { window_.OpenClipboard(); });
-    Add(menu, "open-folder", tr("Open &Dump Folder…"), "Ctrl+Shift+O",
-        [this] { AskToOpenFolder(window_); });
-    Add(
-        menu, "open-profile", tr("Open Pro&file…"), "", [this] { AskToOpenProfile(window_); },
-        is_open_);
+    Add(menu, "open-folder", tr("Open &Dump Folder…"), "Ctrl+Shift+O", Dialog(AskToOpenFolder));
+    Add(menu, "open-profile", tr("Open Pro&file…"), "", Dialog(AskToOpenProfile), is_open_);
     QMenu* recent = menu->addMenu(tr("Open &Recent"));
     connect(menu, &QMenu::aboutToShow, this, [this, recent] {
       recent->clear();
@@ -130,22 +131,15 @@ class Menus final : public QObject {
         menu, "reload", tr("Re&load"), "Ctrl+R", [this] { window_.Reload(); },
         [this] { return !w_.document.paths().isEmpty(); });
     menu->addSeparator();
-    Add(menu, "save", tr("&Save Stage As…"), "Ctrl+S", [this] { AskToSave(window_); }, is_open_);
-    Add(
-        menu, "save-timeline", tr("Save &Timeline…"), "Ctrl+Shift+S",
-        [this] { AskToSaveTimeline(window_); }, is_open_);
-    Add(
-        menu, "export-report", tr("Export Re&port…"), "", [this] { AskToExportReport(window_); },
-        has_diff_);
-    Add(
-        menu, "export-steps", tr("Export Steps…"), "", [this] { AskToExportSteps(window_); },
-        [this] {
-          const StagePtr preview = w_.document.preview();
-          return w_.document.shape_change() || (preview && !preview->passes().empty());
-        });
-    Add(
-        menu, "extract", tr("E&xtract Selection As…"), "", [this] { AskToExtract(window_); },
-        has_selection_);
+    Add(menu, "save", tr("&Save Stage As…"), "Ctrl+S", Dialog(AskToSave), is_open_);
+    Add(menu, "save-timeline", tr("Save &Timeline…"), "Ctrl+Shift+S", Dialog(AskToSaveTimeline),
+        is_open_);
+    Add(menu, "export-report", tr("Export Re&port…"), "", Dialog(AskToExportReport), has_diff_);
+    Add(menu, "export-steps", tr("Export Steps…"), "", Dialog(AskToExportSteps), [this] {
+      const StagePtr preview = w_.document.preview();
+      return w_.document.shape_change() || (preview && !preview->passes().empty());
+    });
+    Add(menu, "extract", tr("E&xtract Selection As…"), "", Dialog(AskToExtract), has_selection_);
     Add(
         menu, "export", tr("&Export Picture…"), "Ctrl+E",
         [this] {
@@ -212,9 +206,7 @@ class Menus final : public QObject {
         focus_menu_, "unfocus", tr("&Everything"), "A", [graph] { graph->SetFocus({}); },
         [graph] { return graph->is_focused(); });
     QStringList colours = {tr("&Category")};
-    for (const MetricInfo& info : AllMetrics()) {
-      colours << Q(info.title).left(1).toUpper() + Q(info.title).mid(1);
-    }
+    for (const MetricInfo& info : AllMetrics()) colours << Capitalized(info.title);
     AddChoice(menu, tr("Colour &By"), colours, 0, [graph](int index) {
       graph->SetHeat(index > 0 ? std::optional(AllMetrics()[index - 1].kind) : std::nullopt);
     });
@@ -265,9 +257,8 @@ class Menus final : public QObject {
     Add(
         menu, "edit", tr("&Edit or Paste Text…"), "Ctrl+T", [this] { window_.ShowTextEditor(); },
         is_open_);
-    Add(
-        menu, "command", tr("Preview a Co&mmand…"), "Ctrl+Shift+B",
-        [this] { AskForCommand(window_); }, is_open_);
+    Add(menu, "command", tr("Preview a Co&mmand…"), "Ctrl+Shift+B", Dialog(AskForCommand),
+        is_open_);
     Add(
         menu, "command-again", tr("Run the Command A&gain"), "Ctrl+B",
         [this] {
@@ -300,9 +291,7 @@ class Menus final : public QObject {
     Add(
         menu, "run-again", tr("Run with the &Next Seed"), "Shift+F5",
         [this] { w_.runner.Run({.seed = w_.runner.inputs().seed.value_or(0) + 1}); }, is_open_);
-    Add(
-        menu, "run-files", tr("Run on .npy &Files…"), "", [this] { AskForInputs(window_); },
-        is_open_);
+    Add(menu, "run-files", tr("Run on .npy &Files…"), "", Dialog(AskForInputs), is_open_);
     Add(
         menu, "find-nan", tr("Find First NaN or &Infinity"), "F6", [this] { w_.runner.FindNan(); },
         is_open_);
@@ -310,9 +299,7 @@ class Menus final : public QObject {
         menu, "bisect", tr("&Bisect the Timeline"), "F7",
         [this] { w_.bisector.Bisect(w_.runner.inputs()); },
         [this] { return w_.document.timeline().size() > 1 || w_.document.timeline().folder(); });
-    Add(
-        menu, "save-reproducer", tr("Save a Re&producer…"), "",
-        [this] { AskToSaveReproducer(window_); },
+    Add(menu, "save-reproducer", tr("Save a Re&producer…"), "", Dialog(AskToSaveReproducer),
         [this] { return w_.review.verdict() && w_.review.verdict()->witness; });
     Add(
         menu, "clear-run", tr("&Hide Values"), "", [this] { w_.runner.Clear(); },
@@ -320,24 +307,20 @@ class Menus final : public QObject {
     menu->addSeparator();
     Add(menu, "cancel-work", tr("&Cancel What Is Running"), "Ctrl+.",
         [this] { w_.activity.CancelShown(); });
-    Add(menu, "limits", tr("&Limits…"), "", [this] { AskForLimits(window_); });
+    Add(menu, "limits", tr("&Limits…"), "", Dialog(AskForLimits));
   }
 
   void AddXla(QMenu* menu) {
-    Add(
-        menu, "compile", tr("&Compile with XLA…"), "F8", [this] { AskToCompile(window_); },
-        is_open_);
+    Add(menu, "compile", tr("&Compile with XLA…"), "F8", Dialog(AskToCompile), is_open_);
     Add(menu, "list-xla-passes", tr("&List XLA's Passes"), "", [this] { w_.xla.ListPasses(); });
     Add(
         menu, "xla-counterpart", tr("Compare the Preview with &XLA's"), "",
         [this] { w_.xla.CompareWithOurs(); }, [this] { return w_.xla.can_compare(); });
     Add(menu, "confirm", tr("Con&firm with XLA"), "", [this] { w_.ConfirmWithXla(); }, is_open_);
-    Add(
-        menu, "compare-dumps", tr("Compare with Another &Dump…"), "",
-        [this] { AskToCompareFolder(window_); },
+    Add(menu, "compare-dumps", tr("Compare with Another &Dump…"), "", Dialog(AskToCompareFolder),
         [this] { return w_.document.timeline().folder() != nullptr; });
     menu->addSeparator();
-    Add(menu, "python", tr("Choose the &Python…"), "", [this] { AskForPython(window_); });
+    Add(menu, "python", tr("Choose the &Python…"), "", Dialog(AskForPython));
   }
 
   void AddGo(QMenu* menu) {
@@ -395,7 +378,7 @@ class Menus final : public QObject {
 
   void AddHelp(QMenu* menu) {
     Add(menu, "examples", tr("&Examples…"), "F1", [this] { window_.ShowGallery(); });
-    Add(menu, "about", tr("&About hloscope"), "", [this] { ShowAbout(window_); });
+    Add(menu, "about", tr("&About hloscope"), "", Dialog(ShowAbout));
   }
 
   void AddContextMenu() {

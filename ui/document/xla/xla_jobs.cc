@@ -50,7 +50,7 @@ XlaJobs::XlaJobs(Document& document, Notifier& notifier, Activity& activity)
 void XlaJobs::ListPasses() {
   listing_.Start([](const Cancellation& cancellation) { return XlaPassNames(cancellation); },
                  [this](absl::StatusOr<std::vector<std::string>> names) {
-                   if (!names.ok()) return emit activity_.failed(Q(names.status().message()));
+                   if (!names.ok()) return activity_.Fail(names.status());
                    pass_names_ = *std::move(names);
                    notifier_.Notify(Change::kPassCounts);
                  });
@@ -80,7 +80,7 @@ void XlaJobs::Compile(XlaOptions options, Compiled then) {
         return made;
       },
       [this, then = std::move(then)](absl::StatusOr<Compilation> made) {
-        if (!made.ok()) return emit activity_.failed(Q(made.status().message()));
+        if (!made.ok()) return activity_.Fail(made.status());
         QStringList remarks;
         for (const std::string& warning : made->recording.warnings) {
           remarks << tr("Warning: %1.").arg(Q(warning));

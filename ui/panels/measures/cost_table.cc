@@ -64,9 +64,7 @@ CostTable::CostTable(Workspace& workspace)
           tr("Instruction,Work,Source,Share,Amount,Flops,Flops/s,Bytes,Bytes/s,Runs,Shape")
               .split(u','),
           {170, 140, 165, 52, 72, 58, 62, 72, 72, 52})) {
-  title_->setObjectName(Q("cost-title"));
   table_->setTextElideMode(Qt::ElideMiddle);
-  title_->setFont(UiFont(12));
   for (const MetricInfo& info : AllMetrics()) ranking_->addItem(tr("By %1").arg(Q(info.title)));
   ranking_->addItem(tr("Largest copies"));
   ranking_->setMinimumWidth(200);

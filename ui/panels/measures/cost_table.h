@@ -27,7 +27,7 @@ class CostTable final : public QWidget {
   void GoToNextOf(int row);
 
   Workspace& workspace_;
-  ElidedLabel* title_ = new ElidedLabel;
+  ElidedLabel* title_ = new ElidedLabel("cost-title", UiFont(12));
   QComboBox* ranking_;  // The metrics in their order, then the copies.
   RecordTable* table_;
   std::shared_ptr<const Measurements> shown_;

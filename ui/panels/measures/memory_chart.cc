@@ -36,8 +36,8 @@ void DrawRoleKey(QPainter& painter, const LiveBytes& live, int top) {
   int x = 0;
   for (const MemoryRole role : kMemoryRoles) {
     if (live[role] * 1000 < live.total() || live[role] == 0) continue;
-    const QString text = Q("%1 %2").arg(names[static_cast<size_t>(role)],
-                                        Q(HumanBytes(static_cast<double>(live[role]))));
+    const QString text =
+        Q("%1 %2").arg(names[static_cast<size_t>(role)], Q(HumanBytes(live[role])));
     const int width = painter.fontMetrics().horizontalAdvance(text);
     painter.setPen(InkOfRole(role));
     painter.drawText(QRect(x, top, width + 1, kKeyHeight), Qt::AlignBottom, text);

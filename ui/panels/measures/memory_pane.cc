@@ -47,10 +47,6 @@ MemoryPane::MemoryPane(Workspace& workspace)
       table_(new RecordTable(tr("Live buffers"), "live",
                              tr("Live here,Bytes,Shape,Kind,Steps,Padding,Instruction").split(u','),
                              {164, 68, 200, 84, 90, 68, 260})) {
-  title_->setObjectName(Q("memory-title"));
-  title_->setFont(UiFont(12, QFont::DemiBold));
-  source_->setObjectName(Q("memory-source"));
-  source_->setFont(UiFont(11));
   to_last_stage_->setToolTip(tr("XLA has scheduled that stage, and assigned its buffers"));
   table_->setTextElideMode(Qt::ElideMiddle);
   QHBoxLayout* top = NewRow(nullptr, {16, 0, 12, 4}, 10);
@@ -59,10 +55,7 @@ MemoryPane::MemoryPane(Workspace& workspace)
   titles->addWidget(source_, 0, Qt::AlignLeft);
   top->addLayout(titles);
   top->addStretch();
-  for (QWidget* control :
-       std::initializer_list<QWidget*>{to_peak_, to_last_stage_, spaces_, grouping_}) {
-    top->addWidget(control);
-  }
+  AddWidgets(top, {to_peak_, to_last_stage_, spaces_, grouping_});
   QHBoxLayout* middle = NewRow(nullptr, {16, 0, 0, 4}, 12);
   middle->addWidget(chart_, 7);
   middle->addWidget(table_, 13);
@@ -143,7 +136,7 @@ void MemoryPane::ShowStep(int32_t step) {
   step_ = step;
   const bool is_peak = step == space().peak_step;
   title_->SetText((is_peak ? tr("Peak %1 at %2") : tr("%1 at %2"))
-                      .arg(Q(HumanBytes(static_cast<double>(space().curve[step].total()))),
+                      .arg(Q(HumanBytes(space().curve[step].total())),
                            Q(DescribeStep(shown_->memory.steps[step], shown_->facts->map))));
   to_peak_->setVisible(!is_peak);
   chart_->Show({shown_, &space()}, step);

@@ -29,8 +29,8 @@ class MemoryPane final : public QWidget {
   const MemorySpace& space() const { return shown_->memory.spaces[spaces_->currentIndex()]; }
 
   Workspace& workspace_;
-  ElidedLabel* title_ = new ElidedLabel;
-  ElidedLabel* source_ = new ElidedLabel;
+  ElidedLabel* title_ = new ElidedLabel("memory-title", UiFont(12, QFont::DemiBold));
+  ElidedLabel* source_ = new ElidedLabel("memory-source", UiFont(11));
   QPushButton* to_peak_;
   QPushButton* to_last_stage_;
   QComboBox* spaces_ = NewChoice(tr("Memory space"), "memory-space");

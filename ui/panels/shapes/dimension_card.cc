@@ -27,11 +27,8 @@ QString WithDimensionMarked(const Shape& array, int64_t dimension) {
 }  // namespace
 
 DimensionCard::DimensionCard(Workspace& workspace) : workspace_(workspace) {
-  page_->setObjectName(Q("dimension"));
-  page_->setAccessibleName(tr("The chosen dimension"));
   page_->document()->setDocumentMargin(11);
   page_->FitHeightUpTo(300);
-  size_->setAccessibleName(tr("New size"));
   QFrame* card = NewFrame("lesson");
   NewColumn(this, {12, 12, 12, 0})->addWidget(card);
   QHBoxLayout* row = NewRow(nullptr, {11, 2, 11, 11}, 8);

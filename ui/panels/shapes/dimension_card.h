@@ -21,7 +21,7 @@ class DimensionCard final : public QWidget {
   void Resize();
 
   Workspace& workspace_;
-  InfoView* page_ = new InfoView;
+  InfoView* page_ = new InfoView(tr("The chosen dimension"), "dimension");
   QLineEdit* size_ = NewField(tr("New size"), "new-size");
   QPushButton* resize_ = NewButton(tr("Resize"), "resize", [this] { Resize(); }, "primary");
   std::optional<DimensionId> shown_;

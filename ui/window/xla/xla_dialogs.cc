@@ -6,13 +6,13 @@
 #include <QCheckBox>
 #include <QDialogButtonBox>
 #include <QFormLayout>
-#include <QInputDialog>
 #include <QSpinBox>
 #include <absl/strings/str_split.h>
 
 #include "ui/document/settings.h"
 #include "ui/text.h"
 #include "ui/widgets/controls.h"
+#include "ui/window/dialogs.h"
 
 namespace hloscope {
 namespace {
@@ -73,20 +73,14 @@ void AskToCompile(MainWindow& window) {
 }
 
 void AskForPython(MainWindow& window) {
-  auto* dialog = new QInputDialog(&window);
-  dialog->setAttribute(Qt::WA_DeleteOnClose);
-  dialog->setWindowTitle(MainWindow::tr("Choose the Python"));
   QString label = MainWindow::tr(
       "The path of a Python that has JAX, as sys.executable gives it. If empty, python3.");
   if (!qEnvironmentVariableIsEmpty("HLOSCOPE_PYTHON")) {
     label += MainWindow::tr("\nHLOSCOPE_PYTHON is set, and comes before this.");
   }
-  dialog->setLabelText(label);
-  dialog->setTextValue(SavedPython());
-  QObject::connect(
-      dialog, &QInputDialog::textValueSelected, &window,
+  AskForText(
+      window, MainWindow::tr("Choose the Python"), label, SavedPython(),
       [&window](const QString& python) { window.workspace().xla.ChoosePython(python.trimmed()); });
-  dialog->open();
 }
 
 }  // namespace hloscope
