@@ -100,10 +100,8 @@ void Complete(const Pairing& pairing, Cut& cut, bool takes_ids) {
 
 bool ReadsManyForOne(const ValueGraph& graph, const Value& value) {
   if (value.kind == Value::Kind::kCollective) return graph.CollectiveOf(value).reduces();
-  const OpCategory category = Info(value.instruction->opcode()).category;
   return value.kind == Value::Kind::kLoopResult || value.kind == Value::Kind::kPart ||
-         value.IsOp(Opcode::kScatter) || category == OpCategory::kContraction ||
-         category == OpCategory::kReduction;
+         value.IsOp(Opcode::kScatter) || value.mixes();
 }
 
 }  // namespace

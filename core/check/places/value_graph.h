@@ -45,6 +45,11 @@ struct Value {
 
   bool IsOp(Opcode opcode) const { return kind == Kind::kOp && instruction->opcode() == opcode; }
   bool IsDeviceId() const { return IsOp(Opcode::kPartitionId) || IsOp(Opcode::kReplicaId); }
+  // Whether it is of an op that combines many elements into one.
+  bool mixes() const {
+    const OpCategory category = Info(instruction->opcode()).category;
+    return category == OpCategory::kContraction || category == OpCategory::kReduction;
+  }
   bool commutes() const {
     return kind == Kind::kOp && IsCommutative(instruction->opcode()) && operands.size() == 2;
   }

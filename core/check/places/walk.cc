@@ -49,11 +49,6 @@ std::shared_ptr<const Verdict> Unchecked(absl::string_view reason, absl::string_
   return std::make_shared<const Verdict>(eval::NotChecked(reason, why));
 }
 
-bool Mixes(const Value& value) {
-  const OpCategory category = Info(value.instruction->opcode()).category;
-  return category == OpCategory::kContraction || category == OpCategory::kReduction;
-}
-
 // Whether both sides do the same arithmetic, on the same constants.
 bool OnlyRearranges(const Pairing& pairing, const Cut& cut) {
   std::map<std::pair<Opcode, int32_t>, int> surplus;
@@ -263,7 +258,7 @@ class Walker {
           !pairing_.AreLikelyEqual(trail.shown) && !pairing_.IsConstant(trail.shown.after);
       if (is_guess || (trail.length == 2 && (!is_alone || !HoldsIfAllAgreed(pair))))
         trail.shown = pair;
-      if (trail.may_be_rearranged && (!is_still_alike || Mixes(graph_[pair.after]))) {
+      if (trail.may_be_rearranged && (!is_still_alike || graph_[pair.after].mixes())) {
         trail.may_be_rearranged = false;
         trail.length = std::min(trail.length, 2);
       }

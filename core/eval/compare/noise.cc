@@ -13,16 +13,13 @@
 #include "core/eval/compare/widening.h"
 #include "core/eval/kernels/random_bits.h"
 #include "core/eval/lanes/lane_program.h"
+#include "core/ir/flow/value_flow.h"
 
 namespace hloscope::eval {
 namespace {
 
 // In epsilons. Rounding moves a value by at most half of one, and noise by at least half of this.
 constexpr double kReach = 1.5;
-
-bool IsCallOrFusion(const HloInstruction& instruction) {
-  return instruction.opcode() == Opcode::kCall || instruction.opcode() == Opcode::kFusion;
-}
 
 // Results of f64 get no more room than other orders of f64 arithmetic need. Any narrower type
 // cannot show far more than that.
@@ -113,8 +110,7 @@ class RoundingInventory {
         const OpCategory category = Info(user->opcode()).category;
         const bool passes_on = category == OpCategory::kMovement || category == OpCategory::kCopy ||
                                user->opcode() == Opcode::kConvert;
-        const HloInstruction* next =
-            IsCallOrFusion(*user) ? user->callee()->parameter(index) : user;
+        const HloInstruction* next = IsPlainCall(*user) ? user->callee()->parameter(index) : user;
         count += passes_on || next != user ? uses_[ToIndex(next->id())] : 1;
       }
     }
@@ -128,7 +124,7 @@ class RoundingInventory {
       return absl::c_all_of(instruction.operands(), is_known);
     }
     return absl::c_any_of(instruction.parent()->callers(), [&](const HloInstruction* caller) {
-      return IsCallOrFusion(*caller) && is_known(caller->operand(instruction.parameter_number()));
+      return IsPlainCall(*caller) && is_known(caller->operand(instruction.parameter_number()));
     });
   }
 

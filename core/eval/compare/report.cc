@@ -14,6 +14,7 @@
 #include "core/base/wording.h"
 #include "core/eval/array_view.h"
 #include "core/eval/compare/first_difference.h"
+#include "core/eval/pull/sources.h"
 #include "core/io/text/printer.h"
 
 namespace hloscope::eval {
@@ -39,10 +40,7 @@ std::string ShowArguments(const HloModule& module, absl::Span<const Literal> arg
       parts.push_back(absl::StrCat(name, " is ", PrintLiteral(arguments[i])));
     } else if (difference.output && std::ssize(difference.element) == shape.rank() &&
                shape.dimensions() == outputs[*difference.output].dimensions()) {
-      int64_t position = 0;
-      for (int64_t d = 0; d < shape.rank(); ++d) {
-        position = position * shape.dimension(d) + difference.element[d];
-      }
+      const int64_t position = PositionOf(difference.element, shape.dimensions());
       parts.push_back(absl::StrCat(name, IndexText(difference.element), " is ",
                                    PrintElement(arguments[i], position)));
     }

@@ -156,9 +156,7 @@ void ConvolveEachFeature(const Op& op, const Literal& input, const Literal& kern
       patches.Write(begin, count, batch.data());
       for (int64_t i = 0; i < count; ++i) {
         std::byte* const patch = batch.data() + i * size * ByteWidth(type);
-        void* products = patch;
-        multiply.Run(std::array<const void*, 2>{patch, kernel.bytes().data()}.data(), &products,
-                     size);
+        multiply.RunInto(patch, kernel.bytes().data(), size);
         FoldRows(add, type, patch, size / sizes.back(), sizes.back(), patch,
                  sums + (begin + i) * sizes.back() * ByteWidth(type));
       }

@@ -86,10 +86,8 @@ Literal Scaled(Literal array, const Literal& scales) {
     view.strides.insert(view.strides.end(), {has_dimension ? strides[d] : 0, 0});
   }
   const Literal factors = ReadBox(Convert(scales, array.element_type()), view, blocks);
-  void* data = array.mutable_bytes().data();
   LaneProgram::ForBinary(Opcode::kMultiply, array.element_type())
-      ->Run(std::array<const void*, 2>{data, factors.bytes().data()}.data(), &data,
-            array.element_count());
+      ->RunInto(array.mutable_bytes().data(), factors.bytes().data(), array.element_count());
   return array;
 }
 
@@ -159,8 +157,7 @@ Literal RaggedDot(const Op& op) {
     const Literal part = Contract(OnlyGroup(lhs, ragged, leading, op.operands[2], group),
                                   ReadBox(rhs, view, sizes), numbers, op.cancellation);
     void* sums = result.mutable_bytes().data() + (stacked ? group * part.bytes().size() : 0);
-    add.Run(std::array<const void*, 2>{sums, part.bytes().data()}.data(), &sums,
-            part.element_count());
+    add.RunInto(sums, part.bytes().data(), part.element_count());
   }
   return result;
 }

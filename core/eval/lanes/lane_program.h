@@ -42,6 +42,11 @@ class LaneProgram {
   // Reads the inputs from lane `first` on, and writes the outputs from their beginning. What it
   // writes may be what it reads of an input, if their elements are equally wide.
   void Run(const void* const* inputs, void* const* outputs, int64_t count, int64_t first = 0) const;
+  // Of a binary op: its results take the place of its left operands.
+  void RunInto(void* lhs, const void* rhs, int64_t count) const {
+    const void* const inputs[] = {lhs, rhs};
+    Run(inputs, &lhs, count);
+  }
   // Of one lane, in about nanoseconds.
   double cost() const { return cost_; }
 

@@ -10,6 +10,7 @@
 #include "core/eval/engine/support.h"
 #include "core/eval/kernels/matrix_product.h"
 #include "core/eval/kernels/strided.h"
+#include "core/eval/lanes/loops.h"
 
 namespace hloscope::eval {
 namespace {
@@ -19,7 +20,7 @@ using Ends = absl::Span<const uint32_t>;
 Shape VectorOf(ElementType type, int64_t count) { return Shape::Array(type, {count}); }
 uint32_t BeginOf(Ends ends, size_t element) { return element == 0 ? 0 : ends[element - 1]; }
 
-template <size_t kWidth, typename Position>
+template <int kWidth, typename Position>
 void TakeElements(const std::byte* from, absl::Span<const Position> positions, std::byte* to) {
   for (const Position position : positions) {
     std::memcpy(std::exchange(to, to + kWidth), from + position * kWidth, kWidth);
@@ -29,12 +30,8 @@ void TakeElements(const std::byte* from, absl::Span<const Position> positions, s
 template <typename Position>
 Literal TakenAt(const Literal& array, absl::Span<const Position> positions) {
   Literal taken = Literal::Uninitialized(VectorOf(array.element_type(), std::ssize(positions)));
-  const int width = ByteWidth(array.element_type());
-  const auto take = width == 1   ? TakeElements<1, Position>
-                    : width == 2 ? TakeElements<2, Position>
-                    : width == 4 ? TakeElements<4, Position>
-                    : width == 8 ? TakeElements<8, Position>
-                                 : TakeElements<16, Position>;
+  const auto take = ForByteWidth(ByteWidth(array.element_type()),
+                                 []<int kWidth> { return &TakeElements<kWidth, Position>; });
   take(array.bytes().data(), positions, taken.mutable_bytes().data());
   return taken;
 }
@@ -195,10 +192,8 @@ Literal SumProducts(Combination& wanted) {
                   wanted.node.shape.element_type());
   Literal products = Convert(std::move(wanted.values[0]), type);
   const Literal factors = Convert(std::move(wanted.values[1]), type);
-  void* data = products.mutable_bytes().data();
   LaneProgram::ForBinary(Opcode::kMultiply, type)
-      ->Run(std::array<const void*, 2>{data, factors.bytes().data()}.data(), &data,
-            products.element_count());
+      ->RunInto(products.mutable_bytes().data(), factors.bytes().data(), products.element_count());
   std::vector totals = {Literal::Zeros(VectorOf(type, wanted.count))};
   if (IsFloat(type)) return SumOfFloats(std::move(products), wanted.ends[0], std::move(totals[0]));
   const LaneProgram add = *LaneProgram::ForBinary(Opcode::kAdd, type);
