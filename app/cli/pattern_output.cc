@@ -30,11 +30,7 @@ absl::string_view SignOf(const TextRow& row, const ModuleDiff& diff) {
 }
 
 void AddAmounts(const Amounts& amounts, Json& object) {
-  object["flops"] = amounts.flops;
-  object["bytes"] = amounts.bytes;
-  object["loop_state_bytes"] = amounts.loop_state;
-  for (const FurtherAmount& each : kFurtherAmounts)
-    object[std::string(each.key)] = amounts.*each.of;
+  for (const EffectColumn& each : EffectColumns()) object[std::string(each.key)] = amounts.*each.of;
 }
 
 Json ToJson(const Totals& totals) {
@@ -55,8 +51,8 @@ void PrintPatterns(const DiffPatterns& patterns, size_t limit, std::ostream& out
   PrintTable(totals, "lll", out, {.indent = "", .has_titles = false, .max_width = kMaxColumnWidth});
   if (patterns.patterns.empty()) return;
 
-  TextTable rows = {{"#", "places", "change", "mostly from", "flops", "bytes", "loop state"}};
-  for (const FurtherAmount& each : kFurtherAmounts) rows[0].emplace_back(each.label);
+  TextTable rows = {{"#", "places", "change", "mostly from"}};
+  for (const EffectColumn& each : EffectColumns()) rows[0].emplace_back(each.label);
   int64_t places_left_out = 0;
   for (const Pattern& pattern : patterns.patterns) {
     if (rows.size() > limit) {
@@ -64,13 +60,12 @@ void PrintPatterns(const DiffPatterns& patterns, size_t limit, std::ostream& out
       continue;
     }
     rows.push_back({absl::StrCat(rows.size()), GroupDigits(std::ssize(pattern.places)) + " ×",
-                    pattern.rule, pattern.origin, SignedNumber(pattern.effect.flops),
-                    SignedBytes(pattern.effect.bytes), SignedBytes(pattern.effect.loop_state)});
-    for (const FurtherAmount& each : kFurtherAmounts)
-      rows.back().push_back(Signed(each, pattern.effect));
+                    pattern.rule, pattern.origin});
+    for (const EffectColumn& each : EffectColumns())
+      rows.back().push_back(each.TextOf(pattern.effect));
   }
   out << '\n';
-  PrintTable(rows, "rrllrrr" + std::string(std::size(kFurtherAmounts), 'r'), out,
+  PrintTable(rows, "rrll" + std::string(EffectColumns().size(), 'r'), out,
              {.indent = "", .max_width = kMaxColumnWidth});
   if (places_left_out > 0) {
     out << "and " << Count(static_cast<int64_t>(patterns.patterns.size() - limit), "more pattern")

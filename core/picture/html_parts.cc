@@ -26,24 +26,9 @@ std::string ChangeCell(absl::string_view text, double change) {
                       "\">", text);
 }
 
-// A column of the patterns' effects.
-struct EffectColumn {
-  absl::string_view title;
-  double Amounts::* of;
-  std::function<std::string(const Amounts&)> text_of;
-};
-
 // Those that some pattern has a figure for.
-std::vector<EffectColumn> EffectColumns(const std::vector<Pattern>& patterns) {
-  std::vector<EffectColumn> columns = {
-      {"flops", &Amounts::flops, [](auto& effect) { return SignedNumber(effect.flops); }},
-      {"bytes", &Amounts::bytes, [](auto& effect) { return SignedBytes(effect.bytes); }},
-      {"loop state", &Amounts::loop_state,
-       [](auto& effect) { return SignedBytes(effect.loop_state); }}};
-  for (const FurtherAmount& each : kFurtherAmounts) {
-    columns.push_back(
-        {each.label, each.of, [&each](auto& effect) { return Signed(each, effect); }});
-  }
+std::vector<EffectColumn> ColumnsInUse(const std::vector<Pattern>& patterns) {
+  std::vector<EffectColumn> columns = EffectColumns();
   std::erase_if(columns, [&](const EffectColumn& column) {
     return std::ranges::all_of(patterns, [&](auto& each) { return each.effect.*column.of == 0; });
   });
@@ -58,7 +43,7 @@ std::string PatternRow(const Pattern& pattern, const std::string& target,
                                  GroupDigits(std::ssize(pattern.places)), " ×<td>", rule,
                                  "<td><code>", EscapeMarkup(pattern.origin), "</code>");
   for (const EffectColumn& column : columns)
-    row += ChangeCell(column.text_of(pattern.effect), pattern.effect.*column.of);
+    row += ChangeCell(column.TextOf(pattern.effect), pattern.effect.*column.of);
   return row + "\n";
 }
 
@@ -111,14 +96,14 @@ std::string PatternSections(const std::shared_ptr<const ModuleDiff>& diff, const
                             absl::string_view prefix, size_t picture_count, LayoutWorker& worker) {
   const std::vector<Pattern>& patterns = all.patterns;
   if (patterns.empty()) return "";
-  const std::vector<EffectColumn> columns = EffectColumns(patterns);
+  const std::vector<EffectColumn> columns = ColumnsInUse(patterns);
   const auto id_of = [&](size_t i) {
     return i < picture_count ? absl::StrCat(prefix, "p", i) : "";
   };
   std::string html =
       "<section><h2>Patterns</h2>\n<table>\n<tr><th class=figure>places<th>change<th>mostly from";
   for (const EffectColumn& column : columns)
-    absl::StrAppend(&html, "<th class=figure>", column.title);
+    absl::StrAppend(&html, "<th class=figure>", column.label);
   for (size_t i = 0; i < std::min(patterns.size(), kMaxPatternRows); ++i) {
     html += PatternRow(patterns[i], id_of(i), columns);
   }

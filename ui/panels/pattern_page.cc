@@ -13,14 +13,10 @@ namespace hloscope {
 namespace {
 
 void AddEffect(const Amounts& effect, InfoPage& page) {
-  const auto add = [&](const QString& label, double change, const std::string& text) {
-    if (change != 0) page.Fact(label, Q(text), {}, ToneOfChange(change));
-  };
-  add(QObject::tr("flops"), effect.flops, SignedNumber(effect.flops));
-  add(QObject::tr("bytes"), effect.bytes, SignedBytes(effect.bytes));
-  add(QObject::tr("loop state"), effect.loop_state, SignedBytes(effect.loop_state));
-  for (const FurtherAmount& each : kFurtherAmounts)
-    add(Q(each.label), effect.*each.of, Signed(each, effect));
+  for (const EffectColumn& each : EffectColumns()) {
+    const double change = effect.*each.of;
+    if (change != 0) page.Fact(Q(each.label), Q(each.TextOf(effect)), {}, ToneOfChange(change));
+  }
 }
 
 void AddPlace(Workspace& workspace, InfoPage& page) {

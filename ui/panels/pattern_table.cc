@@ -14,27 +14,16 @@
 namespace hloscope {
 namespace {
 
-enum PatternColumn {
-  kPlacesColumn,
-  kRuleColumn,
-  kOriginColumn,
-  kFlopsColumn,
-  kBytesColumn,
-  kLoopStateColumn,
-  kFirstFurtherColumn
-};
+enum PatternColumn { kPlacesColumn, kRuleColumn, kOriginColumn, kFirstEffectColumn };
 
 QStringList PatternTitles() {
-  QStringList titles = QObject::tr("Places,Change,Mostly from,Flops,Bytes,Loop state").split(u',');
-  for (const FurtherAmount& each : kFurtherAmounts) titles << Capitalized(each.label);
+  QStringList titles = QObject::tr("Places,Change,Mostly from").split(u',');
+  for (const EffectColumn& each : EffectColumns()) titles << Capitalized(each.label);
   return titles;
 }
 
 Cell PatternCell(const std::shared_ptr<const DiffPatterns>& all, int row, int column) {
   const Pattern& pattern = all->patterns[row];
-  const auto change = [](const std::string& text, double amount) {
-    return Cell{.text = Q(text), .number = amount, .ink = InkOf(ToneOfChange(amount))};
-  };
   switch (column) {
     case kPlacesColumn:
       return {Q(GroupDigits(std::ssize(pattern.places)) + " ×"), pattern.places.size()};
@@ -42,15 +31,12 @@ Cell PatternCell(const std::shared_ptr<const DiffPatterns>& all, int row, int co
       return {.text = Q(pattern.rule), .ink = pattern.has_loss ? InkOf(Tone::kBad) : QColor()};
     case kOriginColumn:
       return {.text = Q(pattern.origin), .ink = InkOf(Tone::kMuted)};
-    case kFlopsColumn:
-      return change(SignedNumber(pattern.effect.flops), pattern.effect.flops);
-    case kBytesColumn:
-      return change(SignedBytes(pattern.effect.bytes), pattern.effect.bytes);
-    case kLoopStateColumn:
-      return change(SignedBytes(pattern.effect.loop_state), pattern.effect.loop_state);
     default:
-      const FurtherAmount& further = kFurtherAmounts[column - kFirstFurtherColumn];
-      return change(Signed(further, pattern.effect), pattern.effect.*further.of);
+      const EffectColumn& effect = EffectColumns()[column - kFirstEffectColumn];
+      const double amount = pattern.effect.*effect.of;
+      return {.text = Q(effect.TextOf(pattern.effect)),
+              .number = amount,
+              .ink = InkOf(ToneOfChange(amount))};
   }
 }
 
@@ -88,12 +74,11 @@ void PatternTable::ShowPatterns() {
   const auto show_if = [&](int column, auto has_value) {
     table_->setColumnHidden(column, absl::c_none_of(shown_->patterns, has_value));
   };
-  show_if(kFlopsColumn, [](const Pattern& each) { return each.effect.flops != 0; });
   show_if(kOriginColumn, [](const Pattern& each) { return !each.origin.empty(); });
-  show_if(kLoopStateColumn, [](const Pattern& each) { return each.effect.loop_state != 0; });
-  for (int i = 0; i < std::ssize(kFurtherAmounts); ++i) {
-    show_if(kFirstFurtherColumn + i,
-            [i](const Pattern& each) { return each.effect.*kFurtherAmounts[i].of != 0; });
+  for (int i = 0; i < std::ssize(EffectColumns()); ++i) {
+    const auto of = EffectColumns()[i].of;
+    if (of == &Amounts::bytes) continue;  // It is always shown.
+    show_if(kFirstEffectColumn + i, [of](const Pattern& each) { return each.effect.*of != 0; });
   }
 }
 

@@ -64,20 +64,32 @@ std::vector<TotalLine> DescribeTotals(const DiffPatterns& patterns) {
   return lines;
 }
 
-std::string SignedNumber(double change) { return Signed(change, HumanNumber); }
-std::string SignedBytes(double change) { return Signed(change, HumanBytes); }
-std::string Signed(const FurtherAmount& further, const Amounts& effect) {
-  return Signed(effect.*further.of, Info(further.kind).format);
+std::string EffectColumn::TextOf(const Amounts& effect) const { return Signed(effect.*of, format); }
+
+const std::vector<EffectColumn>& EffectColumns() {
+  static const std::vector<EffectColumn> kColumns = [] {
+    std::vector<EffectColumn> columns = {
+        {&Amounts::flops, "flops", "flops", HumanNumber},
+        {&Amounts::bytes, "bytes", "bytes", HumanBytes},
+        {&Amounts::loop_state, "loop state", "loop_state_bytes", HumanBytes}};
+    for (const auto& [kind, of, label, key] : kFurtherAmounts) {
+      columns.push_back({of, label, key, Info(kind).format});
+    }
+    return columns;
+  }();
+  return kColumns;
 }
 
 std::string DescribeEffect(const Amounts& effect) {
   std::vector<std::string> parts;
-  if (effect.flops != 0) parts.push_back(SignedNumber(effect.flops) + " flops");
-  if (effect.bytes != 0) parts.push_back(SignedBytes(effect.bytes) + " read and written");
-  if (effect.loop_state != 0) parts.push_back(SignedBytes(effect.loop_state) + " of loop state");
-  for (const FurtherAmount& further : kFurtherAmounts) {
-    if (effect.*further.of == 0) continue;
-    parts.push_back(absl::StrCat(Signed(further, effect), " of ", further.label));
+  const auto add = [&](double change, Formatter format, absl::string_view noun) {
+    if (change != 0) parts.push_back(absl::StrCat(Signed(change, format), " ", noun));
+  };
+  add(effect.flops, HumanNumber, "flops");
+  add(effect.bytes, HumanBytes, "read and written");
+  add(effect.loop_state, HumanBytes, "of loop state");
+  for (const auto& [kind, of, label, key] : kFurtherAmounts) {
+    add(effect.*of, Info(kind).format, absl::StrCat("of ", label));
   }
   return absl::StrJoin(parts, ", ");
 }

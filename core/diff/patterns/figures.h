@@ -22,10 +22,19 @@ struct TotalLine {
 // Instructions, flops, bytes and, where either side has any, loop state and the further amounts.
 std::vector<TotalLine> DescribeTotals(const DiffPatterns& patterns);
 
-// "−23 M" and "+1.2 GiB". Empty for 0.
-std::string SignedNumber(double change);
-std::string SignedBytes(double change);
-std::string Signed(const FurtherAmount& further, const Amounts& effect);
+// One of the Amounts, as tables of patterns show it.
+struct EffectColumn {
+  // "−23 M" and "+1.2 GiB". Empty for 0.
+  std::string TextOf(const Amounts& effect) const;
+
+  double Amounts::* of;
+  absl::string_view label;
+  absl::string_view key;  // In JSON.
+  std::string (*format)(double);
+};
+
+// Flops, bytes, loop state and the further amounts.
+const std::vector<EffectColumn>& EffectColumns();
 
 // "−23 M flops, −270 MiB read and written". Empty if it has none.
 std::string DescribeEffect(const Amounts& effect);
