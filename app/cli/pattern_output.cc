@@ -1,11 +1,8 @@
 #include "app/cli/pattern_output.h"
 
-#include <algorithm>
 #include <ostream>
 #include <utility>
-#include <vector>
 
-#include <absl/strings/ascii.h>
 #include <absl/strings/str_cat.h>
 #include <nlohmann/json.hpp>
 

@@ -4,7 +4,6 @@
 #include <deque>
 #include <utility>
 
-#include <absl/algorithm/container.h>
 #include <absl/container/flat_hash_set.h>
 #include <absl/strings/match.h>
 

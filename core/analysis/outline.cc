@@ -1,7 +1,5 @@
 #include "core/analysis/outline.h"
 
-#include <utility>
-
 #include <absl/algorithm/container.h>
 #include <absl/strings/str_cat.h>
 

@@ -1,6 +1,5 @@
 #include "core/analysis/search.h"
 
-#include <algorithm>
 #include <functional>
 #include <memory>
 #include <string>

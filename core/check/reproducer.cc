@@ -9,7 +9,6 @@
 
 #include "core/base/file.h"
 #include "core/base/status_macros.h"
-#include "core/base/wording.h"
 #include "core/check/places/place_runner.h"
 #include "core/eval/array_view.h"
 #include "core/eval/compare/input_set.h"

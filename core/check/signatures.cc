@@ -1,6 +1,5 @@
 #include "core/check/signatures.h"
 
-#include <algorithm>
 #include <utility>
 #include <vector>
 

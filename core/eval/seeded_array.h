@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <limits>
-#include <vector>
 
 #include <absl/strings/string_view.h>
 #include <absl/types/span.h>

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <optional>
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>

@@ -1,6 +1,5 @@
 #include "core/picture/fold.h"
 
-#include <algorithm>
 #include <utility>
 
 #include <absl/algorithm/container.h>

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include <absl/container/flat_hash_set.h>
-
 namespace hloscope {
 namespace {
 

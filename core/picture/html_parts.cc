@@ -1,7 +1,6 @@
 #include "core/picture/html_parts.h"
 
 #include <algorithm>
-#include <functional>
 #include <utility>
 #include <vector>
 

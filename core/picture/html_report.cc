@@ -7,7 +7,6 @@
 
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_format.h>
-#include <absl/strings/str_replace.h>
 
 #include "core/base/wording.h"
 #include "core/diff/aligned_text.h"

@@ -1,7 +1,6 @@
 #include "core/picture/scene.h"
 
 #include <algorithm>
-#include <cmath>
 #include <string>
 #include <vector>
 

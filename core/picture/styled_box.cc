@@ -1,7 +1,6 @@
 #include "core/picture/styled_box.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include <absl/algorithm/container.h>
 

@@ -5,7 +5,6 @@
 #include <memory>
 #include <utility>
 
-#include <absl/algorithm/container.h>
 #include <absl/container/flat_hash_set.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_format.h>

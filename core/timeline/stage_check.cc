@@ -1,7 +1,6 @@
 #include "core/timeline/stage_check.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "core/base/status_macros.h"
 #include "core/base/wording.h"

@@ -5,7 +5,6 @@
 #include <memory>
 #include <mutex>
 #include <utility>
-#include <vector>
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>

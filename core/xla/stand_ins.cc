@@ -1,8 +1,6 @@
 #include "core/xla/stand_ins.h"
 
 #include <cstdint>
-#include <string>
-#include <utility>
 
 #include "core/base/status_macros.h"
 #include "core/eval/inputs.h"

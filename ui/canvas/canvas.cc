@@ -1,7 +1,6 @@
 #include "ui/canvas/canvas.h"
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
 #include <vector>
 

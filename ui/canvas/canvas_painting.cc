@@ -1,8 +1,6 @@
 // The part of Canvas that paints its panes.
 
 #include <cmath>
-#include <string>
-#include <utility>
 
 #include <QMetaObject>
 

@@ -2,8 +2,6 @@
 
 // What the canvas draws over and around the picture, at the same size whatever the zoom.
 
-#include <absl/strings/string_view.h>
-
 #include "core/picture/section_stack.h"
 #include "core/picture/styled_box.h"
 #include "core/picture/surface.h"

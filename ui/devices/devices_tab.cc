@@ -3,7 +3,6 @@
 #include "core/analysis/metric/source_lines.h"
 #include "core/base/wording.h"
 #include "ui/text.h"
-#include "ui/theme/theme.h"
 
 namespace hloscope {
 namespace {

@@ -2,8 +2,6 @@
 
 #include <utility>
 
-#include "ui/text.h"
-
 namespace hloscope {
 
 HistoryTracer::HistoryTracer(Document& document, Navigator& navigator, Notifier& notifier,

@@ -7,7 +7,6 @@
 
 #include "core/timeline/stage_check.h"
 #include "ui/document/settings.h"
-#include "ui/text.h"
 
 namespace hloscope {
 namespace {

@@ -4,9 +4,7 @@
 #include <functional>
 #include <map>
 #include <optional>
-#include <string>
 #include <utility>
-#include <vector>
 
 #include <QObject>
 

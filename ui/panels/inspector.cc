@@ -1,7 +1,5 @@
 #include "ui/panels/inspector.h"
 
-#include <utility>
-
 #include <QScrollBar>
 
 #include "ui/map/map_pages.h"
@@ -10,8 +8,6 @@
 #include "ui/panels/shapes/dimension_card.h"
 #include "ui/panels/shapes/dimension_overlay.h"
 #include "ui/panels/step_card.h"
-#include "ui/text.h"
-#include "ui/theme/theme.h"
 
 namespace hloscope {
 

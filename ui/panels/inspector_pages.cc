@@ -8,7 +8,6 @@
 #include <QFile>
 #include <QFileInfo>
 #include <QJsonDocument>
-#include <absl/algorithm/container.h>
 #include <absl/strings/str_join.h>
 
 #include "core/analysis/call_path.h"

@@ -1,7 +1,6 @@
 #include "ui/panels/lesson_card.h"
 
 #include "ui/text.h"
-#include "ui/theme/theme.h"
 
 namespace hloscope {
 

@@ -1,7 +1,5 @@
 #include "ui/panels/pattern_page.h"
 
-#include <string>
-
 #include <QObject>
 
 #include "core/base/wording.h"

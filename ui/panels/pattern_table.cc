@@ -9,7 +9,6 @@
 #include "core/diff/patterns/figures.h"
 #include "ui/panels/pattern_page.h"
 #include "ui/text.h"
-#include "ui/theme/theme.h"
 
 namespace hloscope {
 namespace {

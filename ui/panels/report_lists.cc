@@ -1,6 +1,5 @@
 #include "ui/panels/report_lists.h"
 
-#include <absl/algorithm/container.h>
 #include <absl/strings/str_join.h>
 
 #include "core/analysis/map/block_facts.h"

@@ -4,7 +4,6 @@
 #include <QScrollBar>
 #include <absl/algorithm/container.h>
 
-#include "core/base/wording.h"
 #include "core/io/text/printer.h"
 #include "core/picture/dimension_spans.h"
 #include "ui/panels/shapes/shape_marks.h"

@@ -1,7 +1,6 @@
 #include "ui/panels/timeline_panel.h"
 
 #include <algorithm>
-#include <functional>
 #include <utility>
 
 #include <absl/algorithm/container.h>

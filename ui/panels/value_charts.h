@@ -2,8 +2,6 @@
 
 // The two pictures of an array.
 
-#include <vector>
-
 #include <QImage>
 #include <QWidget>
 

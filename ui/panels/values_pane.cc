@@ -1,7 +1,6 @@
 #include "ui/panels/values_pane.h"
 
 #include <algorithm>
-#include <cmath>
 #include <limits>
 #include <utility>
 

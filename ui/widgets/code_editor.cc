@@ -1,7 +1,5 @@
 #include "ui/widgets/code_editor.h"
 
-#include <algorithm>
-
 #include <QMimeData>
 #include <QStringTokenizer>
 #include <QTextBlock>

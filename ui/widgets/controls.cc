@@ -1,6 +1,5 @@
 #include "ui/widgets/controls.h"
 
-#include <algorithm>
 #include <utility>
 
 #include <QAction>

@@ -6,8 +6,6 @@
 #include <string>
 #include <vector>
 
-#include <absl/status/statusor.h>
-
 #include "core/analysis/cost.h"
 #include "core/ir/devices/groups.h"
 #include "core/ir/devices/tiles.h"

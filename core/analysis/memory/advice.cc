@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <functional>
 #include <iterator>
-#include <optional>
 #include <utility>
 
 #include <absl/container/flat_hash_map.h>
@@ -14,7 +13,6 @@
 #include "core/analysis/metric/ranking.h"
 #include "core/analysis/scopes/op_names.h"
 #include "core/base/wording.h"
-#include "core/ir/storage/sizes.h"
 
 namespace hloscope {
 namespace {

@@ -4,7 +4,6 @@
 #include <map>
 #include <optional>
 #include <utility>
-#include <vector>
 
 #include "core/ir/devices/tiles.h"
 #include "core/ir/op/custom_calls.h"

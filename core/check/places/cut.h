@@ -2,8 +2,6 @@
 
 // A place in the value graph: two values, and what each is computed from down to shared inputs.
 
-#include <cstdint>
-#include <optional>
 #include <vector>
 
 #include <absl/container/flat_hash_map.h>

@@ -11,7 +11,6 @@
 #include "core/ir/devices/groups.h"
 #include "core/ir/devices/tiles.h"
 #include "core/ir/flow/trip_count.h"
-#include "core/ir/side_effects.h"
 
 namespace hloscope::places {
 namespace {

@@ -15,7 +15,6 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/inlined_vector.h>
 #include <absl/status/statusor.h>
-#include <absl/types/span.h>
 
 #include "core/check/devices/collectives.h"
 #include "core/diff/module_diff.h"

@@ -7,13 +7,8 @@
 // is followed: its users are compared with it inside their places, until they agree again or the
 // difference has lasted too long to be either.
 
-#include <cstdint>
 #include <optional>
-#include <string>
 #include <vector>
-
-#include <absl/container/flat_hash_map.h>
-#include <absl/container/flat_hash_set.h>
 
 #include "core/check/places/place_runner.h"
 

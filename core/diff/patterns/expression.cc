@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <vector>
 
 #include <absl/algorithm/container.h>
 #include <absl/container/inlined_vector.h>

@@ -1,6 +1,5 @@
 #include "core/diff/patterns/shape_rules.h"
 
-#include <algorithm>
 #include <cstdint>
 #include <cstdlib>
 #include <string>

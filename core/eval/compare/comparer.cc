@@ -5,7 +5,6 @@
 #include <new>
 #include <utility>
 
-#include <absl/algorithm/container.h>
 #include <absl/strings/str_cat.h>
 
 #include "core/base/parallel.h"

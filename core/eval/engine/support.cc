@@ -1,6 +1,5 @@
 #include "core/eval/engine/support.h"
 
-#include <algorithm>
 #include <optional>
 
 #include <absl/algorithm/container.h>

@@ -2,7 +2,6 @@
 
 // What the devices of one group give each other.
 
-#include <cstdint>
 #include <vector>
 
 #include <absl/container/inlined_vector.h>

@@ -2,7 +2,6 @@
 // output position sees. Patches repeat their input many times over, so they are made in batches.
 
 #include <algorithm>
-#include <array>
 #include <cstring>
 #include <utility>
 

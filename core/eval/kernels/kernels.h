@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <initializer_list>
 #include <optional>
-#include <vector>
 
 #include <absl/container/inlined_vector.h>
 #include <absl/types/span.h>

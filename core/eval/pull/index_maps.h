@@ -3,7 +3,6 @@
 // The arithmetic of indices that following an element backwards and forwards have in common.
 
 #include <cstdint>
-#include <optional>
 
 #include "core/eval/pull/sources.h"
 #include "core/ir/shape/tiling.h"

@@ -18,7 +18,6 @@
 #include "core/io/proto/kept_fields.h"
 #include "core/io/proto/value_proto.h"
 #include "core/io/text/attribute_reader.h"
-#include "core/io/text/scanner.h"
 #include "core/ir/name_uniquer.h"
 #include "core/ir/post_order.h"
 

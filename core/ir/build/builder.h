@@ -6,8 +6,6 @@
 #include <string>
 #include <vector>
 
-#include <absl/status/statusor.h>
-
 #include "core/ir/module.h"
 
 namespace hloscope {

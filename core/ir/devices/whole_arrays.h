@@ -4,7 +4,6 @@
 // and joins that make it take and give whole arrays again, so that it can be run and compared like
 // the module that it came from.
 
-#include <cstdint>
 #include <memory>
 #include <optional>
 #include <vector>

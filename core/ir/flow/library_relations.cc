@@ -1,6 +1,5 @@
 #include "core/ir/flow/library_relations.h"
 
-#include <algorithm>
 #include <array>
 #include <map>
 #include <utility>

@@ -1,6 +1,5 @@
 #include "core/ir/library/expansion.h"
 
-#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <numbers>

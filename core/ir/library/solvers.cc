@@ -1,7 +1,6 @@
 // LAPACK, whose attributes are letters, and the solvers of the GPUs, whose attributes are flags.
 
 #include <algorithm>
-#include <utility>
 
 #include <absl/strings/str_join.h>
 

@@ -2,7 +2,6 @@
 
 #include <optional>
 #include <string>
-#include <vector>
 
 #include <absl/container/flat_hash_map.h>
 #include <absl/status/status.h>

@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include <absl/container/flat_hash_set.h>
 #include <absl/functional/function_ref.h>

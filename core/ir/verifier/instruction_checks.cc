@@ -1,12 +1,10 @@
 #include <limits>
 #include <string>
-#include <vector>
 
 #include <absl/algorithm/container.h>
 #include <absl/strings/str_cat.h>
 
 #include "core/base/status_macros.h"
-#include "core/base/wording.h"
 #include "core/ir/inference/shape_agreement.h"
 #include "core/ir/inference/shape_inference.h"
 #include "core/ir/verifier/problem_list.h"

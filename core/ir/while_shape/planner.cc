@@ -4,7 +4,6 @@
 #include <memory>
 #include <set>
 
-#include <absl/algorithm/container.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
 

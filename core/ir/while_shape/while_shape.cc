@@ -1,7 +1,5 @@
 #include "core/ir/while_shape/while_shape.h"
 
-#include <utility>
-
 #include <absl/algorithm/container.h>
 #include <absl/strings/str_join.h>
 

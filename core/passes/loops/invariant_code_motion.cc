@@ -3,10 +3,6 @@
 // just make the state larger. Spares whatever is unsafe to run if the loop makes no trip, and
 // scheduled modules, where an op may update its operand in place.
 
-#include <iterator>
-#include <optional>
-#include <string>
-
 #include <absl/algorithm/container.h>
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>

@@ -2,7 +2,6 @@
 // calls. Parameters stay, since they make up a signature.
 
 #include <ranges>
-#include <string>
 
 #include "core/base/status_macros.h"
 #include "core/passes/guards.h"

@@ -1,8 +1,6 @@
 // Rewrites dot(transpose(x), y) to dot(x, y) with other dimension numbers, and likewise a
 // convolution. The instruction changes in place, so its precision, window and group counts stay.
 
-#include <optional>
-
 #include <absl/algorithm/container.h>
 
 #include "core/passes/peephole.h"

@@ -1,9 +1,6 @@
 // Rewrites get-tuple-element(tuple(a, b), 1) to b, and a tuple of all the elements of t, in their
 // order, to t.
 
-#include <string>
-#include <utility>
-
 #include "core/passes/guards.h"
 #include "core/passes/sentence.h"
 

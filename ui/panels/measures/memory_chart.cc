@@ -1,7 +1,6 @@
 #include "ui/panels/measures/memory_chart.h"
 
 #include <algorithm>
-#include <vector>
 
 #include <QKeyEvent>
 #include <QMouseEvent>

@@ -5,7 +5,6 @@
 
 #include "core/base/wording.h"
 #include "ui/text.h"
-#include "ui/theme/theme.h"
 
 namespace hloscope {
 namespace {
