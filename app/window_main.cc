@@ -60,7 +60,8 @@ void ScreenshotAndExit(MainWindow& window, const QString& path) {
     absl::Status error = window.findChild<GraphView*>()->error();
     error.Update(window.findChild<MapView*>()->error());
     if (!error.ok()) return fail(Q("hloscope: error: ") + Q(error.message()));
-    if (!SaveQuickly(window.grab().toImage(), path))
+    QImage image = window.grab().toImage();  // While the pixmap lives, a change makes a copy.
+    if (!SaveQuickly(std::move(image), path))
       return fail(QObject::tr("hloscope: error: cannot write %1").arg(path));
     std::_Exit(0);  // Nothing is left to save, and freeing a large module takes time.
   });

@@ -44,6 +44,28 @@ TEST(CostTest, CountsProductsReductionsAndFusions) {
   EXPECT_EQ(costs.RunsOf(*module->FindComputation("fused")), 0);
 }
 
+TEST(CostTest, TellsApartOpsThatDifferOnlyInLayoutAttributesOrCallee) {
+  const auto module = ParseVerified(R"(
+    once { a = f32[] parameter(0) b = f32[] parameter(1) ROOT c = f32[] add(a, b) }
+    twice { a = f32[] parameter(0) b = f32[] parameter(1) c = f32[] add(a, b) ROOT d = f32[] abs(c) }
+    ENTRY main {
+      x = f32[4,4]{1,0} parameter(0)
+      moved = f32[4,4]{1,0} transpose(x), dimensions={1,0}
+      renamed = f32[4,4]{0,1} transpose(x), dimensions={1,0}
+      kept = f32[4,4]{1,0} transpose(x), dimensions={0,1}
+      zero = f32[] constant(0)
+      cheap = f32[4] reduce(x, zero), dimensions={0}, to_apply=once
+      dear = f32[4] reduce(x, zero), dimensions={0}, to_apply=twice
+    })");
+  const CostAnalysis costs(*module);
+  const auto of = [&](absl::string_view name) { return costs.Of(*module->FindInstruction(name)); };
+  EXPECT_EQ(of("moved").bytes, 128);
+  EXPECT_EQ(of("renamed").bytes, 0);
+  EXPECT_EQ(of("kept").bytes, 0);
+  EXPECT_EQ(of("cheap").flops, 12);
+  EXPECT_EQ(of("dear").flops, 24);
+}
+
 TEST(CostTest, ACustomCallCostsWhatItsRowSays) {
   const auto module = Parse(R"(ENTRY main {
       x = f32[2,8] parameter(0)

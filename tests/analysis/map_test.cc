@@ -259,12 +259,17 @@ TEST(MapTest, TheSummaryGroupsParametersByName) {
                                          "params.wq 20 20480", "x 1 1024"));
 }
 
-TEST(SharedMapTest, IsMadeOnceForAModuleAndKeepsItNoLongerThanItIsHeld) {
+TEST(SharedAnalysisTest, IsMadeOnceForAModuleAndKeepsItNoLongerThanItIsHeld) {
   std::shared_ptr<const HloModule> module =
       ParseVerified("ENTRY e { x = f32[4] parameter(0)  ROOT y = f32[4] negate(x) }");
   std::shared_ptr<const ModuleMap> map = SharedMap(module);
   EXPECT_EQ(SharedMap(module), map);
   EXPECT_NE(SharedMap(module->Clone()), map);
+  {
+    const std::shared_ptr<const CostAnalysis> costs = SharedCosts(module);
+    EXPECT_EQ(costs->Of(*module->entry()).flops, 4);
+    EXPECT_EQ(SharedCosts(module), costs);
+  }
 
   const std::weak_ptr<const HloModule> watched = std::exchange(module, nullptr);
   EXPECT_FALSE(watched.expired());

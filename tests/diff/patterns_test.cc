@@ -1,5 +1,6 @@
 #include "core/diff/patterns.h"
 
+#include <cmath>
 #include <memory>
 #include <string>
 #include <vector>
@@ -243,6 +244,26 @@ void ExpectEverythingOnce(const ModuleDiff& diff) {
   EXPECT_THAT(patterns_of_place, ::testing::Each(1));
   EXPECT_EQ(instructions, std::ssize(diff.instructions) - diff.counts.unchanged);
   EXPECT_EQ(effect.loop_state, found.after.amounts.loop_state - found.before.amounts.loop_state);
+}
+
+TEST(PatternsPropertyTest, FurtherAmountsCanFollowLater) {
+  double memory = 0;
+  for (uint32_t seed = 0; seed < 12; ++seed) {
+    const ModuleDiff diff = DiffByStructure(RandomModule(seed), RandomModule(seed + 1));
+    const DiffPatterns at_once = FindPatterns(diff);
+    const DiffPatterns first = FindPatterns(diff, {}, Further::kNone);
+    EXPECT_EQ(first.after.amounts.memory, 0);
+    const DiffPatterns later = WithAllAmounts(diff, {}, first);
+    EXPECT_EQ(later.after.amounts.memory, at_once.after.amounts.memory);
+    ASSERT_EQ(later.patterns.size(), at_once.patterns.size());
+    for (size_t i = 0; i < later.patterns.size(); ++i) {
+      EXPECT_EQ(later.patterns[i].places, at_once.patterns[i].places);
+      EXPECT_EQ(later.patterns[i].effect.flops, at_once.patterns[i].effect.flops);
+      EXPECT_EQ(later.patterns[i].effect.memory, at_once.patterns[i].effect.memory);
+      memory += std::abs(later.patterns[i].effect.memory);
+    }
+  }
+  EXPECT_GT(memory, 0);
 }
 
 TEST(PatternsPropertyTest, EveryChangeIsInOnePattern) {

@@ -47,6 +47,12 @@ TEST(SyntaxErrorTest, PutsWhatIsMissingAtTheEndOfALineOnThatLine) {
               HasSubstr("f:3:20: error: in %y: expected ',' or ')'"));
 }
 
+TEST(SyntaxErrorTest, FindsARepeatedAnnotationAfterAttributesThatWereReadBefore) {
+  EXPECT_THAT(
+      ErrorInLine("w = f32[4] abs(x), metadata={}\ny = f32[4] abs(x), metadata={}, metadata={}"),
+      HasSubstr("f:4:33: error: in %y: metadata is given twice"));
+}
+
 TEST(SyntaxErrorTest, NamesTheCause) {
   const std::pair<const char*, const char*> kCases[] = {
       {"y = negate(z)", "must be defined before it is used"},

@@ -1,6 +1,7 @@
 #include "core/io/text/parser.h"
 
 #include <string>
+#include <vector>
 
 #include <absl/strings/str_cat.h>
 
@@ -70,6 +71,47 @@ TEST(ParserTest, DoesNotTakeARememberedSpellingForTheStartOfALongerOne) {
   EXPECT_EQ(Last("y = f32[4] reverse(x), dimensions={0}\n"
                  "z = f32[4] reverse(x), dimensions={0}\n, sharding={replicated}"),
             "%z = f32[4] reverse(%x), dimensions={0}, sharding={replicated}");
+}
+
+TEST(ParserTest, ReadsAnInstructionAlikeWhateverCameBeforeIt) {
+  const std::string kTails[] = {
+      "",
+      ", metadata={op_name=\"a\"}",
+      ", metadata={op_name=\"a\"}\n, backend_config=\"c\"",
+      ", metadata={op_name=\"a\" novel=1}",
+      ", metadata={op_name=\"a\"}, novel=1",
+      ", metadata={op_name=\"a\"}, control-predecessors={x}",
+      ", metadata={op_name=\"a\"}, custom_call_has_side_effect=true",
+      ",sharding={replicated}, metadata={op_name=\"a\"}",
+      ", opaque=\"c\", metadata={op_name=\"a\"}",
+      ", custom_call_has_side_effect=true, metadata={op_name=\"a\"}",
+      ", called_computations={sum}, metadata={op_name=\"a\"}",
+  };
+  std::vector<std::string> operations;
+  for (const absl::string_view target : {"t", "t, metadata={op_name=\\\"a\\\"}"}) {
+    for (const std::string& tail : kTails) {
+      operations.push_back(
+          absl::StrCat("f32[4] custom-call(x), custom_call_target=\"", target, "\"", tail));
+    }
+  }
+  for (const std::string& operation : operations) {
+    const std::string alone = Last("z = " + operation);
+    for (const std::string& earlier : operations) {
+      EXPECT_EQ(Last(absl::StrCat("y = ", earlier, "\nz = ", operation)), alone) << earlier;
+    }
+  }
+}
+
+TEST(ParserTest, SharesAttributesAndAnnotationsThatAreWrittenAlike) {
+  const auto module = Parse(R"(ENTRY main {
+    x = f32[4] parameter(0)
+    a = f32[4] reverse(x), dimensions={0}, metadata={op_name="one"}
+    b = f32[4] reverse(a), dimensions={0}, metadata={op_name="two"}
+    c = f32[4] negate(b), metadata={op_name="one"}
+  })");
+  const Op a = module->FindInstruction("a");
+  EXPECT_EQ(a->attributes().identity(), module->FindInstruction("b")->attributes().identity());
+  EXPECT_EQ(&a->annotations(), &module->FindInstruction("c")->annotations());
 }
 
 TEST(ParserTest, ResolvesControlEdgesInEachComputationAnew) {

@@ -1,6 +1,7 @@
 #include <string>
 
 #include <QTableView>
+#include <QTest>
 #include <absl/strings/str_format.h>
 
 #include "tests/support/dump.h"
@@ -54,6 +55,24 @@ TEST_F(PatternsWindowTest, ThePeakOfMemoryFollowsForAVeryLargeDiff) {
   EXPECT_GT(window_.workspace().patterns.get()->after.amounts.memory, 0);
   EXPECT_EQ(TextOf("position"), "place 1 of 500");
   EXPECT_EQ(table().currentIndex().row(), 0);
+}
+
+TEST_F(PatternsWindowTest, ALargePreviewDrawsItsFirstPlaceFirstAndDiscardFindsTheFactsAgain) {
+  window_.Open({Write("c.hlo", LayersThat(false, 1000))});
+  Settle();
+  Workspace& workspace = window_.workspace();
+  const StageFacts* facts = workspace.facts.get().get();
+  ASSERT_NE(facts, nullptr);
+
+  workspace.document.PreviewPasses({"algsimp"});
+  ASSERT_TRUE(QTest::qWaitFor([&] { return workspace.document.view().diff && canvas().IsDrawn(); },
+                              60'000));
+  EXPECT_TRUE(canvas().subject().is_place());
+  Settle();
+  workspace.Discard();
+  EXPECT_EQ(workspace.facts.get().get(), facts);
+  Settle();
+  EXPECT_EQ(canvas().subject().diff, nullptr);
 }
 
 TEST_F(PatternsWindowTest, APlaceIsDrawnAloneInTheMiddleOfEachSide) {

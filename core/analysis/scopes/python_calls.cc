@@ -25,11 +25,11 @@ std::optional<PythonCall> CallOf(absl::string_view qualified_name) {
   const absl::string_view name =
       is_closure && absl::c_linear_search(kBlandNames, last) ? parts.end()[-3] : last;
   if (name.empty() || name.front() == '<' || absl::c_linear_search(kDecorators, name)) return {};
-  if (is_closure) return PythonCall{std::string(name)};
+  if (is_closure) return PythonCall{name};
   if (parts.size() > 1 && absl::c_linear_search(kLayerMethods, last)) {
-    return PythonCall{.name = std::string(parts.end()[-2]), .is_layer = true};
+    return PythonCall{.name = parts.end()[-2], .is_layer = true};
   }
-  return PythonCall{std::string(last)};
+  return PythonCall{last};
 }
 
 }  // namespace
@@ -40,15 +40,18 @@ PythonCalls PythonStacks::Of(const OpMetadata& metadata) {
   std::vector<PythonCall>& calls = entry->second;
   if (!is_new) return calls;
   const std::vector<SourceFrame> stack = header_.StackOf(metadata);
+  calls.reserve(stack.size());
   int32_t line = 0;
   for (auto frame = stack.rbegin(); frame != stack.rend(); ++frame) {
-    std::optional<PythonCall> call = CallOf(frame->function);
+    const auto [known, is_unknown] = by_function_.try_emplace(frame->function);
+    if (is_unknown) known->second = CallOf(known->first);
+    std::optional<PythonCall> call = known->second;
     if (!call) continue;
     call->line = std::exchange(line, frame->line);
     if (absl::StripPrefix(header_.name, "jit_") == call->name) {
       calls.clear();
     } else {
-      calls.push_back(*std::move(call));
+      calls.push_back(*call);
     }
   }
   return calls;

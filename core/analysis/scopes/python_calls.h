@@ -3,10 +3,13 @@
 // The Python stack of an instruction, as the calls that its author would name.
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include <absl/container/flat_hash_map.h>
 #include <absl/container/node_hash_map.h>
+#include <absl/strings/string_view.h>
 #include <absl/types/span.h>
 
 #include "core/ir/module.h"
@@ -16,9 +19,9 @@ namespace hloscope {
 struct PythonCall {
   bool operator==(const PythonCall&) const = default;
 
-  std::string name;       // "Attention" for Attention.__call__, "project" for Attention.project.
-  int32_t line = 0;       // That it was called from, which tells two calls of one function apart.
-  bool is_layer = false;  // Whether it calls an object, and so is named after a class.
+  absl::string_view name;  // "Attention" for Attention.__call__, "project" for Attention.project.
+  int32_t line = 0;        // That it was called from, which tells two calls of one function apart.
+  bool is_layer = false;   // Whether it calls an object, and so is named after a class.
 };
 
 using PythonCalls = absl::Span<const PythonCall>;
@@ -33,7 +36,8 @@ class PythonStacks {
 
  private:
   const ModuleHeader& header_;
-  absl::node_hash_map<int32_t, std::vector<PythonCall>> by_frame_;
+  absl::node_hash_map<std::string, std::optional<PythonCall>> by_function_;  // It owns the names.
+  absl::flat_hash_map<int32_t, std::vector<PythonCall>> by_frame_;
 };
 
 }  // namespace hloscope

@@ -38,18 +38,19 @@ const HloInstruction* ModuleReader::ReadNamedInstruction() {
   in_.set_subject("");
   const absl::string_view name = in_.Name("an instruction or '}'");
   in_.set_subject(name);
+  const TextKey key(name);
+  scope_->instructions.prefetch(key);
   if (!in_.Take('=')) in_.Expected("'=' after the name");
   std::optional<Shape> shape;
   if (shapes_.AtShape()) shape = shapes_.Read();
   const HloInstruction* instruction =
       ReadOperation(name, std::move(shape), /*has_attributes=*/true);
   in_.set_subject("");
-  if (const auto [first, is_new] = scope_->instructions.emplace(TextKey(name), instruction);
-      !is_new) {
+  if (const auto [first, is_new] = scope_->instructions.emplace(key, instruction); !is_new) {
     in_.Fail(name, absl::StrFormat("%%%s is already defined, on line %d", name,
                                    first->second->span().line));
   }
-  return instruction;
+  return scope_->latest = instruction;
 }
 
 const HloInstruction* ModuleReader::ReadOperation(absl::string_view name,
@@ -138,14 +139,13 @@ const HloInstruction* ModuleReader::ReadOperand() {
     return ReadOperation("", std::move(shape), /*has_attributes=*/false);
   }
 
-  const auto found = scope_->instructions.find(TextKey(name));
-  if (found == scope_->instructions.end()) {
+  const HloInstruction* operand = scope_->Find(name);
+  if (operand == nullptr) {
     if (in_.Touching() == '=')
       in_.Fail(name, "expected ')' after the operands, but found an attribute");
     if (!scope_->invents_parameters) Undefined(name);
     return scope_->instructions[TextKey(name)] = InventParameter(name, shape);
   }
-  const HloInstruction* operand = found->second;
   while (in_.TakeTouching('#')) operand = ReadElementOf(operand, name.begin());
   if (shape && !Compatible(*shape, operand->shape())) {
     in_.Fail(

@@ -212,8 +212,7 @@ void ModuleReader::FitMissingCallee(const InstructionSpec& call) {
 
 const HloInstruction* ModuleReader::ReadControlPredecessor() {
   const absl::string_view name = in_.Name("the name of an instruction");
-  const auto found = scope_->instructions.find(TextKey(name));
-  if (found != scope_->instructions.end()) return found->second;
+  if (const HloInstruction* found = scope_->Find(name)) return found;
   if (!scope_->invents_parameters) Undefined(name);
   return scope_->instructions[TextKey(name)] = InventParameter(name, std::nullopt);
 }

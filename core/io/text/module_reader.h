@@ -32,7 +32,15 @@ class ModuleReader final : private NameResolver {
  private:
   // The computation being read.
   struct Scope {
+    // Null if there is none.
+    const HloInstruction* Find(absl::string_view name) const {
+      if (latest != nullptr && latest->name() == name) return latest;
+      const auto found = instructions.find(TextKey(name));
+      return found == instructions.end() ? nullptr : found->second;
+    }
+
     const HloComputation* computation = nullptr;
+    const HloInstruction* latest = nullptr;  // Of those with a name. Half of all operands are this.
     TextMap<const HloInstruction*> instructions;
     // What `tuple#index` stands for.
     absl::flat_hash_map<std::pair<const HloInstruction*, int64_t>, const HloInstruction*> elements;

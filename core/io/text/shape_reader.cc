@@ -75,9 +75,14 @@ Shape ShapeReader::ReadElement() {
     return Shape::Buffer(array);
   }
   const char* start = in_.position();
+  if (latest_ != nullptr && absl::StartsWith(in_.Rest(), latest_->first)) {
+    in_.MoveTo(start + latest_->first.size());
+    return latest_->second;
+  }
   const absl::string_view guess = LikelyArray(in_.Rest());
   if (const auto known = by_text_.find(guess); known != by_text_.end()) {
     in_.MoveTo(guess.end());
+    if (guess.back() == '}') latest_ = &*known;
     if (guess.back() == '}' || (in_.Touching() != 'i' && !AtLayout())) return known->second;
     in_.MoveTo(start);
   }

@@ -1,6 +1,8 @@
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
+#include <utility>
+
+#include <absl/container/node_hash_map.h>
 #include <absl/strings/string_view.h>
 
 #include "core/io/text/scanner.h"
@@ -29,7 +31,8 @@ class ShapeReader {
   void ReadLayoutItem(Layout& layout);
 
   Scanner& in_;
-  absl::flat_hash_map<absl::string_view, Shape> by_text_;
+  absl::node_hash_map<absl::string_view, Shape> by_text_;
+  const std::pair<const absl::string_view, Shape>* latest_ = nullptr;  // Of arrays with a layout.
 };
 
 }  // namespace hloscope

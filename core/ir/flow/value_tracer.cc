@@ -25,6 +25,11 @@ std::optional<ValuePart> ArgumentFor(const HloInstruction& caller, const ValuePa
   return ValuePart{caller.operand(*number), part.index};
 }
 
+// Most values are plainly made where they stand, which is not worth remembering.
+bool MayHandOn(const ValuePart& part) {
+  return !part.instruction->callees().empty() || HandedOnFrom(part).has_value();
+}
+
 std::optional<int64_t> ScalarAt(const Literal* literal, DimSpan index) {
   if (literal == nullptr || !literal->shape().HasSubshape(index)) return std::nullopt;
   for (const int64_t step : index) literal = &literal->elements()[step];
@@ -59,7 +64,7 @@ std::optional<ValuePart> ValueTracer::StepBack(const ValuePart& part) {
 ValuePart ValueTracer::Source(ValuePart part) {
   ++depth_;
   std::vector<ValuePart> trail;
-  while (true) {
+  while (MayHandOn(part)) {
     if (const auto known = sources_.find(part); known != sources_.end()) {
       part = known->second;
       break;
