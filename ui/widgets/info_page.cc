@@ -5,6 +5,7 @@
 
 #include <QAbstractTextDocumentLayout>
 #include <QEvent>
+#include <QFontMetricsF>
 #include <QRegularExpression>
 #include <QScrollBar>
 
@@ -33,6 +34,12 @@ QString Span(const QString& text, Tone tone, const QFont& font) {
 // Qt takes a dotted path for one word, and would break a long one anywhere.
 QString BreakableAtDots(QString text) {
   return text.size() > kLineCharacters ? text.replace(u'.', Q(".\u200B")) : text;
+}
+
+// How many characters of a value are as wide as the label.
+double CharactersFor(const QString& label) {
+  return QFontMetricsF(UiFont(12)).horizontalAdvance(label.left(kMaxFactCharacters)) /
+         QFontMetricsF(CodeFont()).horizontalAdvance(u'0');
 }
 
 QString Block(const QString& html, int space_above, int line_height = 100) {
@@ -92,7 +99,7 @@ void InfoPage::Fact(const QString& label, const QString& value, Action action, T
   const QString name = Span(BreakableAtDots(label), Tone::kMuted, UiFont(12));
   QString shown = Span(value, action ? Tone::kAccent : tone, CodeFont());
   if (action) shown = Link(shown, std::move(action));
-  if (label.size() * 4 / 5 + value.size() + 2 > kLineCharacters) {
+  if (CharactersFor(label) + static_cast<double>(value.size()) > kLineCharacters) {
     return Append(Block(name, 6) + Block(shown, 1));
   }
   Append(Q("<table width='100%' cellspacing='0' style='margin-top:6px'><tr><td valign='middle'>") +
