@@ -89,8 +89,7 @@ CostAnalysis::CostAnalysis(const HloModule& module)
       counted_runs_(module.computation_id_limit()) {
   ValueTracer tracer;
   AlikeOps<std::optional<Cost>> alike;
-  const Computations callees_first = module.PostOrder();
-  for (const HloComputation* computation : callees_first) {
+  for (const HloComputation* computation : module.PostOrder()) {
     Cost total;
     for (const HloInstruction* op : computation->instructions()) {
       const std::optional<Cost> known = CostOf(*op, *this, tracer, alike);
@@ -106,9 +105,7 @@ CostAnalysis::CostAnalysis(const HloModule& module)
   if (module.entry() == nullptr) return;
   runs_[ToIndex(module.entry()->id())] = 1;
   counted_runs_[ToIndex(module.entry()->id())] = {.flops = 1, .bytes = 1};
-  for (auto caller = callees_first.rbegin(); caller != callees_first.rend(); ++caller) {
-    CountRuns(**caller, tracer);
-  }
+  for (const HloComputation* caller : module.CallersFirst()) CountRuns(*caller, tracer);
   std::erase_if(uncounted_,
                 [&](Op op) { return RunsOf(*op->parent()) == 0 && !op->parent()->IsFusionBody(); });
 }
@@ -160,14 +157,11 @@ Instructions Costliest(const HloModule& module, const CostAnalysis& costs, Ranki
                        size_t count) {
   // Negated, so that the last ties go by id.
   std::vector<std::tuple<double, double, InstructionId>> ranked;
-  for (const HloComputation* computation : module.computations()) {
-    for (const HloInstruction* each : computation->instructions()) {
-      if (ranking == Ranking::kCopies && Info(each->opcode()).category != OpCategory::kCopy)
-        continue;
-      const Cost cost = OwnTotalCost(*each, costs);
-      if (cost.flops == 0 && cost.bytes == 0) continue;
-      ranked.emplace_back(ranking == Ranking::kFlops ? -cost.flops : 0, -cost.bytes, each->id());
-    }
+  for (const HloInstruction* each : module.instructions()) {
+    if (ranking == Ranking::kCopies && Info(each->opcode()).category != OpCategory::kCopy) continue;
+    const Cost cost = OwnTotalCost(*each, costs);
+    if (cost.flops == 0 && cost.bytes == 0) continue;
+    ranked.emplace_back(ranking == Ranking::kFlops ? -cost.flops : 0, -cost.bytes, each->id());
   }
   count = std::min(count, ranked.size());
   absl::c_partial_sort(ranked, ranked.begin() + static_cast<int64_t>(count));

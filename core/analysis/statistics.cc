@@ -11,15 +11,13 @@ ModuleStatistics GatherStatistics(const HloModule& module, const CostAnalysis& c
                                   size_t max_costliest) {
   ModuleStatistics statistics;
   std::map<absl::string_view, ModuleStatistics::OpcodeRow> opcodes;
-  for (const HloComputation* computation : module.computations()) {
-    for (const HloInstruction* instruction : computation->instructions()) {
-      ModuleStatistics::OpcodeRow& row = opcodes[instruction->opcode_spelling()];
-      ++row.count;
-      const Cost all = OwnTotalCost(*instruction, costs);
+  for (const HloInstruction* instruction : module.instructions()) {
+    ModuleStatistics::OpcodeRow& row = opcodes[instruction->opcode_spelling()];
+    ++row.count;
+    const Cost all = OwnTotalCost(*instruction, costs);
 
-      row.cost.flops += all.flops;
-      row.cost.bytes += all.bytes;
-    }
+    row.cost.flops += all.flops;
+    row.cost.bytes += all.bytes;
   }
   for (auto& [spelling, row] : opcodes) {
     row.opcode = std::string(spelling);

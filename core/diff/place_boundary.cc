@@ -27,9 +27,7 @@ class BoundaryCloser {
       std::vector<Mark>& marks = marks_[ToIndex(side)];
       marks.resize(diff.module(side).instruction_id_limit());
       int32_t position = 0;
-      for (const HloComputation* computation : diff.module(side).computations()) {
-        for (const Op op : computation->instructions()) MarkOf(side, op).position = position++;
-      }
+      for (const Op op : diff.module(side).instructions()) MarkOf(side, op).position = position++;
     }
   }
 

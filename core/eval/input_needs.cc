@@ -47,12 +47,10 @@ class NeedFinder {
   explicit NeedFinder(absl::flat_hash_map<Leaf, ValueNeeds>& needs) : needs_(needs) {}
 
   void Run(const HloModule& module) {
-    for (const HloComputation* computation : module.computations()) {
-      for (const HloInstruction* instruction : computation->instructions()) {
-        AskForIndices(*instruction);
-        AskForNumbers(*instruction);
-        if (IsLibraryCall(*instruction)) AskAsLibrary(*instruction);
-      }
+    for (const HloInstruction* instruction : module.instructions()) {
+      AskForIndices(*instruction);
+      AskForNumbers(*instruction);
+      if (IsLibraryCall(*instruction)) AskAsLibrary(*instruction);
     }
     for (; !changed_.empty(); changed_.pop_front()) {
       const auto& [id, index] = changed_.front();

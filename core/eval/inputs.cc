@@ -55,13 +55,11 @@ absl::StatusOr<Literal> ReadArray(const std::string& path, const HloInstruction&
 }  // namespace
 
 void InputMaker::AddConstantsOf(const HloModule& module) {
-  for (const HloComputation* computation : module.computations()) {
-    for (const HloInstruction* instruction : computation->instructions()) {
-      const Literal* value = instruction->literal();
-      if (value == nullptr || !value->IsSplat() || !std::isfinite(value->GetDouble(0))) continue;
-      const bool is_whole = IsInteger(eval::ComputeType(value->element_type()));
-      (is_whole ? integer_constants_ : float_constants_).push_back(value->GetDouble(0));
-    }
+  for (const HloInstruction* instruction : module.instructions()) {
+    const Literal* value = instruction->literal();
+    if (value == nullptr || !value->IsSplat() || !std::isfinite(value->GetDouble(0))) continue;
+    const bool is_whole = IsInteger(eval::ComputeType(value->element_type()));
+    (is_whole ? integer_constants_ : float_constants_).push_back(value->GetDouble(0));
   }
   for (std::vector<double>* constants : {&float_constants_, &integer_constants_}) {
     std::ranges::sort(*constants);

@@ -89,6 +89,12 @@ Computations HloModule::PostOrder() const {
   });
 }
 
+Computations HloModule::CallersFirst() const {
+  Computations order = PostOrder();
+  absl::c_reverse(order);
+  return order;
+}
+
 const HloInstruction* HloModule::Find(InstructionId id) const {
   if (ToIndex(id) >= instructions_.size()) return nullptr;
   const HloInstruction* instruction = instructions_[ToIndex(id)].get();

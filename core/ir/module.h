@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <memory_resource>
+#include <ranges>
 #include <string>
 #include <vector>
 
@@ -37,6 +38,11 @@ class HloModule {
   Computations computations() const;
   // computations(), but with callees first even in the middle of an edit.
   Computations PostOrder() const;
+  Computations CallersFirst() const;  // The reverse of that.
+  // Those of each of computations() in turn, as a view that can be walked once.
+  auto instructions() const {
+    return computations() | std::views::transform(&HloComputation::instructions) | std::views::join;
+  }
   int64_t instruction_count() const { return instruction_count_; }
 
   // Null if there is none, or it was removed. Finding by name takes time in step with the module.

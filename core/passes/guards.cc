@@ -1,5 +1,7 @@
 #include "core/passes/guards.h"
 
+#include <algorithm>
+
 #include <absl/algorithm/container.h>
 #include <absl/strings/str_format.h>
 
@@ -48,12 +50,6 @@ std::string ShardingsDiffer(Op original, Op replacement) {
 std::string HasControlEdges(Op instruction) {
   return Sentence("$0 has control edges, and the order that they ask for would be lost.",
                   instruction);
-}
-
-bool HasBitcastOrFusion(const HloComputation* computation) {
-  return absl::c_any_of(computation->instructions(), [](Op each) {
-    return each->opcode() == Opcode::kBitcast || each->opcode() == Opcode::kFusion;
-  });
 }
 
 }  // namespace
@@ -144,7 +140,9 @@ Obstacle GrowthObstacle(const HloModule& module, int64_t added_instructions) {
 
 LayoutGuard::LayoutGuard(const HloModule& module)
     : binding_(module.header().is_scheduled ||
-               absl::c_any_of(module.computations(), HasBitcastOrFusion)) {}
+               std::ranges::any_of(module.instructions(), [](Op each) {
+                 return each->opcode() == Opcode::kBitcast || each->opcode() == Opcode::kFusion;
+               })) {}
 
 Obstacle LayoutGuard::ReplaceObstacle(Op original, Op replacement) const {
   if (original->HasControlEdges()) return HasControlEdges(original);

@@ -51,10 +51,8 @@ Instructions BuiltBy(const Rewrite& rewrite, const HloModule& module) {
 }  // namespace
 
 AttributeWatch::AttributeWatch(const HloModule& module) : module_(module) {
-  for (const HloComputation* computation : module.computations()) {
-    for (const HloInstruction* each : computation->instructions()) {
-      if (IsContraction(each)) watched_.emplace(each->id(), Watched{each, each->attributes()});
-    }
+  for (const HloInstruction* each : module.instructions()) {
+    if (IsContraction(each)) watched_.emplace(each->id(), Watched{each, each->attributes()});
   }
 }
 

@@ -92,14 +92,12 @@ absl::StatusOr<Json> AskXlaToCompile(Json request, const HloModule& module,
 }
 
 absl::Status CheckHasAllConstants(const HloModule& module) {
-  for (const HloComputation* computation : module.computations()) {
-    for (const HloInstruction* instruction : computation->instructions()) {
-      if (!instruction->IsElidedConstant()) continue;
-      return Invalid(
-          "XLA needs the value of %s, which was left out as {...}; dump the module with "
-          "--xla_dump_large_constants",
-          instruction->Ref());
-    }
+  for (const HloInstruction* instruction : module.instructions()) {
+    if (!instruction->IsElidedConstant()) continue;
+    return Invalid(
+        "XLA needs the value of %s, which was left out as {...}; dump the module with "
+        "--xla_dump_large_constants",
+        instruction->Ref());
   }
   return absl::OkStatus();
 }

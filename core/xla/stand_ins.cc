@@ -35,14 +35,12 @@ absl::StatusOr<std::unique_ptr<HloModule>> WithStandInConstants(const HloModule&
   const InputMaker maker(module);
   std::unique_ptr<HloModule> clone = module.Clone();
   HLOSCOPE_RETURN_IF_ERROR(Rewriter(*clone).Run(kStandIn.name, [&](Rewriter& rewriter) {
-    for (const HloComputation* computation : module.computations()) {
-      for (const Op elided : computation->instructions()) {
-        if (!elided->IsElidedConstant()) continue;
-        const Op copy = clone->Find(elided->id());
-        HLOSCOPE_RETURN_IF_ERROR(rewriter.Apply(kStandIn, copy, "", [&](Edit& edit) {
-          edit.Replace(copy, AddStandIn(edit.builder(), maker, elided, {}));
-        }));
-      }
+    for (const Op elided : module.instructions()) {
+      if (!elided->IsElidedConstant()) continue;
+      const Op copy = clone->Find(elided->id());
+      HLOSCOPE_RETURN_IF_ERROR(rewriter.Apply(kStandIn, copy, "", [&](Edit& edit) {
+        edit.Replace(copy, AddStandIn(edit.builder(), maker, elided, {}));
+      }));
     }
     return absl::OkStatus();
   }));

@@ -1,5 +1,6 @@
 #include "core/analysis/dynamic/dynamic_dimensions.h"
 
+#include <algorithm>
 #include <functional>
 #include <optional>
 #include <utility>
@@ -320,9 +321,7 @@ std::string DynamicSize::Describe() const {
 }
 
 DynamicDimensions DynamicDimensions::Infer(const HloModule& module) {
-  const bool has_any = absl::c_any_of(module.computations(), [](const HloComputation* each) {
-    return absl::c_any_of(each->instructions(), MakesDynamicValue);
-  });
+  const bool has_any = std::ranges::any_of(module.instructions(), MakesDynamicValue);
   return has_any ? Inference().Run(module) : DynamicDimensions();
 }
 

@@ -16,9 +16,7 @@ double StateBytes(const HloModule& module, InstructionId asked) {
     return bytes_of(op);
   }
   double bytes = 0;
-  for (const HloComputation* computation : module.computations()) {
-    for (const Op op : computation->instructions()) bytes += bytes_of(op);
-  }
+  for (const Op op : module.instructions()) bytes += bytes_of(op);
   return bytes;
 }
 

@@ -169,12 +169,11 @@ ModuleMap::ModuleMap(const HloModule& module, absl::FunctionRef<const CostAnalys
   Group root = GroupInstructions(module, scopes_, roles_, costs);
   BlockMerger(*this).AddBlock({{&root, InstanceId::kRoot}}, BlockId::kRoot);
 
-  const Computations callees_first = module.PostOrder();
-  for (auto each = callees_first.rbegin(); each != callees_first.rend(); ++each) {
-    runs_[ToIndex((*each)->id())] = costs.RunsOf(**each);
-    const Op caller = scopes_.FirstCaller(**each);
+  for (const HloComputation* computation : module.CallersFirst()) {
+    runs_[ToIndex(computation->id())] = costs.RunsOf(*computation);
+    const Op caller = scopes_.FirstCaller(*computation);
     const bool is_inline = caller != nullptr && !roles_.HoldsCallees(caller);
-    for (const Op op : (*each)->instructions()) {
+    for (const Op op : computation->instructions()) {
       if (is_inline) instance_of_[ToIndex(op->id())] = InstanceOf(caller);
       ++blocks_[ToIndex(BlockOf(op))].instruction_count;
     }
@@ -244,8 +243,7 @@ std::vector<double> ModuleMap::SumUp(absl::FunctionRef<double(Op)> amount) const
     const Computations& callees = op->callees();
     for (size_t i = 0; i < callees.size(); ++i) visit(callees[i], TimesCalled(op, i));
   };
-  const Computations callees_first = module_.PostOrder();
-  for (const HloComputation* computation : callees_first) {
+  for (const HloComputation* computation : module_.PostOrder()) {
     const size_t index = ToIndex(computation->id());
     for (const Op op : computation->instructions()) {
       if (runs_[index] > 0) per_run[index] += amount(op) / runs_[index];
@@ -259,10 +257,10 @@ std::vector<double> ModuleMap::SumUp(absl::FunctionRef<double(Op)> amount) const
   // other caller takes its own.
   std::vector<double> sums(blocks_.size());
   std::vector<double> own_runs(runs_.size());
-  for (auto each = callees_first.rbegin(); each != callees_first.rend(); ++each) {
-    const size_t index = ToIndex((*each)->id());
-    const double runs = (*each)->is_entry() ? 1 : own_runs[index];
-    for (const Op op : (*each)->instructions()) {
+  for (const HloComputation* computation : module_.CallersFirst()) {
+    const size_t index = ToIndex(computation->id());
+    const double runs = computation->is_entry() ? 1 : own_runs[index];
+    for (const Op op : computation->instructions()) {
       double& sum = sums[ToIndex(BlockOf(op))];
       sum += runs_[index] > 0 ? amount(op) * (runs / runs_[index]) : amount(op);
       for_each_call(op, [&](const HloComputation* callee, double times) {

@@ -100,9 +100,8 @@ ModuleSummary::Rows GroupParameters(const Instructions& parameters) {
 ModuleSummary SummarizeModule(const HloModule& module) {
   ModuleSummary summary;
   RowsByName types, collectives, library_calls;
-  const Computations callees_first = module.PostOrder();
-  for (auto each = callees_first.rbegin(); each != callees_first.rend(); ++each) {
-    for (const Op op : (*each)->instructions()) {
+  for (const HloComputation* computation : module.CallersFirst()) {
+    for (const Op op : computation->instructions()) {
       if (op->shape().is_array()) AddTo(types[Spelling(op->shape().element_type())], op);
       if (IsCollective(op->opcode())) AddTo(collectives[op->opcode_spelling()], op);
       if (op->opcode() == Opcode::kWhile) summary.loops.push_back(op);

@@ -48,13 +48,11 @@ OpRoles::OpRoles(const HloModule& module, const ScopeIndex& scopes)
   Classify(module.PostOrder(), scopes);
   ValueTracer tracer;
   if (module.entry() != nullptr) Trace(*module.entry(), {}, tracer);
-  for (const HloComputation* computation : module.computations()) {
-    for (const Op op : computation->instructions()) {
-      if (op->opcode() != Opcode::kWhile) continue;
-      Role& role = roles_[ToIndex(op->id())];
-      role.trips = MaxTripCount(*op, tracer);
-      role.may_end_sooner = role.trips && !TripCount(*op, tracer);
-    }
+  for (const Op op : module.instructions()) {
+    if (op->opcode() != Opcode::kWhile) continue;
+    Role& role = roles_[ToIndex(op->id())];
+    role.trips = MaxTripCount(*op, tracer);
+    role.may_end_sooner = role.trips && !TripCount(*op, tracer);
   }
 }
 

@@ -118,12 +118,11 @@ class Adviser {
   }
 
   void CopiesInLoops() {
-    const Computations callees_first = module_.PostOrder();
     absl::flat_hash_set<const HloComputation*> in_loop;
     std::vector<std::pair<double, Op>> copies;
-    for (auto each = callees_first.rbegin(); each != callees_first.rend(); ++each) {
-      const bool repeats = in_loop.contains(*each);
-      for (const Op op : (*each)->instructions()) {
+    for (const HloComputation* computation : module_.CallersFirst()) {
+      const bool repeats = in_loop.contains(computation);
+      for (const Op op : computation->instructions()) {
         if (CostsWhatItCalls(*op) && (repeats || op->opcode() == Opcode::kWhile)) {
           in_loop.insert(op->callees().begin(), op->callees().end());
         }

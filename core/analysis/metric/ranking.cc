@@ -46,21 +46,18 @@ std::vector<RankedGroup> Rank(const HloModule& module, const CostAnalysis& costs
   std::vector<RankedGroup> groups;
   absl::flat_hash_map<std::tuple<std::string, std::string, size_t>, size_t> numbers;
   SourceLines lines;
-  for (const HloComputation* computation : module.computations()) {
-    for (const Op op : computation->instructions()) {
-      if (metric.Of(*op) <= 0 || (options.only_copies && !IsCopy(op))) continue;
-      const auto [at, is_new] =
-          numbers.try_emplace({WorkName(op), lines.Of(op), HashOfShapes(*op)}, groups.size());
-      if (is_new)
-        groups.push_back({.work = std::get<0>(at->first), .line = std::get<1>(at->first)});
-      RankedGroup& group = groups[at->second];
-      const Cost cost = OwnTotalCost(*op, costs);
-      group.members.push_back(op);
-      group.amount += metric.Of(*op);
-      group.runs += costs.RunsOf(*computation);
-      group.cost.flops += cost.flops;
-      group.cost.bytes += cost.bytes;
-    }
+  for (const Op op : module.instructions()) {
+    if (metric.Of(*op) <= 0 || (options.only_copies && !IsCopy(op))) continue;
+    const auto [at, is_new] =
+        numbers.try_emplace({WorkName(op), lines.Of(op), HashOfShapes(*op)}, groups.size());
+    if (is_new) groups.push_back({.work = std::get<0>(at->first), .line = std::get<1>(at->first)});
+    RankedGroup& group = groups[at->second];
+    const Cost cost = OwnTotalCost(*op, costs);
+    group.members.push_back(op);
+    group.amount += metric.Of(*op);
+    group.runs += costs.RunsOf(*op->parent());
+    group.cost.flops += cost.flops;
+    group.cost.bytes += cost.bytes;
   }
   std::ranges::stable_sort(groups, std::greater(), [](const RankedGroup& group) {
     return std::pair(group.amount, group.cost.bytes);

@@ -105,13 +105,11 @@ void Pairing::LearnFacts() {
     if (trips) trips_[id] = *trips;
   }
   const ValueGraph::Module& after = graph_.on(Side::kAfter);
-  for (const HloComputation* computation : after.module->computations()) {
-    for (const Op instruction : computation->instructions()) {
-      for (const ValueId id : after.values_of[ToIndex(instruction->id())]) {
-        facts_[id].is_shared = true;
-        Op& known = facts_[id].in_after;
-        if (known == nullptr || graph_[id].instruction == instruction) known = instruction;
-      }
+  for (const Op instruction : after.module->instructions()) {
+    for (const ValueId id : after.values_of[ToIndex(instruction->id())]) {
+      facts_[id].is_shared = true;
+      Op& known = facts_[id].in_after;
+      if (known == nullptr || graph_[id].instruction == instruction) known = instruction;
     }
   }
 }

@@ -107,10 +107,8 @@ class ValueNumbers {
 // The unmatched instructions that could have moved, users first. Parameters stay behind.
 Instructions Movable(const Matching& matching, Side side) {
   Instructions movable;
-  for (const HloComputation* computation : matching.module(side).computations()) {
-    for (const HloInstruction* each : computation->instructions()) {
-      if (!matching.Of(side, each) && each->opcode() != Opcode::kParameter) movable.push_back(each);
-    }
+  for (const HloInstruction* each : matching.module(side).instructions()) {
+    if (!matching.Of(side, each) && each->opcode() != Opcode::kParameter) movable.push_back(each);
   }
   std::ranges::reverse(movable);
   return movable;

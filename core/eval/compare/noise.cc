@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <ranges>
 #include <utility>
 
 #include <absl/algorithm/container.h>
@@ -56,10 +57,9 @@ class RoundingInventory {
       : uses_(module.instruction_id_limit()),
         is_known_(module.instruction_id_limit()),
         structure_(HashOfOps(module)) {
-    const Computations callees_first = module.PostOrder();
-    for (const HloComputation* computation : callees_first) CountUses(*computation);
-    for (auto each = callees_first.rbegin(); each != callees_first.rend(); ++each) {
-      for (const HloInstruction* instruction : (*each)->instructions()) Note(*instruction);
+    for (const HloComputation* computation : module.PostOrder()) CountUses(*computation);
+    for (const HloComputation* computation : module.CallersFirst()) {
+      for (const HloInstruction* instruction : computation->instructions()) Note(*instruction);
     }
   }
 
@@ -103,10 +103,9 @@ class RoundingInventory {
 
   // A broadcast, a conversion or a call is as many uses as are made of it.
   void CountUses(const HloComputation& computation) {
-    const auto& instructions = computation.instructions();
-    for (auto each = instructions.rbegin(); each != instructions.rend(); ++each) {
-      double& count = uses_[ToIndex((*each)->id())] = (*each)->is_root();
-      for (const auto [user, index] : (*each)->uses()) {
+    for (const Op each : std::views::reverse(computation.instructions())) {
+      double& count = uses_[ToIndex(each->id())] = each->is_root();
+      for (const auto [user, index] : each->uses()) {
         const OpCategory category = Info(user->opcode()).category;
         const bool passes_on = category == OpCategory::kMovement || category == OpCategory::kCopy ||
                                user->opcode() == Opcode::kConvert;
@@ -177,11 +176,9 @@ Noise ComputedConstants(const HloModule& module, const RoundingInventory& own,
 }
 
 void AddWrittenRounding(const HloModule& module, double reach, Noise& noise) {
-  for (const HloComputation* computation : module.computations()) {
-    for (const HloInstruction* instruction : computation->instructions()) {
-      double& own = noise.own[ToIndex(instruction->id())];
-      own = std::max(own, reach * RoundingOf(*instruction));
-    }
+  for (const HloInstruction* instruction : module.instructions()) {
+    double& own = noise.own[ToIndex(instruction->id())];
+    own = std::max(own, reach * RoundingOf(*instruction));
   }
 }
 
@@ -214,12 +211,10 @@ NoisyRun::NoisyRun(const HloModule& wide, const Noise& noise, int draw)
       key_(RandomBits(0, draw / 2)),
       direction_(draw % 2 == 0 ? 1 : -1),
       module_(wide.Clone()) {
-  for (const HloComputation* computation : module_->computations()) {
-    for (const HloInstruction* constant : computation->instructions()) {
-      if (constant->literal() == nullptr) continue;
-      module_->Mutable(constant).set_attributes(
-          ConstantAttributes{Moved(*constant->literal(), *constant)});
-    }
+  for (const HloInstruction* constant : module_->instructions()) {
+    if (constant->literal() == nullptr) continue;
+    module_->Mutable(constant).set_attributes(
+        ConstantAttributes{Moved(*constant->literal(), *constant)});
   }
 }
 

@@ -11,22 +11,14 @@
 #include "core/ir/library/library_call.h"
 
 namespace hloscope::eval {
-namespace {
-
-int64_t CountOf(Opcode opcode, const HloModule& module) {
-  int64_t count = 0;
-  for (const HloComputation* computation : module.computations()) {
-    count += std::ranges::count(computation->instructions(), opcode, &HloInstruction::opcode);
-  }
-  return count;
-}
-
-}  // namespace
 
 bool MayDrawOtherNumbers(const HloModule& before, const HloModule& after) {
   // A generator's bits are open only until it is expanded, but the others draw in any order.
-  return CountOf(Opcode::kRng, before) + CountOf(Opcode::kRngGetAndUpdateState, before) > 0 ||
-         CountOf(Opcode::kRngBitGenerator, before) > CountOf(Opcode::kRngBitGenerator, after);
+  const auto count = [](Opcode opcode, const HloModule& module) {
+    return std::ranges::count(module.instructions(), opcode, &HloInstruction::opcode);
+  };
+  return count(Opcode::kRng, before) + count(Opcode::kRngGetAndUpdateState, before) > 0 ||
+         count(Opcode::kRngBitGenerator, before) > count(Opcode::kRngBitGenerator, after);
 }
 
 OtherChoices::OtherChoices(Kind kind, uint64_t key, EvalOptions options)

@@ -26,18 +26,16 @@ Program::Program(std::shared_ptr<const HloModule> module, std::shared_ptr<const 
       original_of_(std::move(original_of)),
       rounding_(RoundingOfOutputs(*module_)),
       results_(inputs_->size()) {
-  for (const HloComputation* computation : module_->computations()) {
-    for (const HloInstruction* instruction : computation->instructions()) {
-      const Shape& shape = instruction->shape();
-      loop_count_ += instruction->opcode() == Opcode::kWhile;
-      has_elided_constants_ |= instruction->IsElidedConstant();
-      largest_count_ = std::max(largest_count_, shape.element_count());
-      if (instruction->literal() == nullptr || !shape.is_scalar()) continue;
-      // A larger one is a mask, a key or a stand-in for no bound.
-      const double count = std::abs(instruction->literal()->GetDouble(0));
-      if (IsSignedInteger(shape.element_type()) && count <= limits_.max_loop_trips) {
-        largest_count_ = std::max(largest_count_, static_cast<int64_t>(count));
-      }
+  for (const HloInstruction* instruction : module_->instructions()) {
+    const Shape& shape = instruction->shape();
+    loop_count_ += instruction->opcode() == Opcode::kWhile;
+    has_elided_constants_ |= instruction->IsElidedConstant();
+    largest_count_ = std::max(largest_count_, shape.element_count());
+    if (instruction->literal() == nullptr || !shape.is_scalar()) continue;
+    // A larger one is a mask, a key or a stand-in for no bound.
+    const double count = std::abs(instruction->literal()->GetDouble(0));
+    if (IsSignedInteger(shape.element_type()) && count <= limits_.max_loop_trips) {
+      largest_count_ = std::max(largest_count_, static_cast<int64_t>(count));
     }
   }
 }

@@ -48,20 +48,18 @@ void KeepAsWritten(const HloInstruction& written, HloModule& wide) {
 std::unique_ptr<HloModule> Widened(const HloModule& module) {
   std::unique_ptr<HloModule> wide = module.Clone();
   Instructions kept;
-  for (const HloComputation* computation : module.computations()) {
-    for (const HloInstruction* written : computation->instructions()) {
-      // The upper bound of a uniform draw is excluded in the type that it is drawn in.
-      if (ReinterpretsBits(*written) || written->opcode() == Opcode::kRng ||
-          written->opcode() == Opcode::kRngBitGenerator) {
-        if (written->shape().is_array()) kept.push_back(written);
-        continue;
-      }
-      HloInstruction& instruction = wide->Mutable(wide->Find(written->id()));
-      instruction.set_shape(WideShape(written->shape()));
-      if (IsLibraryCall(*written)) instruction.set_annotations(KeepingResultRange(*written));
-      if (const Literal* value = written->literal()) {
-        instruction.set_attributes(ConstantAttributes{ConvertedTo(*value, instruction.shape())});
-      }
+  for (const HloInstruction* written : module.instructions()) {
+    // The upper bound of a uniform draw is excluded in the type that it is drawn in.
+    if (ReinterpretsBits(*written) || written->opcode() == Opcode::kRng ||
+        written->opcode() == Opcode::kRngBitGenerator) {
+      if (written->shape().is_array()) kept.push_back(written);
+      continue;
+    }
+    HloInstruction& instruction = wide->Mutable(wide->Find(written->id()));
+    instruction.set_shape(WideShape(written->shape()));
+    if (IsLibraryCall(*written)) instruction.set_annotations(KeepingResultRange(*written));
+    if (const Literal* value = written->literal()) {
+      instruction.set_attributes(ConstantAttributes{ConvertedTo(*value, instruction.shape())});
     }
   }
   for (const HloInstruction* written : kept) KeepAsWritten(*written, *wide);

@@ -20,10 +20,8 @@ namespace hloscope::eval {
 namespace {
 
 bool HasDynamicShapes(const HloModule& module) {
-  return absl::c_any_of(module.computations(), [](const HloComputation* computation) {
-    return absl::c_any_of(computation->instructions(),
-                          [](const HloInstruction* each) { return each->shape().is_dynamic(); });
-  });
+  return std::ranges::any_of(module.instructions(),
+                             [](const HloInstruction* each) { return each->shape().is_dynamic(); });
 }
 
 void MarkLastUses(Plan& plan) {

@@ -155,16 +155,14 @@ DeviceGrid NamedDevices(const HloModule& module) {
   DeviceGrid grid = GridOfHeader(module);
   if (grid.replicas != 1 || grid.partitions != 1) return grid;
   int64_t devices = 1;
-  for (const HloComputation* computation : module.computations()) {
-    for (const Op op : computation->instructions()) {
-      if (!Communicates(*op)) continue;
-      const auto [lists, ids] = ListedIds(*op);
-      int64_t& count = ids == GroupMode::kDevices      ? devices
-                       : ids == GroupMode::kPartitions ? grid.partitions
-                                                       : grid.replicas;
-      for (const Dims& list : lists) {
-        for (const int64_t id : list) count = std::max(count, std::min(id, kMaxDevices) + 1);
-      }
+  for (const Op op : module.instructions()) {
+    if (!Communicates(*op)) continue;
+    const auto [lists, ids] = ListedIds(*op);
+    int64_t& count = ids == GroupMode::kDevices      ? devices
+                     : ids == GroupMode::kPartitions ? grid.partitions
+                                                     : grid.replicas;
+    for (const Dims& list : lists) {
+      for (const int64_t id : list) count = std::max(count, std::min(id, kMaxDevices) + 1);
     }
   }
   grid.partitions = std::max(grid.partitions, (devices + grid.replicas - 1) / grid.replicas);

@@ -17,15 +17,9 @@ namespace {
 
 using Array = WholeArrays::Array;
 
-bool AnyInstruction(const HloModule& module, absl::FunctionRef<bool(const HloInstruction&)> holds) {
-  return std::ranges::any_of(module.computations(), [&](const HloComputation* computation) {
-    return std::ranges::any_of(computation->instructions(), [&](Op each) { return holds(*each); });
-  });
-}
-
 bool HasManualRegions(const HloModule& module) {
-  return AnyInstruction(module, [](const HloInstruction& each) {
-    return IsCustomCall(each, CustomCall::kToParts) || IsCustomCall(each, CustomCall::kToWhole);
+  return std::ranges::any_of(module.instructions(), [](Op op) {
+    return IsCustomCall(*op, CustomCall::kToParts) || IsCustomCall(*op, CustomCall::kToWhole);
   });
 }
 
@@ -209,7 +203,7 @@ bool WholeArrays::Learn(const HloModule& stage) {
   const bool is_partitioned = IsPartitioned(stage);
   Merge(parameters_, ArraysOf(stage.entry()->parameters()), is_partitioned);
   Merge(results_, ArraysOf({stage.entry()->root()}), is_partitioned);
-  if (AnyInstruction(stage, DependsOnDevices)) {
+  if (std::ranges::any_of(stage.instructions(), [](Op op) { return DependsOnDevices(*op); })) {
     replicas_differ_ |= stage.header().replica_count > 1;
     partitions_differ_ |=
         stage.header().num_partitions > 1 && !is_partitioned && !HasManualRegions(stage);

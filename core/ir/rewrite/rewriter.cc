@@ -31,10 +31,8 @@ bool BlursUnboundedSizes(const HloInstruction& op) {
 
 Rewriter::Rewriter(HloModule& module, RewriterOptions options)
     : module_(module), options_(std::move(options)) {
-  for (const HloComputation* computation : module.computations()) {
-    for (const HloInstruction* op : computation->instructions()) {
-      if (BlursUnboundedSizes(*op)) broken_.insert(op->id());
-    }
+  for (const HloInstruction* op : module.instructions()) {
+    if (BlursUnboundedSizes(*op)) broken_.insert(op->id());
   }
 }
 

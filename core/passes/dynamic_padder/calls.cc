@@ -70,11 +70,9 @@ bool IsDynamic(const ProgramShape& marks) {
 }  // namespace
 
 CallLowering::CallLowering(const HloModule& module, const DynamicDimensions& dimensions) {
-  for (const HloComputation* computation : module.computations()) {
-    for (const Op op : computation->instructions()) {
-      if ((IsControlFlow(op) || op->opcode() == Opcode::kParameter) && !dimensions.Of(op).empty()) {
-        marks_.emplace(op, dimensions.MarkedShape(op));
-      }
+  for (const Op op : module.instructions()) {
+    if ((IsControlFlow(op) || op->opcode() == Opcode::kParameter) && !dimensions.Of(op).empty()) {
+      marks_.emplace(op, dimensions.MarkedShape(op));
     }
   }
 }

@@ -164,11 +164,9 @@ absl::Status CompleteEntryLayout(Rewriter& rewriter) {
 
 absl::Status AssignLayouts(Rewriter& rewriter) {
   const HloModule& module = rewriter.module();
-  for (const HloComputation* computation : module.computations()) {
-    for (const Op op : computation->instructions()) {
-      if (op->shape().HasAllLayouts() || !rewriter.IsSound(op)) continue;
-      HLOSCOPE_RETURN_IF_ERROR(FillLayouts(rewriter, op));
-    }
+  for (const Op op : module.instructions()) {
+    if (op->shape().HasAllLayouts() || !rewriter.IsSound(op)) continue;
+    HLOSCOPE_RETURN_IF_ERROR(FillLayouts(rewriter, op));
   }
   const HloComputation* entry = module.entry();
   const ComputationLayout& boundary = module.header().entry_layout;

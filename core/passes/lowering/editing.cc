@@ -34,10 +34,8 @@ EntryLayoutKeeper::~EntryLayoutKeeper() {
 
 Instructions AllOf(const Rewriter& rewriter, Opcode opcode) {
   Instructions found;
-  for (const HloComputation* computation : rewriter.module().computations()) {
-    for (const Op op : computation->instructions()) {
-      if (rewriter.Is(op, opcode)) found.push_back(op);
-    }
+  for (const Op op : rewriter.module().instructions()) {
+    if (rewriter.Is(op, opcode)) found.push_back(op);
   }
   return found;
 }

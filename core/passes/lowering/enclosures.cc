@@ -10,11 +10,10 @@ bool RunsAsKernel(Op op) {
 }  // namespace
 
 Enclosures::Enclosures(const HloModule& module) {
-  const Computations order = module.PostOrder();
-  for (auto computation = order.rbegin(); computation != order.rend(); ++computation) {
-    for (const Op caller : (*computation)->callers()) {
+  for (const HloComputation* computation : module.CallersFirst()) {
+    for (const Op caller : computation->callers()) {
       if (const Op enclosure = RunsAsKernel(caller) ? caller : Of(caller->parent())) {
-        enclosures_.emplace(*computation, enclosure);
+        enclosures_.emplace(computation, enclosure);
       }
     }
   }
