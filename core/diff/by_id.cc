@@ -1,5 +1,6 @@
 // Matches a module with one that was made from it.
 
+#include <ranges>
 #include <utility>
 
 #include <absl/container/flat_hash_map.h>
@@ -31,15 +32,15 @@ void MatchCopies(const RewriteLog& log, Matching& matching) {
 void FindReplacements(const RewriteLog& log, Matching& matching) {
   // From the last rewrite back, so that a chain of replacements is followed in one step.
   absl::flat_hash_map<InstructionId, InstructionId> final_replacements;
-  for (auto rewrite = log.rewrites.rbegin(); rewrite != log.rewrites.rend(); ++rewrite) {
-    for (auto step = rewrite->replacements.rbegin(); step != rewrite->replacements.rend(); ++step) {
-      const auto later = final_replacements.find(step->after);
-      const InstructionId last = later == final_replacements.end() ? step->after : later->second;
-      final_replacements[step->before] = last;
-      const HloInstruction* before = matching.module(Side::kBefore).Find(step->before);
+  for (const Rewrite& rewrite : std::views::reverse(log.rewrites)) {
+    for (const auto& step : std::views::reverse(rewrite.replacements)) {
+      const auto later = final_replacements.find(step.after);
+      const InstructionId last = later == final_replacements.end() ? step.after : later->second;
+      final_replacements[step.before] = last;
+      const HloInstruction* before = matching.module(Side::kBefore).Find(step.before);
       const HloInstruction* after = matching.module(Side::kAfter).Find(last);
       if (before == nullptr || after == nullptr) continue;
-      const bool was_inlined = !before->callees().empty() && !rewrite->copies.empty() &&
+      const bool was_inlined = !before->callees().empty() && !rewrite.copies.empty() &&
                                matching.Of(Side::kBefore, before) == nullptr;
       if (was_inlined || matching.IsMoved(before)) matching.SetReplacement(before, after);
     }

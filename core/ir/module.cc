@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cassert>
+#include <ranges>
 #include <utility>
 
 #include <absl/algorithm/container.h>
@@ -109,9 +110,8 @@ const HloComputation* HloModule::Find(ComputationId id) const {
 
 const HloInstruction* HloModule::FindInstruction(absl::string_view name) const {
   // Names may repeat between computations. The entry, which is most often last, wins.
-  const Computations all = computations();
-  for (auto computation = all.rbegin(); computation != all.rend(); ++computation) {
-    if (const HloInstruction* found = (*computation)->FindInstruction(name)) return found;
+  for (const HloComputation* computation : std::views::reverse(computations())) {
+    if (const HloInstruction* found = computation->FindInstruction(name)) return found;
   }
   return nullptr;
 }

@@ -1,5 +1,6 @@
 #include "core/picture/place_subject.h"
 
+#include <ranges>
 #include <utility>
 #include <vector>
 
@@ -79,9 +80,7 @@ class BoxChooser {
       }
     }
     if (is_loop) return;
-    for (auto index = place_.entries.rbegin(); index != place_.entries.rend(); ++index) {
-      Add(*index, limit);
-    }
+    for (const int32_t index : std::views::reverse(place_.entries)) Add(index, limit);
   }
 
   void AddOperands(int32_t index) {

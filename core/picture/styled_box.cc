@@ -1,6 +1,7 @@
 #include "core/picture/styled_box.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include <absl/algorithm/container.h>
 
@@ -116,12 +117,12 @@ std::optional<Hit> HitTest(const SectionStack& stack, const DrawOptions& options
   const SectionLayout* layout = stack.layout(section);
   if (layout == nullptr) return std::nullopt;
   point = point - stack.frame(section).corner();
-  for (auto box = layout->boxes.rbegin(); box != layout->boxes.rend(); ++box) {
-    if (!box->rect.Contains(point)) continue;
-    const StyledBox styled(*box, stack.picture().graph()[box->vertex], options);
+  for (const Box& box : std::views::reverse(layout->boxes)) {
+    if (!box.rect.Contains(point)) continue;
+    const StyledBox styled(box, stack.picture().graph()[box.vertex], options);
     if (styled.sides == kNoSide || !styled.card.Contains(point)) continue;
     const bool on_icon = styled.label.enterable && styled.icon().Grown(5).Contains(point);
-    Hit hit = {box->vertex, on_icon ? Hit::Part::kIcon : Hit::Part::kCard};
+    Hit hit = {box.vertex, on_icon ? Hit::Part::kIcon : Hit::Part::kCard};
     styled.ForEachChip([&](const Chip& chip, const Rect& rect) {
       if (!rect.Contains(point)) return;
       hit = {chip.vertex, chip.kind == Chip::Kind::kFolded ? Hit::Part::kChip : Hit::Part::kStub};

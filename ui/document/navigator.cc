@@ -1,5 +1,6 @@
 #include "ui/document/navigator.h"
 
+#include <ranges>
 #include <utility>
 
 #include <absl/algorithm/container.h>
@@ -14,14 +15,14 @@ void Navigator::FollowView(const View& view) {
               .selection = Follow(place_.selection, view_, view)};
   if (place.selection != nullptr) place.computation = place.selection->parent();
   // If the computation is gone, as after inlining, its nearest caller is the next best place.
-  for (auto caller = place_.path.rbegin(); caller != place_.path.rend(); ++caller) {
-    if (place.computation == nullptr) place.computation = Follow((*caller)->parent(), view_, view);
+  for (const Op caller : std::views::reverse(place_.path)) {
+    if (place.computation == nullptr) place.computation = Follow(caller->parent(), view_, view);
   }
   if (place.computation == nullptr) place.computation = view.stage->module->entry();
 
   const HloComputation* callee = place.computation;
-  for (auto old = place_.path.rbegin(); old != place_.path.rend(); ++old) {
-    const HloInstruction* caller = Follow(*old, view_, view);
+  for (const Op old : std::views::reverse(place_.path)) {
+    const HloInstruction* caller = Follow(old, view_, view);
     if (caller == nullptr || !absl::c_linear_search(caller->callees(), callee)) break;
     place.path.insert(place.path.begin(), caller);
     callee = caller->parent();

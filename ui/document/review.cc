@@ -1,6 +1,7 @@
 #include "ui/document/review.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include <absl/algorithm/container.h>
@@ -80,8 +81,8 @@ const HloInstruction* Review::TargetOf(const Rewrite& rewrite) const {
   // A rewrite of a loop may change nothing but its body.
   if (at != nullptr && view.diff->Of(at->parent()).change_count > 0) return at;
   for (const auto* ids : {&rewrite.added, &rewrite.changed, &rewrite.removed}) {
-    for (auto id = ids->rbegin(); id != ids->rend(); ++id) {
-      if (const HloInstruction* found = view.FindOnEitherSide(*id)) return found;
+    for (const InstructionId id : std::views::reverse(*ids)) {
+      if (const HloInstruction* found = view.FindOnEitherSide(id)) return found;
     }
   }
   return at;

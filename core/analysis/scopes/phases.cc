@@ -1,6 +1,7 @@
 #include "core/analysis/scopes/phases.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include <absl/algorithm/container.h>
 #include <absl/container/flat_hash_map.h>
@@ -44,8 +45,7 @@ void CompletePhases(const HloComputation& computation, std::vector<Phase>& phase
     if (latest != Phase::kNone) latest_read[op] = latest;
   }
 
-  for (auto each = ops.rbegin(); each != ops.rend(); ++each) {
-    const Op op = *each;
+  for (const Op op : std::views::reverse(ops)) {
     if (phase_of(op) != Phase::kNone || op->opcode() == Opcode::kParameter) continue;
     if (op->is_root() && op->opcode() == Opcode::kTuple) continue;
     Phase earliest = Phase::kNone;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <vector>
 
 #include <absl/strings/match.h>
@@ -39,8 +40,8 @@ std::string LineOrScope(Op op) {
 Op SourceOf(const ModuleDiff& diff, const Place& place) {
   if (const Op lead = LeadOf(diff, place); HasSource(lead)) return lead;
   for (const auto* indices : {&place.entries, &place.rewired}) {
-    for (auto index = indices->rbegin(); index != indices->rend(); ++index) {
-      const InstructionDiff& entry = diff.instructions[*index];
+    for (const int32_t index : std::views::reverse(*indices)) {
+      const InstructionDiff& entry = diff.instructions[index];
       if (HasSource(entry.after)) return entry.after;
       if (HasSource(entry.before)) return entry.before;
     }

@@ -1,6 +1,7 @@
 #include "core/diff/structural/fingerprints.h"
 
 #include <functional>
+#include <ranges>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -136,11 +137,10 @@ void Fingerprints::HashSurroundings(const HloComputation& computation,
     one_step[ToIndex(instruction->id())] =
         around(instruction, [&](const HloInstruction* each) { return (*this)[each].label; });
   }
-  const auto& instructions = computation.instructions();
-  for (auto next = instructions.rbegin(); next != instructions.rend(); ++next) {
-    Fingerprint& print = instructions_[ToIndex((*next)->id())];
-    print.nearby = around(*next, [&](auto* each) { return one_step[ToIndex(each->id())]; });
-    print.users = WithUsers(print.label, **next, [&](auto* each) { return (*this)[each].users; });
+  for (const Op op : std::views::reverse(computation.instructions())) {
+    Fingerprint& print = instructions_[ToIndex(op->id())];
+    print.nearby = around(op, [&](auto* each) { return one_step[ToIndex(each->id())]; });
+    print.users = WithUsers(print.label, *op, [&](auto* each) { return (*this)[each].users; });
   }
 }
 

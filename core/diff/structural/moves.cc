@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cstdint>
+#include <ranges>
 #include <utility>
 #include <vector>
 
@@ -25,10 +26,10 @@ class ValueNumbers {
         // Calls can fan out exponentially.
         budget_(8 * context.matching.module(side).instruction_count() +
                 8 * context.matching.module(Other(side)).instruction_count()) {
-    const Computations computations = context.matching.module(side).computations();
-    for (auto each = computations.rbegin(); each != computations.rend(); ++each) {
-      if (context.matching.Of(side, *each) != nullptr || ProducerOf((*each)->root()) == nullptr) {
-        Number(**each, nullptr);
+    for (const HloComputation* each :
+         std::views::reverse(context.matching.module(side).computations())) {
+      if (context.matching.Of(side, each) != nullptr || ProducerOf(each->root()) == nullptr) {
+        Number(*each, nullptr);
       }
     }
   }

@@ -103,7 +103,7 @@ class RoundingInventory {
 
   // A broadcast, a conversion or a call is as many uses as are made of it.
   void CountUses(const HloComputation& computation) {
-    for (const Op each : std::views::reverse(computation.instructions())) {
+    for (const HloInstruction* each : std::views::reverse(computation.instructions())) {
       double& count = uses_[ToIndex(each->id())] = each->is_root();
       for (const auto [user, index] : each->uses()) {
         const OpCategory category = Info(user->opcode()).category;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <ranges>
 #include <utility>
 
 #include <absl/container/flat_hash_map.h>
@@ -68,10 +69,9 @@ class FusedTraffic {
       const double share = is_in_place ? NoteUpdates({body_.root(), index}) : 1;
       bytes_ += share * static_cast<double>(DataBytes(array));
     });
-    const auto& instructions = body_.instructions();
-    for (auto op = instructions.rbegin(); op != instructions.rend(); ++op) {
-      const double share = shares_[*op] = ShareNeeded(**op);
-      if ((*op)->opcode() == kParameter) bytes_ += share * DataOf(*op);
+    for (const Op op : std::views::reverse(body_.instructions())) {
+      const double share = shares_[op] = ShareNeeded(*op);
+      if (op->opcode() == kParameter) bytes_ += share * DataOf(op);
     }
   }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <ranges>
 #include <utility>
 
 #include <absl/container/flat_hash_set.h>
@@ -21,9 +22,9 @@ using verifier::ProblemList;
 std::vector<bool> FindFusedComputations(const HloModule& module,
                                         const Computations& callees_first) {
   std::vector<bool> in_fusion(module.computation_id_limit());
-  for (auto each = callees_first.rbegin(); each != callees_first.rend(); ++each) {
-    in_fusion[ToIndex((*each)->id())] =
-        std::ranges::any_of((*each)->callers(), [&](const HloInstruction* caller) {
+  for (const HloComputation* each : std::views::reverse(callees_first)) {
+    in_fusion[ToIndex(each->id())] =
+        std::ranges::any_of(each->callers(), [&](const HloInstruction* caller) {
           return caller->opcode() == Opcode::kFusion || in_fusion[ToIndex(caller->parent()->id())];
         });
   }

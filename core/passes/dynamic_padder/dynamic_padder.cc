@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <iterator>
 #include <optional>
+#include <ranges>
 #include <string>
 #include <utility>
 #include <vector>
@@ -364,9 +365,7 @@ class Padder {
 
   // What was unused from the start, or is held by a control edge, did not go with its last user.
   absl::Status DropUnusedFrontier(const HloComputation* computation) {
-    const Instructions order = computation->PostOrder();
-    for (auto each = order.rbegin(); each != order.rend(); ++each) {
-      const Op op = *each;
+    for (const Op op : std::views::reverse(computation->PostOrder())) {
       const bool is_frontier = op->opcode() == Opcode::kSetDimensionSize ||
                                (op->opcode() == Opcode::kTuple && HasDynamicShape(op));
       if (!is_frontier || op->is_removed() || op->is_root() || !op->uses().empty()) continue;

@@ -4,6 +4,7 @@
 // one gets its own. Spares dynamic shapes, control edges, and the scalar code of reducers.
 
 #include <optional>
+#include <ranges>
 #include <string>
 #include <utility>
 #include <vector>
@@ -93,13 +94,12 @@ class Fuser {
   std::vector<Instructions> FindGroups(const HloComputation* computation) {
     std::vector<Instructions> groups;
     absl::flat_hash_map<Op, size_t> group_of;
-    const auto& order = computation->instructions();
-    for (auto op = order.rbegin(); op != order.rend(); ++op) {
-      if (!IsFusible(*op)) continue;
-      const size_t group = GroupToJoin(*op, group_of).value_or(groups.size());
+    for (const Op op : std::views::reverse(computation->instructions())) {
+      if (!IsFusible(op)) continue;
+      const size_t group = GroupToJoin(op, group_of).value_or(groups.size());
       if (group == groups.size()) groups.emplace_back();
-      groups[group].push_back(*op);
-      group_of.emplace(*op, group);
+      groups[group].push_back(op);
+      group_of.emplace(op, group);
     }
     for (Instructions& group : groups) absl::c_reverse(group);
     absl::c_reverse(groups);
@@ -166,11 +166,11 @@ absl::Status FuseElementwise(Rewriter& rewriter) {
   // Those whose instructions run one by one, on whole arrays. Callers first: what a reducer calls
   // is scalar code too.
   absl::flat_hash_set<const HloComputation*> open;
-  for (auto each = all.rbegin(); each != all.rend(); ++each) {
+  for (const HloComputation* each : std::views::reverse(all)) {
     const auto is_open = [&](Op caller) {
       return IsControlFlow(caller) && open.contains(caller->parent());
     };
-    if (absl::c_all_of((*each)->callers(), is_open)) open.insert(*each);
+    if (absl::c_all_of(each->callers(), is_open)) open.insert(each);
   }
   for (const HloComputation* computation : all) {
     if (open.contains(computation)) HLOSCOPE_RETURN_IF_ERROR(Fuser(rewriter).Run(computation));

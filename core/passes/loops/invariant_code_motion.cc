@@ -3,6 +3,8 @@
 // just make the state larger. Spares whatever is unsafe to run if the loop makes no trip, and
 // scheduled modules, where an op may update its operand in place.
 
+#include <ranges>
+
 #include <absl/algorithm/container.h>
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
@@ -98,8 +100,7 @@ Hoisting PlanHoisting(Rewriter& rewriter, const LoopState& state, Anchors& ancho
   absl::flat_hash_set<Op> stays;
   absl::flat_hash_set<Op> copied;
   Hoisting plan;
-  for (auto each = body.rbegin(); each != body.rend(); ++each) {
-    const Op op = *each;
+  for (const Op op : std::views::reverse(body)) {
     const auto used_by = [&](const absl::flat_hash_set<Op>& set) {
       return absl::c_any_of(op->uses(), [&](const auto& use) { return set.contains(use.user); });
     };

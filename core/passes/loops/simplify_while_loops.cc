@@ -3,6 +3,7 @@
 
 #include <iterator>
 #include <optional>
+#include <ranges>
 #include <string>
 #include <vector>
 
@@ -161,9 +162,8 @@ absl::Status RemoveDeadSlots(Rewriter& rewriter, LoopState& state) {
                         [&](Edit& edit) {
                           ChangeSlots(edit, state, live, {});
                           for (const HloComputation* callee : loop->callees()) {
-                            const Instructions order = callee->PostOrder();
-                            for (auto each = order.rbegin(); each != order.rend(); ++each)
-                              edit.RemoveIfDead(*each);
+                            for (const Op each : std::views::reverse(callee->PostOrder()))
+                              edit.RemoveIfDead(each);
                           }
                           for (const int64_t slot : dead) {
                             for (const Op read : state.reads[slot].after) {
