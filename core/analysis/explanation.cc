@@ -30,7 +30,7 @@ std::string Times(DimSpan sizes) {
 
 std::string ExplainOrder(const Layout& layout) {
   const Dims& order = layout.minor_to_major;
-  const std::string written = absl::StrCat("{", absl::StrJoin(order, ","), "}");
+  const std::string written = Braced(order);
   if (order == Layout::Default(std::ssize(order)).minor_to_major) {
     return absl::StrCat(written, " is row-major: the last dimension is contiguous in memory.");
   }

@@ -1,23 +1,16 @@
 #include "core/check/signatures.h"
 
 #include <utility>
-#include <vector>
 
 #include "core/ir/build/builder.h"
 
 namespace hloscope {
 namespace {
 
-Shape FlatTuple(const Shape& shape) {
-  std::vector<Shape> leaves;
-  shape.ForEachLeaf([&](const ShapeIndex&, const Shape& leaf) { leaves.push_back(leaf); });
-  return Shape::Tuple(std::move(leaves));
-}
-
 bool IsSameOrFlat(const Shape& flat, const Shape& original) {
   return Compatible(flat, original) ||
-         (original.is_tuple() &&
-          Compatible(flat.is_tuple() ? flat : Shape::Tuple({flat}), FlatTuple(original)));
+         (original.is_tuple() && Compatible(flat.is_tuple() ? flat : Shape::Tuple({flat}),
+                                            Shape::Tuple(original.Leaves())));
 }
 
 void TakeApart(HloBuilder& b, Op value, Instructions& leaves) {

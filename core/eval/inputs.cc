@@ -161,8 +161,7 @@ absl::StatusOr<std::vector<Literal>> ReadArguments(const HloModule& module,
                                                    absl::Span<const std::string> paths) {
   int64_t array_count = 0;
   for (const HloInstruction* parameter : module.entry()->parameters()) {
-    parameter->shape().ForEachLeaf(
-        [&](const ShapeIndex&, const Shape& leaf) { array_count += leaf.is_array(); });
+    array_count += std::ranges::count_if(parameter->shape().Leaves(), &Shape::is_array);
   }
   if (array_count != std::ssize(paths)) {
     return Invalid("%s takes %s, but got %s", module.name(), Count(array_count, "array"),

@@ -3,8 +3,6 @@
 #include <cstdint>
 #include <string>
 
-#include <absl/strings/str_cat.h>
-#include <absl/strings/str_join.h>
 #include <absl/strings/string_view.h>
 #include <absl/strings/substitute.h>
 
@@ -15,9 +13,7 @@ namespace hloscope {
 inline std::string Word(const HloInstruction* instruction) { return instruction->Ref(); }
 inline std::string Word(const HloComputation* computation) { return "%" + computation->name(); }
 inline std::string Word(const Shape& shape) { return shape.ToStringWithoutLayout(); }
-inline std::string Word(const Dims& dims) {
-  return absl::StrCat("{", absl::StrJoin(dims, ","), "}");
-}
+inline std::string Word(const Dims& dims) { return Braced(dims); }
 inline absl::string_view Word(ElementType type) { return Spelling(type); }
 inline absl::string_view Word(absl::string_view text) { return text; }
 inline int64_t Word(int64_t number) { return number; }

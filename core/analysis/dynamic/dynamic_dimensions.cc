@@ -20,23 +20,6 @@ namespace {
 using Dimensions = std::vector<DynamicDimension>;
 using Kind = DynamicSize::Kind;
 
-// `shape`, with the marks of `other` too. The two are compatible.
-Shape WithMarksOf(const Shape& shape, const Shape& other) {
-  if (!other.is_dynamic()) return shape;
-  if (shape.is_tuple()) {
-    std::vector<Shape> elements;
-    for (int64_t i = 0; i < shape.tuple_size(); ++i) {
-      elements.push_back(WithMarksOf(shape.element(i), other.element(i)));
-    }
-    return Shape::Tuple(std::move(elements));
-  }
-  Shape marked = shape;
-  for (int64_t d = 0; d < shape.rank(); ++d) {
-    if (other.is_dynamic_dimension(d)) marked = marked.WithDynamicDimension(d);
-  }
-  return marked;
-}
-
 // The marked dimensions of `shape`, with sizes that arrive with `op`.
 Dimensions Arriving(Op op, const Shape& shape) {
   Dimensions dimensions;
@@ -223,9 +206,10 @@ class DynamicDimensions::Inference {
   Dimensions OfWhile(Op loop) {
     const HloComputation* body = loop->while_body();
     const Op parameters[] = {body->parameter(0), loop->while_condition()->parameter(0)};
-    Shape state =
-        WithMarksOf(result_.MarkedShape(loop->operand(0)), result_.MarkedShape(body->root()));
-    for (const Op parameter : parameters) state = WithMarksOf(state, ParameterShape(parameter));
+    Shape state = result_.MarkedShape(loop->operand(0))
+                      .WithDynamicDimensionsOf(result_.MarkedShape(body->root()));
+    for (const Op parameter : parameters)
+      state = state.WithDynamicDimensionsOf(ParameterShape(parameter));
     for (const Op parameter : parameters) Pass(state, parameter);
 
     Dimensions dimensions = Arriving(loop, state);
@@ -259,7 +243,7 @@ class DynamicDimensions::Inference {
     Shape shape = conditional->shape().WithoutDynamicDimensions();
     PassArguments(conditional);
     for (const HloComputation* branch : conditional->callees()) {
-      shape = WithMarksOf(shape, result_.MarkedShape(branch->root()));
+      shape = shape.WithDynamicDimensionsOf(result_.MarkedShape(branch->root()));
     }
     return Arriving(conditional, shape);
   }
@@ -297,7 +281,7 @@ class DynamicDimensions::Inference {
 
   void Pass(const Shape& argument, Op parameter) {
     if (!Compatible(argument, parameter->shape())) return;
-    const Shape marked = WithMarksOf(ParameterShape(parameter), argument);
+    const Shape marked = ParameterShape(parameter).WithDynamicDimensionsOf(argument);
     if (marked == ParameterShape(parameter)) return;
     parameters_[parameter] = marked;
     parameters_grew_ = true;

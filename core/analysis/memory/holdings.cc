@@ -6,7 +6,6 @@
 
 #include <absl/container/flat_hash_map.h>
 #include <absl/strings/str_cat.h>
-#include <absl/strings/str_join.h>
 
 #include "core/analysis/map/parameter_names.h"
 
@@ -30,8 +29,7 @@ std::string ArgumentOf(const HloInstruction& parameter) {
 }
 
 std::string NameOf(const ValuePart& value) {
-  if (value.index.empty()) return value.instruction->Ref();
-  return absl::StrCat(value.instruction->Ref(), "{", absl::StrJoin(value.index, ","), "}");
+  return value.instruction->Ref() + (value.index.empty() ? "" : Braced(value.index));
 }
 
 std::string ShapeOf(const LiveBuffer& buffer) {

@@ -9,10 +9,6 @@
 namespace hloscope::eval {
 namespace {
 
-bool HasBuffer(const Shape& shape) {
-  return shape.is_buffer() || std::ranges::any_of(shape.elements(), HasBuffer);
-}
-
 // `declared`, less whatever `source`, from which it gets its value, leaves out.
 Shape LeavingOutAs(const Shape& declared, const Shape& source) {
   if (declared.hash() == source.hash()) return declared;
@@ -42,7 +38,7 @@ std::optional<Shape> PassedOn(const HloInstruction& instruction,
 }  // namespace
 
 Shape WithoutBuffers(const Shape& shape) {
-  if (!HasBuffer(shape)) return shape;
+  if (!shape.HasBuffer()) return shape;
   if (shape.is_buffer()) return shape.element(0);
   std::vector<Shape> elements;
   for (const Shape& element : shape.elements()) elements.push_back(WithoutBuffers(element));

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include <absl/strings/str_cat.h>
-#include <absl/strings/str_join.h>
 
 #include "core/base/status_macros.h"
 #include "core/base/wording.h"
@@ -136,7 +135,7 @@ absl::StatusOr<ElementSources> SourcesOfElement(const HloModule& module,
     ElementSources::Operand& operand = sources.operands.emplace_back(
         ElementSources::Operand{op.operand(number)->id(), op.operand(number)->Ref(),
                                 eval::Steers(op, number), std::ssize(positions)});
-    if (!within.empty()) absl::StrAppend(&operand.name, "{", absl::StrJoin(within, ","), "}");
+    if (!within.empty()) operand.name += Braced(within);
     for (const int64_t each :
          eval::PositionSpan(positions).subspan(0, ElementSources::kMostListed)) {
       operand.elements.push_back(

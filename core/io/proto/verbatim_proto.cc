@@ -142,7 +142,7 @@ std::string OriginsText(const OriginsByIndex& origins, const Shape& shape, Shape
   if (found == origins.end()) return "{}";
   const Dims within = ToDims(found->second->shape_index());
   return absl::StrCat("{", PrintString(found->second->instruction_name()),
-                      within.empty() ? "" : " " + PrintIntegers(within), "}");
+                      within.empty() ? "" : " " + Braced(within), "}");
 }
 
 void ReadOrigins(Scanner& in, ShapeIndex& index, wire::OriginalValueProto* proto) {

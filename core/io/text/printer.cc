@@ -104,13 +104,13 @@ void AppendStackFrames(std::string& out, const StackFrameIndex& index) {
 }
 
 void AppendAlias(std::string* out, const InputOutputAlias& alias) {
-  absl::StrAppend(out, PrintIntegers(alias.output_index), ": (", alias.parameter, ", ",
-                  PrintIntegers(alias.parameter_index),
+  absl::StrAppend(out, Braced(alias.output_index), ": (", alias.parameter, ", ",
+                  Braced(alias.parameter_index),
                   alias.must_alias ? ", must-alias)" : ", may-alias)");
 }
 
 void AppendDonor(std::string* out, const BufferDonor& donor) {
-  absl::StrAppend(out, "(", donor.parameter, ", ", PrintIntegers(donor.parameter_index), ")");
+  absl::StrAppend(out, "(", donor.parameter, ", ", Braced(donor.parameter_index), ")");
 }
 
 }  // namespace

@@ -28,12 +28,12 @@ std::string Join(const Range& items, absl::string_view separator, const PrintIte
   return out;
 }
 
-std::string Braced(absl::string_view text) { return absl::StrCat("{", text, "}"); }
+std::string InBraces(absl::string_view text) { return absl::StrCat("{", text, "}"); }
 
 std::string Print(bool value) { return value ? "true" : "false"; }
 std::string Print(int64_t value) { return absl::StrCat(value); }
 std::string Print(const std::string& value) { return PrintString(value); }
-std::string Print(const Dims& values) { return PrintIntegers(values); }
+std::string Print(const Dims& values) { return Braced(values); }
 std::string Print(const std::vector<bool>& values) { return PrintBools(values); }
 std::string Print(const Shape& shape) { return shape.ToString(); }
 std::string Print(const Verbatim& value) { return value.text; }
@@ -56,23 +56,21 @@ std::string Print(const Literal& literal) {
   return out;
 }
 
-std::string Print(const std::vector<Dims>& lists) {
-  return Braced(Join(lists, ",", PrintIntegers));
-}
+std::string Print(const std::vector<Dims>& lists) { return InBraces(Join(lists, ",", Braced)); }
 
 std::string Print(const std::vector<Shape>& shapes) {
-  return Braced(Join(shapes, ", ", [](const Shape& shape) { return shape.ToString(); }));
+  return InBraces(Join(shapes, ", ", [](const Shape& shape) { return shape.ToString(); }));
 }
 
 std::string Print(const std::vector<Precision>& precisions) {
-  return Braced(Join(precisions, ",", [](Precision precision) {
+  return InBraces(Join(precisions, ",", [](Precision precision) {
     return Spellings<Precision>()[static_cast<size_t>(precision)];
   }));
 }
 
 std::string Print(const std::vector<SliceRange>& ranges) {
   const bool strided = absl::c_any_of(ranges, [](const SliceRange& r) { return r.stride != 1; });
-  return Braced(Join(ranges, ", ", [&](const SliceRange& r) {
+  return InBraces(Join(ranges, ", ", [&](const SliceRange& r) {
     return absl::StrCat("[", r.start, ":", r.limit, strided ? absl::StrCat(":", r.stride) : "",
                         "]");
   }));
@@ -86,7 +84,7 @@ std::string Print(const std::vector<PaddingDimension>& padding) {
 }
 
 std::string Print(const std::vector<OutputOperandAlias>& aliases) {
-  return Braced(Join(aliases, ", ", [](const OutputOperandAlias& alias) {
+  return InBraces(Join(aliases, ", ", [](const OutputOperandAlias& alias) {
     return absl::StrCat(Print(alias.output_index), ": (", alias.operand, ", ",
                         Print(alias.operand_index), ")");
   }));
@@ -161,13 +159,13 @@ std::string PrintTarget(const T* value) {
 std::string PrintTarget(EnumRef<const uint8_t> ref) {
   return std::string(ref.spellings[*ref.value]);
 }
-std::string PrintTarget(DimensionRef<const int64_t> ref) { return Braced(Print(*ref.value)); }
+std::string PrintTarget(DimensionRef<const int64_t> ref) { return InBraces(Print(*ref.value)); }
 
 // Each is empty for a field of metadata that is not set.
 std::string PrintIfSet(const std::string& value) { return value.empty() ? "" : PrintString(value); }
 std::string PrintIfSet(int32_t value) { return value == 0 ? "" : absl::StrCat(value); }
 std::string PrintIfSet(const std::vector<int64_t>& values) {
-  return values.empty() ? "" : PrintIntegers(values);
+  return values.empty() ? "" : Braced(values);
 }
 
 absl::string_view WordFor(Sharding::Kind kind) { return kShardingWords[static_cast<size_t>(kind)]; }
@@ -205,14 +203,12 @@ std::string PrintStringOrDict(absl::string_view value) {
   return IsOneDict(value) ? std::string(value) : PrintString(value);
 }
 
-std::string PrintIntegers(DimSpan values) { return Braced(absl::StrJoin(values, ",")); }
-
 std::string PrintBools(const std::vector<bool>& values) {
-  return Braced(Join(values, ",", [](bool value) { return Print(value); }));
+  return InBraces(Join(values, ",", [](bool value) { return Print(value); }));
 }
 
 std::string PrintSharding(const Sharding& sharding) {
-  if (sharding.kind == Sharding::Kind::kNamed) return Braced(sharding.named);
+  if (sharding.kind == Sharding::Kind::kNamed) return InBraces(sharding.named);
   std::string out = "{";
   if (sharding.kind == Sharding::Kind::kTuple) {
     for (size_t i = 0; i < sharding.leaves.size(); ++i) {
@@ -228,7 +224,8 @@ std::string PrintSharding(const Sharding& sharding) {
   if (sharding.kind == Sharding::Kind::kMaximal) absl::StrAppend(&out, " device=", sharding.device);
   if (sharding.last_tile_replicates) out += " last_tile_dim_replicate";
   if (!sharding.last_tile_dims.empty()) {
-    absl::StrAppend(&out, " last_tile_dims=", Braced(Join(sharding.last_tile_dims, ", ", WordFor)));
+    absl::StrAppend(&out,
+                    " last_tile_dims=", InBraces(Join(sharding.last_tile_dims, ", ", WordFor)));
   }
   if (sharding.shard_as) absl::StrAppend(&out, " shard_as ", *sharding.shard_as);
   if (sharding.shard_like) absl::StrAppend(&out, " shard_like ", *sharding.shard_like);
@@ -236,13 +233,13 @@ std::string PrintSharding(const Sharding& sharding) {
     const std::string each = Join(sharding.metadata, ", ", [](const OpMetadata& metadata) {
       return metadata == OpMetadata() ? "{}" : PrintMetadata(metadata);
     });
-    absl::StrAppend(&out, " metadata=", sharding.metadata.size() == 1 ? each : Braced(each));
+    absl::StrAppend(&out, " metadata=", sharding.metadata.size() == 1 ? each : InBraces(each));
   }
   return out + "}";
 }
 
 std::string PrintFrontendAttributes(const std::vector<KeyValue>& attributes) {
-  return Braced(Join(attributes, ",", [](const KeyValue& attribute) {
+  return InBraces(Join(attributes, ",", [](const KeyValue& attribute) {
     return absl::StrCat(attribute.key, "=", PrintStringOrDict(attribute.value));
   }));
 }

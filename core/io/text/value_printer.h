@@ -19,7 +19,6 @@ std::string PrintField(const Field& field);
 std::string PrintString(absl::string_view value);
 // Bare if it reads back as one group in braces, and quoted otherwise.
 std::string PrintStringOrDict(absl::string_view value);
-std::string PrintIntegers(DimSpan values);
 std::string PrintBools(const std::vector<bool>& values);
 std::string PrintSharding(const Sharding& sharding);
 std::string PrintFrontendAttributes(const std::vector<KeyValue>& attributes);

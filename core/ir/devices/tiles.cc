@@ -13,12 +13,6 @@
 namespace hloscope {
 namespace {
 
-std::vector<Shape> LeavesOf(const Shape& shape) {
-  std::vector<Shape> leaves;
-  shape.ForEachLeaf([&](const ShapeIndex&, const Shape& leaf) { leaves.push_back(leaf); });
-  return leaves;
-}
-
 // A sharding by a mesh may leave out the dimensions if it cuts none.
 absl::StatusOr<Tiles> WithRank(Tiles tiles, int64_t rank) {
   if (tiles.counts.empty()) {
@@ -133,7 +127,7 @@ const Sharding* LeafSharding(const HloInstruction& instruction, int64_t leaf) {
 }
 
 absl::StatusOr<Tiles> TilesOf(const HloInstruction& instruction, int64_t leaf) {
-  const int64_t rank = LeavesOf(instruction.shape())[leaf].rank();
+  const int64_t rank = instruction.shape().Leaves()[leaf].rank();
   absl::StatusOr<Tiles> named = ShardyTiles(instruction, "xla.sdy.sharding", leaf, rank);
   const Sharding* sharding = LeafSharding(instruction, leaf);
   return named.ok() || sharding == nullptr ? named : TilesOf(*sharding, rank);

@@ -3,7 +3,6 @@
 #include <absl/algorithm/container.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_format.h>
-#include <absl/strings/str_join.h>
 
 namespace hloscope {
 namespace {
@@ -48,8 +47,6 @@ std::string Brief(const Shape& shape) {
   }
   return out + ")";
 }
-
-std::string Braced(DimSpan numbers) { return absl::StrCat("{", absl::StrJoin(numbers, ","), "}"); }
 
 std::string Disagreement(absl::string_view a_name, const Shape& a, absl::string_view b_name,
                          const Shape& b) {

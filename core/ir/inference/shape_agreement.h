@@ -22,8 +22,6 @@ bool ShapesAgree(const Shape& a, const Shape& b, bool allow_mixed_float_widths =
 
 // Without layouts, and a wide tuple cut short: "(s32[], f32[4], ... 697 elements)".
 std::string Brief(const Shape& shape);
-// "{1,0}", for a tuple path or a list of dimensions.
-std::string Braced(DimSpan numbers);
 // "A is f32[4], but B is f32[8]". Of two tuples it names the first element that disagrees.
 std::string Disagreement(absl::string_view a_name, const Shape& a, absl::string_view b_name,
                          const Shape& b);

@@ -90,20 +90,6 @@ Inferred InferWhile(const Op& op) {
   return op[0];
 }
 
-// A dimension of a conditional's result is dynamic if it is in any branch.
-Shape WithDynamicDimensionsOf(Shape shape, const Shape& other) {
-  if (!other.is_dynamic()) return shape;
-  for (int64_t i = 0; i < other.rank(); ++i) {
-    if (other.is_dynamic_dimension(i)) shape = shape.WithDynamicDimension(i);
-  }
-  if (!other.is_tuple()) return shape;
-  std::vector<Shape> elements;
-  for (int64_t i = 0; i < other.tuple_size(); ++i) {
-    elements.push_back(WithDynamicDimensionsOf(shape.element(i), other.element(i)));
-  }
-  return Shape::Tuple(std::move(elements));
-}
-
 Inferred InferConditional(const Op& op) {
   const int64_t branches = std::ssize(op.callees());
   if (branches != op.count() - 1) {
@@ -124,7 +110,8 @@ Inferred InferConditional(const Op& op) {
       return Invalid("has branches with different results\n%s",
                      Disagreement("branch 0", result, role, theirs));
     }
-    result = WithDynamicDimensionsOf(result, theirs);
+    // A dimension of the result is dynamic if it is in any branch.
+    result = result.WithDynamicDimensionsOf(theirs);
   }
   return result;
 }

@@ -46,9 +46,7 @@ bool PinsOrUnpins(Operands operands, const Shape& result) {
 bool TakesNothing(Operands operands, const Shape&) { return operands.empty(); }
 
 bool GivesNoArray(Operands, const Shape& result) {
-  bool none = true;
-  result.ForEachLeaf([&](const ShapeIndex&, const Shape& leaf) { none &= leaf.is_token(); });
-  return none;
+  return std::ranges::all_of(result.Leaves(), &Shape::is_token);
 }
 
 bool FitsPadToStatic(Operands operands, const Shape& result) {

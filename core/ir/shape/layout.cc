@@ -66,6 +66,8 @@ int64_t Product(DimSpan sizes) {
   return product;
 }
 
+std::string Braced(DimSpan numbers) { return absl::StrCat("{", absl::StrJoin(numbers, ","), "}"); }
+
 Layout Layout::Default(int64_t rank) {
   Layout layout{.minor_to_major = IotaDims(rank)};
   absl::c_reverse(layout.minor_to_major);

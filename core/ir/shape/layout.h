@@ -29,6 +29,8 @@ Dims InversePermutation(DimSpan permutation);
 bool IsPermutation(DimSpan dims);
 // Saturates at the largest int64_t.
 int64_t Product(DimSpan sizes);
+// "{1,0}", for a tuple path or a list of dimensions.
+std::string Braced(DimSpan numbers);
 
 // How an array lies in memory: {1,0:T(8,128)S(1)}.
 struct Layout {

@@ -101,6 +101,12 @@ void Shape::ForEachLeaf(absl::FunctionRef<void(const ShapeIndex&, const Shape&)>
   VisitLeaves(*this, index, visit);
 }
 
+std::vector<Shape> Shape::Leaves() const {
+  std::vector<Shape> leaves;
+  ForEachLeaf([&](const ShapeIndex&, const Shape& leaf) { leaves.push_back(leaf); });
+  return leaves;
+}
+
 int64_t Shape::LeafCount() const {
   int64_t count = 0;
   ForEachLeaf([&](const ShapeIndex&, const Shape&) { ++count; });
@@ -110,6 +116,11 @@ int64_t Shape::LeafCount() const {
 bool Shape::IsUnbounded() const {
   return is_dynamic() && (absl::c_linear_search(dimensions(), kUnbounded) ||
                           absl::c_any_of(elements(), std::mem_fn(&Shape::IsUnbounded)));
+}
+
+bool Shape::HasBuffer() const {
+  return is_buffer() ||
+         absl::c_any_of(elements(), [](const Shape& each) { return each.HasBuffer(); });
 }
 
 bool Shape::HasAllLayouts() const {
@@ -194,6 +205,20 @@ Shape Shape::WithMissingLayoutsFilled() const {
 Shape Shape::WithoutDynamicDimensions() const {
   if (!is_dynamic()) return *this;
   return MapArrays([](const Shape& array) { return array.WithDimensions(array.dimensions()); });
+}
+
+Shape Shape::WithDynamicDimensionsOf(const Shape& other) const {
+  Shape marked = *this;
+  if (!other.is_dynamic()) return marked;
+  for (int64_t i = 0; i < other.rank(); ++i) {
+    if (other.is_dynamic_dimension(i)) marked = marked.WithDynamicDimension(i);
+  }
+  if (!other.is_tuple()) return marked;
+  std::vector<Shape> parts;
+  for (int64_t i = 0; i < other.tuple_size(); ++i) {
+    parts.push_back(element(i).WithDynamicDimensionsOf(other.element(i)));
+  }
+  return Tuple(std::move(parts));
 }
 
 Shape Shape::WithLayoutsOf(const Shape& source) const {

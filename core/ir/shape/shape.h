@@ -62,11 +62,13 @@ class Shape {
   const Shape& Subshape(DimSpan index) const;
   // Visits whatever is not a tuple, depth first.
   void ForEachLeaf(absl::FunctionRef<void(const ShapeIndex&, const Shape&)> visit) const;
+  std::vector<Shape> Leaves() const;
   int64_t LeafCount() const;
 
   // These look at every leaf.
   bool is_dynamic() const { return data_->any_dynamic; }
   bool IsUnbounded() const;
+  bool HasBuffer() const;
   bool HasAllLayouts() const;
   bool HasAnyLayout() const { return data_->any_layout; }
   int64_t ByteSize() const;  // As a Literal stores it. Saturates.
@@ -88,6 +90,8 @@ class Shape {
   Shape WithoutDynamicDimensions() const;  // `<=N` becomes N; `?` stays.
   // Takes the layout of each array of `source` that has the same place and rank.
   Shape WithLayoutsOf(const Shape& source) const;
+  // Adds the `<=` marks of `other`, which has the same tuples and ranks.
+  Shape WithDynamicDimensionsOf(const Shape& other) const;
 
   // As in HLO text: f32[2,<=8]{1,0}.
   std::string ToString() const;

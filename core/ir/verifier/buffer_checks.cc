@@ -12,10 +12,6 @@
 namespace hloscope::verifier {
 namespace {
 
-bool HoldsBuffer(const Shape& shape) {
-  return shape.is_buffer() || absl::c_any_of(shape.elements(), HoldsBuffer);
-}
-
 std::vector<ShapeIndex> BuffersIn(const Shape& shape) {
   std::vector<ShapeIndex> places;
   shape.ForEachLeaf([&](const ShapeIndex& index, const Shape& leaf) {
@@ -91,9 +87,9 @@ absl::Status CheckBuffersOfCall(const HloInstruction& call) {
 }  // namespace
 
 bool MakesBuffer(const HloInstruction& instruction) {
-  if (instruction.opcode() == Opcode::kParameter) return HoldsBuffer(instruction.shape());
+  if (instruction.opcode() == Opcode::kParameter) return instruction.shape().HasBuffer();
   return instruction.opcode() == Opcode::kCustomCall &&
-         (HoldsBuffer(instruction.shape()) || instruction.IsCustomCall("Pin") ||
+         (instruction.shape().HasBuffer() || instruction.IsCustomCall("Pin") ||
           instruction.IsCustomCall("Unpin") || instruction.IsCustomCall("CreateBuffer"));
 }
 
@@ -102,13 +98,13 @@ absl::Status CheckBuffers(const HloInstruction& instruction) {
   if (opcode == Opcode::kCustomCall) {
     HLOSCOPE_RETURN_IF_ERROR(CheckBuffersOfCall(instruction));
   } else if (opcode == Opcode::kParameter && instruction.parent()->is_entry()) {
-    if (HoldsBuffer(instruction.shape())) return Invalid("takes a buffer into the program");
+    if (instruction.shape().HasBuffer()) return Invalid("takes a buffer into the program");
   } else if (opcode == Opcode::kTuple || opcode == Opcode::kGetTupleElement ||
              instruction.attributes().get_if<AsyncAttributes>()) {
     return absl::OkStatus();
   } else if (opcode != Opcode::kParameter && opcode != Opcode::kWhile &&
              opcode != Opcode::kDynamicUpdateSlice) {
-    const auto holds_one = [](Op each) { return HoldsBuffer(each->shape()); };
+    const auto holds_one = [](Op each) { return each->shape().HasBuffer(); };
     if (holds_one(&instruction) || absl::c_any_of(instruction.operands(), holds_one)) {
       return Invalid("cannot take or give a buffer");
     }
