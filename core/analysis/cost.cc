@@ -31,8 +31,7 @@ double Repeats(const HloInstruction& op, size_t callee, std::optional<int64_t> t
 // Null if the op makes no sense.
 std::optional<Cost> CostOfWork(const HloInstruction& op, const CostAnalysis& known) {
   // The formulas index operands and dimensions, so they need an instruction that makes sense.
-  OpShapes shapes = OpShapes::Of(op);
-  shapes.allow_mixed_float_widths = true;
+  const OpShapes shapes = OpShapes::Of(op, /*allow_mixed_float_widths=*/true);
   const absl::StatusOr<Shape> inferred = InferShape(shapes);
   if (!inferred.ok() || inferred->rank() != op.shape().rank()) return std::nullopt;
   const OpWork work = WorkOf(op);
@@ -78,8 +77,7 @@ size_t DearestBranch(const HloInstruction& conditional, const CostAnalysis& cost
 }  // namespace
 
 bool CostsWhatItCalls(const HloInstruction& op) {
-  return op.opcode() == kWhile || op.opcode() == kCall || op.opcode() == kConditional ||
-         op.opcode() == kAsyncStart;
+  return IsControlFlow(&op) || op.opcode() == kAsyncStart;
 }
 
 CostAnalysis::CostAnalysis(const HloModule& module)

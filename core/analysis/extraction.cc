@@ -8,15 +8,13 @@
 #include <absl/strings/match.h>
 
 #include "core/analysis/instruction_copier.h"
+#include "core/ir/flow/value_flow.h"
 
 namespace hloscope {
 namespace {
 
-bool IsConstantLike(Op instruction) {
-  if (instruction->opcode() == Opcode::kBroadcast && instruction->operand_count() == 1) {
-    instruction = instruction->operand(0);
-  }
-  return instruction->literal() != nullptr || instruction->opcode() == Opcode::kIota;
+bool IsConstantLike(Op op) {
+  return PastBroadcast(op)->literal() != nullptr || PastBroadcast(op)->opcode() == Opcode::kIota;
 }
 
 // The second half of a start and done pair is not valid without the first.

@@ -100,11 +100,6 @@ class PlaceFinder {
     }
   }
 
-  static bool IsControlFlow(Op op) {
-    return op->opcode() == Opcode::kWhile || op->opcode() == Opcode::kConditional ||
-           op->opcode() == Opcode::kCall;
-  }
-
   bool IsInside(Op op) const { return is_inside_[diff_.IndexOf(op->parent())]; }
 
   void FindHandovers() {

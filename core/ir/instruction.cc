@@ -56,6 +56,12 @@ absl::string_view HloInstruction::opcode_spelling() const {
 
 bool HloInstruction::is_root() const { return parent_->root() == this; }
 
+std::vector<Shape> HloInstruction::OperandShapes() const {
+  std::vector<Shape> shapes;
+  for (const Op operand : operands_) shapes.push_back(operand->shape());
+  return shapes;
+}
+
 Instructions HloInstruction::Users() const {
   Instructions users;
   users.reserve(uses_.size());

@@ -71,6 +71,7 @@ class HloInstruction {
   InstructionSpan operands() const { return operands_; }
   const HloInstruction* operand(int64_t index) const { return operands_[index]; }
   int64_t operand_count() const { return static_cast<int64_t>(operands_.size()); }
+  std::vector<Shape> OperandShapes() const;
   // One per operand slot that holds this instruction, in no particular order.
   absl::Span<const Use> uses() const { return uses_; }
   // Each user once, by id.
@@ -164,5 +165,11 @@ class HloInstruction {
   InstructionList::iterator position_;
   SourceSpan span_;
 };
+
+// A while, a call or a conditional.
+inline bool IsControlFlow(Op op) {
+  return op->opcode() == Opcode::kWhile || op->opcode() == Opcode::kCall ||
+         op->opcode() == Opcode::kConditional;
+}
 
 }  // namespace hloscope

@@ -87,8 +87,8 @@ bool IsStatic(Op instruction) {
 
 bool MixesFloatWidths(Op instruction) {
   const Opcode opcode = instruction->opcode();
-  if (opcode == Opcode::kConvert || opcode == Opcode::kBitcastConvert ||
-      Info(opcode).category == OpCategory::kContraction || !instruction->shape().is_array()) {
+  if (opcode == Opcode::kConvert || opcode == Opcode::kBitcastConvert || IsContraction(opcode) ||
+      !instruction->shape().is_array()) {
     return false;
   }
   ElementType seen = instruction->shape().element_type();
@@ -99,11 +99,6 @@ bool MixesFloatWidths(Op instruction) {
     seen = type;
   }
   return false;
-}
-
-bool IsControlFlow(const HloInstruction* op) {
-  return op->opcode() == Opcode::kWhile || op->opcode() == Opcode::kCall ||
-         op->opcode() == Opcode::kConditional;
 }
 
 bool IsAsyncPart(Op instruction) { return HasTrait(instruction->opcode(), OpcodeInfo::kAsyncPart); }

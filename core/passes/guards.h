@@ -30,8 +30,6 @@ bool IsStatic(const HloInstruction* instruction);
 // scheduled module may. That rounds, so the op is not what its name says.
 bool MixesFloatWidths(const HloInstruction* instruction);
 
-// A while, a call or a conditional.
-bool IsControlFlow(const HloInstruction* op);
 // Whether it is a part of an async op, which must keep its other parts and have them to itself.
 bool IsAsyncPart(const HloInstruction* instruction);
 

@@ -9,7 +9,7 @@
 namespace hloscope {
 namespace {
 
-bool IsContraction(const HloInstruction* instruction) {
+bool IsDotOrConvolution(const HloInstruction* instruction) {
   return instruction != nullptr &&
          (instruction->opcode() == Opcode::kDot || instruction->opcode() == Opcode::kConvolution);
 }
@@ -39,11 +39,12 @@ std::optional<absl::string_view> LostKey(const Attributes& before, const Attribu
 Instructions BuiltBy(const Rewrite& rewrite, const HloModule& module) {
   absl::flat_hash_set<InstructionId> copies;
   for (const Rewrite::Copy& each : rewrite.copies) {
-    if (IsContraction(module.Find(each.copy))) copies.insert(each.copy);
+    if (IsDotOrConvolution(module.Find(each.copy))) copies.insert(each.copy);
   }
   Instructions built;
   for (const InstructionId id : rewrite.added) {
-    if (IsContraction(module.Find(id)) && !copies.contains(id)) built.push_back(module.Find(id));
+    if (IsDotOrConvolution(module.Find(id)) && !copies.contains(id))
+      built.push_back(module.Find(id));
   }
   return built;
 }
@@ -52,7 +53,7 @@ Instructions BuiltBy(const Rewrite& rewrite, const HloModule& module) {
 
 AttributeWatch::AttributeWatch(const HloModule& module) : module_(module) {
   for (const HloInstruction* each : module.instructions()) {
-    if (IsContraction(each)) watched_.emplace(each->id(), Watched{each, each->attributes()});
+    if (IsDotOrConvolution(each)) watched_.emplace(each->id(), Watched{each, each->attributes()});
   }
 }
 
@@ -62,7 +63,8 @@ std::vector<Diagnostic> AttributeWatch::Losses(absl::Span<const Rewrite> rewrite
   // One of the `replacements` must have all that the instruction had.
   const auto check = [&](const Rewrite& rewrite, InstructionId id, InstructionSpan replacements) {
     const auto found = watched_.find(id);
-    if (found == watched_.end() || replacements.empty() || !IsContraction(replacements.front()))
+    if (found == watched_.end() || replacements.empty() ||
+        !IsDotOrConvolution(replacements.front()))
       return;
     const Watched& old = found->second;
     const auto lost = [&](auto* replacement) {

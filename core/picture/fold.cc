@@ -26,7 +26,7 @@ bool MustBeBox(const Vertex& vertex) {
 
 bool IsWeight(const HloInstruction& parameter) {
   return absl::c_all_of(parameter.uses(), [](const HloInstruction::Use& use) {
-    return use.operand_index == 1 && Info(use.user->opcode()).category == OpCategory::kContraction;
+    return use.operand_index == 1 && IsContraction(use.user->opcode());
   });
 }
 

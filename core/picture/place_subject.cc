@@ -8,6 +8,7 @@
 #include <absl/container/flat_hash_set.h>
 
 #include "core/diff/patterns.h"
+#include "core/ir/flow/value_flow.h"
 #include "core/picture/graph.h"
 
 namespace hloscope {
@@ -22,11 +23,7 @@ constexpr int64_t kMaxOpenedSize = 16;
 
 // A constant, or a scalar one spread out. It needs no box: it is written on its user.
 bool IsWrittenOnItsUser(Op op) {
-  if (op->opcode() == Opcode::kBroadcast && op->operand_count() == 1 &&
-      op->operand(0)->shape().is_scalar()) {
-    op = op->operand(0);
-  }
-  return op->opcode() == Opcode::kConstant;
+  return (IsSpreadScalar(op) ? op->operand(0) : op)->opcode() == Opcode::kConstant;
 }
 
 class BoxChooser {

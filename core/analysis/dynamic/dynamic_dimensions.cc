@@ -113,9 +113,7 @@ class DynamicDimensions::Inference {
     if (op->shape().IsUnbounded()) return Invalid("has a `?` dimension, which has no bound");
     if (op->opcode() == Opcode::kParameter) return Arriving(op, ParameterShape(op));
     if (op->HasUnknownParts()) return Invalid("is not known to hloscope");
-    OpShapes shapes = OpShapes::Of(*op);
-    shapes.allow_mixed_float_widths = true;
-    if (const auto inferred = InferShape(shapes);
+    if (const auto inferred = InferShape(OpShapes::Of(*op, /*allow_mixed_float_widths=*/true));
         !inferred.ok() || !Compatible(*inferred, op->shape())) {
       return Invalid("does not verify");
     }

@@ -96,15 +96,6 @@ class UsageFinder {
   int depth_ = 0;
 };
 
-// The instruction that holds just the part at `index`, as far as tuples lead to one.
-const HloInstruction* PastTuples(const HloInstruction* instruction, DimSpan index) {
-  for (const int64_t step : index) {
-    if (instruction->opcode() != Opcode::kTuple || step >= instruction->operand_count()) break;
-    instruction = instruction->operand(step);
-  }
-  return instruction;
-}
-
 // Whether anything but a get-tuple-element takes the part, or it is returned.
 bool IsUsed(const ValuePart& part) {
   bool is_used = part.instruction->is_root();

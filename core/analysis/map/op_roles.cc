@@ -7,6 +7,7 @@
 
 #include "core/analysis/cost.h"
 #include "core/ir/flow/trip_count.h"
+#include "core/ir/flow/value_flow.h"
 #include "core/ir/op/custom_calls.h"
 
 namespace hloscope {
@@ -25,13 +26,10 @@ bool IsHeavyItself(Op op) {
     const CustomCallInfo* known = FindCustomCall(*op);
     return !known || known->meaning == CustomCall::kLibrary || known->meaning == CustomCall::kTopK;
   }
-  return Info(op->opcode()).category == OpCategory::kContraction;
+  return IsContraction(op->opcode());
 }
 
-bool IsConstantValue(Op op) {
-  if (op->opcode() == Opcode::kBroadcast && op->operand_count() == 1) op = op->operand(0);
-  return op->opcode() == Opcode::kConstant;
-}
+bool IsConstantValue(Op op) { return PastBroadcast(op)->opcode() == Opcode::kConstant; }
 
 bool IsStructural(Op op) {
   return op->opcode() == Opcode::kParameter ||

@@ -10,6 +10,7 @@
 #include <absl/container/flat_hash_map.h>
 
 #include "core/analysis/map/op_words.h"
+#include "core/ir/flow/value_flow.h"
 
 namespace hloscope {
 namespace {
@@ -43,10 +44,8 @@ size_t TokenOf(Op heavy) {
   return MixedWithSizes(token, heavy->shape());
 }
 
-bool IsUniform(Op op) {
-  if (op->opcode() == Opcode::kBroadcast && op->operand_count() == 1) op = op->operand(0);
-  return !op->shape().is_array() || op->shape().is_scalar();
-}
+// Anything but an array has rank 0 too.
+bool IsUniform(Op op) { return PastBroadcast(op)->shape().rank() == 0; }
 
 bool IsSumWith(Op sum, Op term) {
   return sum->opcode() == Opcode::kAdd && term->uses().size() > 1 &&

@@ -6,15 +6,9 @@
 #include <absl/algorithm/container.h>
 #include <absl/container/flat_hash_map.h>
 
+#include "core/ir/flow/value_flow.h"
+
 namespace hloscope {
-namespace {
-
-bool IsRepeatedScalar(Op op) {
-  return op->opcode() == Opcode::kBroadcast && op->operand_count() == 1 &&
-         op->operand(0)->shape().is_scalar();
-}
-
-}  // namespace
 
 void CompletePhases(const HloComputation& computation, std::vector<Phase>& phases) {
   const auto phase_of = [&](Op op) -> Phase& { return phases[ToIndex(op->id())]; };
@@ -37,10 +31,9 @@ void CompletePhases(const HloComputation& computation, std::vector<Phase>& phase
       const auto read = latest_read.find(operand);
       if (read != latest_read.end() && latest != Phase::kBackward) latest = read->second;
     }
-    if (!marks_forward && latest != Phase::kBackward &&
-        Info(op->opcode()).category == OpCategory::kContraction) {
+    if (!marks_forward && latest != Phase::kBackward && IsContraction(op->opcode())) {
       latest = phase_of(op) =
-          absl::c_any_of(op->operands(), IsRepeatedScalar) ? Phase::kBackward : Phase::kForward;
+          absl::c_any_of(op->operands(), IsSpreadScalar) ? Phase::kBackward : Phase::kForward;
     }
     if (latest != Phase::kNone) latest_read[op] = latest;
   }

@@ -248,8 +248,8 @@ void Pairing::SuggestByMetadata() {
   absl::flat_hash_map<Key, ValueIds> unpaired;
   for (ValueId id = 0; IsOfFirstModule(id); ++id) {
     const HloInstruction& op = *graph_[id].instruction;
-    if (!IsShared(id) && Info(op.opcode()).category == OpCategory::kContraction &&
-        graph_[id].kind == Value::Kind::kOp && !op.metadata().op_name.empty()) {
+    if (!IsShared(id) && IsContraction(op.opcode()) && graph_[id].kind == Value::Kind::kOp &&
+        !op.metadata().op_name.empty()) {
       unpaired[key_of(id)].push_back(id);
     }
   }

@@ -9,6 +9,7 @@
 #include <absl/strings/str_cat.h>
 
 #include "core/io/text/printer.h"
+#include "core/ir/flow/value_flow.h"
 
 namespace hloscope {
 namespace {
@@ -83,9 +84,8 @@ class ExpressionWriter {
     if (IsNewInput(op)) return Append(side_ == Side::kAfter ? "new input" : "old input");
     if (IsInput(op, user)) return WriteInput(op);
     if (op->opcode() == Opcode::kConstant) return WriteConstant(op);
-    if (user != nullptr && IsElementwise(user->opcode()) && op->opcode() == Opcode::kBroadcast &&
-        op->operand_count() == 1 && op->operand(0)->opcode() == Opcode::kConstant &&
-        op->operand(0)->shape().is_scalar()) {
+    if (user != nullptr && IsElementwise(user->opcode()) && IsSpreadScalar(op) &&
+        op->operand(0)->opcode() == Opcode::kConstant) {
       return WriteConstant(op->operand(0));
     }
     --budget_;

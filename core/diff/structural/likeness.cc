@@ -112,8 +112,8 @@ int OwnLikeness(const MatchContext& context, Op before, Op after) {
   const Shape& ours = before->shape();
   const Shape& theirs = after->shape();
   // A product of the same elements, grouped otherwise.
-  if (Info(before->opcode()).category == OpCategory::kContraction && ours.is_array() &&
-      ours.rank() != theirs.rank() && ours.element_count() == theirs.element_count()) {
+  if (IsContraction(before->opcode()) && ours.is_array() && ours.rank() != theirs.rank() &&
+      ours.element_count() == theirs.element_count()) {
     return 20;
   }
   if (a.operation == b.operation && ours.is_array() && theirs.is_array()) {

@@ -8,6 +8,7 @@
 #include <absl/container/flat_hash_map.h>
 
 #include "core/eval/array_view.h"
+#include "core/ir/flow/value_flow.h"
 
 namespace hloscope::eval {
 namespace {
@@ -77,8 +78,7 @@ class ValueMatcher final : public Observer {
 const HloInstruction* SourceOfOutput(const HloModule& module, int64_t output) {
   const HloInstruction* source = module.entry()->root();
   module.entry()->root()->shape().ForEachLeaf([&](const ShapeIndex& index, const Shape& leaf) {
-    if (!leaf.is_array() || output-- != 0) return;
-    for (size_t i = 0; source->opcode() == Opcode::kTuple; ++i) source = source->operand(index[i]);
+    if (leaf.is_array() && output-- == 0) source = PastTuples(source, index);
   });
   return source;
 }

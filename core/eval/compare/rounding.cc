@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/ir/flow/value_flow.h"
 #include "core/ir/literal/float_format.h"
 #include "core/ir/op/custom_calls.h"
 
@@ -71,9 +72,7 @@ std::vector<double> RoundingOfOutputs(const HloModule& module) {
   const HloInstruction* root = module.entry()->root();
   std::vector<double> outputs;
   root->shape().ForEachLeaf([&](const ShapeIndex& index, const Shape& leaf) {
-    const HloInstruction* source = root;
-    for (size_t i = 0; source->opcode() == Opcode::kTuple; ++i) source = source->operand(index[i]);
-    if (leaf.is_array()) outputs.push_back(at(source));
+    if (leaf.is_array()) outputs.push_back(at(PastTuples(root, index)));
   });
   return outputs;
 }

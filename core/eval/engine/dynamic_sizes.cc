@@ -246,8 +246,7 @@ absl::StatusOr<Literal> RunOnRealSizes(const Op& op, absl::FunctionRef<Literal(c
   }
 
   const std::vector<Dims> sizes = AgreedSizes(op);
-  OpShapes shapes = OpShapes::Of(op.instruction);
-  shapes.allow_mixed_float_widths = true;
+  OpShapes shapes = OpShapes::Of(op.instruction, /*allow_mixed_float_widths=*/true);
   shapes.declared = op.shape.WithoutDynamicDimensions();
   Dims widest;
   for (size_t i = 0; i < sizes.size(); ++i) {

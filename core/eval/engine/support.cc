@@ -25,10 +25,8 @@ absl::Status CheckCustomCall(const HloInstruction& call) {
   if (IsCustomCall(call, CustomCall::kLibrary)) {
     return Refusal(call, absl::StrCat(name, " ", ReadLibraryCall(call).status().message()));
   }
-  std::vector<Shape> operands;
-  for (const HloInstruction* operand : call.operands()) operands.push_back(operand->shape());
   return Refusal(call, absl::StrCat(name, " cannot make ", call.shape().ToString(), " from ",
-                                    Shape::Tuple(operands).ToString()));
+                                    Shape::Tuple(call.OperandShapes()).ToString()));
 }
 
 // Whether it combines two elements of a type that the operands can be converted to without harm.

@@ -150,6 +150,14 @@ bool KeepsElements(const HloInstruction& op) {
           op.shape().element_type() == op.operand(0)->shape().element_type());
 }
 
+Op PastTuples(Op op, DimSpan index) {
+  for (const int64_t step : index) {
+    if (op->opcode() != kTuple || step >= op->operand_count()) break;
+    op = op->operand(step);
+  }
+  return op;
+}
+
 std::optional<int64_t> ArgumentNumber(Invocation invocation, int64_t parameter) {
   const HloInstruction& caller = *invocation.caller;
   if (!IsCallLike(caller) && caller.opcode() != kWhile && caller.opcode() != kAsyncStart) {

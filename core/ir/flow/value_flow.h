@@ -49,6 +49,16 @@ bool PassesValueOn(const HloInstruction& op);
 bool OnlyHandsOn(const HloInstruction& user, int64_t operand);
 // Whether each element of its result is one of its operand's, perhaps converted.
 bool KeepsElements(const HloInstruction& op);
+// What a broadcast spreads. Any other instruction gives itself.
+inline Op PastBroadcast(Op op) {
+  return op->opcode() == Opcode::kBroadcast && op->operand_count() == 1 ? op->operand(0) : op;
+}
+// A broadcast of a scalar.
+inline bool IsSpreadScalar(Op op) {
+  return PastBroadcast(op) != op && op->operand(0)->shape().is_scalar();
+}
+// The instruction that holds just the part at `index`, as far as tuples lead to one.
+Op PastTuples(Op op, DimSpan index);
 
 // The operand that a parameter of the callee is. For a loop, that is its first value.
 std::optional<int64_t> ArgumentNumber(Invocation invocation, int64_t parameter);

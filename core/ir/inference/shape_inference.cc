@@ -34,9 +34,11 @@ absl::Status CheckCounts(const OpShapes& op) {
 
 }  // namespace
 
-OpShapes OpShapes::Of(const HloInstruction& instruction) {
-  return Gather(instruction.opcode(), instruction.shape(), instruction.operands(),
-                instruction.attributes(), instruction.callees());
+OpShapes OpShapes::Of(const HloInstruction& instruction, bool allow_mixed_float_widths) {
+  OpShapes shapes = Gather(instruction.opcode(), instruction.shape(), instruction.operands(),
+                           instruction.attributes(), instruction.callees());
+  shapes.allow_mixed_float_widths = allow_mixed_float_widths;
+  return shapes;
 }
 
 OpShapes OpShapes::Of(const InstructionSpec& spec) {

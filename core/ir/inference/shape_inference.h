@@ -12,7 +12,7 @@ namespace hloscope {
 // An operation, real or imagined, by shapes alone.
 struct OpShapes {
   // The instruction as it stands, with its shape as `declared`.
-  static OpShapes Of(const HloInstruction& instruction);
+  static OpShapes Of(const HloInstruction& instruction, bool allow_mixed_float_widths = false);
   static OpShapes Of(const InstructionSpec& spec);
 
   Opcode opcode = Opcode::kUnknown;

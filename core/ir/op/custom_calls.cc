@@ -185,9 +185,7 @@ bool FitsItsTarget(const HloInstruction& instruction) {
   const CustomCallInfo* row = FindCustomCall(instruction);
   if (row == nullptr) return false;
   if (row->fits == nullptr) return ReadLibraryCall(instruction).ok();
-  std::vector<Shape> operands;
-  for (const HloInstruction* operand : instruction.operands()) operands.push_back(operand->shape());
-  return row->fits(operands, instruction.shape());
+  return row->fits(instruction.OperandShapes(), instruction.shape());
 }
 
 bool IsMarker(const HloInstruction& instruction) {

@@ -99,6 +99,9 @@ inline bool HasTrait(Opcode opcode, OpcodeInfo::Trait trait) { return Info(opcod
 inline bool IsElementwise(Opcode opcode) { return HasTrait(opcode, OpcodeInfo::kElementwise); }
 inline bool IsCommutative(Opcode opcode) { return HasTrait(opcode, OpcodeInfo::kCommutative); }
 inline bool IsCollective(Opcode opcode) { return HasTrait(opcode, OpcodeInfo::kCollective); }
+inline bool IsContraction(Opcode opcode) {
+  return Info(opcode).category == OpCategory::kContraction;
+}
 inline bool CanRound(Opcode opcode) { return HasTrait(opcode, OpcodeInfo::kRounds); }
 inline bool AppliesToElements(Opcode opcode) {
   return HasTrait(opcode, OpcodeInfo::kAppliesToElements);

@@ -163,7 +163,7 @@ OpWork WorkOf(const HloInstruction& instruction) {
     return operations == nullptr ? OpWork{}
                                  : OpWork{operations(instruction), BytesTouched(instruction)};
   }
-  const bool contracts = Info(instruction.opcode()).category == OpCategory::kContraction;
+  const bool contracts = IsContraction(instruction.opcode());
   return {contracts ? ContractionFlops(instruction) : Applications(instruction),
           BytesTouched(instruction)};
 }

@@ -49,8 +49,7 @@ bool PassesValuesOn(Opcode opcode) {
 }
 
 absl::Status CheckShape(const HloInstruction& instruction, bool allow_mixed_float_widths) {
-  OpShapes op = OpShapes::Of(instruction);
-  op.allow_mixed_float_widths = allow_mixed_float_widths;
+  const OpShapes op = OpShapes::Of(instruction, allow_mixed_float_widths);
   HLOSCOPE_ASSIGN_OR_RETURN(const Shape inferred, InferShape(op));
   const Shape& declared = instruction.shape();
   if (ShapesAgree(declared, inferred,

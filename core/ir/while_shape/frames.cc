@@ -48,9 +48,7 @@ void NoteEntryLayout(const FrameBase& top, std::vector<PlanStep>& steps) {
 }
 
 bool IsSound(Op instruction) {
-  OpShapes op = OpShapes::Of(*instruction);
-  op.allow_mixed_float_widths = true;
-  const absl::StatusOr<Shape> inferred = InferShape(op);
+  const auto inferred = InferShape(OpShapes::Of(*instruction, /*allow_mixed_float_widths=*/true));
   return inferred.ok() && ShapesAgree(*inferred, instruction->shape(), true);
 }
 

@@ -28,9 +28,7 @@ Shape FollowInference(const Shape& declared, const Shape& before, const Shape& a
 }
 
 Shape InferredBefore(Op user) {
-  OpShapes op = OpShapes::Of(*user);
-  op.allow_mixed_float_widths = true;
-  return InferShape(op).value_or(user->shape());
+  return InferShape(OpShapes::Of(*user, /*allow_mixed_float_widths=*/true)).value_or(user->shape());
 }
 
 Need NeedOf(Op user, int64_t operand, const Shape& wanted) {
@@ -86,7 +84,7 @@ std::optional<Planner::Refusal> Planner::TryToPass(Frame& frame, Op user) {
     } else if (PaysToConvert(frame, user, i, want.shape)) {
       followers.emplace(i, want);
       // A product is still summed in its old type, so what follows it stays as it is.
-      if (Info(user->opcode()).category == OpCategory::kContraction) op.declared = user->shape();
+      if (IsContraction(user->opcode())) op.declared = user->shape();
     } else if (want.shape.element_type() == now.element_type()) {
       op.operands[i] = now;  // An update, for one, may be smaller than what it is written into.
     } else {
@@ -127,9 +125,8 @@ bool Planner::PaysToConvert(const Frame& frame, Op user, int64_t operand,
   constexpr int kLeastWidthOfAFactor = 16;
   const Shape now = frame.ShapeOf(user->operand(operand));
   const ElementType type = wanted.element_type();
-  const bool multiplies = Info(user->opcode()).category == OpCategory::kContraction &&
-                          IsFloat(type) && IsFloat(now.element_type()) &&
-                          BitWidth(type) >= kLeastWidthOfAFactor;
+  const bool multiplies = IsContraction(user->opcode()) && IsFloat(type) &&
+                          IsFloat(now.element_type()) && BitWidth(type) >= kLeastWidthOfAFactor;
   return adapt_ && (multiplies || absl::c_linear_search(kWriters, user->opcode())) &&
          type != now.element_type() && wanted.dimensions() == now.dimensions() &&
          absl::c_any_of(user->operands(), [&](Op other) {

@@ -43,8 +43,7 @@ int64_t TypeGroup(const HloInstruction& user, int64_t operand) {
     case kBatchNormGrad:
       return 0;
     default:
-      const bool uniform =
-          IsElementwise(user.opcode()) || Info(user.opcode()).category == OpCategory::kContraction;
+      const bool uniform = IsElementwise(user.opcode()) || IsContraction(user.opcode());
       return uniform ? 0 : operand;
   }
 }

@@ -58,7 +58,7 @@ std::string DynamicOperandsOf(Op op) {
 
 // The shape that a tuple's operands give it.
 Shape ShapeOfElements(Op tuple) {
-  return Shape::Tuple(OperandShapes(tuple)).WithLayoutsOf(tuple->shape());
+  return Shape::Tuple(tuple->OperandShapes()).WithLayoutsOf(tuple->shape());
 }
 
 // Whether `value` can leave as it is, where the signature says `declared`.
@@ -308,7 +308,7 @@ class Padder {
   absl::Status LowerArrayOp(Op op) {
     std::vector<DimensionFlow> flows;
     if (op->opcode() != Opcode::kDynamicReshape) {
-      HLOSCOPE_ASSIGN_OR_RETURN(flows, DimensionFlows(*op, OperandShapes(op)));
+      HLOSCOPE_ASSIGN_OR_RETURN(flows, DimensionFlows(*op, op->OperandShapes()));
     }
     std::optional<Method> special = ReshapeMethod(op);
     if (!special) special = MaskingMethod(op);

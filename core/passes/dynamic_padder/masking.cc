@@ -332,7 +332,7 @@ constexpr Method kMaskScatter{
 }  // namespace
 
 std::optional<Method> MaskingMethod(Op op) {
-  const std::vector<Shape> shapes = OperandShapes(op);
+  const std::vector<Shape> shapes = op->OperandShapes();
   const auto any_dynamic = [&](DimSpan dimensions, size_t count) {
     return absl::c_any_of(absl::MakeSpan(shapes).first(count),
                           [&](const Shape& shape) { return HasDynamic(shape, dimensions); });

@@ -44,7 +44,7 @@ Shape HandedOn(Op op) {
     case Opcode::kFusion:
       return op->callee()->root()->shape();
     case Opcode::kTuple:
-      return Shape::Tuple(OperandShapes(op));
+      return Shape::Tuple(op->OperandShapes());
     case Opcode::kParameter: {
       const auto& boundary = op->parent()->parent()->header().entry_layout.parameters;
       const bool is_given = op->parent()->is_entry() && op->parameter_number() < boundary.size();

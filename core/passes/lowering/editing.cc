@@ -40,12 +40,6 @@ Instructions AllOf(const Rewriter& rewriter, Opcode opcode) {
   return found;
 }
 
-std::vector<Shape> OperandShapes(Op op) {
-  std::vector<Shape> shapes;
-  for (const Op operand : op->operands()) shapes.push_back(operand->shape());
-  return shapes;
-}
-
 std::string ListOfRefs(InstructionSpan instructions) {
   constexpr size_t kLongest = 4;
   const size_t shown = instructions.size() <= kLongest ? instructions.size() : kLongest - 1;

@@ -4,7 +4,6 @@
 
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "core/ir/rewrite/rewriter.h"
 
@@ -25,8 +24,6 @@ class EntryLayoutKeeper {
 
 // The sound instructions with that opcode, callees first. A rewrite may remove later ones.
 Instructions AllOf(const Rewriter& rewriter, Opcode opcode);
-
-std::vector<Shape> OperandShapes(Op op);
 
 // "%a", "%a and %b", "%a, %b, %c and 12 more".
 std::string ListOfRefs(InstructionSpan instructions);

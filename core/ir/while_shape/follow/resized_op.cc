@@ -137,8 +137,7 @@ std::string UnevenTiles(Op op, const Shape& shape) {
 }
 
 OpShapes NewShapesOf(SizeSolver& solver, SizeFrame& frame, Op op) {
-  OpShapes shapes = OpShapes::Of(*op);
-  shapes.allow_mixed_float_widths = true;
+  OpShapes shapes = OpShapes::Of(*op, /*allow_mixed_float_widths=*/true);
   shapes.declared = frame.ShapeOf(op);
   for (int32_t i = 0; i < op->operand_count(); ++i) {
     shapes.operands[i] = OperandShape(solver, frame, op, i);

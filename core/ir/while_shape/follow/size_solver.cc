@@ -66,10 +66,7 @@ Shape WithSize(const Shape& shape, int64_t dimension, int64_t size) {
 
 bool IsSharedFiller(Op value) {
   if (value->uses().size() < 2 || value->is_root()) return false;
-  if (value->opcode() == Opcode::kBroadcast) {
-    return value->operand_count() == 1 && value->operand(0)->shape().is_scalar();
-  }
-  return value->literal() != nullptr && value->literal()->IsSplat();
+  return IsSpreadScalar(value) || (value->literal() != nullptr && value->literal()->IsSplat());
 }
 
 Axis Axis::OfOperand(SizeFrame* frame, Op user, int32_t operand, int32_t dimension) {
