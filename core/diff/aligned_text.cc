@@ -6,7 +6,6 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_cat.h>
-#include <absl/strings/str_join.h>
 
 #include "core/base/wording.h"
 #include "core/diff/wide_lists.h"
@@ -91,7 +90,7 @@ Renames RenamesOf(const ModuleDiff& diff, const HloInstruction* theirs, Side our
   Renames renames;
   const auto add = [&](const auto* named) {
     const auto* ours = diff.Of(named).on(our_side);
-    renames["%" + named->name()] = ours != nullptr ? "%" + ours->name() : "";
+    renames[named->Ref()] = ours != nullptr ? ours->Ref() : "";
   };
   add(theirs);
   for (const HloInstruction* operand : theirs->operands()) add(operand);
@@ -108,13 +107,12 @@ std::string ChangedLine(const ModuleDiff& diff, const InstructionDiff& entry, Si
   const std::optional<std::string> operands = DifferingOperands(diff, entry, side);
   if ((!shape && !operands) || op->opcode() == Opcode::kConstant)
     return PrintInstruction(*op, options);
-  const auto name = [](std::string* out, Op operand) { *out += operand->Ref(); };
   std::string line =
       absl::StrCat(op->is_root() ? "ROOT " : "", op->Ref(), " = ",
                    shape ? *shape : op->shape().ToString(), " ", op->opcode_spelling(), "(",
                    op->opcode() == Opcode::kParameter ? absl::StrCat(op->parameter_number())
                    : operands                         ? *operands
-                                                      : absl::StrJoin(op->operands(), ", ", name),
+                                                      : JoinRefs(op->operands()),
                    ")");
   for (const auto& [key, value] : PrintAttributes(*op, options))
     absl::StrAppend(&line, ", ", key, "=", value);

@@ -8,7 +8,6 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
 #include <absl/strings/str_cat.h>
-#include <absl/strings/str_join.h>
 
 #include "core/io/text/callee_keys.h"
 #include "core/io/text/printer.h"
@@ -42,12 +41,6 @@ void ComparePairs(const std::vector<KeyValue>& before, const std::vector<KeyValu
   for (const auto& [key, value] : after) {
     if (unpaired.contains(key)) AddChange(key, "", value, changes);
   }
-}
-
-template <typename Range>
-std::string Names(const Range& named) {
-  return absl::StrJoin(
-      named, ", ", [](std::string* out, auto* each) { absl::StrAppend(out, "%", each->name()); });
 }
 
 std::string Describe(const Field& field) {
@@ -112,13 +105,12 @@ void CompareCallees(const HloInstruction& before, const HloInstruction& after,
   const CalleeKeys keys = CalleeKeysOf(after.opcode());
   const size_t count = keys.single.size();
   if (!keys.list.empty() || before.callees().size() != count || after.callees().size() != count) {
-    return AddChange(keys.list.empty() ? "called_computations" : keys.list, Names(before.callees()),
-                     Names(after.callees()), changes);
+    return AddChange(keys.list.empty() ? "called_computations" : keys.list,
+                     JoinRefs(before.callees()), JoinRefs(after.callees()), changes);
   }
   for (size_t i = 0; i < count; ++i) {
     if (same(before.callees()[i], after.callees()[i])) continue;
-    AddChange(keys.single[i], "%" + before.callees()[i]->name(), "%" + after.callees()[i]->name(),
-              changes);
+    AddChange(keys.single[i], before.callees()[i]->Ref(), after.callees()[i]->Ref(), changes);
   }
 }
 
@@ -128,7 +120,7 @@ void CompareEdges(const HloInstruction& before, const HloInstruction& after,
     return matching.IsSameValue(a, b);
   };
   if (!absl::c_equal(before.operands(), after.operands(), same)) {
-    AddChange("operands", Names(before.operands()), Names(after.operands()), changes);
+    AddChange("operands", JoinRefs(before.operands()), JoinRefs(after.operands()), changes);
   }
 
   const Instructions& old_edges = before.control_predecessors();
@@ -136,7 +128,7 @@ void CompareEdges(const HloInstruction& before, const HloInstruction& after,
   const absl::flat_hash_set<const HloInstruction*> kept(new_edges.begin(), new_edges.end());
   const auto is_kept = [&](auto* edge) { return kept.contains(matching.Of(Side::kBefore, edge)); };
   if (old_edges.size() != new_edges.size() || !absl::c_all_of(old_edges, is_kept)) {
-    AddChange("control-predecessors", Names(old_edges), Names(new_edges), changes);
+    AddChange("control-predecessors", JoinRefs(old_edges), JoinRefs(new_edges), changes);
   }
 
   if (before.is_root() != after.is_root() &&

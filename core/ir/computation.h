@@ -4,6 +4,8 @@
 #include <memory_resource>
 #include <string>
 
+#include <absl/strings/str_join.h>
+
 #include "core/ir/instruction.h"
 
 namespace hloscope {
@@ -16,6 +18,7 @@ class HloComputation {
 
   ComputationId id() const { return id_; }
   const std::string& name() const { return name_; }
+  std::string Ref() const { return "%" + name_; }  // How messages name it.
   const HloModule* parent() const { return parent_; }
   const std::string& execution_thread() const { return execution_thread_; }
   bool is_removed() const { return removed_; }
@@ -60,5 +63,11 @@ class HloComputation {
   Instructions parameters_;
   Instructions callers_;
 };
+
+// "%a, %b", of instructions or of computations.
+std::string JoinRefs(const auto& named) {
+  return absl::StrJoin(named, ", ",
+                       [](std::string* out, const auto* each) { *out += each->Ref(); });
+}
 
 }  // namespace hloscope

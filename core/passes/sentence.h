@@ -11,7 +11,7 @@
 namespace hloscope {
 
 inline std::string Word(const HloInstruction* instruction) { return instruction->Ref(); }
-inline std::string Word(const HloComputation* computation) { return "%" + computation->name(); }
+inline std::string Word(const HloComputation* computation) { return computation->Ref(); }
 inline std::string Word(const Shape& shape) { return shape.ToStringWithoutLayout(); }
 inline std::string Word(const Dims& dims) { return Braced(dims); }
 inline absl::string_view Word(ElementType type) { return Spelling(type); }

@@ -109,11 +109,6 @@ std::string ReducerWord(const HloComputation& reducer) {
   return std::string(root->opcode_spelling());
 }
 
-template <typename Enum>
-std::string SpellingOf(Enum value) {
-  return std::string(Spellings<Enum>()[static_cast<size_t>(value)]);
-}
-
 // The heaviest op inside, if one stands out, or else the kind.
 std::string FusionWord(const HloInstruction& fusion) {
   for (const OpCategory category : {OpCategory::kContraction, OpCategory::kReduction}) {

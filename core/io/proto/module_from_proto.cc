@@ -8,7 +8,6 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
 #include <absl/strings/str_cat.h>
-#include <absl/strings/str_join.h>
 
 #include "core/base/limits.h"
 #include "core/base/status_macros.h"
@@ -274,9 +273,7 @@ class ProtoReader {
           HumanBytes(kMaxInputBytes));
     }
     if (spec.opcode == Opcode::kUnknown && !spec.callees.empty()) {
-      const auto append = [](std::string* out, auto* callee) { *out += "%" + callee->name(); };
-      annotations.unknown.push_back(
-          {"called_computations", "{" + absl::StrJoin(spec.callees, ", ", append) + "}"});
+      annotations.unknown.push_back({"called_computations", "{" + JoinRefs(spec.callees) + "}"});
     }
     if (annotations != Annotations()) {
       spec.annotations = std::make_shared<const Annotations>(std::move(annotations));

@@ -16,12 +16,6 @@
 namespace hloscope {
 namespace {
 
-template <typename Range>
-std::string PrintNames(const Range& named) {
-  const auto append = [](std::string* out, auto* each) { absl::StrAppend(out, "%", each->name()); };
-  return absl::StrCat("{", absl::StrJoin(named, ", ", append), "}");
-}
-
 bool IsTooLarge(const Literal& literal, const PrintOptions& options) {
   if (options.max_literal_elements < 0) return false;
   int64_t count = 0;
@@ -49,10 +43,10 @@ void AddCallees(const HloInstruction& instruction, std::vector<KeyValue>& pairs)
                              instruction.operand(0)->shape().element_type() == ElementType::kPred;
   if (keys.list.empty() || has_predicate) {
     for (size_t i = 0; i < callees.size() && i < keys.single.size(); ++i) {
-      pairs.push_back({std::string(keys.single[i]), "%" + callees[i]->name()});
+      pairs.push_back({std::string(keys.single[i]), callees[i]->Ref()});
     }
   } else if (!callees.empty() || instruction.opcode() == Opcode::kConditional) {
-    pairs.push_back({std::string(keys.list), PrintNames(callees)});
+    pairs.push_back({std::string(keys.list), "{" + JoinRefs(callees) + "}"});
   }
 }
 
@@ -132,7 +126,7 @@ std::vector<KeyValue> PrintAttributes(const HloInstruction& instruction,
     add("frontend_attributes", PrintFrontendAttributes(annotations.frontend_attributes));
   }
   if (!instruction.control_predecessors().empty()) {
-    add("control-predecessors", PrintNames(instruction.control_predecessors()));
+    add("control-predecessors", "{" + JoinRefs(instruction.control_predecessors()) + "}");
   }
   if (options.metadata) {
     add("statistics", annotations.statistics);

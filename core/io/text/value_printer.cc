@@ -63,9 +63,7 @@ std::string Print(const std::vector<Shape>& shapes) {
 }
 
 std::string Print(const std::vector<Precision>& precisions) {
-  return InBraces(Join(precisions, ",", [](Precision precision) {
-    return Spellings<Precision>()[static_cast<size_t>(precision)];
-  }));
+  return InBraces(Join(precisions, ",", SpellingOf<Precision>));
 }
 
 std::string Print(const std::vector<SliceRange>& ranges) {

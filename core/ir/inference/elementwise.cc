@@ -79,8 +79,7 @@ Inferred InferCompare(const Op& op) {
       (order == ComparisonType::kUnsigned && DomainOf(OperandTypes::kBits).has(type) &&
        !IsSignedInteger(type));
   if (!suits) {
-    return Invalid("has type=%s, which does not suit %s",
-                   Spellings<ComparisonType>()[static_cast<size_t>(order)], op.Describe(0));
+    return Invalid("has type=%s, which does not suit %s", SpellingOf(order), op.Describe(0));
   }
   return InferUniform(op);
 }

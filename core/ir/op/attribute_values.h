@@ -52,6 +52,10 @@ enum class DotAlgorithm : uint8_t {
 // How HLO text spells the enumerators of one of the enums above, in order.
 template <typename Enum>
 absl::Span<const absl::string_view> Spellings();
+template <typename Enum>
+std::string SpellingOf(Enum value) {
+  return std::string(Spellings<Enum>()[static_cast<size_t>(value)]);
+}
 
 struct SliceRange {
   int64_t start = 0;

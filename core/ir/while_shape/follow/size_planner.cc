@@ -13,7 +13,6 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
 #include <absl/strings/str_cat.h>
-#include <absl/strings/str_join.h>
 
 #include "core/base/status_macros.h"
 #include "core/ir/inference/shape_agreement.h"
@@ -35,8 +34,7 @@ using OperandPlace = std::tuple<SizeFrame*, Op, int32_t>;
 // "%a, %b and 3 more".
 std::string NameSome(const Instructions& all) {
   constexpr size_t kNamed = 5;
-  const std::string names = absl::StrJoin(InstructionSpan(all).subspan(0, kNamed), ", ",
-                                          [](std::string* out, Op op) { *out += op->Ref(); });
+  const std::string names = JoinRefs(InstructionSpan(all).subspan(0, kNamed));
   return all.size() > kNamed ? absl::StrCat(names, " and ", all.size() - kNamed, " more") : names;
 }
 
