@@ -22,12 +22,6 @@ namespace {
 
 using enum Opcode;
 
-// How often one run of `op` runs its callee number `callee`.
-double Repeats(const HloInstruction& op, size_t callee, std::optional<int64_t> trips) {
-  if (op.opcode() != kWhile) return 1;
-  return static_cast<double>(trips.value_or(1)) + (callee == 0 ? 1 : 0);
-}
-
 // Null if the op makes no sense.
 std::optional<Cost> CostOfWork(const HloInstruction& op, const CostAnalysis& known) {
   // The formulas index operands and dimensions, so they need an instruction that makes sense.
@@ -48,7 +42,7 @@ std::optional<Cost> CostOf(const HloInstruction& op, const CostAnalysis& known, 
     for (size_t i = 0; i < op.callees().size(); ++i) {
       const Cost& inner = known.Of(*op.callees()[i]);
       const bool either = op.opcode() == kConditional;
-      const double times = Repeats(op, i, trips);
+      const double times = TimesCalled(op, i, trips);
       cost.flops = either ? std::max(cost.flops, inner.flops) : cost.flops + times * inner.flops;
       cost.bytes = either ? std::max(cost.bytes, inner.bytes) : cost.bytes + times * inner.bytes;
       cost.has_unknown_trips |= inner.has_unknown_trips;
@@ -78,6 +72,11 @@ size_t DearestBranch(const HloInstruction& conditional, const CostAnalysis& cost
 
 bool CostsWhatItCalls(const HloInstruction& op) {
   return IsControlFlow(&op) || op.opcode() == kAsyncStart;
+}
+
+double TimesCalled(const HloInstruction& op, size_t callee, std::optional<int64_t> trips) {
+  if (op.opcode() != kWhile) return 1;
+  return static_cast<double>(trips.value_or(1)) + (callee == 0 ? 1 : 0);
 }
 
 CostAnalysis::CostAnalysis(const HloModule& module)
@@ -114,13 +113,14 @@ void CostAnalysis::CountRuns(const HloComputation& caller, ValueTracer& tracer) 
     if (!CostsWhatItCalls(*op)) continue;
     const std::optional<int64_t> trips = MaxTripCount(*op, tracer);
     for (size_t i = 0; i < op->callees().size(); ++i) {
-      runs_[ToIndex(op->callees()[i]->id())] += RunsOf(caller) * Repeats(*op, i, trips);
+      runs_[ToIndex(op->callees()[i]->id())] += RunsOf(caller) * TimesCalled(*op, i, trips);
     }
     for (double Cost::* of : {&Cost::flops, &Cost::bytes}) {
       const size_t dearest = DearestBranch(*op, *this, of);
       for (size_t i = 0; i < op->callees().size(); ++i) {
         if (op->opcode() == kConditional && i != dearest) continue;
-        counted_runs_[ToIndex(op->callees()[i]->id())].*of += outer.*of * Repeats(*op, i, trips);
+        counted_runs_[ToIndex(op->callees()[i]->id())].*of +=
+            outer.*of * TimesCalled(*op, i, trips);
       }
     }
   }

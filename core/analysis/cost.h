@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,8 @@ struct Cost {
 
 // Whether its callees run as parts of the program, rather than inside one operation.
 bool CostsWhatItCalls(const HloInstruction& op);
+// How often one run of such an op runs its callee number `callee`.
+double TimesCalled(const HloInstruction& op, size_t callee, std::optional<int64_t> trips);
 
 // The cost of every instruction and computation of a module, found in one pass.
 class CostAnalysis {

@@ -41,8 +41,7 @@ OutlineNode BlockNode(const ModuleMap& map, BlockId id) {
                       .instruction_count = block.instruction_count,
                       .flops = block.flops};
   for (const BlockId child : block.children) {
-    if (map[child].kind != BlockKind::kParameters && map[child].kind != BlockKind::kResult)
-      node.children.push_back(BlockNode(map, child));
+    if (!map[child].is_end()) node.children.push_back(BlockNode(map, child));
   }
   return node;
 }

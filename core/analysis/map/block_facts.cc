@@ -197,7 +197,7 @@ std::string LikenessText(const ModuleMap& map, InstanceId id) {
 
 std::string ContentsText(const ModuleMap& map, InstanceId id) {
   const Block& block = map[map[id].block];
-  if (block.kind == BlockKind::kParameters || block.kind == BlockKind::kResult) {
+  if (block.is_end()) {
     Arrays arrays;
     const Instructions& own = map[id].own;
     for (const Op value :
@@ -226,8 +226,7 @@ std::vector<BlockId> SearchBlocks(const ModuleMap& map, absl::string_view query)
     const Block& block = map[BlockId(i)];
     const std::string name = absl::AsciiStrToLower(block.name);
     const auto has = [&](const std::string& word) { return absl::StrContains(name, word); };
-    const bool is_part = block.kind != BlockKind::kParameters && block.kind != BlockKind::kResult;
-    if (block.is_named && is_part && absl::c_all_of(words, has)) hits.push_back(BlockId(i));
+    if (block.is_named && !block.is_end() && absl::c_all_of(words, has)) hits.push_back(BlockId(i));
   }
   std::ranges::stable_sort(hits, std::greater(), [&](BlockId each) { return map[each].flops; });
   return hits;

@@ -230,18 +230,13 @@ Instructions ModuleMap::InstructionsOf(InstanceId id) const {
   return ops;
 }
 
-double ModuleMap::TimesCalled(Op caller, size_t callee) const {
-  if (caller->opcode() != Opcode::kWhile) return 1;
-  return static_cast<double>(roles_.TripsOf(caller).value_or(1)) + (callee == 0 ? 1 : 0);
-}
-
 std::vector<double> ModuleMap::SumUp(absl::FunctionRef<double(Op)> amount) const {
   std::vector<double> per_run(runs_.size());  // Of each computation, with its callees.
   const auto for_each_call = [&](Op op,
                                  absl::FunctionRef<void(const HloComputation*, double)> visit) {
-    if (!CostsWhatItCalls(*op) || op->callees().empty()) return;
-    const Computations& callees = op->callees();
-    for (size_t i = 0; i < callees.size(); ++i) visit(callees[i], TimesCalled(op, i));
+    if (!CostsWhatItCalls(*op)) return;
+    for (size_t i = 0; i < op->callees().size(); ++i)
+      visit(op->callees()[i], TimesCalled(*op, i, roles_.TripsOf(op)));
   };
   for (const HloComputation* computation : module_.PostOrder()) {
     const size_t index = ToIndex(computation->id());

@@ -28,6 +28,8 @@ inline constexpr size_t kMaxLevelSize = 40;
 
 // "attention", in all the layers that have it.
 struct Block {
+  bool is_end() const { return kind == BlockKind::kParameters || kind == BlockKind::kResult; }
+
   std::string name;
   BlockKind kind = BlockKind::kPlain;
   bool is_named = false;  // As in Group.
@@ -95,7 +97,6 @@ class ModuleMap {
   friend class BlockMerger;
 
   std::vector<double> SumUp(absl::FunctionRef<double(Op)> amount) const;
-  double TimesCalled(Op caller, size_t callee) const;
 
   const HloModule& module_;
   ScopeIndex scopes_;

@@ -10,6 +10,7 @@
 #include <absl/container/flat_hash_map.h>
 
 #include "core/analysis/map/op_words.h"
+#include "core/base/disjoint_sets.h"
 #include "core/ir/flow/value_flow.h"
 
 namespace hloscope {
@@ -140,26 +141,21 @@ std::vector<Instructions> Structure::Gather(const Marks& parts, size_t count) co
 // shared and join nothing. A scalar belongs to the piece that it is made from, if that is just one.
 Structure::Marks Structure::FindPieces(const std::vector<bool>& is_wanted) const {
   absl::flat_hash_map<Op, int32_t> first_readers;
-  std::vector<int32_t> leader(ops_.size());
-  absl::c_iota(leader, 0);
-  const auto find = [&](int32_t i) {
-    while (leader[i] != i) i = leader[i] = leader[leader[i]];
-    return i;
-  };
+  DisjointSets sets(ops_.size());
   std::vector<bool> has_arrays(ops_.size());
   for (int32_t i = 0; i < ops_.size(); ++i) {
     if (!is_wanted[i] || !ops_[i]->shape().is_array()) continue;
     const auto join = [&](Op value) {
       if (IsUniform(value)) return;
       has_arrays[i] = true;
-      leader[find(i)] = find(first_readers.try_emplace(value, i).first->second);
+      sets.Join(i, first_readers.try_emplace(value, i).first->second);
     };
     join(ops_[i]);
     absl::c_for_each(ops_[i]->operands(), join);
   }
   Marks pieces(ops_.size(), kUnmarked);
   for (int32_t i = 0; i < ops_.size(); ++i) {
-    if (has_arrays[i]) pieces[i] = find(i);
+    if (has_arrays[i]) pieces[i] = sets.Find(i);
     if (has_arrays[i] || !is_wanted[i]) continue;
     for (const int32_t operand : OperandsOf(i)) {
       if (pieces[operand] == kUnmarked || pieces[operand] == pieces[i]) continue;

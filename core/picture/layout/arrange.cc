@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numeric>
 #include <utility>
 
 #include <absl/algorithm/container.h>
 
+#include "core/base/disjoint_sets.h"
 #include "core/base/status_macros.h"
 
 namespace hloscope {
@@ -29,29 +29,22 @@ struct Piece {
 
 // In the order of their first boxes.
 std::vector<Piece> SplitIntoPieces(int32_t box_count, absl::Span<const Arc> arcs) {
-  std::vector<int32_t> leader(box_count);
-  std::iota(leader.begin(), leader.end(), 0);
-  const auto find = [&](int32_t box) {
-    while (leader[box] != box) box = leader[box] = leader[leader[box]];
-    return box;
-  };
-  for (const Arc& arc : arcs) {
-    const int32_t a = find(arc.tail);
-    const int32_t b = find(arc.head);
-    leader[std::max(a, b)] = std::min(a, b);
-  }
+  DisjointSets sets(box_count);
+  for (const Arc& arc : arcs) sets.Join(arc.tail, arc.head);
   std::vector<Piece> pieces;
-  std::vector<int32_t> piece_of(box_count);
+  std::vector<int32_t> piece_of(box_count, -1);  // By set.
   std::vector<int32_t> number(box_count);
   for (int32_t box = 0; box < box_count; ++box) {
-    const int32_t first = find(box);
-    piece_of[box] = first == box ? static_cast<int32_t>(pieces.size()) : piece_of[first];
-    if (first == box) pieces.emplace_back();
-    number[box] = static_cast<int32_t>(pieces[piece_of[box]].boxes.size());
-    pieces[piece_of[box]].boxes.push_back(box);
+    int32_t& piece = piece_of[sets.Find(box)];
+    if (piece < 0) {
+      piece = static_cast<int32_t>(pieces.size());
+      pieces.emplace_back();
+    }
+    number[box] = static_cast<int32_t>(pieces[piece].boxes.size());
+    pieces[piece].boxes.push_back(box);
   }
   for (int32_t i = 0; i < arcs.size(); ++i) {
-    Piece& piece = pieces[piece_of[arcs[i].tail]];
+    Piece& piece = pieces[piece_of[sets.Find(arcs[i].tail)]];
     piece.arc_numbers.push_back(i);
     piece.arcs.push_back({number[arcs[i].tail], number[arcs[i].head]});
   }

@@ -126,11 +126,10 @@ const MapCard& MapLayouter::ClosedCard(InstanceId id) {
           .title = Elide(block.name, kMaxTitleLength),
           .count = CountText(block),
           .detail = ContentsText(map_, id)};
-  const bool is_end = block.kind == BlockKind::kParameters || block.kind == BlockKind::kResult;
-  const bool is_slim = is_end || block.kind == BlockKind::kOther ||
+  const bool is_slim = block.is_end() || block.kind == BlockKind::kOther ||
                        (card.count.empty() && block.kind != BlockKind::kPhase &&
                         block.flops <= kSlimShare * map_[block.parent].flops);
-  if (!is_end) {
+  if (!block.is_end()) {
     const Arrays weights = ParametersOf(map_, instance.block);
     constexpr double kLeastWeights = 1024;
     if (weights.bytes >= kLeastWeights && block.kind != BlockKind::kOther)
@@ -140,7 +139,7 @@ const MapCard& MapLayouter::ClosedCard(InstanceId id) {
   card.detail_x = is_slim ? title_end : card.toggle().width;
   const double heading = title_end + measure_(card.count, Font::kTitle) + MapCard::kShareWidth;
   const double detail = card.detail_x + measure_(card.detail, Font::kText);
-  const double limit = is_slim && !is_end ? kMinCardWidth : kMaxCardWidth;
+  const double limit = is_slim && !block.is_end() ? kMinCardWidth : kMaxCardWidth;
   card.rect = {
       0, 0,
       std::ceil(std::max({kMinCardWidth, heading, std::min(detail, limit)})) + MapCard::kPadding,
