@@ -10,6 +10,11 @@
 namespace hloscope {
 namespace {
 
+// In the order of DiffState.
+constexpr int64_t DiffCounts::* kCounts[] = {&DiffCounts::unchanged, &DiffCounts::changed,
+                                             &DiffCounts::added, &DiffCounts::removed,
+                                             &DiffCounts::moved};
+
 // Visits the items of `after` in order, and each item that only `before` has straight after the one
 // that it followed there. `match_of(side, item)` gives an item's match in the other list, or null.
 template <typename List, typename MatchOf, typename Visit>
@@ -86,9 +91,6 @@ class DiffMaker {
       if (!entry.changes.empty()) entry.state = DiffState::kChanged;
       if (matching_.IsMoved(entry.before)) entry.state = DiffState::kMoved;
     }
-    static constexpr int64_t DiffCounts::* kCounts[] = {&DiffCounts::unchanged,
-                                                        &DiffCounts::changed, &DiffCounts::added,
-                                                        &DiffCounts::removed, &DiffCounts::moved};
     ++(diff_.counts.*kCounts[static_cast<size_t>(entry.state)]);
     Index(entry, diff_.instruction_index, diff_.instructions.size());
     diff_.instructions.push_back(std::move(entry));
@@ -121,9 +123,6 @@ ModuleDiff MakeDiff(std::shared_ptr<const HloModule> before, std::shared_ptr<con
   return diff;
 }
 
-int64_t DiffCounts::Of(DiffState state) const {
-  const int64_t by_state[] = {unchanged, changed, added, removed, moved};
-  return by_state[static_cast<size_t>(state)];
-}
+int64_t DiffCounts::Of(DiffState state) const { return this->*kCounts[static_cast<size_t>(state)]; }
 
 }  // namespace hloscope

@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -39,6 +38,7 @@ struct FieldChange {
 // An instruction of either module, with its match in the other.
 struct InstructionDiff {
   const HloInstruction* on(Side side) const { return side == Side::kBefore ? before : after; }
+  const HloInstruction* latest() const { return after != nullptr ? after : before; }
 
   DiffState state = DiffState::kUnchanged;
   const HloInstruction* before = nullptr;  // Null if added.
@@ -49,6 +49,7 @@ struct InstructionDiff {
 // A computation of either module, with its match in the other.
 struct ComputationDiff {
   const HloComputation* on(Side side) const { return side == Side::kBefore ? before : after; }
+  const HloComputation* latest() const { return after != nullptr ? after : before; }
   // The instruction that one of its entries has in this computation on that side, or null.
   const HloInstruction* Holds(const InstructionDiff& entry, Side side) const {
     const HloInstruction* instruction = entry.on(side);

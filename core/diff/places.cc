@@ -86,11 +86,10 @@ class PlaceFinder {
     for (size_t i = diff_.computations.size(); i-- > 0;) {
       const ComputationDiff& pair = diff_.computations[i];
       if (pair.change_count == 0) continue;
-      const HloComputation* either = pair.after != nullptr ? pair.after : pair.before;
-      const Instructions& callers = either->callers();
+      const Instructions& callers = pair.latest()->callers();
       if (pair.before == nullptr || pair.after == nullptr) {
         is_inside_[i] = true;
-        owners_[i] = IndexOf(callers.empty() ? either->root() : callers[0]);
+        owners_[i] = IndexOf(callers.empty() ? pair.latest()->root() : callers[0]);
       } else if (callers.size() == 1 && HasNewSignature(pair)) {
         // The body of a loop or a call has places of its own.
         is_inside_[i] = !IsControlFlow(callers[0]);

@@ -18,7 +18,7 @@ using VertexSet = std::vector<bool>;
 
 bool MustBeBox(const Vertex& vertex) {
   if (vertex.pinned || vertex.state != DiffState::kUnchanged) return true;
-  return absl::c_any_of(kEachSide, [&](Side side) {
+  return absl::c_any_of(kSides, [&](Side side) {
     const HloInstruction* instruction = vertex.on(side);
     return instruction != nullptr && (instruction->is_root() || instruction->HasControlEdges());
   });
@@ -37,7 +37,7 @@ bool OnlyJoinsACrowd(const HloInstruction& parameter) {
 }
 
 bool IsUnusedOnSomeSide(const Vertex& vertex) {
-  return absl::c_any_of(kEachSide, [&](Side side) {
+  return absl::c_any_of(kSides, [&](Side side) {
     return vertex.on(side) != nullptr && vertex.on(side)->uses().empty();
   });
 }

@@ -25,7 +25,7 @@ bool CanOpenInPlace(const HloInstruction& instruction) {
 Graph::Graph(const Subject& subject) {
   const HloComputation* computation = nullptr;
   if (subject.diff != nullptr) {
-    computation = subject.pair->after != nullptr ? subject.pair->after : subject.pair->before;
+    computation = subject.pair->latest();
     by_id_[0].assign(subject.diff->before->instruction_id_limit(), kNoVertex);
     by_id_[1].assign(subject.diff->after->instruction_id_limit(), kNoVertex);
   } else if (subject.module != nullptr) {
@@ -57,7 +57,7 @@ Graph::Graph(const Subject& subject) {
 }
 
 int32_t Graph::Find(InstructionRef instruction) const {
-  const std::vector<int32_t>& table = by_id_[static_cast<int>(instruction.side)];
+  const std::vector<int32_t>& table = by_id_[ToIndex(instruction.side)];
   return ToIndex(instruction.id) < table.size() ? table[ToIndex(instruction.id)] : kNoVertex;
 }
 

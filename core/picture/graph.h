@@ -18,7 +18,6 @@ constexpr Sides operator|(Sides a, Sides b) { return static_cast<Sides>(int{a} |
 constexpr Sides operator&(Sides a, Sides b) { return static_cast<Sides>(int{a} & int{b}); }
 // The one that speaks for a set that is not empty.
 constexpr Side Latest(Sides sides) { return sides & kAfterSide ? Side::kAfter : Side::kBefore; }
-inline constexpr Side kEachSide[] = {Side::kBefore, Side::kAfter};
 
 inline constexpr int32_t kNoVertex = -1;
 

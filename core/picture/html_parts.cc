@@ -47,11 +47,10 @@ std::string PatternRow(const Pattern& pattern, const std::string& target,
 }
 
 std::string PlaceCaption(const Pattern& pattern, const Place& place, const Subject& subject) {
-  const HloComputation* home = subject.pair->after ? subject.pair->after : subject.pair->before;
   std::string text = pattern.places.size() == 1
                          ? "Its one place"
                          : "The simplest of " + Count(std::ssize(pattern.places), "place");
-  absl::StrAppend(&text, ", in %", home->name(), ".");
+  absl::StrAppend(&text, ", in ", subject.pair->latest()->Ref(), ".");
   if (const int64_t left_out = LeftOutOf(subject, place); left_out > 0) {
     absl::StrAppend(&text, " The picture leaves out ", GroupDigits(left_out), " of its ",
                     Count(std::ssize(place.entries), "changed instruction"), ".");

@@ -59,14 +59,8 @@ std::string WithMarks(const TextLine& line) {
   return absl::StrCat(html, EscapeMarkup(text.substr(written)), end < line.text.size() ? " …" : "");
 }
 
-// The side on which an instruction stands for its entry in the diff.
-const HloInstruction* Shown(const InstructionDiff& entry) {
-  return entry.after != nullptr ? entry.after : entry.before;
-}
-
 std::string NameOf(const ComputationDiff& pair) {
-  return absl::StrCat("<code>%", EscapeMarkup((pair.after ? pair.after : pair.before)->name()),
-                      "</code>");
+  return absl::StrCat("<code>%", EscapeMarkup(pair.latest()->name()), "</code>");
 }
 
 DiffState StateOf(const ComputationDiff& pair) {
@@ -163,7 +157,7 @@ class ReportWriter {
   // Whether links to the row's instruction lead to this row.
   bool IsTarget(const TextRow& row) const {
     return row.instruction >= 0 && row.kind != TextRow::Kind::kContext &&
-           text_.InstructionOf(row) == Shown(diff_.instructions[row.instruction]);
+           text_.InstructionOf(row) == diff_.instructions[row.instruction].latest();
   }
 
   void WriteHeader() {
@@ -253,7 +247,7 @@ class ReportWriter {
         absl::StrAppend(&out_,
                         has_row_[index] ? absl::StrCat("<a href=\"#", prefix_, "i", index, "\">")
                                         : "<a class=quiet>",
-                        "<code>", EscapeMarkup(Shown(diff_.instructions[index])->Ref()),
+                        "<code>", EscapeMarkup(diff_.instructions[index].latest()->Ref()),
                         "</code></a> ");
       }
       out_ += count > kMaxNamesInGroup ? "…</span>\n" : "</span>\n";

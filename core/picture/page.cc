@@ -30,7 +30,7 @@ void Page::Draw(Surface& surface, const Rect& visible) const {
   for (int pane = 0; pane < panes; ++pane) {
     DrawOptions own = options;
     if (panes == 2) {
-      own.sides = SidesOf(kEachSide[pane]);
+      own.sides = SidesOf(kSides[pane]);
       surface.DrawText({pane * width + 16, 24}, pane == 0 ? "BEFORE" : "AFTER",
                        {Font::kCaption, options.palette.muted});
       if (pane == 1)

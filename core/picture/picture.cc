@@ -81,7 +81,7 @@ void Tally(const Graph& graph, Section& section) {
 Picture::Picture(Subject subject)
     : subject_(std::move(subject)), graph_(subject_), folding_(Fold(graph_, subject_.focus)) {
   Cut();
-  for (const Side side : kEachSide) FindLocations(side);
+  for (const Side side : kSides) FindLocations(side);
 }
 
 int32_t Picture::SectionOf(InstructionRef instruction) const {
@@ -170,7 +170,7 @@ void Picture::Cut() {
 }
 
 void Picture::FindLocations(Side side) {
-  std::vector<Location>& locations = locations_[static_cast<int>(side)];
+  std::vector<Location>& locations = locations_[ToIndex(side)];
   locations.resize(graph_.size());
   for (int32_t section = 0; section < sections_.size(); ++section) {
     const std::vector<int32_t>& boxes = sections_[section].vertices;

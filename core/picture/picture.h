@@ -51,7 +51,7 @@ class Picture {
   absl::Span<const int32_t> UnusedWith(int32_t box) const;
   const std::vector<Section>& sections() const { return sections_; }
   const Location& location(int32_t vertex, Side side) const {
-    return locations_[static_cast<int>(side)][vertex];
+    return locations_[ToIndex(side)][vertex];
   }
   int32_t SectionOf(InstructionRef instruction) const;  // -1 if it is not shown.
 

@@ -129,8 +129,7 @@ void SectionScene::DrawEdge(const Edge& edge, Stroke stroke) {
   if (!near || !visible_.Contains(tip)) return;
   surface_.FillPolygon({tip, tip + Point{-4, -kArrowLength}, tip + Point{4, -kArrowLength}},
                        stroke.color);
-  const std::string& operands =
-      edge.operands[static_cast<int>(Latest(edge.sides & options_.sides))];
+  const std::string& operands = edge.operands[ToIndex(Latest(edge.sides & options_.sides))];
   if (operands.empty() || options_.zoom < kFullDetailZoom) return;
   // On the side that the edge does not come from, unless the ports are too close for that.
   const bool from_right = edge.route.end()[-2].x > tip.x &&

@@ -159,8 +159,8 @@ class Tracer {
   void Record(const Step& step) {
     const std::optional<Kind> kind = KindOf(step.entry);
     if (!kind) return;
-    HistoryEvent& event = history_.events.emplace_back(
-        EventAt(*kind, step.to, step.entry.after ? *step.entry.after : *step.entry.before));
+    HistoryEvent& event =
+        history_.events.emplace_back(EventAt(*kind, step.to, *step.entry.latest()));
     event.previous_stage = step.from;
     event.changes = step.entry.changes;
     event.description = DescribeEvent(*kind, step, stages_.Attribution(step.to));

@@ -80,7 +80,7 @@ TEST(LayoutTest, EveryOperandIsAnEdgeAChipOrAStub) {
   ForEachRandomSection([](const SectionStack& stack, int32_t, const SectionLayout& layout) {
     const Graph& graph = stack.picture().graph();
     for (const Box& box : layout.boxes) {
-      for (const Side side : kEachSide) {
+      for (const Side side : kSides) {
         if (!(box.sides & SidesOf(side))) continue;
         const HloInstruction* user = graph[box.vertex].on(side);
         for (int64_t i = 0; user != nullptr && i < user->operand_count(); ++i) {
@@ -156,7 +156,7 @@ TEST(LayoutTest, EveryInstructionCanBeFoundAndPointedAt) {
     const Picture& picture = stack.picture();
     if (section > 0 || picture.subject().focus) return;
     for (int32_t vertex = 0; vertex < picture.graph().size(); ++vertex) {
-      for (const Side side : kEachSide) {
+      for (const Side side : kSides) {
         if (picture.graph()[vertex].on(side) == nullptr) continue;
         const DrawOptions options = {Palette::Light(), marks, measure, SidesOf(side)};
         const std::optional<Rect> rect = Locate(stack, options, vertex, side);

@@ -23,7 +23,7 @@ DrawOptions Canvas::DrawOptionsOf(int pane) const {
                          .zoom = viewport_.zoom()};
   if (!stack_) return options;
   if (stack_->picture().is_diff())
-    options.sides = panes_.count == 2 ? SidesOf(kEachSide[pane]) : kBothSides;
+    options.sides = panes_.count == 2 ? SidesOf(kSides[pane]) : kBothSides;
   if (selection_) options.selected = stack_->picture().graph().Find(*selection_);
   return options;
 }

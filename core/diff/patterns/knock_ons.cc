@@ -33,8 +33,7 @@ std::vector<int32_t> FindCauses(const ModuleDiff& diff, const std::vector<Place>
       if (around >= 0) continue;
     }
     for (const int32_t index : places[i].entries) {
-      const InstructionDiff& entry = diff.instructions[index];
-      const Op op = entry.after != nullptr ? entry.after : entry.before;
+      const Op op = diff.instructions[index].latest();
       for (const Op operand : op->operands()) follow(reshaping_place(operand));
       if (reshaping_place(op) < 0) continue;
       for (const HloInstruction::Use& use : op->uses()) follow(place_of[diff.IndexOf(use.user)]);

@@ -12,13 +12,13 @@ void MatchIdenticalSubgraphs(const MatchContext& context, const HloComputation& 
   Instructions unmatched[2] = {{before.instructions().begin(), before.instructions().end()},
                                {after.instructions().begin(), after.instructions().end()}};
   const auto match_unique = [&](const auto& key_of) {
-    for (const Side side : {Side::kBefore, Side::kAfter}) {
+    for (const Side side : kSides) {
       std::erase_if(unmatched[ToIndex(side)], [&](Op op) { return context.matching.Of(side, op); });
     }
     if (unmatched[0].empty() || unmatched[1].empty()) return;
     absl::flat_hash_map<uint64_t, Holders> by_key;
     by_key.reserve(unmatched[0].size());
-    for (const Side side : {Side::kBefore, Side::kAfter}) {
+    for (const Side side : kSides) {
       for (const Op op : unmatched[ToIndex(side)]) {
         Holders& holders = by_key[key_of(context.prints(side)[op])];
         holders.last[ToIndex(side)] = op;

@@ -68,7 +68,7 @@ class NeighbourMatcher {
 
   // Says whether both sides have any left.
   bool DropMatched() {
-    for (const Side side : {Side::kBefore, Side::kAfter}) {
+    for (const Side side : kSides) {
       std::erase_if(unmatched_[ToIndex(side)], [&](const HloInstruction* each) {
         return matching_.Of(side, each) != nullptr;
       });

@@ -143,8 +143,8 @@ absl::Status GroupLayouter::ChooseEdges() {
 Edge GroupLayouter::MakeEdge(const Arc& arc) const {
   Edge edge = {.tail = arc.tail, .head = arc.head};
   const int32_t user = vertices_[arc.head];
-  for (const Side side : kEachSide) {
-    std::string& operands = edge.operands[static_cast<int>(side)];
+  for (const Side side : kSides) {
+    std::string& operands = edge.operands[ToIndex(side)];
     int mine = 0;
     int others = 0;
     for (const Link& link : graph_.inputs(user)) {
@@ -183,7 +183,7 @@ void GroupLayouter::AddOperandChips(Box& box) const {
     if (IsDrawn(link)) continue;
     const bool folded = picture_.form(link.from) == Form::kChip;
     if (picture_.subject().is_place() && !IsOfInterest(link)) continue;
-    for (const Side side : kEachSide) {
+    for (const Side side : kSides) {
       if (!(link.sides & sides_ & SidesOf(side))) continue;
       const HloInstruction& operand = *graph_[link.from].on(side);
       std::string text;
@@ -241,9 +241,9 @@ Box GroupLayouter::MakeBox(int32_t vertex) const {
                          .text = UnusedText(self.any(), unused.size()),
                          .followers = {unused.begin() + 1, unused.end()}});
   }
-  for (const Side side : kEachSide) {
+  for (const Side side : kSides) {
     if (self.on(side) == nullptr) continue;
-    Label& label = box.labels[static_cast<int>(side)];
+    Label& label = box.labels[ToIndex(side)];
     label = LabelOf(*self.on(side));
     if (const std::string* value = Lookup(picture_.subject().values, self.Ref(SidesOf(side)))) {
       label.value = Elide(*value, kMaxValue);
@@ -265,7 +265,7 @@ Box GroupLayouter::MakeBox(int32_t vertex) const {
 void GroupLayouter::Measure(Box& box) const {
   double width = 0;
   int lines = 0;
-  for (const Side side : kEachSide) {
+  for (const Side side : kSides) {
     const HloInstruction* instruction = graph_[box.vertex].on(side);
     if (instruction == nullptr) continue;
     const Label& label = box.label(side);

@@ -54,7 +54,7 @@ struct Chip {
 };
 
 struct Box {
-  const Label& label(Side side) const { return labels[static_cast<int>(side)]; }
+  const Label& label(Side side) const { return labels[ToIndex(side)]; }
 
   int32_t vertex = kNoVertex;
   Rect rect;  // Room for all that it may come to show. The card that is drawn may be shorter.
