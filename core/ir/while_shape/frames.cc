@@ -15,6 +15,13 @@ Shape FrameBase::ShapeOf(Op instruction) const {
   return found == shapes.end() ? instruction->shape() : found->second;
 }
 
+Op FrameBase::ChangedOperand(Op user) const {
+  for (const Op operand : user->operands()) {
+    if (shapes.contains(operand)) return operand;
+  }
+  return nullptr;
+}
+
 PlanStep FrameBase::Step(PlanStep::Kind kind, Op instruction, const Shape& before,
                          const Shape& after, std::string reason) const {
   const std::vector<ShapeIndex> parts = ChangedParts(before, after);
@@ -25,10 +32,7 @@ PlanStep FrameBase::Step(PlanStep::Kind kind, Op instruction, const Shape& befor
                 .old_shape = before,
                 .new_shape = after,
                 .reason = std::move(reason)};
-  const InstructionSpan operands = instruction->operands();
-  const auto changed =
-      std::ranges::find_if(operands, [&](Op each) { return shapes.contains(each); });
-  if (changed != operands.end()) step.via = (*changed)->id();
+  if (const Op changed = ChangedOperand(instruction)) step.via = changed->id();
   return step;
 }
 

@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <cstdint>
 #include <deque>
-#include <optional>
 #include <string>
 #include <tuple>
 #include <utility>
@@ -28,6 +27,7 @@ namespace hloscope::while_shape {
 // A computation, as one chain of calls reaches it.
 struct FrameBase {
   Shape ShapeOf(Op instruction) const;  // As far as it is planned.
+  Op ChangedOperand(Op user) const;     // The first whose shape changes, or null.
   Invocation invocation() const { return {caller, callee_index}; }
   PlanStep Step(PlanStep::Kind kind, Op instruction, const Shape& before, const Shape& after,
                 std::string reason) const;

@@ -54,13 +54,6 @@ Shape WithWants(const Shape& shape, const Wants& wants) {
   return WithWantsFrom(shape, wants.begin(), wants.end(), 0);
 }
 
-std::optional<int64_t> ChangedOperand(const Frame& frame, Op user) {
-  for (int64_t i = 0; i < user->operand_count(); ++i) {
-    if (frame.shapes.contains(user->operand(i))) return i;
-  }
-  return std::nullopt;
-}
-
 std::string Show(const Shape& shape, const Shape& other) {
   if (!shape.is_array() || !EqualIgnoringLayout(shape, other) || shape == other)
     return Brief(shape);
@@ -81,9 +74,8 @@ absl::StatusOr<WhileShapePlan> Planner::Plan() && {
   const Op loop = module_.Find(request_.loop);
   const Shape& old_shape = loop->shape().Subshape(request_.index);
   for (const ShapeIndex& part : ChangedParts(old_shape, request_.shape)) {
-    ShapeIndex index = request_.index;
-    index.insert(index.end(), part.begin(), part.end());
-    Pin(frames_.home(), loop, index, {request_.shape.Subshape(part), Need::kFirstValue});
+    Pin(frames_.home(), loop, Joined({request_.index, part}),
+        {request_.shape.Subshape(part), Need::kFirstValue});
   }
   Frame& top = frames_.top();
   while (std::exchange(pinned_more_, false) && status_.ok()) {
@@ -168,9 +160,9 @@ void Planner::Visit(Frame& frame, Op instruction) {
     return VisitElement(frame, instruction);
   }
   if (instruction->HasUnknownParts() || !IsSound(instruction)) {
-    const Op changed = instruction->operand_count() == 0
-                           ? instruction
-                           : instruction->operand(ChangedOperand(frame, instruction).value_or(0));
+    Op changed = frame.ChangedOperand(instruction);
+    if (changed == nullptr)
+      changed = instruction->operands().empty() ? instruction : instruction->operand(0);
     return AddBlocker(frame, instruction, changed->shape(), frame.ShapeOf(changed),
                       {"invalid", WhyUnsound(instruction)}, false);
   }

@@ -141,8 +141,6 @@ class Planner {
 };
 
 Shape WithWants(const Shape& shape, const Wants& wants);
-// The first operand whose shape has changed, if any.
-std::optional<int64_t> ChangedOperand(const Frame& frame, Op user);
 // Layouts are shown only where they are the difference.
 std::string Show(const Shape& shape, const Shape& other);
 

@@ -42,7 +42,7 @@ Need NeedOf(Op user, int64_t operand, const Shape& wanted) {
 void Planner::VisitUser(Frame& frame, Op user) {
   const Mark start = Here();
   std::optional<Refusal> refusal = Refusal();
-  if (ChangedOperand(frame, user) || IsCallLike(*user)) refusal = TryToPass(frame, user);
+  if (frame.ChangedOperand(user) || IsCallLike(*user)) refusal = TryToPass(frame, user);
   if (!refusal) return;
   steps_.resize(start.steps);
   edits_.edits.resize(start.edits);
@@ -109,7 +109,7 @@ std::optional<Planner::Refusal> Planner::TryToPass(Frame& frame, Op user) {
 
   const Shape shape = FollowInference(user->shape(), InferredBefore(user), *inferred);
   if (shape == user->shape()) {
-    if (!ChangedOperand(frame, user)) return std::nullopt;
+    if (!frame.ChangedOperand(user)) return std::nullopt;
     absl::StrAppend(&*reason, " The result stays as it is.");
   }
   Change(frame, user, shape, *std::move(reason),

@@ -86,7 +86,7 @@ class IndexTracer {
         NoteIota(value);
         return std::nullopt;
       case kSelect:
-        return NoteWrap(value) || IsRemainder(tracer_.Origin(value.Operand(2)))
+        return NoteWrap(value) || Is(tracer_.Origin(value.Operand(2)), kRemainder)
                    ? std::optional(value.Operand(2))
                    : std::nullopt;
       case kClamp:
@@ -112,16 +112,16 @@ class IndexTracer {
     }
   }
 
-  static bool IsRemainder(const CalledValue& value) {
-    return value.part.instruction != nullptr && value.part.instruction->opcode() == kRemainder;
+  static bool Is(const CalledValue& value, Opcode opcode) {
+    return value.part.instruction != nullptr && value.part.instruction->opcode() == opcode;
   }
 
   // JAX's `%` is a call, which guards against a divisor of 0 and then reads it three times.
   bool NoteModulus(const CalledValue& remainder) {
     constexpr absl::string_view kMeaning = "the size at which an index goes round along";
     CalledValue divisor = tracer_.ElementOrigin(remainder.Operand(1));
-    if (divisor.part.instruction != nullptr && divisor.part.instruction->opcode() == kSelect &&
-        !remainder.callers.empty() && remainder.callers.back()->opcode() == kCall) {
+    if (Is(divisor, kSelect) && !remainder.callers.empty() &&
+        remainder.callers.back()->opcode() == kCall) {
       const CalledValue call{{remainder.callers.back()},
                              {remainder.callers.begin(), remainder.callers.end() - 1}};
       divisor = tracer_.ElementOrigin(divisor.Operand(2));
@@ -160,7 +160,7 @@ class IndexTracer {
                            tracer_.UniformOf(user.Operand(1 - operand)) == 1;
         if (steps || KeepsElements(*op)) {
           pending.emplace_back(user, has_stepped || steps);
-        } else if (has_stepped && operand == 0 && IsRemainder(user) && NoteModulus(user)) {
+        } else if (has_stepped && operand == 0 && Is(user, kRemainder) && NoteModulus(user)) {
           uses_.constants.back().is_guess = true;
         }
       }
@@ -170,7 +170,7 @@ class IndexTracer {
   // select(i < 0, i + size, i)
   bool NoteWrap(const CalledValue& select) {
     const CalledValue sum = tracer_.Origin(select.Operand(1));
-    if (sum.part.instruction == nullptr || sum.part.instruction->opcode() != kAdd) return false;
+    if (!Is(sum, kAdd)) return false;
     const ValuePart index = tracer_.Origin(select.Operand(2)).part;
     for (const int64_t side : {0, 1}) {
       if (tracer_.Origin(sum.Operand(side)).part == index) {

@@ -27,7 +27,7 @@ int64_t LengthOf(const SliceRange& range) {
 
 bool LimitMoves(const SliceRange& range, int64_t size) {
   const bool is_one_element = range.limit - range.start == 1;
-  return is_one_element ? size - range.start < range.start : size - range.limit < range.limit;
+  return is_one_element ? StartMoves(range, size) : size - range.limit < range.limit;
 }
 bool StartMoves(const SliceRange& range, int64_t size) { return size - range.start < range.start; }
 

@@ -299,13 +299,8 @@ class SizePlanner {
   }
 
   void AddBlocker(SizeFrame& frame, Op op, ResizedOp resized) {
-    Op shown = op;
-    if (!frame.shapes.contains(op)) {
-      const InstructionSpan operands = op->operands();
-      const auto changed =
-          absl::c_find_if(operands, [&](Op each) { return frame.shapes.contains(each); });
-      if (changed != operands.end()) shown = *changed;
-    }
+    const Op changed = frame.shapes.contains(op) ? op : frame.ChangedOperand(op);
+    const Op shown = changed != nullptr ? changed : op;
     PlanStep& step = AddStep(frame, StepKind::kBlocked, op, shown->shape(), frame.ShapeOf(shown),
                              std::move(resized.reason));
     step.rule = std::string(resized.rule);
