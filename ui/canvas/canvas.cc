@@ -163,7 +163,7 @@ ExportRequest Canvas::ToExport(std::filesystem::path path) const {
   return {std::move(path),
           subject_,
           marks_,
-          &DrawOptionsOf(0).palette,
+          &PicturePalette(),
           diff_style_ == GraphView::DiffStyle::kSideBySide,
           fonts_,
           measure_};

@@ -7,7 +7,6 @@
 #include "core/picture/scene.h"
 #include "ui/canvas/canvas.h"
 #include "ui/canvas/overlays.h"
-#include "ui/theme/theme.h"
 
 namespace hloscope {
 
@@ -16,7 +15,7 @@ bool Canvas::ShowsCards() const {
 }
 
 DrawOptions Canvas::DrawOptionsOf(int pane) const {
-  DrawOptions options = {.palette = CurrentTheme().dark ? Palette::Dark() : Palette::Light(),
+  DrawOptions options = {.palette = PicturePalette(),
                          .marks = marks_,
                          .measure = measure_,
                          .hovered = hovered_,
@@ -29,7 +28,7 @@ DrawOptions Canvas::DrawOptionsOf(int pane) const {
 }
 
 void Canvas::Paint(QPainter& painter) {
-  painter.fillRect(view_.rect(), ToQt(DrawOptionsOf(0).palette.background));
+  painter.fillRect(view_.rect(), ToQt(PicturePalette().background));
   painter.setRenderHint(QPainter::Antialiasing);
   // Lines lie on the middles of pixels, where they are sharp.
   const double half_pixel = view_.devicePixelRatioF() < 2 ? 0.5 / view_.devicePixelRatioF() : 0;

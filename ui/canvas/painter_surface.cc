@@ -22,6 +22,8 @@ QPolygonF ToPolygon(absl::Span<const Point> points) {
 
 }  // namespace
 
+const Palette& PicturePalette() { return CurrentTheme().dark ? Palette::Dark() : Palette::Light(); }
+
 Fonts PictureFonts() {
   Fonts fonts;
   for (size_t i = 0; i < kFontCount; ++i) {

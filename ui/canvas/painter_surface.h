@@ -24,7 +24,8 @@ inline Point FromQt(QPointF point) { return {point.x(), point.y()}; }
 
 using Fonts = std::array<QFont, kFontCount>;
 
-// Both are for the GUI thread. What they give may be used on any.
+// All three are for the GUI thread. What they give may be used on any.
+const Palette& PicturePalette();  // Of the current theme.
 Fonts PictureFonts();
 TextMeasurer MeasurerOf(const Fonts& fonts);
 

@@ -9,7 +9,6 @@
 
 #include "core/picture/label.h"
 #include "ui/text.h"
-#include "ui/theme/theme.h"
 
 namespace hloscope {
 namespace {
@@ -19,8 +18,6 @@ constexpr double kMapViewMargin = 14;
 constexpr double kMinZoom = 0.05;
 constexpr double kMaxZoom = 3;
 constexpr int kFrameMilliseconds = 16;
-
-const Palette& MapPalette() { return CurrentTheme().dark ? Palette::Dark() : Palette::Light(); }
 
 }  // namespace
 
@@ -160,7 +157,7 @@ void MapView::ZoomAt(Point position, double factor) {
 std::function<absl::StatusOr<std::string>(const Cancellation&)> MapView::ToExport(
     const QString& path) const {
   return
-      [map = map_, layout = layout_, marks = marks_, palette = &MapPalette(), fonts = fonts_,
+      [map = map_, layout = layout_, marks = marks_, palette = &PicturePalette(), fonts = fonts_,
        file = ToFilePath(path)](const Cancellation& cancellation) -> absl::StatusOr<std::string> {
         if (layout.cards.empty()) return absl::FailedPreconditionError("the map is not drawn yet");
         return ExportDrawing(MapPage(*map, layout, marks, *palette), file, fonts, cancellation);
@@ -186,9 +183,9 @@ bool MapView::event(QEvent* event) {
 
 void MapView::paintEvent(QPaintEvent*) {
   QPainter painter(this);
-  painter.fillRect(rect(), ToQt(MapPalette().background));
+  painter.fillRect(rect(), ToQt(PicturePalette().background));
   if (layout_.cards.empty()) {
-    painter.setPen(ToQt(MapPalette().muted));
+    painter.setPen(ToQt(PicturePalette().muted));
     painter.drawText(rect(), Qt::AlignCenter | Qt::TextWordWrap,
                      error_.ok() ? tr("Drawing the map…") : Q(error_.message()));
     return;
@@ -198,7 +195,7 @@ void MapView::paintEvent(QPaintEvent*) {
   painter.translate(std::round(corner.x), std::round(corner.y));
   painter.scale(viewport_.zoom(), viewport_.zoom());
   PainterSurface surface(painter, typesetter_);
-  DrawMap(*map_, layout_, marks_, MapPalette(), {}, surface);
+  DrawMap(*map_, layout_, marks_, PicturePalette(), {}, surface);
 }
 
 void MapView::resizeEvent(QResizeEvent*) {
