@@ -93,9 +93,7 @@ InfoPage DimensionCard::Page() const {
   page.Heading(tr("Tied parameters"));
   for (size_t i = 0; i < std::min(parameters.size(), kParametersShown); ++i)
     describe(parameters[i]);
-  if (parameters.size() > kParametersShown) {
-    page.Sentence(tr("and %1 more").arg(parameters.size() - kParametersShown), Tone::kMuted);
-  }
+  page.More(parameters.size(), kParametersShown);
   return page;
 }
 
