@@ -18,7 +18,6 @@
 #include "core/analysis/loops/step_groups.h"
 #include "core/base/status_macros.h"
 #include "core/base/wording.h"
-#include "core/ir/inference/shape_agreement.h"
 #include "core/ir/verifier/verifier.h"
 
 namespace hloscope {

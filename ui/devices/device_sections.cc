@@ -3,7 +3,6 @@
 #include <functional>
 
 #include "core/base/wording.h"
-#include "core/ir/inference/shape_agreement.h"
 #include "core/ir/library/library_call.h"
 #include "ui/devices/device_pictures.h"
 #include "ui/text.h"

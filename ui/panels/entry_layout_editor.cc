@@ -1,7 +1,6 @@
 #include "ui/panels/entry_layout_editor.h"
 
 #include "core/io/text/parser.h"
-#include "core/ir/inference/shape_agreement.h"
 #include "ui/text.h"
 #include "ui/theme/theme.h"
 

@@ -7,7 +7,6 @@
 #include <absl/strings/str_format.h>
 
 #include "core/base/status_macros.h"
-#include "core/ir/inference/shape_agreement.h"
 #include "core/ir/rewrite/rewriter.h"
 
 namespace hloscope {

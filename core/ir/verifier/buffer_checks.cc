@@ -6,7 +6,6 @@
 #include <absl/algorithm/container.h>
 
 #include "core/base/status_macros.h"
-#include "core/ir/inference/shape_agreement.h"
 #include "core/ir/verifier/rules.h"
 
 namespace hloscope::verifier {

@@ -7,7 +7,6 @@
 #include <absl/strings/str_join.h>
 
 #include "core/base/status_macros.h"
-#include "core/ir/inference/shape_agreement.h"
 #include "core/ir/known_trip_count.h"
 #include "core/ir/rewrite/rewriter.h"
 #include "core/ir/while_shape/adapter.h"

@@ -6,7 +6,6 @@
 
 #include "core/analysis/loops/slot_names.h"
 #include "core/base/wording.h"
-#include "core/ir/inference/shape_agreement.h"
 #include "ui/text.h"
 
 namespace hloscope {
