@@ -2,7 +2,7 @@
 # they are precompiled. Only third-party headers belong in these lists.
 set(HLOSCOPE_COMMON_HEADERS
     <algorithm> <array> <atomic> <cmath> <complex> <filesystem> <functional> <list> <map> <memory>
-    <mutex> <numeric> <optional> <string> <variant> <vector>
+    <mutex> <numeric> <optional> <ranges> <string> <variant> <vector>
     <absl/algorithm/container.h> <absl/container/flat_hash_map.h> <absl/container/flat_hash_set.h>
     <absl/container/inlined_vector.h> <absl/functional/function_ref.h> <absl/status/statusor.h>
     <absl/strings/match.h> <absl/strings/numbers.h> <absl/strings/str_cat.h>

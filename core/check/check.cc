@@ -57,10 +57,8 @@ std::function<InstructionId(InstructionId)> OriginalsIn(const RewriteLog& log) {
 
 Instructions ElidedConstants(const HloModule& module) {
   Instructions found;
-  for (const HloComputation* computation : module.computations()) {
-    std::ranges::copy_if(computation->instructions(), std::back_inserter(found),
-                         &HloInstruction::IsElidedConstant);
-  }
+  std::ranges::copy_if(module.instructions(), std::back_inserter(found),
+                       &HloInstruction::IsElidedConstant);
   return found;
 }
 

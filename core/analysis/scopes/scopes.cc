@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <ranges>
 #include <tuple>
 #include <utility>
 
@@ -105,8 +106,6 @@ const PythonCall& NamingCall(const Members& members, size_t depth) {
   return calls[depth];
 }
 
-bool IsContraction(Op op) { return Info(op->opcode()).category == OpCategory::kContraction; }
-
 // The metadata that tells where it belongs. Null if it has none, or goes with its neighbours.
 const OpMetadata* PlacingMetadata(Op op) {
   const auto is_named = [](Op each) { return !each->metadata().op_name.empty(); };
@@ -119,7 +118,7 @@ const OpMetadata* PlacingMetadata(Op op) {
   if (category == OpCategory::kFusion && !op->callees().empty()) {
     for (const Op inside : op->callee()->instructions()) {
       if (!is_named(inside) || inside->opcode() == Opcode::kParameter) continue;
-      if (IsContraction(inside)) return &inside->metadata();
+      if (IsContraction(inside->opcode())) return &inside->metadata();
       if (!is_named(op)) best = inside;
     }
   }
@@ -210,7 +209,7 @@ class ScopeIndexBuilder {
         by_phase[static_cast<size_t>(PhaseOf(op))].push_back(origin);
       }
       origin->ops.push_back(op);
-      origin->size += IsContraction(op) ? kMinFunctionSize : 1;
+      origin->size += IsContraction(op->opcode()) ? kMinFunctionSize : 1;
     }
     for (const Phase phase : {Phase::kForward, Phase::kBackward, Phase::kUpdate, Phase::kNone}) {
       const std::vector<Origin*>& each = by_phase[static_cast<size_t>(phase)];
@@ -274,9 +273,7 @@ class ScopeIndexBuilder {
   // One that the author's code made outside any scope stays there. What a compiler or a tracer
   // added goes with its first user of the same phase.
   void PlaceTheRest(const HloComputation& computation, ScopeId base) {
-    const InstructionList& ops = computation.instructions();
-    for (auto each = ops.rbegin(); each != ops.rend(); ++each) {
-      const Op op = *each;
+    for (const Op op : std::views::reverse(computation.instructions())) {
       if (is_placed_[ToIndex(op->id())] || op->opcode() == Opcode::kParameter) continue;
       Op first = nullptr;
       for (const HloInstruction::Use& use : op->uses()) {
@@ -302,9 +299,8 @@ ScopeIndex::ScopeIndex(const HloModule& module)
       of_(module.instruction_id_limit()),
       first_callers_(module.computation_id_limit()) {
   ScopeIndexBuilder builder(module, *this);
-  const Computations callees_first = module.PostOrder();
-  for (auto each = callees_first.rbegin(); each != callees_first.rend(); ++each) {
-    if ((*each)->is_entry() || FirstCaller(**each) != nullptr) builder.Add(**each);
+  for (const HloComputation* each : module.CallersFirst()) {
+    if (each->is_entry() || FirstCaller(*each) != nullptr) builder.Add(*each);
   }
 }
 

@@ -15,6 +15,7 @@
 #include <absl/strings/str_cat.h>
 
 #include "core/base/status_macros.h"
+#include "core/base/wording.h"
 #include "core/ir/inference/shape_agreement.h"
 #include "core/ir/known_trip_count.h"
 #include "core/ir/verifier/problem_list.h"
@@ -35,7 +36,9 @@ using OperandPlace = std::tuple<SizeFrame*, Op, int32_t>;
 std::string NameSome(const Instructions& all) {
   constexpr size_t kNamed = 5;
   const std::string names = JoinRefs(InstructionSpan(all).subspan(0, kNamed));
-  return all.size() > kNamed ? absl::StrCat(names, " and ", all.size() - kNamed, " more") : names;
+  return all.size() > kNamed
+             ? absl::StrCat(names, " and ", GroupDigits(all.size() - kNamed), " more")
+             : names;
 }
 
 class SizePlanner {
