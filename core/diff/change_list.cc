@@ -34,11 +34,6 @@ absl::string_view Spelling(DiffState state) {
   return kSpellings[static_cast<size_t>(state)];
 }
 
-absl::string_view SignOf(DiffState state) {
-  constexpr absl::string_view kSigns[] = {"", "~", "+", "−", "→"};
-  return kSigns[static_cast<size_t>(state)];
-}
-
 std::string Summarize(const ModuleDiff& diff) {
   if (diff.empty()) return "no differences";
   std::vector<std::string> parts;

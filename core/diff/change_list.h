@@ -12,9 +12,7 @@
 
 namespace hloscope {
 
-absl::string_view Spelling(DiffState state);
-// As on the badges of a picture. Empty for what is unchanged.
-absl::string_view SignOf(DiffState state);  // "changed"
+absl::string_view Spelling(DiffState state);  // "changed"
 
 // "2 changed, 1 added; 40 unchanged", or "no differences".
 std::string Summarize(const ModuleDiff& diff);

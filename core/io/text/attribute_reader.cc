@@ -66,7 +66,10 @@ LikelyTail GuessTail(absl::string_view rest) {
   absl::string_view line = rest.substr(0, absl::StartsWith(rest, ",") ? kLongestGuess : 0);
   line = line.substr(0, line.find('\n'));
   size_t size = 0;
-  while (size < line.size() && (line[size] != ',' || !StartsAnnotation(line.substr(size)))) ++size;
+  while (size < line.size() && !StartsAnnotation(line.substr(size))) {
+    size =
+        std::min(line.find(' ', size + 2), line.size() + 1) - 1;  // Spaces are rarer than commas.
+  }
   return {line.substr(0, size), line.substr(size)};
 }
 
