@@ -9,6 +9,7 @@
 
 #include "app/cli/command.h"
 #include "app/cli/xla_flags.h"
+#include "core/base/status_macros.h"
 #include "core/base/wording.h"
 #include "core/xla/compile.h"
 

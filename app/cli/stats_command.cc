@@ -16,6 +16,7 @@
 #include "core/analysis/cost.h"
 #include "core/analysis/loops/loop_slots.h"
 #include "core/analysis/statistics.h"
+#include "core/base/status_macros.h"
 #include "core/base/wording.h"
 #include "core/ir/inference/shape_agreement.h"
 

@@ -24,7 +24,7 @@ void EraseOne(Instructions& list, const HloInstruction* instruction) {
 }  // namespace
 
 constinit const HloInstruction::Rare HloInstruction::kNothingRare;
-constinit const Annotations HloInstruction::kNoAnnotations;
+const Annotations HloInstruction::kNoAnnotations;
 
 HloInstruction::HloInstruction(InstructionId id, HloComputation* parent, InstructionSpec&& spec)
     : id_(id),
