@@ -320,7 +320,7 @@ class Grouper {
     if (held_count == group.ops.size()) return true;
 
     tidier_.SortByFlow(group.children);
-    const Structure structure = StructureOf(group.ops);
+    const Structure structure = StructureOf(group.ops);  // The children's ops are among those.
     std::vector<int32_t> marks(group.ops.size(), -1);
     for (int32_t i = 0; i < group.children.size(); ++i) {
       for (const Op op : group.children[i].ops) marks[places_[ToIndex(op->id())]] = i;

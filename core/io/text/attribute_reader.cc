@@ -67,8 +67,8 @@ LikelyTail GuessTail(absl::string_view rest) {
   line = line.substr(0, line.find('\n'));
   size_t size = 0;
   while (size < line.size() && !StartsAnnotation(line.substr(size))) {
-    size =
-        std::min(line.find(' ', size + 2), line.size() + 1) - 1;  // Spaces are rarer than commas.
+    const size_t space = line.find(' ', size + 2);  // Spaces are rarer than commas.
+    size = space == absl::string_view::npos ? line.size() : space - 1;
   }
   return {line.substr(0, size), line.substr(size)};
 }

@@ -211,7 +211,7 @@ Shape OperandShape(SizeSolver& solver, SizeFrame& frame, Op user, int32_t operan
   Shape shape = frame.ShapeOf(user->operand(operand));
   if (!IsSharedFiller(user->operand(operand))) return shape;
   for (int32_t d = 0; d < shape.rank(); ++d) {
-    if (const auto number = solver.ChangeOf({&frame, {user->operand(operand)}, d, user, operand})) {
+    if (const auto number = solver.ChangeOf(Axis::OfOperand(&frame, user, operand, d))) {
       shape = solver.Resized(shape, d, solver.changes()[*number].size);
     }
   }

@@ -15,12 +15,10 @@ std::string NameArray(const ValuePart& array) {
 }
 
 std::string NameAxis(const Axis& axis) {
-  if (axis.array.index.empty())
-    return absl::StrCat("dimension ", axis.dimension, " of %", axis.array.instruction->name());
   return absl::StrCat("dimension ", axis.dimension, " of ", NameArray(axis.array));
 }
 
-std::string NameOp(Op op) { return absl::StrCat("The ", op->opcode_spelling(), " %", op->name()); }
+std::string NameOp(Op op) { return absl::StrCat("The ", op->opcode_spelling(), " ", op->Ref()); }
 
 // `caller` is null if both are in one computation.
 std::string WhySameArray(const Axis& axis, const Axis& previous, Op caller) {
@@ -59,7 +57,7 @@ std::string ReasonFor(const SizeSolver& solver, int32_t number) {
     case Cause::Kind::kWalk:
       return absl::StrFormat("%s takes one trip for each element along %s, and walks %s in step.",
                              NameOp(cause.by.op), there, here);
-    default:
+    default:  // kCounted.
       return absl::StrFormat("%s takes one index from an iota for each element, so %s is as %s.",
                              NameOp(cause.by.op), here, there);
   }
